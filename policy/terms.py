@@ -1,0 +1,45 @@
+"""The fixed words of a policy."""
+
+from enum import StrEnum
+
+
+class Ranked(StrEnum):
+    """Words declared from mildest to strictest. Compare them by `rank`: as strings they sort by letter."""
+
+    @property
+    def rank(self) -> int:
+        return self._member_names_.index(self.name)
+
+
+class Risk(Ranked):
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+    FORBIDDEN = "forbidden"
+
+
+class Handling(Ranked):
+    ALLOW = "allow"
+    NOTIFY = "notify"
+    REVIEW = "review"
+    DENY = "deny"
+
+
+class Approver(Ranked):
+    REVIEWER = "reviewer"
+    SUPERVISOR = "supervisor"
+
+
+class Operation(StrEnum):
+    READ = "read"
+    WRITE = "write"
+    DELETE = "delete"
+    EXECUTE = "execute"
+
+
+class Choice(StrEnum):
+    """What a person may do with a request."""
+
+    APPROVE = "approve"
+    REJECT = "reject"
+    EDIT = "edit"

@@ -1,0 +1,64 @@
+"""What comes out of a policy."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import StrEnum
+
+from policy.steps import Finding, Source, Step
+from policy.terms import Approver, Choice, Handling, Risk
+
+
+@dataclass(frozen=True, slots=True)
+class Requirements:
+    """What a call needs before it may run, and how long it has."""
+
+    role: Approver = Approver.REVIEWER
+    teams: tuple[str, ...] = ()
+    """An approver belongs to all of them."""
+    approvals: int = 1
+    independent: bool = False
+    confirm: bool = False
+    browser_only: bool = False
+    decisions: tuple[Choice, ...] = tuple(Choice)
+    escalate_to: tuple[str, ...] = ()
+    """Once the request is escalated, a supervisor who belongs to all of them may approve too."""
+    timeout_seconds: int = 900
+    escalate_after_seconds: int | None = None
+    redeem_within_seconds: int = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Purchase:
+    item: str
+    cost: Decimal
+    window_seconds: int
+
+
+class Period(StrEnum):
+    RUN = "run"
+    DAY = "day"
+    MONTH = "month"
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    limit: Decimal
+    per: Period
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    risk: Risk
+    handling: Handling
+    requirements: Requirements
+    findings: tuple[Finding, ...] = ()
+    rule: str | None = None
+    """The rule that decided the handling, if one did."""
+    message: str = ""
+    """The rules' words for the reviewer, or for the model if the call is denied."""
+    steps: tuple[Step, ...] = ()
+    """Each at the risk that the rules left it with."""
+    held: tuple[Step, ...] = ()
+    """The steps that may not go ahead unasked."""
+    source: Source | None = None
+    purchase: Purchase | None = None
