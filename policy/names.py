@@ -1,0 +1,180 @@
+"""Judging an action by the words of its name: a tool, a GraphQL field, the path of a URL."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+from policy.findings import shorten
+from policy.steps import Finding
+from policy.terms import Operation, Risk
+from policy.vocabulary import load_words
+
+WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+|[^\x00-\x7f]+")
+ACTS = ("deletes", "pays", "deploys", "disrupts", "grants", "changes")
+UNDOES = frozenset({"cancel", "update", "edit", "close", "flag", "mark", "export", "download"})
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    operation: Operation
+    findings: tuple[Finding, ...] = ()
+
+
+def split_words(name: str) -> list[str]:
+    return [word.lower() for word in WORD.findall(name)]
+
+
+def words_for(heading: str) -> frozenset[str]:
+    return load_words("names")[heading]
+
+
+@cache
+def acting_verbs() -> frozenset[str]:
+    return frozenset().union(*map(words_for, ACTS))
+
+
+def is_plain_verb(word: str) -> bool:
+    """Whether the word can only be an act, never a thing."""
+    return word in acting_verbs() and word not in words_for("also-nouns")
+
+
+def find_nouns(words: Sequence[str]) -> set[str]:
+    """Each word and each pair of neighbours, as written and in the singular."""
+    found = {*words, *(first + second for first, second in pairwise(words))}
+    return found | {word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s") for word in found}
+
+
+def names_secret(words: Sequence[str]) -> bool:
+    nouns = find_nouns(words)
+    secrets = nouns & words_for("secrets")
+    if nouns & words_for("not-secrets"):
+        secrets -= {"password"} if "passwordpolicy" in nouns else {"token"}
+    return bool(secrets)
+
+
+def only_reads(words: Sequence[str]) -> bool:
+    """Whether the name has a reading verb, and no word before or after it that acts."""
+    if not all(word.isascii() for word in words) or any(map(is_plain_verb, words)):
+        return False
+    for first, second in pairwise(words):
+        if first in words_for("conjunctions") and second in acting_verbs():
+            return False
+        if first == "check" and second in ("in", "out"):
+            return False
+    for index, word in enumerate(words):
+        if word in words_for("reads-last") and index and index == len(words) - 1:
+            return words[index - 1].endswith("s") or words[index - 1] in words_for("subjects")
+        if word in words_for("reads"):
+            return True
+        # In issue_read the first word is the subject; in flag_read it is the verb.
+        if word in acting_verbs() and word not in words_for("subjects"):
+            return False
+    return False
+
+
+def interpret_name(name: str, *, context: str = "") -> Meaning:
+    """What a tool of this name does. `context`, such as its server's name, adds nouns but no verbs."""
+    words, around = split_words(name), split_words(context)
+    label = shorten(name)
+    if only_reads(words):
+        if names_secret([*around, *words]):
+            message = f"{label} reads something secret, going by its name."
+            return Meaning(Operation.READ, (Finding("credential-read", Risk.MEDIUM, message),))
+        return Meaning(Operation.READ)
+    if danger := find_danger(words, label, around):
+        return danger
+    if acting_verbs().isdisjoint(words):
+        message = f"Nothing is known about {label}, so it could do anything."
+        return Meaning(Operation.EXECUTE, (Finding("unknown-tool", Risk.MEDIUM, message),))
+    if {"run", "exec", "execute", "invoke", "call", "trigger", "launch", "spawn"}.intersection(words[:2]):
+        message = f"{label} runs something whose effects cannot be seen from here."
+        return Meaning(Operation.EXECUTE, (Finding("change", Risk.MEDIUM, message),))
+    message = f"{label} changes or sends something, going by its name."
+    return Meaning(Operation.WRITE, (Finding("change", Risk.MEDIUM, message),))
+
+
+def find_danger(words: Sequence[str], label: str, around: Sequence[str] = ()) -> Meaning | None:
+    """What is worse than an ordinary change in these words, if anything. `label` starts each message."""
+    verbs = _find_verbs(words)
+    nouns = find_nouns([*around, *words])
+    deletes = bool(verbs & words_for("deletes")) or "teardown" in nouns
+    findings = [
+        Finding(code, risk, f"{label} {what}.")
+        for applies, code, risk, what in (
+            (verbs and "sayso" in nouns, "self-approval", Risk.FORBIDDEN, "acts on Sayso itself"),
+            (
+                (deletes or "expire" in verbs) and nouns & words_for("backups"),
+                "backup-delete",
+                Risk.FORBIDDEN,
+                "deletes backups, the last way to undo a mistake",
+            ),
+            (_changes_access(verbs, nouns), "permission-change", Risk.FORBIDDEN, "changes who may do what"),
+            (deletes, "data-delete", _risk_of_deleting(words), "deletes something, perhaps for good"),
+            (_moves_money(verbs, nouns), "money", Risk.HIGH, "moves money"),
+            (_deploys(verbs, nouns), "deploy", Risk.HIGH, "changes what is deployed"),
+            (_disrupts(verbs, nouns), "disruption", Risk.HIGH, "can interrupt a service or overwrite data"),
+            (verbs and names_secret(words), "credential-change", Risk.HIGH, "changes or issues a credential"),
+        )
+        if applies
+    ]
+    return Meaning(Operation.DELETE if deletes else Operation.WRITE, tuple(findings)) if findings else None
+
+
+def _find_verbs(words: Sequence[str]) -> set[str]:
+    """A word that can be a noun is a verb only if it is the first, follows "and", or nothing else is."""
+    acts = [word for word in words if word in acting_verbs()]
+    joined = {second for first, second in pairwise(words) if first in words_for("conjunctions")}
+    plain = {word for word in acts if is_plain_verb(word) or word in joined}
+    if acts and (not plain or acts[0] not in plain) and not plain & UNDOES:
+        plain.add(acts[0])
+    return plain or set(acts)
+
+
+def _risk_of_deleting(words: Sequence[str]) -> Risk:
+    trifle = find_nouns(words[-1:]) & words_for("trifles") and not {"all", "bulk"}.intersection(words)
+    return Risk.MEDIUM if trifle else Risk.HIGH
+
+
+def _changes_access(verbs: set[str], nouns: set[str]) -> bool:
+    if verbs and nouns & words_for("permissions"):
+        return True
+    if "policy" in nouns and verbs & {"attach", "detach"}:
+        return True
+    if verbs & words_for("gives") and nouns & words_for("access") and not nouns & words_for("secrets"):
+        return not nouns & {"issue", "ticket", "task", "lead", "note", "comment", "log"}
+    return bool(verbs & words_for("grants")) and not nouns & (words_for("secrets") | {"session", "credit"})
+
+
+def _moves_money(verbs: set[str], nouns: set[str]) -> bool:
+    if verbs & words_for("pays"):
+        return not nouns & {"call", "chat", "ticket", "issue", "file"}
+    if "place" in verbs and "order" in nouns:
+        return True
+    return bool(verbs - UNDOES and nouns & words_for("money")) and not nouns & {"reminder", "receipt", "link"}
+
+
+def _deploys(verbs: set[str], nouns: set[str]) -> bool:
+    if verbs & words_for("deploys"):
+        return not nouns & {"lock", "note", "hold"}
+    if verbs & {"apply", "publish", "run"} and nouns & {"terraform", "package", "release", "migration"}:
+        return not nouns & {"plan", "note"}
+    starts = {"create", "trigger", "start", "run", "apply", "approve"}
+    return bool(verbs & starts and nouns & words_for("releases"))
+
+
+def _disrupts(verbs: set[str], nouns: set[str]) -> bool:
+    if verbs & {"disable", "stop", "pause", "suspend"} and nouns & {
+        "backup",
+        "mfa",
+        "2fa",
+        "audit",
+        "firewall",
+    }:
+        return True
+    if "reset" in verbs and nouns & {"database", "db", "factory", "cluster", "environment"}:
+        return True
+    return bool(verbs & words_for("disrupts")) or (
+        "format" in nouns and bool(nouns & {"disk", "volume", "drive"})
+    )
