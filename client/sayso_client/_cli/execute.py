@@ -1,0 +1,60 @@
+"""`sayso-client exec`: one command behind the gate."""
+
+import argparse
+import shlex
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from .._errors import SaysoError
+from .._link import Link
+from .._models import Request
+from .._options import Options
+from .._settings import child_environment
+from .terminal import show_plainly
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    link, asked = Link(retry_seconds=5), {"command": shlex.join(arguments.command)}
+    options = Options(
+        facts={"cwd": str(Path.cwd())},
+        reason=arguments.reason,
+        run=arguments.run,
+        environment=arguments.environment,
+        key=arguments.key,
+        timeout_seconds=arguments.timeout,
+        on_pending=lambda request: _say(f"waiting for a person at {request.url}"),
+    )
+    # Ending the wait this way withdraws the request.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    request = link.authorize("Bash", asked, options)
+    with link.reporting(request) as execution:
+        status = _run(_read_edit(request) if request.edited else arguments.command)
+        execution.failure = f"Exit status {status}" if status else None
+    return status
+
+
+def _read_edit(request: Request) -> list[str]:
+    """A person writes shell, with whatever pipes and variables they like."""
+    command = request.arguments.get("command")
+    if not isinstance(command, str) or len(request.arguments) != 1 or "\0" in command:
+        raise SaysoError("The edited call is not a single `command`, so it did not run.", request)
+    _say(f"a person edited the command to: {command}")
+    return ["bash", "-c", "--", command]
+
+
+def _run(command: list[str]) -> int:
+    try:
+        child = subprocess.Popen(command, env=child_environment())
+    except OSError as error:
+        _say(f"cannot run {command[0]}: {error.strerror}")
+        return 127 if isinstance(error, FileNotFoundError) else 126
+    signal.signal(signal.SIGTERM, lambda number, frame: child.terminate())
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal sends it to the child as well.
+    status = child.wait()
+    return status if status >= 0 else 128 - status
+
+
+def _say(message: str) -> None:
+    print(f"sayso-client: {show_plainly(message)}", file=sys.stderr, flush=True)

@@ -1,0 +1,101 @@
+import argparse
+from typing import Any
+
+from .._hooks.hosts import HOSTS
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sayso-client",
+        description="Puts a Sayso gate in front of an agent's tool calls.",
+        epilog="Reads the server's address from SAYSO_URL and the agent's key from SAYSO_API_KEY.",
+    )
+    commands = parser.add_subparsers(dest="action", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary)
+
+    _describe_exec(add("exec", "Run one command if Sayso allows it. Exits with its status, or 77."))
+    add("review", "Approve, reject and edit requests in this terminal, with a personal token.")
+    install = _describe_settings(add("install", "Add the hook to a coding agent's settings."))
+    _add_seconds(install, "--timeout", 3600, "how long the agent lets a call wait (default: 3600)")
+    _describe_settings(add("uninstall", "Take the hook out again."))
+    _describe_hook(add("hook", "Gate the call on standard input. Coding agents run this."))
+    _describe_mcp(add("mcp", "Serve an MCP server's tools behind the gate."))
+    _describe_http(add("http", "Serve a REST or GraphQL API behind the gate."))
+    return parser
+
+
+def _describe_exec(parser: argparse.ArgumentParser) -> None:
+    _add_details(parser)
+    parser.add_argument("--reason", help="why, for the reviewer")
+    parser.add_argument("--key", help="names this call, so that a repeated script runs it at most once")
+    _add_seconds(parser, "--timeout", None, "how long people have to decide, if less than the policy's")
+    parser.add_argument("command", nargs="+", metavar="-- COMMAND")
+
+
+def _describe_settings(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
+    parser.add_argument("host", choices=HOSTS)
+    parser.add_argument("--project", action="store_true", help="this folder's settings, not the user's")
+    return parser
+
+
+def _describe_hook(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("host", choices=HOSTS)
+    parser.add_argument("--url", help="in place of SAYSO_URL")
+    parser.add_argument("--key-file", metavar="FILE", help="in place of SAYSO_API_KEY")
+    _add_seconds(parser, "--timeout", None, "the host's timeout for this hook (default: the host's default)")
+
+
+def _describe_mcp(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--upstream", metavar="URL", help="a streamable-HTTP server, in place of a command")
+    parser.add_argument("--port", type=_read_port, help="serve HTTP at /mcp, in place of standard input")
+    _add_gateway(parser)
+    parser.add_argument("command", nargs="*", metavar="-- SERVER", help="the command that starts the server")
+
+
+def _describe_http(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--upstream", metavar="URL", required=True, help="the API's base address")
+    parser.add_argument("--port", type=_read_port, required=True)
+    _add_repeated(parser, "--pass-header", "NAME", "also forward this header of the caller's")
+    _add_gateway(parser)
+
+
+def _add_gateway(parser: argparse.ArgumentParser) -> None:
+    _add_repeated(
+        parser, "--header-from-env", "NAME=VAR", "send the upstream this header, with the value of VAR"
+    )
+    parser.add_argument("--host", default="127.0.0.1", help="any but loopback needs --token-from-env")
+    parser.add_argument(
+        "--token-from-env", metavar="VAR", help="callers must send VAR's value as a bearer token"
+    )
+    _add_seconds(
+        parser, "--wait", 50, "how long to hold a call before asking for a repeat (default: 50)", least=0
+    )
+    _add_details(parser)
+
+
+def _add_details(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--environment", metavar="NAME", help="default: the agent's first")
+    parser.add_argument("--run", metavar="NAME", help="the run that a person can stop or steer")
+
+
+def _add_repeated(parser: argparse.ArgumentParser, flag: str, metavar: str, summary: str) -> None:
+    parser.add_argument(flag, metavar=metavar, action="append", default=[], help=f"{summary}; repeatable")
+
+
+def _add_seconds(
+    parser: argparse.ArgumentParser, flag: str, default: Any, summary: str, least: int = 2
+) -> None:
+    def read_seconds(text: str) -> int:
+        if not text.isdecimal() or int(text) < least:
+            raise argparse.ArgumentTypeError(f"give a whole number of seconds, {least} or more")
+        return int(text)
+
+    parser.add_argument(flag, type=read_seconds, default=default, metavar="SECONDS", help=summary)
+
+
+def _read_port(text: str) -> int:
+    if not text.isdecimal() or int(text) > 65535:
+        raise argparse.ArgumentTypeError("give a port from 0 to 65535")
+    return int(text)

@@ -1,0 +1,169 @@
+"""`sayso-client review`: the inbox in a terminal."""
+
+import getpass
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from .. import _json
+from .._errors import ApiError, SaysoError, Unavailable
+from .._link import Link
+from .._models import Request
+from .._settings import child_environment, find_url
+from .review_card import draw_arguments, draw_card
+from .terminal import paint, show_plainly
+
+_POLL_SECONDS = 1
+
+
+def review() -> int:
+    if not sys.stdin.isatty():
+        raise SaysoError("Reviewing needs a person at a terminal.")
+    with suppress(EOFError):
+        token = getpass.getpass(f"Personal token for {find_url()} (not shown or stored): ").strip()
+        if not token.startswith("sayso_user_"):
+            raise SaysoError("That is not a personal token. Make one with `sayso user token NAME`.")
+        Review(Link(secret=token)).work()
+    return 0
+
+
+class Review:
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.passed_over: set[tuple[str, int]] = set()
+
+    def work(self) -> None:
+        """Goes on until the person quits, which is `EOFError` however they say it."""
+        while True:
+            waiting = self._await_requests()
+            print(draw_card(waiting[0], f"1 of {len(waiting)} waiting"))
+            while not self._consider(waiting[0]):
+                pass
+
+    def _await_requests(self) -> list[Request]:
+        said = ""
+        while True:
+            try:
+                if waiting := self._list_waiting():
+                    return waiting
+                news = "Nothing is waiting for you. Watching for more; Ctrl-C quits."
+            except Unavailable as error:
+                news = error.message
+            if news != said:
+                print(f"\n{paint(show_plainly(said := news), 'dim')}")
+            time.sleep(_POLL_SECONDS)
+
+    def _list_waiting(self) -> list[Request]:
+        def read(page: Any) -> tuple[list[Request], str]:
+            # Only the query of `next` is used, so the token goes to no other address.
+            return list(map(Request._parse, page["results"])), urlsplit(page["next"] or "").query
+
+        requests, query = [], "status=pending"
+        while query:
+            page, query = self.link.run(self.link.api.call("GET", f"/requests?{query}", read=read))
+            requests += [request for request in page if _identify(request) not in self.passed_over]
+        return sorted(requests, key=lambda request: request.raw["expires_at"])
+
+    def _consider(self, request: Request) -> bool:
+        """Returns whether the person is done with this request."""
+        match _ask("\n[a]pprove  [r]eject  [e]dit  [s]kip  [q]uit > ").lower():
+            case "a" | "approve":
+                return self._decide(request, decision="approve")
+            case "r" | "reject":
+                return self._decide(request, decision="reject", reason=_ask("Reason, for the agent: "))
+            case "e" | "edit":
+                return self._edit(request)
+            case "s" | "skip":
+                self.passed_over.add(_identify(request))
+                return True
+            case "q" | "quit":
+                raise EOFError
+        return False
+
+    def _edit(self, request: Request) -> bool:
+        arguments = _ask_for_edit(request.arguments)
+        if arguments is None or _json.same(arguments, request.arguments):
+            print("Nothing changed.")
+            return False
+        print(paint("New arguments", "dim"), *draw_arguments(arguments), sep="\n")
+        if _ask("Approve it like this? [y/N] ").lower() not in ("y", "yes"):
+            return False
+        return self._decide(request, decision="edit", arguments=arguments)
+
+    def _decide(self, request: Request, **decision: Any) -> bool:
+        body = {"revision": request.raw["revision"], **decision}
+        try:
+            answer = self.link.run(self.link.api.about(request.id, "POST", "/decisions", body))
+        except SaysoError as error:
+            return self._recover(request, decision, error)
+        if answer.status == "pending" and decision["decision"] == "approve":
+            self.passed_over.add(_identify(answer))
+        print(
+            paint(
+                "Recorded. It still needs approval."
+                if answer.status == "pending"
+                else f"{answer.status.capitalize()}.",
+                "bold",
+            )
+        )
+        return True
+
+    def _recover(self, request: Request, decision: dict[str, Any], error: SaysoError) -> bool:
+        code = error.code if isinstance(error, ApiError) else ""
+        if code == "confirmation_required" and "confirm" not in decision:
+            if _ask(f"Type {paint('CONFIRM', 'high')} to approve: ") == "CONFIRM":
+                return self._decide(request, **decision, confirm="CONFIRM")
+            print("Not approved.")
+            return False
+        print(show_plainly(error.message))
+        if code == "already_decided":
+            self.passed_over.add(_identify(request))
+        return code in ("stale_revision", "not_pending", "already_decided")
+
+
+def _identify(request: Request) -> tuple[str, int]:
+    return request.id, request.raw["revision"]
+
+
+def _ask(prompt: str) -> str:
+    # Keys pressed before the question appeared must not answer it.
+    if sys.platform != "win32":
+        import termios
+
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    return input(prompt).strip()
+
+
+def _ask_for_edit(arguments: dict[str, Any]) -> dict[str, Any] | None:
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    try:
+        edited = _edit_in(editor, arguments) if editor else _edit_by_field(arguments)
+    except (ValueError, OSError, subprocess.CalledProcessError) as error:
+        print(f"The edit cannot be used: {show_plainly(str(error))}")
+        return None
+    return edited if isinstance(edited, dict) else None
+
+
+def _edit_in(editor: str, arguments: dict[str, Any]) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "arguments.json")
+        path.write_text(_json.dumps(arguments, indent="  ") + "\n")
+        subprocess.run([*shlex.split(editor), path], check=True, env=child_environment())
+        return _json.loads(path.read_bytes())
+
+
+def _edit_by_field(arguments: dict[str, Any]) -> dict[str, Any]:
+    print("Type each new value, or Enter to keep it. Set EDITOR to use your editor.")
+    edited = dict(arguments)
+    for name, value in arguments.items():
+        is_text = isinstance(value, str)
+        if typed := _ask(f"  {_json.dumps(name)[1:-1]}{'' if is_text else ' (JSON)'}: "):
+            edited[name] = typed if is_text else _json.loads(typed)
+    return edited

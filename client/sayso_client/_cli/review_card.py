@@ -1,0 +1,94 @@
+"""One request, laid out for a terminal."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from .. import _json
+from .._models import Request
+from .terminal import paint, show_plainly
+
+_LABEL_WIDTH = 11
+_TITLES = {
+    "reason": "Agent says",
+    "impact": "Impact",
+    "facts": "Facts",
+    "context": "Context",
+    "attachments": "Attached",
+}
+
+
+def draw_card(request: Request, place: str) -> str:
+    """The call comes last, next to the prompt, so that no amount of other text can push it out of sight."""
+    raw = request.raw
+    where = " / ".join(str(raw[name]) for name in ("agent", "environment", "run") if raw.get(name))
+    lines = [
+        "",
+        f"{paint(_flatten(request.risk.upper()), request.risk)}  {paint(_flatten(request.tool), 'bold')}",
+    ]
+    lines += _draw_field("From", where)
+    lines += _draw_field("Page", request.url)
+    for name, title in _TITLES.items():
+        if raw.get(name):
+            lines += _draw_field(title, _describe(raw[name]))
+    for finding in raw.get("findings", []):
+        lines += _draw_field("Finding", f"{finding['message']} ({finding['risk']})")
+    if note := (raw.get("requirements") or {}).get("message"):
+        lines += _draw_field("Policy", note)
+    lines += _draw_field("Status", f"{place}, {_describe_state(request)}")
+    lines += [
+        paint("Edited arguments" if request.edited else "Arguments", "dim"),
+        *draw_arguments(request.arguments),
+    ]
+    return "\n".join(lines)
+
+
+def draw_arguments(arguments: dict[str, Any]) -> list[str]:
+    lines: list[str] = []
+    for name, value in arguments.items():
+        lines += _wrap(f"{_flatten(name)}: {show_plainly(_describe(value))}", first="  ", rest="  │ ")
+    if len(lines) > shutil.get_terminal_size().lines - 4:
+        lines.append(paint(f"The arguments take {len(lines)} lines. Scroll up and read them all.", "high"))
+    return lines or ["  none"]
+
+
+def _describe(value: Any) -> str:
+    """Text stands bare unless it could be taken for a number, `null` or the like."""
+    if isinstance(value, str) and value and value == value.strip(" "):
+        try:
+            _json.loads(value)
+        except ValueError:
+            return value
+    short = _json.dumps(value, ascii_only=False)
+    return short if len(short) < 60 else _json.dumps(value, indent="  ", ascii_only=False)
+
+
+def _describe_state(request: Request) -> str:
+    approvals = request.raw["approvals"]
+    state = [f"{approvals['have']} of {approvals['need']} approvals"]
+    if request.expires_at:
+        seconds = max(0, int(request.expires_at.timestamp() - time.time()))
+        state.append(f"{seconds // 60} min left" if seconds >= 120 else f"{seconds} s left")
+    return ", ".join(state + ["escalated"] * bool(request.raw.get("escalated")))
+
+
+def _draw_field(title: str, text: str) -> list[str]:
+    first, *rest = _wrap(show_plainly(text), first=" " * _LABEL_WIDTH, rest=" " * _LABEL_WIDTH + "│ ")
+    return [paint(title.ljust(_LABEL_WIDTH), "dim") + first[_LABEL_WIDTH:], *rest]
+
+
+def _wrap(text: str, *, first: str, rest: str) -> Iterator[str]:
+    """Further lines start with a bar, so that text cannot pose as another field. No space is dropped."""
+    width, margin = max(20, shutil.get_terminal_size().columns - len(rest) - 1), first
+    for line in text.split("\n"):
+        while len(line) > width:
+            cut = line.rfind(" ", width // 2, width) + 1 or width
+            yield margin + line[:cut]
+            line, margin = line[cut:], rest.replace("│", "┆")
+        yield margin + line
+        margin = rest
+
+
+def _flatten(text: str) -> str:
+    return show_plainly(text).replace("\n", "<U+000A>")

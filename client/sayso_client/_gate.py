@@ -1,0 +1,198 @@
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast, overload
+
+from ._binding import Binding
+from ._flows import Flow
+from ._link import Link
+from ._models import Instruction, Request
+from ._options import Options, check_options
+
+if TYPE_CHECKING:
+    from ._connection import Transport
+
+F = TypeVar("F", bound=Callable[..., Any])
+T = TypeVar("T")
+
+
+class BaseGate:
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        retry_seconds: float = 10,
+        transport: Transport | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        """`url` and `api_key` default to SAYSO_URL and SAYSO_API_KEY; `options` apply to every call.
+
+        An unreachable server is tried for `retry_seconds`. Once it holds a request, it is tried while
+        that request is open. `transport` is an httpx transport, which the gate never closes.
+        """
+        self._link = Link(url, api_key, retry_seconds, transport)
+        self._defaults = check_options(options)
+        self._ambient: ContextVar[Options | None] = ContextVar("sayso_options", default=None)
+        self._current: ContextVar[Request | None] = ContextVar("sayso_request", default=None)
+
+    @overload
+    def guard(self, function: F, /) -> F: ...
+
+    @overload
+    def guard(
+        self, /, *, tool: str | None = None, ignore: Collection[str] = (), **options: Unpack[Options]
+    ) -> Callable[[F], F]: ...
+
+    def guard(
+        self,
+        function: F | None = None,
+        /,
+        *,
+        tool: str | None = None,
+        ignore: Collection[str] = (),
+        **options: Unpack[Options],
+    ) -> F | Callable[[F], F]:
+        """Makes a function, plain or async, wait for Sayso and run once with the approved arguments.
+
+        Its outcome is reported. If it may not run, the call raises a `SaysoError`. `tool` defaults to the
+        function's name. Parameters in `ignore`, such as a connection, are neither shown nor editable.
+        """
+        check_options(options)
+
+        def decorate(function: F) -> F:
+            wrap = self._wrap_async if inspect.iscoroutinefunction(function) else self._wrap
+            guarded = wrap(function, tool or function.__name__, Binding(function, ignore), options)
+            return cast(F, functools.wraps(function)(guarded))
+
+        return decorate if function is None else decorate(function)
+
+    @contextmanager
+    def using(self, **options: Unpack[Options]) -> Iterator[None]:
+        """Applies `options` to the calls that this thread or task makes inside the block."""
+        with _setting(self._ambient, (self._ambient.get() or Options()) | check_options(options)):
+            yield
+
+    @property
+    def current(self) -> Request:
+        """Inside a guarded function, the request that let it run."""
+        if request := self._current.get():
+            return request
+        raise LookupError("`gate.current` exists only inside a guarded function.")
+
+    def _combine(self, options: Options) -> Options:
+        return self._defaults | (self._ambient.get() or Options()) | check_options(options)
+
+    def _check(self, run: str | None) -> Flow[list[Instruction]]:
+        if not (name := run or self._combine({}).get("run")):
+            raise TypeError("Name the run to check, here or in the gate's options.")
+        api = self._link.api
+        return api.persist(lambda: api.check(name))
+
+    def _wrap(self, function: F, tool: str, binding: Binding, options: Options) -> Callable[..., Any]:
+        def guarded(*args: Any, **kwargs: Any) -> Any:
+            call = binding.bind(args, kwargs)
+            request = self._link.authorize(tool, binding.show(call), self._combine(options))
+            with self._link.reporting(request), _setting(self._current, request):
+                call = binding.apply(call, request)
+                return function(*call.args, **call.kwargs)
+
+        return guarded
+
+    def _wrap_async(self, function: F, tool: str, binding: Binding, options: Options) -> Callable[..., Any]:
+        async def guarded(*args: Any, **kwargs: Any) -> Any:
+            call = binding.bind(args, kwargs)
+            request = await self._link.authorize_async(tool, binding.show(call), self._combine(options))
+            async with self._link.reporting_async(request):
+                with _setting(self._current, request):
+                    call = binding.apply(call, request)
+                    return await function(*call.args, **call.kwargs)
+
+        return guarded
+
+
+class Gate(BaseGate):
+    """An agent's way to Sayso. It holds no connection, and is safe to share."""
+
+    def authorize(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        wait_seconds: float | None = None,
+        **options: Unpack[Options],
+    ) -> Request:
+        """Submits a call, waits for the decision and uses the approval up, or raises a `SaysoError`.
+
+        Run the tool at once, with the returned `arguments`, and then `report`. After `wait_seconds` this
+        raises `StillPending`; a request with a `key` then stays open, and one without is withdrawn.
+        """
+        return self._link.authorize(tool, arguments or {}, self._combine(options), wait_seconds)
+
+    def report(
+        self, request: Request, *, succeeded: bool, summary: str = "", cost: Decimal | str | None = None
+    ) -> Request:
+        """Records how an authorized call went."""
+        return self._link.run(
+            self._link.api.report(request.id, succeeded=succeeded, summary=summary, cost=cost)
+        )
+
+    def cancel(self, request: Request, reason: str = "") -> Request:
+        """Withdraws a request that has not been used."""
+        return self._link.run(self._link.api.cancel(request.id, reason))
+
+    def check(self, run: str | None = None) -> list[Instruction]:
+        """For between the loop's steps: raises `Stopped`, or returns what people have told the run."""
+        return self._link.run(self._check(run))
+
+    def acknowledge(self, instruction: Instruction) -> None:
+        """Says that the model has the instruction, so that Sayso stops repeating it."""
+        self._link.run(self._link.api.acknowledge([instruction.id]))
+
+
+class AsyncGate(BaseGate):
+    """`Gate`, with methods to await."""
+
+    async def authorize(
+        self,
+        tool: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        wait_seconds: float | None = None,
+        **options: Unpack[Options],
+    ) -> Request:
+        """See `Gate.authorize`."""
+        return await self._link.authorize_async(tool, arguments or {}, self._combine(options), wait_seconds)
+
+    async def report(
+        self, request: Request, *, succeeded: bool, summary: str = "", cost: Decimal | str | None = None
+    ) -> Request:
+        """See `Gate.report`."""
+        flow = self._link.api.report(request.id, succeeded=succeeded, summary=summary, cost=cost)
+        return await self._link.run_async(flow)
+
+    async def cancel(self, request: Request, reason: str = "") -> Request:
+        """See `Gate.cancel`."""
+        return await self._link.run_async(self._link.api.cancel(request.id, reason))
+
+    async def check(self, run: str | None = None) -> list[Instruction]:
+        """See `Gate.check`."""
+        return await self._link.run_async(self._check(run))
+
+    async def acknowledge(self, instruction: Instruction) -> None:
+        """See `Gate.acknowledge`."""
+        await self._link.run_async(self._link.api.acknowledge([instruction.id]))
+
+
+@contextmanager
+def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)

@@ -1,0 +1,131 @@
+"""The command that a coding agent runs before and after each tool call."""
+
+import sys
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from .. import _json
+from .._api import Api
+from .._errors import SaysoError, Stopped
+from .._models import Request
+from .._options import Options, digest
+from .._petition import Petition, describe_edit
+from .._settings import find_endpoint, read_key
+from . import running, watchdog, wire
+from .hosts import Event, Host
+
+DENY = 2
+
+
+def run_hook(host: Host, *, url: str | None, key_file: str | None, timeout_seconds: int | None) -> int:
+    event = _json.loads(sys.stdin.buffer.read())
+    name = event["hook_event_name"]
+    if name == host.before_event:
+        return Hook(host, event, url, key_file).gate(timeout_seconds or host.default_timeout_seconds)
+    if name not in host.after_events:
+        raise SaysoError(
+            f"The Sayso hook belongs on {host.title}'s {host.before_event} event, not on {name}."
+        )
+    # The tool has run. A failure now would only hide its result from the model.
+    try:
+        Hook(host, event, url, key_file).report()
+    except Exception as error:
+        print(f"Sayso did not get this call's outcome: {error}", file=sys.stderr)
+    return 0
+
+
+class Hook:
+    def __init__(self, host: Host, event: Event, url: str | None, key_file: str | None) -> None:
+        self.host = host
+        self.event = event
+        self.endpoint = find_endpoint(url, read_key(key_file) if key_file else None)
+        # Together these answer within ten seconds when Sayso is down or hangs.
+        self.api = Api(self.endpoint.url, retry_seconds=2, timeout_seconds=6)
+
+    def gate(self, host_timeout_seconds: int) -> int:
+        margin_seconds = min(10, host_timeout_seconds / 2)
+        options = self._describe(max(1, int(host_timeout_seconds - margin_seconds)))
+        petition = Petition(self.api, self.event["tool_name"], self.event["tool_input"], options)
+        try:
+            with watchdog.watch(host_timeout_seconds - margin_seconds * 0.7):
+                request = wire.run(petition.authorize(), self.endpoint)
+        except (SaysoError, watchdog.Ended) as error:
+            wire.run(petition.withdraw(str(error), within_seconds=margin_seconds / 5), self.endpoint)
+            return self._deny(error if isinstance(error, SaysoError) else SaysoError(str(error)))
+        return self._allow(request)
+
+    def report(self) -> None:
+        if not (request_id := running.recall(self._name_call(self.event["tool_input"]))):
+            return
+        failure = self.host.find_failure(self.event)
+        flow = self.api.report(request_id, succeeded=failure is None, summary=failure or "")
+        request = wire.run(flow, self.endpoint)
+        if note := _compose_note(request, mention_edit=not self.host.hears_before):
+            _answer(self.host.tell(self.event, note))
+            self._acknowledge(request)
+
+    def _describe(self, timeout_seconds: int) -> Options:
+        event, arguments = self.event, self.event["tool_input"]
+        options = Options(timeout_seconds=timeout_seconds, context={"host": self.host.title})
+        if session := event.get(self.host.session_field):
+            options["run"] = session
+        if call_id := event.get("tool_use_id"):
+            options["key"] = digest("hook", session, call_id, event["tool_name"], arguments)
+        if cwd := event.get("cwd"):
+            options["facts"] = {"cwd": cwd}
+        # A shell tool's `description` is the model's account of the command.
+        if (
+            isinstance(arguments, dict)
+            and "command" in arguments
+            and isinstance(arguments.get("description"), str)
+        ):
+            options["reason"] = arguments["description"][:1000].replace("\0", " ")
+        return options
+
+    def _allow(self, request: Request) -> int:
+        note = _compose_note(request, mention_edit=True) if self.host.hears_before else ""
+        try:
+            answer = self.host.allow(request, self.event["tool_input"], note)
+        except SaysoError as error:
+            with suppress(SaysoError):
+                flow = self._hurry().report(request.id, succeeded=False, summary=error.message)
+                wire.run(flow, self.endpoint)
+            return self._deny(error)
+        running.remember(self._name_call(request.arguments), request.id)
+        _answer(answer)
+        if note:
+            self._acknowledge(request)
+        return 0
+
+    def _deny(self, error: SaysoError) -> int:
+        instructions = error.request.instructions if error.request else ()
+        message = "\n\n".join([error.message, *map(str, instructions)])
+        print(message, file=sys.stderr, flush=True)
+        if isinstance(error, Stopped):
+            _answer(self.host.halt(message))
+        if error.request:
+            self._acknowledge(error.request)
+        return DENY
+
+    def _acknowledge(self, request: Request) -> None:
+        """An instruction that is not acknowledged only comes again."""
+        with suppress(SaysoError, watchdog.Ended), watchdog.watch(1):
+            wire.run(self._hurry().acknowledge(entry.id for entry in request.instructions), self.endpoint)
+
+    def _hurry(self) -> Api:
+        return replace(self.api, retry_seconds=0, timeout_seconds=1)
+
+    def _name_call(self, arguments: Any) -> str:
+        call = self.event.get("tool_use_id") or [self.event["tool_name"], arguments]
+        return digest(self.event.get(self.host.session_field), call)
+
+
+def _compose_note(request: Request, *, mention_edit: bool) -> str:
+    edit = [describe_edit(request)] if request.edited and mention_edit else []
+    return "\n\n".join([*edit, *map(str, request.instructions)])
+
+
+def _answer(answer: Event | None) -> None:
+    if answer:
+        print(_json.dumps(answer), flush=True)

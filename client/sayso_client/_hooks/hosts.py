@@ -1,0 +1,160 @@
+"""How each coding agent describes a tool call, and how it wants to be answered."""
+
+import re
+from typing import Any
+
+from .._errors import SaysoError
+from .._models import Request
+
+Event = dict[str, Any]
+
+
+class ClaudeCode:
+    title = "Claude Code"
+    before_event = "PreToolUse"
+    after_events: tuple[str, ...] = ("PostToolUse", "PostToolUseFailure")
+    session_field = "session_id"
+    default_timeout_seconds = 600
+    hears_before = True
+    """Whether text for the model can go with the answer before a call, and not only after it."""
+
+    folder = ".claude"
+    folder_variable: str | None = "CLAUDE_CONFIG_DIR"
+    user_file = "settings.json"
+    project_file = "settings.local.json"
+    next_step = "Restart Claude Code to use it."
+
+    def allow(self, request: Request, asked: dict[str, Any], note: str) -> Event | None:
+        """Silence leaves the host's own prompt in force; `allow` skips it."""
+        answer: Event = {"additionalContext": note} if note else {}
+        if request.edited or self._skips_prompt(request):
+            answer["permissionDecision"] = "allow"
+        if request.edited:
+            answer["updatedInput"] = request.arguments
+        return {"hookSpecificOutput": {"hookEventName": self.before_event, **answer}} if answer else None
+
+    def halt(self, message: str) -> Event | None:
+        """Goes with exit status 2, which refuses the call whatever becomes of this."""
+        return {"continue": False, "stopReason": message}
+
+    def tell(self, event: Event, note: str) -> Event:
+        return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": note}}
+
+    def find_failure(self, event: Event) -> str | None:
+        failed = event["hook_event_name"].endswith("Failure")
+        return str(event.get("error") or event.get("error_message") or "It failed.") if failed else None
+
+    def describe_hook(self, command: str, timeout_seconds: int, *, blocking: bool) -> Event:
+        hook = {"type": "command", "command": command, "timeout": timeout_seconds}
+        return {"hooks": [hook | {"onFailure": "block"} if blocking else hook]}
+
+    def _skips_prompt(self, request: Request) -> bool:
+        return request.cause == "person"
+
+
+class Codex(ClaudeCode):
+    title = "Codex"
+    after_events = ("PostToolUse",)
+    folder = ".codex"
+    folder_variable = "CODEX_HOME"
+    user_file = project_file = "hooks.json"
+    next_step = (
+        "Start Codex and trust the hooks with /hooks. Until you do, Codex skips them and nothing is gated."
+    )
+
+    def halt(self, message: str) -> None:
+        return None
+
+    def find_failure(self, event: Event) -> str | None:
+        return _find_exit_status(event.get("tool_response"))
+
+    def _skips_prompt(self, request: Request) -> bool:
+        return False  # Codex takes `allow` without an edit for a broken hook.
+
+
+class Gemini(ClaudeCode):
+    title = "Gemini CLI"
+    before_event = "BeforeTool"
+    after_events = ("AfterTool",)
+    default_timeout_seconds = 60
+    hears_before = False
+    folder = ".gemini"
+    folder_variable = None
+    user_file = project_file = "settings.json"
+    next_step = "Restart Gemini CLI to use it."
+
+    def allow(self, request: Request, asked: dict[str, Any], note: str) -> Event | None:
+        if not request.edited:
+            return None
+        _refuse_removals(request, asked)
+        return {"hookSpecificOutput": {"hookEventName": self.before_event, "tool_input": request.arguments}}
+
+    def halt(self, message: str) -> Event:
+        return {"decision": "deny", "reason": message, "continue": False, "stopReason": message}
+
+    def find_failure(self, event: Event) -> str | None:
+        response = event.get("tool_response") or {}
+        if error := response.get("error"):
+            return str(error.get("message", error) if isinstance(error, dict) else error)
+        return (
+            _find_exit_status(response.get("llmContent"))
+            if event["tool_name"] == "run_shell_command"
+            else None
+        )
+
+    def describe_hook(self, command: str, timeout_seconds: int, *, blocking: bool) -> Event:
+        return {"hooks": [{"type": "command", "command": command, "timeout": timeout_seconds * 1000}]}
+
+
+class Cursor(ClaudeCode):
+    title = "Cursor"
+    before_event = "preToolUse"
+    after_events = ("postToolUse", "postToolUseFailure")
+    session_field = "conversation_id"
+    default_timeout_seconds = 60
+    hears_before = False
+    folder = ".cursor"
+    folder_variable = None
+    user_file = project_file = "hooks.json"
+    next_step = "Restart Cursor to use it."
+
+    def allow(self, request: Request, asked: dict[str, Any], note: str) -> Event:
+        # With `failClosed`, Cursor takes silence for a failure.
+        if not request.edited:
+            return {"permission": "allow"}
+        _refuse_removals(request, asked)
+        return {"permission": "allow", "updated_input": request.arguments}
+
+    def halt(self, message: str) -> None:
+        return None
+
+    def tell(self, event: Event, note: str) -> Event:
+        return {"additional_context": note}
+
+    def describe_hook(self, command: str, timeout_seconds: int, *, blocking: bool) -> Event:
+        hook = {"command": command, "timeout": timeout_seconds}
+        return hook | {"failClosed": True} if blocking else hook
+
+
+Host = ClaudeCode
+HOSTS: dict[str, Host] = {
+    "claude-code": ClaudeCode(),
+    "codex": Codex(),
+    "gemini": Gemini(),
+    "cursor": Cursor(),
+}
+
+
+def _refuse_removals(request: Request, asked: dict[str, Any]) -> None:
+    """A host that merges an edit into the model's arguments would put back what the person took out."""
+    if removed := asked.keys() - request.arguments.keys():
+        raise SaysoError(
+            f"This call did not run. A person removed {', '.join(sorted(removed))} from it, which a hook "
+            f"cannot do here. Make the call again as they edited it. {request.message}",
+            request,
+        )
+
+
+def _find_exit_status(output: object) -> str | None:
+    found = re.search(r"^Exit code: [1-9]\d*", output, re.I | re.M) if isinstance(output, str) else None
+    return found[0] if found else None

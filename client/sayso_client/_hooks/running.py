@@ -1,0 +1,46 @@
+"""Remembers which request let a call run, for the later hook process that reports its outcome."""
+
+import os
+import time
+from contextlib import suppress
+
+# These use os.path because pathlib is slow to import.
+# ruff: noqa: PTH103, PTH107, PTH111, PTH118, PTH123
+
+_FORGET_AFTER_SECONDS = 24 * 3600
+
+
+def remember(call: str, request_id: str) -> None:
+    """A read-only home costs the outcome, not the call."""
+    with suppress(OSError):
+        os.makedirs(_find_folder(), mode=0o700, exist_ok=True)
+        open(os.path.join(_find_folder(), f"{call}.{request_id}"), "w").close()
+
+
+def recall(call: str) -> str | None:
+    """Takes the latest request for `call`, and forgets calls that the host never ran."""
+    try:
+        with os.scandir(_find_folder()) as listing:
+            entries = sorted(listing, key=_read_age)
+    except OSError:
+        return None
+    found = None
+    for entry in entries:
+        wanted = found is None and entry.name.startswith(f"{call}.")
+        if wanted or _read_age(entry) > _FORGET_AFTER_SECONDS:
+            with suppress(OSError):
+                os.remove(entry)
+                found = entry.name.partition(".")[2] if wanted else found
+    return found
+
+
+def _read_age(entry: os.DirEntry[str]) -> float:
+    try:
+        return time.time() - entry.stat().st_mtime
+    except OSError:  # A parallel hook took it.
+        return 0
+
+
+def _find_folder() -> str:
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
+    return os.path.join(state, "sayso-client", "running")

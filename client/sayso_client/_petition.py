@@ -1,0 +1,169 @@
+"""Takes one tool call from its submission to `proceed`, or to the error that says why not."""
+
+import math
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from . import _json
+from ._api import Api, quietly
+from ._errors import ApiError, SaysoError, StillPending, Unavailable, explain_refusal
+from ._flows import Flow, Invoke, Sleep
+from ._models import Request
+from ._options import Options, digest, name_run
+from ._values import to_json
+
+# Under the minute after which many proxies drop a silent connection.
+POLL_SECONDS = 25
+_LOCAL_OPTIONS = ("facts", "key", "retry_failed", "on_pending")
+
+
+class Petition:
+    """One execution's case for running. It can be driven again after `StillPending` or an interruption."""
+
+    def __init__(self, api: Api, tool: str, arguments: Mapping[str, Any], options: Options) -> None:
+        self.api = api
+        self.tool = tool
+        self.options = options
+        self.request: Request | None = None
+        self._asked = self._arguments = _snapshot(arguments, "arguments")
+        self._key = digest(options["key"]) if options.get("key") else _make_token()
+        self._attempt = _make_token()
+        self._facts_changed = False
+        self._deadline = math.inf
+
+    def authorize(self, wait_seconds: float | None = None) -> Flow[Request]:
+        """Returns only a request that says `proceed`."""
+        self._deadline = math.inf if wait_seconds is None else time.monotonic() + wait_seconds
+        while not (request := (yield from self.await_approval(redeem=True))).proceed:
+            self.request = yield from self._persist(self._redeem, request)
+        return self._mention_earlier_edit(request)
+
+    def await_approval(self, *, redeem: bool = False) -> Flow[Request]:
+        """With `redeem`, a call that needs nobody is redeemed in the round trip that submits it."""
+        while True:
+            if self.request is None:
+                self.request = yield from self._submit(redeem=redeem)
+                if self.request.status == "pending" and (announce := self.options.get("on_pending")):
+                    yield Invoke(announce, (self.request,))
+            elif self.request.proceed or self.request.status == "approved":
+                return self.request
+            elif self.request.status == "pending":
+                self.request = yield from self._wait(self.request)
+            else:
+                self._key = self._choose_next_key(self.request)
+                self._arguments, self.request = self.request.arguments, None
+
+    def withdraw(self, reason: str, *, within_seconds: float = 2) -> Flow[None]:
+        """Takes a request that nobody will come back for out of people's inboxes."""
+        if self.request and self.request.status in ("pending", "approved"):
+            hurried = replace(self.api, timeout_seconds=within_seconds)
+            yield from quietly(hurried.cancel(self.request.id, reason), "withdraw the request")
+
+    def _submit(self, *, redeem: bool) -> Flow[Request]:
+        details = {name: value for name, value in self.options.items() if name not in _LOCAL_OPTIONS}
+        body = _snapshot({name: value for name, value in details.items() if value is not None}, "options")
+        body |= {"tool": self.tool, "arguments": self._arguments}
+        body["facts"] = yield from self._measure(self._arguments)
+        if "run" in body:
+            body["run"] = name_run(body["run"])
+        if redeem:
+            body["attempt"] = self._attempt
+
+        def read(data: Any) -> Request:
+            request = Request._parse(data)
+            unchanged = _json.same(request.arguments, self._arguments)
+            if request.tool != self.tool or (request.proceed and not (redeem and unchanged)):
+                raise ValueError("it is about another call")
+            return request
+
+        def make_try() -> Flow[Request]:
+            return self.api.call("POST", "/requests", body, key=self._key, read=read)
+
+        return (yield from self.api.persist(make_try))
+
+    def _wait(self, request: Request) -> Flow[Request]:
+        started = time.monotonic()
+        request = yield from self._persist(self._poll, request)
+        if request.status != "pending":
+            return request
+        if time.monotonic() >= self._deadline:
+            raise StillPending(f"This call has not run: it is waiting for a person at {request.url}", request)
+        if time.monotonic() - started < 1:
+            yield Sleep(0.2)  # A server that is shutting down answers at once.
+        return request
+
+    def _poll(self, request: Request) -> Flow[Request]:
+        seconds = math.ceil(max(0, min(POLL_SECONDS, self._deadline - time.monotonic())))
+        request = yield from self.api.about(request.id, "GET", f"?wait={seconds}", wait_seconds=seconds)
+        return replace(request, proceed=False)
+
+    def _redeem(self, request: Request) -> Flow[Request]:
+        facts = yield from self._measure(request.arguments)
+        body = {"tool": self.tool, "arguments": request.arguments, "facts": facts, "attempt": self._attempt}
+        try:
+            answer = yield from self.api.about(request.id, "POST", "/redeem", body)
+        except ApiError as error:
+            if error.code not in ("not_approved", "already_redeemed", "facts_changed"):
+                raise
+            answer = yield from self.api.about(request.id, "GET", "")
+            if answer.status == "approved":
+                raise
+            return replace(answer, proceed=False)
+        if not (
+            answer.proceed and answer.tool == self.tool and _json.same(answer.arguments, request.arguments)
+        ):
+            raise Unavailable("Sayso's answer did not confirm the approved call, so it may not run.", request)
+        return answer
+
+    def _persist(self, step: Any, request: Request) -> Flow[Request]:
+        """Outlasts a restart of the server for as long as the request could still be used."""
+        open_seconds = request.expires_at.timestamp() - time.time() if request.expires_at else 0
+        for_seconds = min(open_seconds, self._deadline - time.monotonic())
+        return self.api.persist(lambda: step(request), for_seconds=for_seconds)
+
+    def _measure(self, arguments: dict[str, Any]) -> Flow[dict[str, Any]]:
+        facts = self.options.get("facts") or {}
+        if callable(facts):
+            facts = yield Invoke(facts, (self.tool, to_json(arguments)))
+        return _snapshot(facts, "facts")
+
+    def _choose_next_key(self, request: Request) -> str:
+        """Keys that follow from a request's id lead every replay to the same successor."""
+        if request.cause == "facts_changed" and not self._facts_changed:
+            self._facts_changed = True
+            return f"facts-changed:{request.id}"
+        if request.status == "redeemed" and request.risk == "low":
+            return _make_token()
+        if self.options.get("retry_failed") and (request.outcome or {}).get("status") == "failed":
+            self._facts_changed = False
+            return f"retry:{request.id}"
+        raise explain_refusal(request)
+
+    def _mention_earlier_edit(self, request: Request) -> Request:
+        """A successor starts from the edited arguments, so Sayso does not know it as an edit."""
+        if request.edited or _json.same(request.arguments, self._asked):
+            return request
+        return replace(request, edited=True)
+
+
+def describe_edit(request: Request) -> str:
+    arguments = _json.dumps(request.arguments, ascii_only=False)
+    return f"[Sayso] A person edited this {request.tool} call to {arguments}. {request.message}"
+
+
+def _snapshot(value: object, what: str) -> dict[str, Any]:
+    """A copy that the caller cannot change while a person looks at it."""
+    try:
+        copy = _json.loads(_json.dumps(to_json(value)))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise SaysoError(f"The call's {what} cannot be shown to a reviewer: {error}.") from None
+    if not isinstance(copy, dict):
+        raise SaysoError(f"The call's {what} must be a JSON object.")
+    return copy
+
+
+def _make_token() -> str:
+    return os.urandom(16).hex()

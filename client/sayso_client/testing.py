@@ -1,0 +1,132 @@
+"""A gate for your own tests, with no server."""
+
+import dataclasses
+import threading
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from typing import Any, Unpack
+
+import httpx
+
+from . import _json
+from ._gate import AsyncGate, Gate
+from ._models import Instruction, Request
+from ._options import Options
+from ._values import to_json
+
+__all__ = ["FakeGate"]
+
+_URL = "http://sayso.invalid"
+
+
+class FakeGate(Gate):
+    """Decides at once, as you tell it, and denies the rest. `tool` is a glob; the latest match wins.
+
+    It fakes only the server, so your code meets the real client, with its errors and its rules for replays.
+    """
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        self._server = _Server()
+        transport = httpx.MockTransport(self._server.answer)
+        super().__init__(_URL, "fake", retry_seconds=0, transport=transport, **options)
+
+    @property
+    def requests(self) -> list[Request]:
+        """Everything submitted, in order, as it now stands."""
+        return [Request._parse(request) for request in self._server.requests.values()]
+
+    def approve(self, tool: str = "*") -> None:
+        self._server.rules.append((tool, {"status": "approved", "cause": "person", "message": "Approved."}))
+
+    def edit(self, tool: str, arguments: Mapping[str, Any]) -> None:
+        """Approves the call with `arguments` in place of its own."""
+        self.approve(tool)
+        self._server.rules[-1][1].update(arguments=to_json(arguments), edited=True)
+
+    def reject(self, tool: str = "*", reason: str = "") -> None:
+        message = f"A person rejected this call. {reason}".strip()
+        self._server.rules.append((tool, {"status": "rejected", "cause": "person", "message": message}))
+
+    def expire(self, tool: str = "*") -> None:
+        message = "Nobody decided in time."
+        self._server.rules.append((tool, {"status": "expired", "cause": "timeout", "message": message}))
+
+    def stop(self) -> None:
+        """Stops every run."""
+        self._server.stopped = True
+
+    def steer(self, text: str, author: str = "supervisor") -> None:
+        self._server.instructions.append(Instruction(id=uuid.uuid4().hex, text=text, author=author))
+
+    @contextmanager
+    def replacing(self, gate: Gate | AsyncGate) -> Iterator["FakeGate"]:
+        """Answers for `gate` inside the block, also in the functions that it already guards."""
+        real, gate._link = gate._link, self._link
+        try:
+            yield self
+        finally:
+            gate._link = real
+
+
+class _Server:
+    def __init__(self) -> None:
+        self.rules: list[tuple[str, dict[str, Any]]] = []
+        self.requests: dict[str, dict[str, Any]] = {}
+        self.instructions: list[Instruction] = []
+        self.stopped = False
+        self._lock = threading.Lock()
+
+    def answer(self, sent: httpx.Request) -> httpx.Response:
+        with self._lock:
+            answer = self._route(sent, _json.loads(sent.content or b"{}"))
+            return httpx.Response(409 if "code" in answer else 200, content=_json.dumps(answer))
+
+    def _route(self, sent: httpx.Request, body: dict[str, Any]) -> dict[str, Any]:
+        match sent.url.path.split("/")[3:]:
+            case ["requests"]:
+                return self._submit(uuid.uuid5(uuid.NAMESPACE_URL, sent.headers["Idempotency-Key"]).hex, body)
+            case ["requests", identifier, *action]:
+                return self._change(self.requests[identifier], "".join(action), body)
+            case ["instructions", identifier, "acknowledge"]:
+                self.instructions = [entry for entry in self.instructions if entry.id != identifier]
+                return {}
+            case _:
+                instructions = [dataclasses.asdict(entry) for entry in self.instructions]
+                return {"state": "stopped" if self.stopped else "active", "instructions": instructions}
+
+    def _submit(self, identifier: str, body: dict[str, Any]) -> dict[str, Any]:
+        blank = {"id": identifier, "url": f"{_URL}/requests/{identifier}/", "risk": "medium", "edited": False}
+        blank |= {"proceed": False, "outcome": None, "instructions": [], "expires_at": None}
+        request = self.requests.setdefault(
+            identifier, blank | body | self._decide(body["tool"]) | {"sent": body}
+        )
+        if not all(_json.same(request["sent"].get(name), body.get(name)) for name in ("tool", "arguments")):
+            return {"code": "idempotency_conflict", "detail": "This key was used for another call."}
+        return request
+
+    def _decide(self, tool: str) -> dict[str, Any]:
+        if self.stopped:
+            return {"status": "denied", "cause": "stopped", "message": "A person stopped this agent."}
+        denial = {
+            "status": "denied",
+            "cause": "policy",
+            "message": f"The fake gate has no answer for {tool}.",
+        }
+        return next((answer for glob, answer in reversed(self.rules) if fnmatchcase(tool, glob)), denial)
+
+    def _change(self, request: dict[str, Any], action: str, body: dict[str, Any]) -> dict[str, Any]:
+        if action == "outcome":
+            request["outcome"] = request["outcome"] or body
+        elif action and request["status"] != "approved":
+            return {"code": "not_open" if action == "cancel" else "not_approved", "detail": "It is settled."}
+        elif action == "cancel":
+            request.update(status="cancelled", cause="agent", message="The agent withdrew this call.")
+        elif action == "redeem" and not _json.same(body["facts"], request["facts"]):
+            request.update(status="cancelled", cause="facts_changed", message="The facts changed.")
+            return {"code": "facts_changed", "detail": request["message"]}
+        elif action == "redeem":
+            request["status"] = "redeemed"
+            return request | {"proceed": True}
+        return request
