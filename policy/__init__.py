@@ -2,11 +2,14 @@
 
 from policy.calls import Call, Requester
 from policy.engine import Policy, builtin_policy
+from policy.loading import PolicyError, Problem, decode_policy, load_policy
+from policy.ready import BUILTIN_TEXT, ReadyPolicy, ready_policies
 from policy.steps import Finding, Language, Source, Step
 from policy.terms import Approver, Choice, Handling, Operation, Risk
 from policy.verdicts import Budget, Period, Purchase, Requirements, Verdict
 
 __all__ = [
+    "BUILTIN_TEXT",
     "Approver",
     "Budget",
     "Call",
@@ -17,7 +20,10 @@ __all__ = [
     "Operation",
     "Period",
     "Policy",
+    "PolicyError",
+    "Problem",
     "Purchase",
+    "ReadyPolicy",
     "Requester",
     "Requirements",
     "Risk",
@@ -25,4 +31,7 @@ __all__ = [
     "Step",
     "Verdict",
     "builtin_policy",
+    "decode_policy",
+    "load_policy",
+    "ready_policies",
 ]

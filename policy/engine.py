@@ -1,45 +1,162 @@
 """A call goes in, a verdict comes out."""
 
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
 
 from policy.calls import Call
+from policy.findings import shorten, summarise, worst
+from policy.globs import Globs
+from policy.purchases import Tariff
+from policy.rules import Rule
+from policy.rulings import Ruler, Ruling
+from policy.settings import Treatment, add_up, resolve_tiers
 from policy.steps import Finding, Step
 from policy.terms import Approver, Handling, Operation, Risk
-from policy.verdicts import Budget, Requirements, Verdict
+from policy.tools import Shape, assess_call
+from policy.verdicts import Budget, Verdict
 
-TIERS = {
-    Risk.MEDIUM: Requirements(escalate_after_seconds=600),
-    Risk.HIGH: Requirements(role=Approver.SUPERVISOR, confirm=True, timeout_seconds=1800),
-}
+PRODUCTION = ("prod", "production", "prod-*", "production-*")
+NO_REASON = "This call needs a reason. Send it again with one that says why it is needed."
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Policy:
-    """Every call is medium risk unless the agent declares more."""
+    """Immutable, so one instance may serve every thread. With no arguments it is the built-in policy."""
 
-    currency = "USD"
-    repeat_cooldown_seconds = 600
+    tiers: Mapping[Risk, Treatment] = field(default_factory=lambda: resolve_tiers({}))
+    rules: tuple[Rule, ...] = ()
+    shapes: tuple[tuple[Globs, Shape], ...] = ()
+    tariffs: tuple[tuple[Globs, Tariff], ...] = ()
+    budgets: tuple[tuple[Globs, Budget], ...] = ()
+    production: Globs = field(default_factory=lambda: Globs(PRODUCTION))
+    currency: str = "USD"
+    repeat_cooldown_seconds: int = 600
     variables: frozenset[str] = frozenset()
     """The names that the policy's expressions read, so that a caller need not look up the others."""
 
     def judge(self, call: Call) -> Verdict:
-        risk = max(Risk.MEDIUM, call.declared_risk or Risk.LOW, key=lambda risk: risk.rank)
-        step = Step(Operation.EXECUTE, risk, command=call.tool, signature=call.tool)
-        handling = Handling.DENY if risk is Risk.FORBIDDEN else Handling.REVIEW
-        return Verdict(risk, handling, TIERS.get(risk, Requirements()), steps=(step,), held=(step,))
+        """Never raises."""
+        try:
+            return self._judge(call)
+        except Exception as error:
+            message = f"The policy could not be applied to this call ({type(error).__name__})."
+            finding = Finding("policy-failed", Risk.HIGH, message)
+            steps = (Step(Operation.EXECUTE, Risk.HIGH, (finding,)),)
+            requirements = self.tiers[Risk.HIGH].requirements
+            return Verdict(Risk.HIGH, Handling.DENY, requirements, (finding,), None, message, steps, steps)
 
     def hold(
         self, verdict: Verdict, finding: Finding | None = None, *, role: Approver | None = None
     ) -> Verdict:
         """Make the call need a person, in at least this role, whatever the rules said. A denial stays."""
-        findings = (*verdict.findings, finding) if finding else verdict.findings
-        requirements = verdict.requirements
-        if role is Approver.SUPERVISOR:
-            requirements = replace(requirements, role=role)
-        return replace(verdict, findings=findings, requirements=requirements)
+        if verdict.handling is Handling.DENY:
+            return verdict
+        if verdict.handling is not Handling.REVIEW:
+            verdict = replace(verdict, handling=Handling.REVIEW, rule=None, held=verdict.steps)
+        if role and role.rank > verdict.requirements.role.rank:
+            verdict = replace(verdict, requirements=replace(verdict.requirements, role=role))
+        if finding:
+            risk = worst([verdict.risk, finding.risk])
+            verdict = replace(verdict, risk=risk, findings=_add_finding(verdict.findings, finding))
+        return verdict
 
     def budgets_for(self, agent: str) -> tuple[Budget, ...]:
-        return ()
+        return tuple(budget for agents, budget in self.budgets if agents.match(agent))
+
+    def _judge(self, call: Call) -> Verdict:
+        shape = next((shape for tools, shape in self.shapes if tools.match(call.tool)), None)
+        tariff = next((tariff for tools, tariff in self.tariffs if tools.match(call.tool)), None)
+        assessment = assess_call(call, shape)
+        steps = assessment.steps
+        if self.production.match(call.environment.strip()):
+            steps = tuple(_raise_in_production(step, call.environment) for step in steps)
+
+        ruler = Ruler(self.rules, self.tiers, call)
+        by_step = [list(ruler.rule_on(step)) for step in steps]
+        purchase, failures = tariff.price(ruler.scope) if tariff else (None, [])
+        floors = self._find_floors(call, by_step, [*ruler.failures, *failures])
+        verdict = replace(_combine(by_step, floors), source=assessment.source, purchase=purchase)
+        rulings = [*(ruling for rulings in by_step for ruling in rulings), *floors]
+        if not call.reason.strip() and any(ruling.treatment.require_reason for ruling in rulings):
+            return _demand_reason(verdict, rulings)
+        return verdict
+
+    def _find_floors(self, call: Call, by_step: list[list[Ruling]], failures: list[Finding]) -> list[Ruling]:
+        """Rulings on the call as a whole, which no rule can soften."""
+        floors = []
+        if failures:
+            tier = self.tiers[Risk.HIGH]
+            tier = tier if tier.handling is Handling.DENY else replace(tier, handling=Handling.REVIEW)
+            floors.append(Ruling(Step(Operation.EXECUTE, Risk.HIGH, tuple(failures)), tier))
+        risk = worst(ruling.step.risk for rulings in (*by_step, floors) for ruling in rulings)
+        if (declared := call.declared_risk) and declared.rank > risk.rank:
+            finding = Finding("declared-risk", declared, f"The agent itself rates this call {declared}.")
+            floors.append(Ruling(Step(Operation.EXECUTE, declared, (finding,)), self.tiers[declared]))
+        return floors
 
 
+@cache
 def builtin_policy() -> Policy:
     return Policy()
+
+
+def _raise_in_production(step: Step, environment: str) -> Step:
+    if step.risk is not Risk.MEDIUM:
+        return step
+    finding = Finding("production", Risk.HIGH, f"This is production ({shorten(environment)}).")
+    return replace(step, risk=Risk.HIGH, findings=(*step.findings, finding))
+
+
+def _weigh(ruling: Ruling) -> tuple[int, int, bool]:
+    return ruling.treatment.handling.rank, ruling.step.risk.rank, ruling.rule is not None
+
+
+def _is_held(ruling: Ruling) -> bool:
+    return ruling.treatment.handling in (Handling.REVIEW, Handling.DENY)
+
+
+def _combine(by_step: Sequence[Sequence[Ruling]], floors: Sequence[Ruling]) -> Verdict:
+    rulings = [*(ruling for rulings in by_step for ruling in rulings), *floors]
+    decider = max(rulings, key=_weigh)
+    handling, risk = decider.treatment.handling, worst(ruling.step.risk for ruling in rulings)
+    deciding = [ruling for ruling in rulings if ruling.treatment.handling is handling]
+    treatments = list(dict.fromkeys(ruling.treatment for ruling in deciding))
+    if handling in (Handling.ALLOW, Handling.NOTIFY):
+        # What a review would need, should the call be held after all. Harmless steps have no say in it.
+        weighty = [ruling for ruling in rulings if ruling.rule or ruling.step.risk is not Risk.LOW]
+        deciding = weighty or rulings
+
+    findings = [finding for ruling in rulings for finding in ruling.step.findings]
+    if handling is Handling.DENY and decider.rule is None and risk is not Risk.FORBIDDEN:
+        tier = decider.step.risk
+        findings.append(Finding("tier", tier, f"The policy denies every call whose risk is {tier}."))
+    strictest = [max(rulings, key=_weigh) for rulings in by_step]
+    held = [ruling.step for ruling in strictest if _is_held(ruling)]
+    if any(map(_is_held, floors)):
+        floor = worst(ruling.step.risk for ruling in floors)
+        held = [replace(each.step, risk=worst([each.step.risk, floor])) for each in strictest]
+    return Verdict(
+        risk=risk,
+        handling=handling,
+        requirements=add_up(list(dict.fromkeys(ruling.treatment.requirements for ruling in deciding))),
+        findings=summarise(findings),
+        rule=decider.rule.name if decider.rule else None,
+        message=" ".join(dict.fromkeys(each.message for each in treatments if each.message)),
+        steps=tuple(ruling.step for ruling in strictest),
+        held=tuple(held),
+    )
+
+
+def _demand_reason(verdict: Verdict, rulings: Sequence[Ruling]) -> Verdict:
+    if verdict.handling is Handling.DENY:
+        return verdict
+    rule = next((each.rule.name for each in rulings if each.rule and each.rule.settings.require_reason), None)
+    findings = _add_finding(verdict.findings, Finding("reason-required", verdict.risk, NO_REASON))
+    return replace(
+        verdict, handling=Handling.DENY, findings=findings, rule=rule, message=NO_REASON, held=verdict.steps
+    )
+
+
+def _add_finding(findings: Sequence[Finding], finding: Finding) -> tuple[Finding, ...]:
+    return tuple(sorted(dict.fromkeys([finding, *findings]), key=lambda each: -each.risk.rank))

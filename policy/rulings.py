@@ -1,0 +1,73 @@
+"""Applying the rules to each step of one call."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from policy.calls import Call
+from policy.expressions import ExpressionError, Scope
+from policy.rules import Rule
+from policy.settings import Treatment
+from policy.steps import Finding, Step
+from policy.terms import Handling, Risk
+from policy.workspace import find_workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    step: Step
+    """At the risk that it ends up with."""
+    treatment: Treatment
+    rule: Rule | None = None
+
+
+class Ruler:
+    """Evaluates each rule's condition at most once for the call, and only if the rule could decide a step."""
+
+    def __init__(self, rules: Sequence[Rule], tiers: Mapping[Risk, Treatment], call: Call) -> None:
+        self.scope = Scope(call)
+        self.failures: list[Finding] = []
+        concerned = [rule for rule in rules if rule.concerns(call)]
+        self._rules = sorted(concerned, key=lambda rule: not rule.denies)
+        self._tiers = tiers
+        self._workspace = find_workspace(call.facts) if concerned else None
+        self._conditions: dict[Rule, bool | None] = {}
+        self._treatments: dict[tuple[Rule, Risk], Treatment] = {}
+
+    def rule_on(self, step: Step) -> Iterator[Ruling]:
+        """One ruling, and before it one for each rule that would match but whose condition failed."""
+        for rule in self._rules:
+            holds = rule.matches(step, self._workspace) and self._check(rule)
+            if holds is not False:
+                yield self._apply(rule, step)
+            if holds:
+                return
+        yield Ruling(step, self._tiers[step.risk])
+
+    def _apply(self, rule: Rule, step: Step) -> Ruling:
+        risk = rule.rate(step)
+        if risk is Risk.FORBIDDEN and not rule.denies:
+            return Ruling(step, self._tiers[risk])
+        if (rule, risk) not in self._treatments:
+            self._treatments[rule, risk] = self._tiers[risk].amend(rule.settings)
+        findings = step.findings
+        if risk.rank > step.risk.rank:
+            findings += (Finding("rule", risk, f"The rule {rule.name} rates this call {risk}."),)
+        elif self._treatments[rule, risk].handling is Handling.DENY:
+            findings += (Finding("rule", risk, f"The rule {rule.name} denies this call."),)
+        return Ruling(replace(step, risk=risk, findings=findings), self._treatments[rule, risk], rule)
+
+    def _check(self, rule: Rule) -> bool | None:
+        """None if the condition fails."""
+        if rule.when is None:
+            return True
+        if rule not in self._conditions:
+            try:
+                holds = rule.when.evaluate(self.scope)
+                if not isinstance(holds, bool):
+                    raise ExpressionError("it gave neither true nor false")
+            except ExpressionError as error:
+                holds = None
+                message = f"The condition of the rule {rule.name} could not be checked: {error}."
+                self.failures.append(Finding("expression-failed", Risk.HIGH, message))
+            self._conditions[rule] = holds
+        return self._conditions[rule]

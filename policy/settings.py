@@ -1,0 +1,84 @@
+"""What a tier or a rule sets, and how settings add up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from policy.terms import Approver, Choice, Handling, Risk
+from policy.verdicts import Requirements
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    """Only what was written. The rest comes from the tier."""
+
+    handling: Handling | None = None
+    require_reason: bool | None = None
+    message: str = ""
+    requirements: Mapping[str, Any] = field(default_factory=dict)
+    """Values for fields of `Requirements`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Treatment:
+    """Settings with nothing left open."""
+
+    handling: Handling
+    requirements: Requirements = field(default_factory=Requirements)
+    """If the handling asks for no review, these are what a review would need all the same."""
+    require_reason: bool = False
+    message: str = ""
+
+    def amend(self, settings: Settings) -> "Treatment":
+        return Treatment(
+            settings.handling or self.handling,
+            replace(self.requirements, **settings.requirements),
+            self.require_reason if settings.require_reason is None else settings.require_reason,
+            settings.message or self.message,
+        )
+
+
+MEDIUM = Treatment(Handling.REVIEW, Requirements(escalate_after_seconds=600))
+HIGH = Treatment(Handling.REVIEW, Requirements(role=Approver.SUPERVISOR, confirm=True, timeout_seconds=1800))
+
+
+def resolve_tiers(written: Mapping[Risk, Settings]) -> dict[Risk, Treatment]:
+    """What a tier leaves unset is built in. A low call that is held after all is reviewed as a medium one."""
+    medium = MEDIUM.amend(written.get(Risk.MEDIUM, Settings()))
+    defaults = {
+        Risk.LOW: Treatment(Handling.ALLOW, medium.requirements),
+        Risk.MEDIUM: MEDIUM,
+        Risk.HIGH: HIGH,
+        Risk.FORBIDDEN: replace(HIGH, handling=Handling.DENY),
+    }
+    return {risk: tier.amend(written.get(risk, Settings())) for risk, tier in defaults.items()}
+
+
+def add_up(all_of: Sequence[Requirements]) -> Requirements:
+    """The least that meets every one of them."""
+    timeout = min(each.timeout_seconds for each in all_of)
+    escalations = [each.escalate_after_seconds for each in all_of if each.escalate_after_seconds]
+    return Requirements(
+        role=max((each.role for each in all_of), key=lambda role: role.rank),
+        teams=tuple(dict.fromkeys(team for each in all_of for team in each.teams)),
+        approvals=max(each.approvals for each in all_of),
+        independent=any(each.independent for each in all_of),
+        confirm=any(each.confirm for each in all_of),
+        browser_only=any(each.browser_only for each in all_of),
+        decisions=tuple(
+            choice
+            for choice in Choice
+            if choice is Choice.REJECT or all(choice in each.decisions for each in all_of)
+        ),
+        escalate_to=_add_up_escalation(all_of),
+        timeout_seconds=timeout,
+        escalate_after_seconds=min((seconds for seconds in escalations if seconds < timeout), default=None),
+        redeem_within_seconds=min(each.redeem_within_seconds for each in all_of),
+    )
+
+
+def _add_up_escalation(all_of: Sequence[Requirements]) -> tuple[str, ...]:
+    """One rule's `escalate_to` stands in for its own team, never for the team of another rule."""
+    if not any(each.escalate_to for each in all_of):
+        return ()
+    return tuple(dict.fromkeys(team for each in all_of for team in each.escalate_to or each.teams))

@@ -1,0 +1,107 @@
+"""Tools that take paths."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from policy.paths import assess_path, normalise
+from policy.steps import Assessment, Step
+from policy.terms import Operation, Risk
+from policy.tools.arguments import FOLDERS, PATHS, WORKING_FOLDERS, Arguments
+from policy.tools.shapes import Kind
+
+SOURCES = ("source", "src", "source_path", "old_path", "from", "path")
+DESTINATIONS = ("destination", "dest", "dst", "destination_path", "new_path", "to", "target")
+FILTERS = ("glob", "include", "include_pattern")
+PATCH_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to):(.*)", re.IGNORECASE)
+BRACES = re.compile(r"\{([^{}]{1,200})\}")
+
+
+def assess_file_tool(arguments: Arguments) -> Assessment:
+    arguments.enter_folder(WORKING_FOLDERS)
+    kind = arguments.shape.kind
+    if kind in (Kind.LIST, Kind.SEARCH):
+        steps = _assess_search(arguments)
+    elif kind in (Kind.MOVE, Kind.COPY):
+        source = Operation.WRITE if kind is Kind.MOVE else Operation.READ
+        steps = _assess_paths(arguments, source, arguments.find_main(SOURCES))
+        steps += _assess_paths(arguments, Operation.WRITE, arguments.find_one(DESTINATIONS))
+    elif kind is Kind.PATCH:
+        steps = _assess_patch_tool(arguments)
+    else:
+        viewing = kind is Kind.EDITOR and [value for _, value in arguments.find(["command"])] == ["view"]
+        operation = Operation.READ if viewing else Operation.WRITE if kind is Kind.EDITOR else Operation(kind)
+        # Gemini CLI's read_many_files calls its paths `include`.
+        names = (*PATHS, *FOLDERS, *(FILTERS if operation is Operation.READ else ()))
+        steps = _assess_paths(arguments, operation, arguments.find_main(names))
+    return Assessment(tuple(steps))
+
+
+def assess_patch(arguments: Arguments, patch: str) -> list[Step]:
+    """Codex's patch format. Its parser trims lines, so an indented header counts too."""
+    headers = [match for line in patch.split("\n") if (match := PATCH_HEADER.match(line.strip()))]
+    if not headers:
+        arguments.doubt("The patch names no file in a form that Sayso knows.")
+    operations = [
+        Operation.DELETE if header[1].lower() == "delete file" else Operation.WRITE for header in headers
+    ]
+    return [
+        assess_path(operation, header[2].strip(), cwd=arguments.cwd)
+        for operation, header in zip(operations, headers, strict=True)
+    ]
+
+
+def _assess_patch_tool(arguments: Arguments) -> list[Step]:
+    steps = []
+    for key, value in arguments.find_main(("input", "patch", "command", "patch_text", "operation")):
+        if isinstance(value, Mapping):
+            # The OpenAI Agents SDK sends one operation at a time.
+            operation = Operation.DELETE if value.get("type") == "delete_file" else Operation.WRITE
+            paths = [("path", value.get("path")), *((k, v) for k, v in value.items() if k == "move_to" and v)]
+            steps += _assess_paths(arguments, operation, paths)
+        else:
+            texts = [text for _, text in arguments.read_texts([(key, value)], many=True)]
+            steps += assess_patch(arguments, "\n".join(texts))
+    return steps
+
+
+def _assess_paths(arguments: Arguments, operation: Operation, found: list[tuple[str, object]]) -> list[Step]:
+    whole_folder = arguments.tool.lower().endswith(("directory", "folder"))
+    recursive = arguments.is_set(("recursive", "recurse")) or (operation is Operation.DELETE and whole_folder)
+    steps = []
+    for key, value in found:
+        for _, path in arguments.read_texts([(key, value)], many=key.endswith("s") or key in FILTERS):
+            if not path.strip():
+                arguments.doubt(f"The argument {key} is empty.")
+            steps.append(assess_path(operation, path, cwd=arguments.cwd, recursive=recursive))
+    return steps
+
+
+def _assess_search(arguments: Arguments) -> list[Step]:
+    found = arguments.find_main((*PATHS, *FOLDERS), required=False)
+    folders = [path or "." for _, path in arguments.read_texts(found, many=True)] or ["."]
+    if arguments.shape.kind is Kind.LIST:
+        return [_list_names(folder, arguments.cwd) for folder in folders]
+    steps = [assess_path(Operation.READ, folder, cwd=arguments.cwd, recursive=True) for folder in folders]
+    root = normalise(folders[0], arguments.cwd)
+    for _, pattern in arguments.read_texts(arguments.find(FILTERS), many=True):
+        picked = [assess_path(Operation.READ, each, cwd=root) for each in _expand_braces(pattern)]
+        steps += [step for step in picked if step.risk is not Risk.LOW]
+    return steps
+
+
+def _list_names(folder: str, cwd: str | None) -> Step:
+    """The names in a folder of keys are not the keys."""
+    step = assess_path(Operation.READ, folder, cwd=cwd)
+    if all(finding.code == "credential-read" for finding in step.findings):
+        return replace(step, risk=Risk.LOW, findings=())
+    return step
+
+
+def _expand_braces(pattern: str) -> list[str]:
+    if pattern.startswith("!"):
+        return []
+    braces = BRACES.search(pattern[:1000])
+    if braces is None:
+        return [pattern]
+    return [pattern[: braces.start()] + each + pattern[braces.end() :] for each in braces[1].split(",")]
