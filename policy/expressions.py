@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from decimal import Decimal
 from functools import cache
-from itertools import permutations
 from typing import Any
 
 from policy.calls import Call
@@ -14,10 +13,10 @@ from policy.findings import shorten
 
 VARIABLES = ("tool", "arguments", "facts", "agent", "environment", "run", "approved", "requester")
 NAME_OR_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\.?\w+""", re.DOTALL)
-COMPARISONS = {"<": "less", "<=": "less_equals", ">": "greater", ">=": "greater_equals"}
+MIXED_COMPARISON = re.compile(r"'_[<>]=?_' applied to '\((?:u?int|double), (?:u?int|double)\)'")
 LITERAL_REGEX = re.compile(r"""\.matches\(\s*r?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")\s*\)""")
 UNSENDABLE = re.compile("[\0\ud800-\udfff]")
-STATUS = re.compile(r"^[A-Z_]+: (?:ERROR: <input>:\d+:\d+: )?| \(in container ''\)| \[[A-Z_]+\]$")
+STATUS = re.compile(r"^[A-Z_]+: (?:(?:ERROR: )?<input>:\d+:\d+: )?| \(in container ''\)| \[[A-Z_]+\]$")
 
 # The runtime does not say that one program may be evaluated from two threads.
 _lock = threading.Lock()
@@ -40,8 +39,7 @@ class Expression:
         self.variables = frozenset(VARIABLES).intersection(name.removeprefix(".") for name in names)
         try:
             with _lock:
-                self._program = _build_environment().compile(text)
-                kind = self._program.return_type().name()
+                self._program, kind = _compile(text)
         except Exception as error:
             raise ExpressionError(_explain(str(error))) from None
         if returns and kind not in (*returns, "DYN"):
@@ -79,6 +77,20 @@ class Scope:
         return self._values[name]
 
 
+def _compile(text: str) -> tuple[Any, str]:
+    """The program and the name of its type."""
+    try:
+        program = _build_environment().compile(text)
+    except RuntimeError as error:
+        # The runtime compares an int with a double, but the checker refuses `double(x) > 1000`.
+        faults = [line for line in str(error).splitlines() if "ERROR: <input>" in line]
+        for fault in faults or [str(error)]:
+            if not MIXED_COMPARISON.search(fault):
+                raise RuntimeError(fault) from None
+        return _build_environment().compile(text, disable_check=True), "DYN"
+    return program, program.return_type().name()
+
+
 def _convert(value: Any) -> Any:
     if isinstance(value, str):
         # The runtime would cut a string at its first NUL, and a condition would miss what follows.
@@ -100,23 +112,10 @@ def _explain(message: str) -> str:
 
 @cache
 def _build_environment() -> Any:
-    from cel_expr_python import cel
-    from cel_expr_python.ext import ext_lists, ext_math, ext_strings
+    from cel_expr_python import cel  # type: ignore[import-untyped]
+    from cel_expr_python.ext import ext_lists, ext_math, ext_strings  # type: ignore[import-untyped]
 
     text, anything = cel.Type.STRING, cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
     types = dict.fromkeys(VARIABLES, text) | dict.fromkeys(("arguments", "facts", "requester"), anything)
     extensions = [ext_strings.ExtStrings(), ext_math.ExtMath(), ext_lists.ExtLists()]
-    # The runtime compares an int with a double, but the checker refuses `double(x) > 1000` unless told so.
-    numbers = {"int64": cel.Type.INT, "double": cel.Type.DOUBLE}
-    comparisons = [
-        cel.FunctionDecl(
-            f"_{sign}_",
-            [
-                cel.Overload(f"{name}_{a}_{b}", cel.Type.BOOL, [numbers[a], numbers[b]])
-                for a, b in permutations(numbers)
-            ],
-        )
-        for sign, name in COMPARISONS.items()
-    ]
-    types["approved"] = cel.Type.List(text)
-    return cel.NewEnv(variables=types, extensions=extensions, functions=comparisons)
+    return cel.NewEnv(variables=types | {"approved": cel.Type.List(text)}, extensions=extensions)

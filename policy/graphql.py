@@ -71,7 +71,8 @@ def _is_act(field: str) -> bool:
 
 
 def _judge_changes(fields: list[str]) -> tuple[Operation, list[Finding]]:
-    operation, findings = Operation.WRITE, []
+    operation = Operation.WRITE
+    findings: list[Finding] = []
     for name in fields or ["with no fields"]:
         label = f"The mutation {shorten(name)}"
         if danger := find_danger(split_words(name), label):

@@ -105,7 +105,7 @@ def _convert_mapping(node: yaml.Node, path: Path, reading: Reading, depth: int) 
     _count(reading, node.start_mark.line + 1, depth, 1)
     own: dict[str, Any] = {}
     seen: dict[str, int] = {}
-    merges = []
+    merges: list[yaml.Node] = []
     for key, value in node.value:
         line = key.start_mark.line + 1
         if key.tag == TAG + "merge":
