@@ -58,8 +58,8 @@ class Hook:
     def report(self) -> None:
         if not (request_id := running.recall(self._name_call(self.event["tool_input"]))):
             return
-        failure = self.host.find_failure(self.event)
-        flow = self.api.report(request_id, succeeded=failure is None, summary=failure or "")
+        succeeded, summary = self.host.read_outcome(self.event)
+        flow = self.api.report(request_id, succeeded=succeeded, summary=summary)
         request = wire.run(flow, self.endpoint)
         if note := _compose_note(request, mention_edit=not self.host.hears_before):
             _answer(self.host.tell(self.event, note))

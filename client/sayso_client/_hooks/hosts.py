@@ -1,12 +1,17 @@
 """How each coding agent describes a tool call, and how it wants to be answered."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._errors import SaysoError
 from .._models import Request
 
 Event = dict[str, Any]
+
+
+class Outcome(NamedTuple):
+    succeeded: bool
+    summary: str = ""
 
 
 class ClaudeCode:
@@ -40,9 +45,10 @@ class ClaudeCode:
     def tell(self, event: Event, note: str) -> Event:
         return {"hookSpecificOutput": {"hookEventName": event["hook_event_name"], "additionalContext": note}}
 
-    def find_failure(self, event: Event) -> str | None:
-        failed = event["hook_event_name"].endswith("Failure")
-        return str(event.get("error") or event.get("error_message") or "It failed.") if failed else None
+    def read_outcome(self, event: Event) -> Outcome:
+        if event["hook_event_name"].endswith("Failure"):
+            return Outcome(False, str(event.get("error") or event.get("error_message") or ""))
+        return Outcome(True)
 
     def describe_hook(self, command: str, timeout_seconds: int, *, blocking: bool) -> Event:
         hook = {"type": "command", "command": command, "timeout": timeout_seconds}
@@ -65,8 +71,8 @@ class Codex(ClaudeCode):
     def halt(self, message: str) -> None:
         return None
 
-    def find_failure(self, event: Event) -> str | None:
-        return _find_exit_status(event.get("tool_response"))
+    def read_outcome(self, event: Event) -> Outcome:
+        return Outcome(True, "It ran. Codex does not tell a hook whether it went well.")
 
     def _skips_prompt(self, request: Request) -> bool:
         return False  # Codex takes `allow` without an edit for a broken hook.
@@ -86,21 +92,17 @@ class Gemini(ClaudeCode):
     def allow(self, request: Request, asked: dict[str, Any], note: str) -> Event | None:
         if not request.edited:
             return None
-        _refuse_removals(request, asked)
         return {"hookSpecificOutput": {"hookEventName": self.before_event, "tool_input": request.arguments}}
 
     def halt(self, message: str) -> Event:
         return {"decision": "deny", "reason": message, "continue": False, "stopReason": message}
 
-    def find_failure(self, event: Event) -> str | None:
+    def read_outcome(self, event: Event) -> Outcome:
         response = event.get("tool_response") or {}
         if error := response.get("error"):
-            return str(error.get("message", error) if isinstance(error, dict) else error)
-        return (
-            _find_exit_status(response.get("llmContent"))
-            if event["tool_name"] == "run_shell_command"
-            else None
-        )
+            return Outcome(False, str(error.get("message", error) if isinstance(error, dict) else error))
+        status = re.search(r"^Exit Code: [1-9]\d*", str(response.get("llmContent")), re.MULTILINE)
+        return Outcome(False, status[0]) if status and "command" in event["tool_input"] else Outcome(True)
 
     def describe_hook(self, command: str, timeout_seconds: int, *, blocking: bool) -> Event:
         return {"hooks": [{"type": "command", "command": command, "timeout": timeout_seconds * 1000}]}
@@ -146,15 +148,10 @@ HOSTS: dict[str, Host] = {
 
 
 def _refuse_removals(request: Request, asked: dict[str, Any]) -> None:
-    """A host that merges an edit into the model's arguments would put back what the person took out."""
+    """If Cursor merges an edit into the model's arguments, it puts back what the person took out."""
     if removed := asked.keys() - request.arguments.keys():
         raise SaysoError(
             f"This call did not run. A person removed {', '.join(sorted(removed))} from it, which a hook "
             f"cannot do here. Make the call again as they edited it. {request.message}",
             request,
         )
-
-
-def _find_exit_status(output: object) -> str | None:
-    found = re.search(r"^Exit code: [1-9]\d*", output, re.I | re.M) if isinstance(output, str) else None
-    return found[0] if found else None

@@ -35,7 +35,10 @@ def install(name: str, *, project: bool, timeout_seconds: int) -> int:
     if isinstance(host, Cursor):
         settings.setdefault("version", 1)
     for event, hook in {host.before_event: gating, **dict.fromkeys(host.after_events, reporting)}.items():
-        settings.setdefault("hooks", {}).setdefault(event, []).append(hook)
+        entries = settings.setdefault("hooks", {}).setdefault(event, [])
+        if not isinstance(entries, list):
+            raise SaysoError(f"hooks.{event} in {path} is not a list, so the file was left alone.")
+        entries.append(hook)
     _write(key_file, endpoint.secret)
     _write(path, _json.dumps(settings, indent="  ", ascii_only=False))
     print(f"Added the Sayso hook to {path}. {host.next_step}")
