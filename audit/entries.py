@@ -1,0 +1,69 @@
+"""The bytes of an entry. They are hashed, so this format can never change."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Any, Self
+
+VERSION = 1
+SALT_BYTES = 32
+NO_PREVIOUS = bytes(32)
+SYSTEM = "system"
+TAGS = ("agent", "run", "request", "risk", "environment", "tool", "team")
+
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
+
+
+def format_time(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def payload_hash(salt: bytes, payload: str) -> str:
+    return sha256(salt + payload.encode()).hexdigest()
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    seq: int
+    prev: str
+    time: datetime
+    type: str
+    actor: str
+    payload: str
+    tags: Mapping[str, str] = field(default_factory=dict)
+    data: Mapping[str, Any] = field(default_factory=dict)
+
+    def encode(self) -> str:
+        return _ENCODER.encode(
+            {
+                "actor": self.actor,
+                "data": self.data,
+                "payload": self.payload,
+                "prev": self.prev,
+                "seq": self.seq,
+                "tags": self.tags,
+                "time": format_time(self.time),
+                "type": self.type,
+                "v": VERSION,
+            }
+        )
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        """Raises ValueError unless `text` is a header exactly as `encode` writes one."""
+        try:
+            fields = json.loads(text)
+            version = fields.pop("v")
+            header = cls(**fields | {"time": datetime.fromisoformat(fields["time"])})
+            sound = version == VERSION and header._has_right_types() and header.encode() == text
+        except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
+            sound = False
+        if not sound:
+            raise ValueError(f"it is not a well-formed version {VERSION} header")
+        return header
+
+    def _has_right_types(self) -> bool:
+        texts = (self.prev, self.type, self.actor, self.payload, *self.tags.values())
+        return type(self.seq) is int and isinstance(self.data, dict) and all(type(t) is str for t in texts)

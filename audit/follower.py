@@ -1,0 +1,86 @@
+"""Each server process has one follower, which reads new entries and hands them to whoever is waiting."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from channels.db import database_sync_to_async
+from django.db.models import Max
+
+from audit import bell
+from audit.models import Entry
+
+POLL_SECONDS = 1.0
+BATCH_SIZE = 2000
+
+logger = logging.getLogger(__name__)
+
+
+class Notice(NamedTuple):
+    """As much of an entry as it takes to know who should look again."""
+
+    seq: int
+    type: str
+    request: str
+    agent: str
+    run: str
+
+
+class Listener(Protocol):
+    @property
+    def is_waiting(self) -> bool:
+        """Whether anybody would notice a second's delay."""
+
+    def notify(self, notices: Sequence[Notice]) -> None:
+        """Called after every read, so at least once a second, even with nothing new. Must not block."""
+
+
+class Follower:
+    def __init__(self, *listeners: Listener) -> None:
+        self._listeners = listeners
+        self._rung = asyncio.Event()
+        self._position = -1
+
+    async def start_at_end(self) -> None:
+        self._position = await _read_last_seq()
+
+    async def run(self) -> None:
+        await asyncio.gather(bell.listen(self._on_ring), self._follow())
+
+    def _on_ring(self) -> None:
+        if any(listener.is_waiting for listener in self._listeners):
+            self._rung.set()
+
+    async def _follow(self) -> None:
+        while True:
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(POLL_SECONDS):
+                    await self._rung.wait()
+            self._rung.clear()
+            try:
+                await self._hand_on()
+            except Exception as error:
+                logger.warning("The log cannot be read; trying again: %r", error)
+
+    async def _hand_on(self) -> None:
+        notices = await _read_after(self._position)
+        for listener in self._listeners:
+            listener.notify(notices)
+        if notices:
+            self._position = notices[-1].seq
+        if len(notices) == BATCH_SIZE:
+            self._rung.set()
+
+
+@database_sync_to_async
+def _read_last_seq() -> int:
+    return int(Entry.objects.aggregate(last=Max("seq", default=-1))["last"])
+
+
+@database_sync_to_async
+def _read_after(position: int) -> list[Notice]:
+    # Entries commit in order of seq, because the head stays locked until they do.
+    rows = Entry.objects.filter(seq__gt=position).order_by("seq").values_list(*Notice._fields)
+    return [Notice(*row) for row in rows[:BATCH_SIZE]]
