@@ -1,0 +1,1 @@
+"""People, roles, teams, agents and their keys."""

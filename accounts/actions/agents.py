@@ -1,0 +1,59 @@
+from collections.abc import Iterable
+
+from accounts.actions.checks import ensure_admin, ensure_valid
+from accounts.actions.keys import issue_key
+from accounts.actions.teams import find_or_add_teams
+from accounts.events import Event, actor_of
+from accounts.models import Agent, User
+from audit import log
+from audit.errors import Refusal
+
+MAX_ENVIRONMENT_LENGTH = 200
+
+
+@log.transaction()
+def add_agent(
+    name: str,
+    *,
+    owner: User | None = None,
+    team: str | None = None,
+    environments: Iterable[str] = (),
+    trust_on_behalf_of: bool = False,
+    actor: User | None,
+) -> tuple[Agent, str]:
+    """Return the agent and its first key, which cannot be shown again."""
+    ensure_admin(actor)
+    agent = Agent(
+        name=name,
+        owner=owner,
+        team=find_or_add_teams([team], actor=actor)[0] if team else None,
+        environments=_clean_environments(environments),
+        trust_on_behalf_of=trust_on_behalf_of,
+    )
+    ensure_valid(agent)
+    agent.save()
+    _record(Event.AGENT_CREATED, agent, actor)
+    return agent, issue_key(agent, actor=actor)
+
+
+def _clean_environments(names: Iterable[str]) -> list[str]:
+    cleaned = list(dict.fromkeys(name.strip() for name in names))
+    for name in cleaned:
+        if not (0 < len(name) <= MAX_ENVIRONMENT_LENGTH and name.isprintable()):
+            raise Refusal(f"{name!r} cannot be an environment. Use a short name such as “staging”.")
+    return cleaned
+
+
+def _record(event: Event, agent: Agent, actor: User | None) -> None:
+    log.record(
+        event,
+        actor=actor_of(actor),
+        tags={"agent": agent.name, "team": agent.team.name if agent.team else ""},
+        data={
+            "agent": agent.pk,
+            "owner": agent.owner_id,
+            "environments": agent.environments,
+            "trust_on_behalf_of": agent.trust_on_behalf_of,
+            "active": agent.is_active,
+        },
+    )

@@ -1,0 +1,63 @@
+import secrets
+from datetime import timedelta
+from hashlib import sha256
+
+from django.utils import timezone
+
+from accounts.actions.checks import ensure_admin, ensure_valid
+from accounts.events import Event, actor_of
+from accounts.models import Agent, Key, User
+from audit import log
+from audit.entries import format_time
+from audit.errors import NotPermitted
+
+AGENT_PREFIX = "sayso_agent_"
+USER_PREFIX = "sayso_user_"
+HINT_LENGTH = 6
+
+
+def hash_secret(secret: str) -> str:
+    # Secrets are random and long, so a slow hash would add nothing.
+    return sha256(secret.encode()).hexdigest()
+
+
+@log.transaction()
+def issue_key(holder: Agent | User, *, name: str = "", actor: User | None) -> str:
+    """Return the new secret, which cannot be shown again."""
+    if isinstance(holder, Agent):
+        ensure_admin(actor)
+        prefix, key = AGENT_PREFIX, Key(agent=holder, name=name)
+    elif actor in (holder, None):
+        prefix, key = USER_PREFIX, Key(user=holder, name=name)
+    else:
+        raise NotPermitted("A token decides in its holder's name, so only they may make one.")
+    secret = prefix + secrets.token_hex(24)
+    key.digest, key.hint = hash_secret(secret), secret[: len(prefix) + HINT_LENGTH]
+    ensure_valid(key)
+    key.save()
+    _record(Event.KEY_CREATED, key, actor)
+    return secret
+
+
+@log.transaction()
+def revoke_key(key: Key, *, after: timedelta = timedelta(0), actor: User | None) -> None:
+    """`after` leaves the key working for a while, so that its successor can be rolled out."""
+    if key.user != actor:
+        ensure_admin(actor)
+    key = Key.objects.select_for_update(no_key=True).get(pk=key.pk)
+    ends_at = timezone.now() + after
+    if key.ends_at is None or ends_at < key.ends_at:
+        key.ends_at = ends_at
+        key.save(update_fields=["ends_at"])
+        _record(Event.KEY_REVOKED, key, actor)
+
+
+def _record(event: Event, key: Key, actor: User | None) -> None:
+    ends = format_time(key.ends_at) if key.ends_at else None
+    log.record(
+        event,
+        actor=actor_of(actor),
+        tags={"agent": key.agent.name} if key.agent else {},
+        data={"key": key.pk, "holder": key.holder.actor, "ends": ends},
+        payload={"name": key.name, "hint": key.hint},
+    )

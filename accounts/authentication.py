@@ -1,0 +1,64 @@
+"""Who is calling the API: an agent by its key, or a person by their token or their browser."""
+
+import time
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from allauth.account.authentication import get_authentication_records
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils import timezone
+from rest_framework.authentication import BaseAuthentication, SessionAuthentication
+from rest_framework.exceptions import AuthenticationFailed, Throttled
+
+from accounts.actions.keys import hash_secret
+from accounts.models import Agent, Key, User
+from accounts.throttling import count_call, seconds_to_next_window
+
+if TYPE_CHECKING:
+    from rest_framework.request import Request
+
+LAST_USE_PRECISION = timedelta(minutes=1)
+
+
+def bearer_secret(request: HttpRequest) -> str | None:
+    scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return secret.strip() if scheme.lower() == "bearer" else None
+
+
+def authenticated_recently(request: HttpRequest) -> bool:
+    """Whether this browser has proved who is using it, as opposed to merely still being signed in."""
+    latest = max((record["at"] for record in get_authentication_records(request)), default=0)
+    return bool(time.time() - latest < settings.ACCOUNT_REAUTHENTICATION_TIMEOUT)
+
+
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: "Request") -> tuple[Agent | User, Key] | None:
+        if (secret := bearer_secret(request._request)) is None:
+            return None
+        try:
+            key = Key.objects.select_related("agent", "user").get(digest=hash_secret(secret))
+        except Key.DoesNotExist:
+            if (
+                count_call(f"unknown:{request.META.get('REMOTE_ADDR')}")
+                > settings.MAX_UNKNOWN_KEYS_PER_MINUTE
+            ):
+                raise Throttled(
+                    seconds_to_next_window(), "Too many unknown keys from this address."
+                ) from None
+            raise AuthenticationFailed(
+                "Sayso does not know this key. Check that it was copied whole."
+            ) from None
+        now = timezone.now()
+        if not key.works_at(now):
+            raise AuthenticationFailed("This key has been revoked. Ask an admin for a new one.")
+        if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
+            Key.objects.filter(pk=key.pk).update(last_used_at=now)
+        return key.holder, key
+
+    def authenticate_header(self, request: "Request") -> str:
+        return 'Bearer realm="Sayso"'
+
+
+class BrowserAuthentication(SessionAuthentication):
+    """A signed-in browser, with Django's CSRF check."""

@@ -1,0 +1,31 @@
+"""Row locks. Every write takes them in one order: people, agents, requests, then the log's head.
+
+They are all `no_key`: Django's deferred foreign keys lock their targets at commit, after the head, and a
+plain FOR UPDATE deadlocks with that.
+"""
+
+from collections.abc import Iterable
+
+from accounts.models import Agent, User
+from audit.errors import NotPermitted
+
+
+def lock_people(ids: Iterable[int]) -> list[User]:
+    people = User.objects.select_for_update(no_key=True).filter(pk__in=ids).order_by("pk")
+    return list(people.prefetch_related("teams"))
+
+
+def lock_person(person: User) -> User:
+    """The person as they stand now. Until the transaction ends, nobody can take their roles away."""
+    [current] = lock_people([person.pk])
+    if not current.is_active:
+        raise NotPermitted("This account has been deactivated.")
+    return current
+
+
+def lock_agent(agent_id: int) -> Agent:
+    return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
+
+
+def lock_all_agents() -> list[Agent]:
+    return list(Agent.objects.select_for_update(no_key=True).order_by("pk"))

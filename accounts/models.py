@@ -1,0 +1,203 @@
+from collections.abc import Iterable
+from datetime import datetime
+from enum import StrEnum
+from typing import ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.core.validators import RegexValidator
+from django.db import models
+from django.db.models import Q
+from django.db.models.functions import Lower
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+validate_username = RegexValidator(
+    r"^\w[\w.@+-]*\Z", _("A user name has letters, digits and . @ + - _, and starts with a letter or digit.")
+)
+validate_team_name = RegexValidator(
+    r"^[a-z0-9][a-z0-9._-]*\Z", _("A team's name has letters, digits and . - _, such as “finance”.")
+)
+validate_agent_name = RegexValidator(
+    r"^(?!(?i:me)\Z)[A-Za-z0-9][A-Za-z0-9._-]*\Z",
+    _("An agent's name has letters, digits and . - _, such as “deploy-bot”. The name “me” is reserved."),
+)
+
+
+class Role(StrEnum):
+    REVIEWER = "reviewer"
+    SUPERVISOR = "supervisor"
+    AUDITOR = "auditor"
+    ADMIN = "admin"
+
+
+class Team(models.Model):
+    """Policies and the log refer to a team by name, so a name never changes."""
+
+    name = models.CharField(_("name"), max_length=64, unique=True, validators=[validate_team_name])
+
+    class Meta:
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(username__iexact=username)
+
+    def deciders(self) -> models.QuerySet["User"]:
+        deciding = Q(is_reviewer=True) | Q(is_supervisor=True)
+        return self.filter(deciding, is_active=True).prefetch_related("teams")
+
+
+class User(AbstractBaseUser):
+    """A person. Accounts are deactivated, never deleted, because the log refers to them."""
+
+    username = models.CharField(_("user name"), max_length=150, unique=True, validators=[validate_username])
+    email = models.EmailField(_("e-mail address"), blank=True)
+    is_active = models.BooleanField(default=True)
+    is_reviewer = models.BooleanField(default=False)
+    is_supervisor = models.BooleanField(default=False)
+    is_auditor = models.BooleanField(default=False)
+    is_admin = models.BooleanField(default=False)
+    teams = models.ManyToManyField(Team, related_name="members", blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    USERNAME_FIELD = "username"
+    EMAIL_FIELD = "email"
+
+    class Meta:
+        ordering = ["username"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("username"),
+                name="username_unique_in_any_case",
+                violation_error_message=_("Somebody already has that user name."),
+            )
+        ]
+
+    @property
+    def actor(self) -> str:
+        return f"user:{self.pk}"
+
+    @property
+    def roles(self) -> list[Role]:
+        return [role for role in Role if getattr(self, f"is_{role}")]
+
+    @property
+    def team_names(self) -> list[str]:
+        return [team.name for team in self.teams.all()]
+
+    @property
+    def decides(self) -> bool:
+        return self.is_active and (self.is_reviewer or self.is_supervisor)
+
+    def set_roles(self, roles: Iterable[Role]) -> None:
+        held = set(roles)
+        for role in Role:
+            setattr(self, f"is_{role}", role in held)
+
+    def has_perm(self, perm: str, obj: object = None) -> bool:
+        """Django permissions follow from roles, so that `audit` can guard its pages without knowing roles."""
+        return self.is_active and self.is_auditor and perm == "audit.view_entry"
+
+    def has_perms(self, perms: Iterable[str], obj: object = None) -> bool:
+        return all(self.has_perm(perm) for perm in perms)
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.has_perm(f"{app_label}.view_entry")
+
+
+class Agent(models.Model):
+    name = models.CharField(_("name"), max_length=64, unique=True, validators=[validate_agent_name])
+    owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="agents")
+    team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="agents")
+    environments = models.JSONField(default=list, blank=True)
+    """Where it may act, its default first. An empty list allows any."""
+    trust_on_behalf_of = models.BooleanField(default=False)
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    is_authenticated = True
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                Lower("name"),
+                name="agent_name_unique_in_any_case",
+                violation_error_message=_("Another agent already has that name."),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def actor(self) -> str:
+        return f"agent:{self.pk}"
+
+    @property
+    def default_environment(self) -> str:
+        return str(self.environments[0]) if self.environments else "default"
+
+    def may_act_in(self, environment: str) -> bool:
+        return not self.environments or environment in self.environments
+
+
+class Key(models.Model):
+    """An agent's key or a person's token. Only a hash of the secret is kept."""
+
+    agent = models.ForeignKey(Agent, models.PROTECT, null=True, blank=True, related_name="keys")
+    user = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="keys")
+    name = models.CharField(_("name"), max_length=100, blank=True)
+    digest = models.CharField(max_length=64, unique=True)
+    hint = models.CharField(max_length=32)
+    """The start of the secret, by which its holder can tell it from others."""
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_at = models.DateTimeField(null=True, blank=True)
+    ends_at = models.DateTimeField(null=True, blank=True)
+    """When it was revoked, or will be at the end of a rotation's overlap."""
+
+    class Meta:
+        ordering = ["-created_at"]
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(agent=None, user__isnull=False) | Q(user=None, agent__isnull=False),
+                name="key_has_one_holder",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.hint}…"
+
+    @property
+    def holder(self) -> Agent | User:
+        holder = self.agent or self.user
+        assert holder is not None
+        return holder
+
+    def works_at(self, now: datetime) -> bool:
+        return self.holder.is_active and (self.ends_at is None or now < self.ends_at)
+
+
+class Invitation(models.Model):
+    """A one-time link that makes an account. The first-run link is the one that nobody sent."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    invited_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    email = models.EmailField(_("e-mail address"), blank=True)
+    roles = models.JSONField(default=list, blank=True)
+    teams = models.ManyToManyField(Team, blank=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.email or f"invitation {self.pk}"
+
+    @property
+    def is_first_run(self) -> bool:
+        return self.invited_by_id is None
