@@ -1,0 +1,1 @@
+"""Requests, decisions, runs and stored policy versions."""

@@ -1,0 +1,63 @@
+"""A call that a person turned down does not keep coming back."""
+
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db.models import F
+
+from accounts.locks import lock_person
+from accounts.models import User
+from approvals import events
+from approvals.actions.transitions import lock_request, settle
+from approvals.eligibility import find_role_obstacle
+from approvals.errors import NotEligible
+from approvals.models import ApprovalRequest, Cause, Cooldown, Status
+from approvals.policies import active_policy
+from audit import jsontext, keys, log
+from policy import Choice, Language
+
+
+def start_cooldown(approval: ApprovalRequest, choice: Choice, reason: str, now: datetime) -> None:
+    if seconds := active_policy().policy.repeat_cooldown_seconds:
+        ends_at = now + timedelta(seconds=seconds)
+        approval.cooldowns.create(
+            call_digest=_digest(approval), choice=choice, reason=reason, ends_at=ends_at
+        )
+
+
+def exempt_current_call(approval: ApprovalRequest) -> None:
+    """An edit may lead back to a call that an earlier edit led away from."""
+    approval.cooldowns.filter(call_digest=_digest(approval)).delete()
+
+
+def deny_repeat(approval: ApprovalRequest, now: datetime) -> None:
+    running = Cooldown.objects.filter(call_digest=_digest(approval), ends_at__gt=now)
+    if cooldown := running.order_by("pk").first():
+        ApprovalRequest.objects.filter(pk=cooldown.request_id).update(repeats=F("repeats") + 1)
+        approval.repeat_of_id = cooldown.request_id
+        approval.assessment["repeats"] = cooldown.choice
+        first = str(cooldown.request_id)
+        settle(approval, Status.DENIED, Cause.REPEAT, now, reason=cooldown.reason, repeat_of=first)
+
+
+@log.transaction()
+def lift_cooldown(request_id: UUID, *, actor: User) -> ApprovalRequest:
+    actor = lock_person(actor)
+    approval, now = lock_request(request_id, actor)
+    if obstacle := find_role_obstacle(actor):
+        raise NotEligible(obstacle)
+    if approval.cooldowns.filter(ends_at__gt=now).update(ends_at=now):
+        approval.assessment["allow_retry"] = True
+        approval.save()
+        events.record(events.Event.COOLDOWN_LIFTED, approval, now, actor=actor.actor)
+    return approval
+
+
+def _digest(approval: ApprovalRequest) -> str:
+    call, source = approval.arguments, approval.assessment.get("source")
+    if source and source["language"] in (Language.SHELL, Language.SQL):
+        # A model rewords the description beside a command each time it tries.
+        call = call.get(source["argument"], call)
+    return keys.digest(
+        "repeat", jsontext.canonical([approval.agent_id, approval.environment, approval.tool, call])
+    )

@@ -1,0 +1,203 @@
+"""Approve, reject and edit."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, NamedTuple
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts.locks import lock_person
+from approvals import eligibility
+from approvals.actions import cooldowns
+from approvals.actions.revisions import adopt_judgement, record_revision
+from approvals.actions.standing import Grant, grant_standing_approval
+from approvals.actions.transitions import (
+    ensure_pending,
+    find_request,
+    lock_request,
+    mark_approved,
+    mark_escalated,
+    settle,
+)
+from approvals.actions.votes import CONFIRMATION, Vote, record_vote, save_vote
+from approvals.errors import (
+    AlreadyDecided,
+    ConfirmationRequired,
+    DecisionNotAllowed,
+    NotEligible,
+    OverBudget,
+    StaleRevision,
+)
+from approvals.events import Event
+from approvals.judging import Judgement, describe_finding, judge
+from approvals.models import ApprovalRequest, Cause, Purchase, Status
+from approvals.policies import active_policy
+from approvals.spending import OVER_BUDGET, find_overspend, save_purchase, weigh_purchase
+from audit import jsontext, log
+from audit.errors import Refusal
+from policy import Choice, Handling
+
+
+@log.transaction()
+def approve_request(
+    request_id: UUID, vote: Vote, *, revision: int, grant: Grant | None = None
+) -> ApprovalRequest:
+    approval, vote, now = _lock_for_decision(request_id, vote, revision)
+    _ensure_authority(approval, vote, Choice.APPROVE)
+    approved_before = eligibility.has_approved(vote.person, approval)
+    if not approved_before and (obstacle := eligibility.find_obstacle(vote.person, approval)):
+        raise NotEligible(obstacle)
+    if approved_before:
+        raise AlreadyDecided("You have already approved this. It needs somebody else as well.")
+    if approval.confirm and not vote.is_confirmed:
+        raise ConfirmationRequired(f"Approving this call needs the word {CONFIRMATION}, in capitals.")
+    _check_budget_again(approval, vote, now)
+    _count_approval(approval, vote, now)
+    if grant:
+        grant_standing_approval(approval, grant, vote.person, now)
+    approval.save()
+    return approval
+
+
+@log.transaction()
+def reject_request(
+    request_id: UUID, vote: Vote, *, revision: int, allow_retry: bool = False
+) -> ApprovalRequest:
+    approval, vote, now = _lock_for_decision(request_id, vote, revision)
+    if obstacle := eligibility.find_role_obstacle(vote.person):
+        raise NotEligible(obstacle)
+    record_vote(approval, vote, Choice.REJECT, now, allow_retry=allow_retry)
+    settle(approval, Status.REJECTED, Cause.PERSON, now, actor=vote.person.actor, reason=vote.reason)
+    if allow_retry:
+        approval.assessment["allow_retry"] = True
+    else:
+        cooldowns.start_cooldown(approval, Choice.REJECT, vote.reason, now)
+    approval.save()
+    return approval
+
+
+def edit_request(
+    request_id: UUID, vote: Vote, *, revision: int, arguments: dict[str, Any], allow_retry: bool = False
+) -> ApprovalRequest:
+    judgement = judge(find_request(request_id, vote.person), arguments)
+    with log.transaction():
+        approval, vote, now = _lock_for_decision(request_id, vote, revision)
+        _ensure_authority(approval, vote, Choice.EDIT)
+        judgement = _weigh_edit(approval, arguments, judgement, now)
+        save_vote(approval, vote, Choice.EDIT, now)
+        if not allow_retry:
+            cooldowns.start_cooldown(approval, Choice.EDIT, vote.reason, now)
+        _revise(approval, arguments, judgement)
+        cooldowns.exempt_current_call(approval)
+        save_purchase(approval, judgement)
+        approval.comment = vote.reason
+        data = vote.data(Choice.EDIT)
+        record_revision(
+            Event.DECIDED, approval, judgement, now, actor=vote.person.actor, payload=vote.payload, **data
+        )
+        if edit_would_count(approval, vote):
+            _count_approval(approval, replace(vote, reason=""), now)
+        approval.save()
+    return approval
+
+
+def preview_edit(approval: ApprovalRequest, arguments: dict[str, Any]) -> ApprovalRequest:
+    """Turn this copy into the revision that the edit would make, saving nothing."""
+    _revise(approval, arguments, _weigh_edit(approval, arguments, judge(approval, arguments), timezone.now()))
+    return approval
+
+
+def edit_would_count(approval: ApprovalRequest, vote: Vote) -> bool:
+    """Whether making this revision also approves it."""
+    offered = Choice.APPROVE in approval.offered or Choice.EDIT in approval.offered
+    obstacle = eligibility.find_obstacle(vote.person, approval) or eligibility.find_channel_obstacle(
+        vote.via, approval
+    )
+    return offered and not obstacle and (vote.is_confirmed or not approval.confirm)
+
+
+class BatchResult(NamedTuple):
+    id: UUID
+    status: str | None
+    refusal: Refusal | None
+
+
+def decide_batch(choice: Choice, vote: Vote, requests: Iterable[tuple[UUID, int]]) -> list[BatchResult]:
+    """Each request is decided on its own, so one refusal does not undo the rest. CONFIRM is never passed on."""
+    decide = approve_request if choice is Choice.APPROVE else reject_request
+    vote, results = replace(vote, confirm=""), []
+    for request_id, revision in requests:
+        try:
+            results.append(BatchResult(request_id, decide(request_id, vote, revision=revision).status, None))
+        except Refusal as refusal:
+            seen = ApprovalRequest.objects.visible_to(vote.person).filter(pk=request_id)
+            results.append(BatchResult(request_id, seen.values_list("status", flat=True).first(), refusal))
+    return results
+
+
+def _lock_for_decision(request_id: UUID, vote: Vote, revision: int) -> tuple[ApprovalRequest, Vote, datetime]:
+    vote = replace(vote, person=lock_person(vote.person))
+    approval, now = lock_request(request_id, vote.person)
+    ensure_pending(approval)
+    if revision != approval.revision:
+        raise StaleRevision(
+            f"You saw revision {revision}, but the request is at revision {approval.revision}. Read it again."
+        )
+    return approval, vote, now
+
+
+def _ensure_authority(approval: ApprovalRequest, vote: Vote, choice: Choice) -> None:
+    if obstacle := eligibility.find_authority_obstacle(vote.person, approval):
+        raise NotEligible(obstacle)
+    if obstacle := eligibility.find_channel_obstacle(vote.via, approval):
+        raise NotEligible(obstacle)
+    if choice not in approval.offered:
+        raise DecisionNotAllowed(f"The policy does not offer “{choice}” for this call.")
+
+
+def _check_budget_again(approval: ApprovalRequest, vote: Vote, now: datetime) -> None:
+    """Other purchases may have been approved while this one waited."""
+    purchase = Purchase.objects.filter(request=approval).first()
+    if purchase is None or any(finding["code"] == OVER_BUDGET for finding in approval.findings):
+        return
+    if finding := find_overspend(approval, purchase.cost, active_policy().policy, now):
+        approval.findings.append(describe_finding(finding))
+        approval.supervisor_required = True
+        mark_escalated(approval, "over_budget", now, payload={"findings": [describe_finding(finding)]})
+        if eligibility.find_obstacle(vote.person, approval):
+            approval.save()
+            raise OverBudget(f"{finding.message} That needs the supervisor role.")
+
+
+def _count_approval(approval: ApprovalRequest, vote: Vote, now: datetime) -> None:
+    record_vote(approval, vote, Choice.APPROVE, now)
+    approval.approvals_given += 1
+    approval.supervisor_approved |= vote.person.is_supervisor
+    approval.comment = vote.reason or approval.comment
+    if approval.approvals_given >= approval.approvals_needed:
+        mark_approved(approval, Cause.PERSON, now, actor=vote.person.actor)
+
+
+def _weigh_edit(
+    approval: ApprovalRequest, arguments: dict[str, Any], judgement: Judgement, now: datetime
+) -> Judgement:
+    if jsontext.same(arguments, approval.arguments):
+        raise Refusal("The edit changes nothing. Approve the request instead.")
+    verdict = judgement.verdict
+    if verdict.handling is Handling.DENY:
+        reasons = [finding.message for finding in verdict.findings[:3]]
+        raise DecisionNotAllowed(
+            " ".join(["The policy denies the edited call.", *reasons, verdict.message]).strip()
+        )
+    return weigh_purchase(approval, judgement.held(), now)
+
+
+def _revise(approval: ApprovalRequest, arguments: dict[str, Any], judgement: Judgement) -> None:
+    if approval.original_arguments is None:
+        approval.original_arguments = approval.arguments
+    approval.arguments = arguments
+    approval.revision += 1
+    approval.approvals_given, approval.supervisor_approved = 0, False
+    adopt_judgement(approval, judgement)

@@ -1,0 +1,50 @@
+"""Bringing in a supervisor, or buying time."""
+
+from datetime import timedelta
+from uuid import UUID
+
+from accounts.locks import lock_person
+from accounts.models import User
+from approvals import eligibility, events
+from approvals.actions.transitions import ensure_pending, lock_request, mark_escalated
+from approvals.errors import AlreadyExtended, NoSupervisor, NotEligible
+from approvals.models import ApprovalRequest
+from audit import log
+from audit.entries import format_time
+
+
+@log.transaction()
+def escalate_request(request_id: UUID, *, actor: User, reason: str = "") -> ApprovalRequest:
+    actor = lock_person(actor)
+    approval, now = lock_request(request_id, actor)
+    ensure_pending(approval)
+    if obstacle := eligibility.find_role_obstacle(actor):
+        raise NotEligible(obstacle)
+    if approval.supervisor_required:
+        return approval
+    approval.supervisor_required = True
+    mark_escalated(
+        approval, "person", now, actor=actor.actor, payload={"name": actor.username, "reason": reason}
+    )
+    if not any(person.is_supervisor for person in eligibility.possible_approvers(approval)):
+        raise NoSupervisor("No supervisor could approve this request, so escalating it would only strand it.")
+    approval.save()
+    return approval
+
+
+@log.transaction()
+def extend_request(request_id: UUID, *, actor: User) -> ApprovalRequest:
+    actor = lock_person(actor)
+    approval, now = lock_request(request_id, actor)
+    ensure_pending(approval)
+    if obstacle := eligibility.find_authority_obstacle(actor, approval):
+        raise NotEligible(obstacle)
+    if approval.extended:
+        raise AlreadyExtended("This request has already been extended once.")
+    approval.extended = True
+    approval.expires_at = now + timedelta(seconds=approval.timeout_seconds)
+    approval.save()
+    events.record(
+        events.Event.EXTENDED, approval, now, actor=actor.actor, deadline=format_time(approval.expires_at)
+    )
+    return approval

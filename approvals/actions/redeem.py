@@ -1,0 +1,119 @@
+"""Using an approval, once, and reporting what came of it."""
+
+import hmac
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from accounts.models import Agent
+from approvals import events
+from approvals.actions.transitions import digest_attempt, find_request, lock_request, mark_redeemed, settle
+from approvals.errors import (
+    AlreadyRedeemed,
+    ArgumentsDiffer,
+    FactsChanged,
+    NotApproved,
+    NotRedeemed,
+    OutcomeReported,
+    WrongStatus,
+)
+from approvals.explanations import explain
+from approvals.judging import judge
+from approvals.models import ApprovalRequest, Cause, Purchase, Status, Stop
+from approvals.models.purchases import to_micros
+from audit import jsontext, log
+from policy import Handling
+
+REPLAY_WINDOW = timedelta(seconds=60)
+
+
+def redeem_request(
+    request_id: UUID,
+    *,
+    agent: Agent,
+    tool: str,
+    arguments: dict[str, Any],
+    facts: dict[str, Any],
+    attempt: str,
+) -> ApprovalRequest:
+    """Returns only if the caller may run this call now. Every other result is an error, and is logged."""
+    # The verdict matters only if these arguments turn out to be the approved ones.
+    denied = judge(find_request(request_id, agent), arguments).verdict.handling is Handling.DENY
+    with log.transaction():
+        approval, now = lock_request(request_id, agent)
+        same_call = tool == approval.tool and jsontext.same(arguments, approval.arguments)
+        same_facts = jsontext.same(facts, approval.facts)
+        if same_call and same_facts and is_replay(approval, attempt, now):
+            return approval
+        usable = approval.status == Status.APPROVED and same_call
+        if usable:
+            if not _cancel_if_void(approval, now, same_facts=same_facts, denied=denied):
+                mark_redeemed(approval, attempt, now)
+            approval.save()
+            if approval.status == Status.REDEEMED:
+                return approval
+        refusal = _choose_refusal(approval, just_cancelled=usable)
+        # An erased request must not get its content back through a late attempt.
+        payload = None if approval.erased_at else {"tool": tool, "arguments": arguments, "facts": facts}
+        events.record(
+            events.Event.REDEEM_REFUSED, approval, now, actor=agent.actor, payload=payload, code=refusal.code
+        )
+        raise refusal
+
+
+def is_replay(approval: ApprovalRequest, attempt: str, now: datetime) -> bool:
+    """Whether this is the attempt that won, asking again because it never got the answer.
+
+    An outcome or a stop closes the window for good, by forgetting the attempt.
+    """
+    recent = approval.redeemed_at is not None and now - approval.redeemed_at < REPLAY_WINDOW
+    won = recent and hmac.compare_digest(approval.attempt_digest, digest_attempt(attempt))
+    return won and not Stop.objects.covering(approval.agent, approval.run).exists()
+
+
+def _cancel_if_void(approval: ApprovalRequest, now: datetime, *, same_facts: bool, denied: bool) -> bool:
+    if stop := Stop.objects.covering(approval.agent, approval.run).first():
+        settle(approval, Status.CANCELLED, Cause.STOPPED, now, reason=stop.reason)
+    elif not same_facts:
+        settle(approval, Status.CANCELLED, Cause.FACTS_CHANGED, now)
+    elif denied or not approval.agent.may_act_in(approval.environment):
+        settle(approval, Status.CANCELLED, Cause.POLICY, now)
+    return approval.status == Status.CANCELLED
+
+
+def _choose_refusal(approval: ApprovalRequest, *, just_cancelled: bool) -> WrongStatus:
+    if just_cancelled and approval.cause == Cause.FACTS_CHANGED:
+        return FactsChanged(explain(approval), approval)
+    if approval.status == Status.REDEEMED:
+        return AlreadyRedeemed("This approval has already been used. Do not run the call again.", approval)
+    if approval.status == Status.APPROVED:
+        return ArgumentsDiffer(
+            "This is not the call that was approved. Redeem the request's own tool and arguments, or ask anew.",
+            approval,
+        )
+    return NotApproved(explain(approval), approval)
+
+
+@log.transaction()
+def report_outcome(request_id: UUID, *, agent: Agent, outcome: dict[str, str]) -> ApprovalRequest:
+    approval, now = lock_request(request_id, agent)
+    if approval.status != Status.REDEEMED:
+        raise NotRedeemed(
+            f"This request is {approval.status}. Only one that was redeemed has an outcome.", approval
+        )
+    if approval.erased_at:
+        outcome = {name: value for name, value in outcome.items() if name != "summary"}
+    if approval.outcome is not None:
+        if approval.outcome != outcome:
+            raise OutcomeReported("A different outcome has already been reported, and it stands.")
+        return approval
+    approval.outcome, approval.attempt_digest = outcome, ""
+    approval.save()
+    if "cost" in outcome:
+        micros = to_micros(Decimal(outcome["cost"]))
+        Purchase.objects.filter(request=approval, cost_micros__lt=micros).update(cost_micros=micros)
+    events.record(
+        events.Event.OUTCOME, approval, now, actor=agent.actor, payload=outcome, status=outcome["status"]
+    )
+    return approval

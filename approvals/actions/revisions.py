@@ -1,0 +1,51 @@
+"""A revision is one set of arguments and the verdict on it. Submitting makes the first, and each edit another."""
+
+from datetime import datetime
+from typing import Any
+
+from approvals import events
+from approvals.eligibility import excluded_people, possible_approvers
+from approvals.explanations import TOO_FEW_APPROVERS
+from approvals.judging import Judgement, apply_judgement, describe_finding
+from approvals.models import ApprovalRequest
+from policy import Approver, Finding, Risk
+
+
+def adopt_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
+    apply_judgement(approval, judgement)
+    if approval.approvals_needed and (shortfall := _find_shortfall(approval)):
+        approval.findings.append(describe_finding(shortfall))
+
+
+def record_revision(
+    event: events.Event,
+    approval: ApprovalRequest,
+    judgement: Judgement,
+    now: datetime,
+    *,
+    actor: str,
+    payload: dict[str, Any],
+    **data: Any,
+) -> None:
+    """Log all that a reviewer will see of this revision, and what it needs."""
+    shown = {"arguments": approval.arguments, "findings": approval.findings, "rule": approval.rule or None}
+    if message := judgement.verdict.message:
+        shown["message"] = message
+    if purchase := judgement.verdict.purchase:
+        shown["purchase"] = {"item": purchase.item, "cost": str(purchase.cost)}
+    data |= events.describe_verdict(approval, excluded=excluded_people(approval))
+    events.record(event, approval, now, actor=actor, payload=payload | shown, **data)
+
+
+def _find_shortfall(approval: ApprovalRequest) -> Finding | None:
+    count, needed = len(possible_approvers(approval)), approval.approvals_needed
+    if count >= needed:
+        return None
+    kind = ("independent " if approval.independent else "") + Approver(approval.role).value
+    teams = f" in {' and '.join(approval.team_names)}" if approval.teams else ""
+    there = "there is none" if count == 0 else f"there {'is' if count == 1 else 'are'} only {count}"
+    message = (
+        f"Too few people can approve this: it needs {needed} {kind}{'s' * (needed > 1)}{teams}, and {there}. "
+        "An admin can add people or change the policy."
+    )
+    return Finding(TOO_FEW_APPROVERS, Risk.LOW, message)

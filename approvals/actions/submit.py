@@ -1,0 +1,153 @@
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.utils import timezone
+
+from accounts.locks import lock_agent
+from accounts.models import Agent
+from approvals import events
+from approvals.actions import cooldowns, standing
+from approvals.actions.redeem import is_replay
+from approvals.actions.revisions import adopt_judgement, record_revision
+from approvals.actions.transitions import catch_up, mark_approved, mark_redeemed, settle
+from approvals.errors import IdempotencyConflict, TooManyPending
+from approvals.judging import Judgement, judge
+from approvals.models import ApprovalRequest, Cause, Status, Stop
+from approvals.spending import save_purchase, weigh_purchase
+from audit import jsontext, keys, log
+from audit.entries import format_time
+from policy import Handling, Risk
+
+
+@dataclass(frozen=True, kw_only=True)
+class Submission:
+    tool: str
+    arguments: dict[str, Any] = field(default_factory=dict)
+    reason: str = ""
+    impact: str = ""
+    context: dict[str, Any] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+    attachments: list[dict[str, str]] = field(default_factory=list)
+    environment: str = ""
+    run: str = ""
+    on_behalf_of: str = ""
+    risk: str = ""
+    timeout_seconds: int | None = None
+    attempt: str = ""
+    idempotency_key: str = ""
+
+
+class Receipt(NamedTuple):
+    approval: ApprovalRequest
+    created: bool
+    proceed: bool
+
+
+def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
+    approval = _draft(submission, agent)
+    judgement = judge(approval, approval.arguments)
+    with log.transaction():
+        granters = standing.lock_granters(approval, judgement.verdict)
+        approval.agent = lock_agent(agent.pk)
+        now = timezone.now()
+        if earlier := _find_earlier(approval):
+            catch_up(earlier, now)
+            replay = is_replay(earlier, submission.attempt, now) and jsontext.same(
+                earlier.facts, approval.facts
+            )
+            return Receipt(earlier, created=False, proceed=replay)
+
+        judgement = weigh_purchase(approval, judgement, now)
+        _open(approval, submission, judgement, now)
+        if not _deny(approval, judgement, now):
+            if judgement.verdict.handling is not Handling.REVIEW:
+                mark_approved(approval, Cause.POLICY, now)
+            elif not standing.use_standing_approvals(approval, judgement.verdict, granters, now):
+                _ensure_room(approval.agent, now)
+        proceed = approval.status == Status.APPROVED and bool(submission.attempt)
+        if proceed:
+            mark_redeemed(approval, submission.attempt, now)
+        approval.save(force_insert=True)
+        save_purchase(approval, judgement)
+    return Receipt(approval, created=True, proceed=proceed)
+
+
+def _draft(submission: Submission, agent: Agent) -> ApprovalRequest:
+    approval = ApprovalRequest(
+        agent=agent,
+        run=submission.run,
+        environment=submission.environment or agent.default_environment,
+        tool=submission.tool,
+        arguments=submission.arguments,
+        facts=submission.facts,
+        context=submission.context,
+        attachments=submission.attachments,
+        reason=submission.reason,
+        impact=submission.impact,
+        on_behalf_of=submission.on_behalf_of,
+        declared_risk=submission.risk,
+    )
+    if submission.idempotency_key:
+        call = jsontext.canonical([approval.tool, approval.environment, approval.arguments])
+        approval.idempotency_digest = keys.digest("idempotency key", submission.idempotency_key)
+        approval.submitted_digest = keys.digest("submitted call", call)
+    return approval
+
+
+def _find_earlier(approval: ApprovalRequest) -> ApprovalRequest | None:
+    if not approval.idempotency_digest:
+        return None
+    # The seemingly needless comparison is the condition of the index, which SQLite uses only if it is named.
+    keyed = approval.agent.requests.filter(idempotency_digest__gt="")
+    earlier = keyed.filter(idempotency_digest=approval.idempotency_digest).first()
+    if earlier and earlier.submitted_digest != approval.submitted_digest:
+        raise IdempotencyConflict(
+            "This Idempotency-Key was used for another tool, environment or arguments. Give each call its own."
+        )
+    return earlier
+
+
+def _open(approval: ApprovalRequest, submission: Submission, judgement: Judgement, now: datetime) -> None:
+    needs = judgement.verdict.requirements
+    approval.owner_id = approval.agent.owner_id
+    approval.created_at = now
+    approval.timeout_seconds = min(needs.timeout_seconds, submission.timeout_seconds or needs.timeout_seconds)
+    approval.expires_at = now + timedelta(seconds=approval.timeout_seconds)
+    if needs.escalate_after_seconds is not None:
+        approval.escalate_at = now + timedelta(seconds=needs.escalate_after_seconds)
+    adopt_judgement(approval, judgement)
+    sent = ("tool", "reason", "impact", "context", "facts", "attachments", "on_behalf_of", "declared_risk")
+    record_revision(
+        events.Event.SUBMITTED,
+        approval,
+        judgement,
+        now,
+        actor=approval.agent.actor,
+        payload={name: value for name in sent if (value := getattr(approval, name))},
+        deadline=format_time(approval.expires_at),
+    )
+
+
+def _deny(approval: ApprovalRequest, judgement: Judgement, now: datetime) -> bool:
+    verdict = judgement.verdict
+    if stop := Stop.objects.covering(approval.agent, approval.run).first():
+        settle(approval, Status.DENIED, Cause.STOPPED, now, reason=stop.reason)
+    elif not approval.agent.may_act_in(approval.environment):
+        settle(approval, Status.DENIED, Cause.ENVIRONMENT, now)
+    elif verdict.handling is Handling.DENY:
+        settle(
+            approval, Status.DENIED, Cause.FORBIDDEN if verdict.risk is Risk.FORBIDDEN else Cause.POLICY, now
+        )
+    else:
+        cooldowns.deny_repeat(approval, now)
+    return approval.status == Status.DENIED
+
+
+def _ensure_room(agent: Agent, now: datetime) -> None:
+    if agent.requests.pending(now).count() >= settings.MAX_PENDING_PER_AGENT:
+        raise TooManyPending(
+            f"This agent already has {settings.MAX_PENDING_PER_AGENT} pending requests. "
+            "Wait for some to be decided, or cancel them."
+        )

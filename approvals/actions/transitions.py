@@ -1,0 +1,125 @@
+"""The steps that several actions share. They run inside the caller's transaction, under its locks."""
+
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts.locks import lock_agent
+from accounts.models import Agent, User
+from approvals import events
+from approvals.errors import NoSuchRequest, NotPending
+from approvals.events import Event
+from approvals.models import ApprovalRequest, Cause, Status
+from audit import keys
+from audit.entries import SYSTEM, format_time
+
+_SETTLED = {
+    Status.REJECTED: Event.REJECTED,
+    Status.DENIED: Event.DENIED,
+    Status.EXPIRED: Event.EXPIRED,
+    Status.CANCELLED: Event.CANCELLED,
+}
+
+
+def find_request(request_id: UUID, viewer: User | Agent) -> ApprovalRequest:
+    try:
+        return ApprovalRequest.objects.visible_to(viewer).select_related("agent").get(pk=request_id)
+    except ApprovalRequest.DoesNotExist:
+        raise NoSuchRequest from None
+
+
+def ensure_visible(request_id: UUID, viewer: User | Agent) -> None:
+    if not ApprovalRequest.objects.visible_to(viewer).filter(pk=request_id).exists():
+        raise NoSuchRequest
+
+
+def lock_request(request_id: UUID, viewer: User | Agent | None) -> tuple[ApprovalRequest, datetime]:
+    """The request, brought up to date with the clock, and the clock reading for every check that follows.
+
+    Holding the agent's lock is what holds the request still: nothing changes one without it.
+    """
+    requests = ApprovalRequest.objects.filter(pk=request_id)
+    requests = requests.visible_to(viewer) if viewer else requests
+    agent_id = viewer.pk if isinstance(viewer, Agent) else requests.values_list("agent_id", flat=True).first()
+    agent = lock_agent(agent_id) if agent_id else None
+    if agent is None or (approval := requests.first()) is None:
+        raise NoSuchRequest
+    approval.agent = agent
+    now = timezone.now()
+    catch_up(approval, now)
+    return approval, now
+
+
+def ensure_pending(approval: ApprovalRequest) -> None:
+    if approval.status != Status.PENDING:
+        raise NotPending(
+            f"This request is already {approval.status}, so there is nothing to decide.", approval
+        )
+
+
+def catch_up(approval: ApprovalRequest, now: datetime) -> None:
+    if approval.is_overdue(now):
+        cause = Cause.TIMEOUT if approval.status == Status.PENDING else Cause.UNUSED
+        settle(approval, Status.EXPIRED, cause, now, deadline=format_time(approval.expires_at))
+        approval.save()
+    elif approval.is_due_to_escalate(now):
+        mark_escalated(approval, "timeout", now)
+        approval.save()
+
+
+def mark_escalated(
+    approval: ApprovalRequest,
+    cause: str,
+    now: datetime,
+    *,
+    actor: str = SYSTEM,
+    payload: dict[str, Any] | None = None,
+) -> None:
+    approval.escalated_at = approval.escalated_at or now
+    required = approval.supervisor_required
+    events.record(
+        Event.ESCALATED,
+        approval,
+        now,
+        actor=actor,
+        payload=payload,
+        cause=cause,
+        supervisor_required=required,
+    )
+
+
+def mark_approved(approval: ApprovalRequest, cause: Cause, now: datetime, *, actor: str = SYSTEM) -> None:
+    approval.status, approval.cause, approval.decided_at = Status.APPROVED, cause, now
+    approval.expires_at = now + timedelta(seconds=approval.redeem_within_seconds)
+    deadline = format_time(approval.expires_at)
+    events.record(Event.APPROVED, approval, now, actor=actor, cause=cause, deadline=deadline)
+
+
+def mark_redeemed(approval: ApprovalRequest, attempt: str, now: datetime) -> None:
+    approval.status, approval.redeemed_at = Status.REDEEMED, now
+    approval.attempt_digest = digest_attempt(attempt)
+    payload = {"tool": approval.tool, "arguments": approval.arguments}
+    events.record(Event.REDEEMED, approval, now, actor=approval.agent.actor, payload=payload)
+
+
+def digest_attempt(attempt: str) -> str:
+    return keys.digest("attempt", attempt)
+
+
+def settle(
+    approval: ApprovalRequest,
+    status: Status,
+    cause: Cause,
+    now: datetime,
+    *,
+    actor: str = SYSTEM,
+    reason: str = "",
+    **data: Any,
+) -> None:
+    """End a request without running it."""
+    approval.status, approval.cause, approval.comment = status, cause, reason
+    approval.decided_at = approval.decided_at or now
+    payload = {"reason": reason} if reason else None
+    events.record(_SETTLED[status], approval, now, actor=actor, payload=payload, cause=cause, **data)

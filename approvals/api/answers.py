@@ -1,0 +1,230 @@
+"""What the API returns. The typed dictionaries are also its OpenAPI description."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, Literal, NotRequired, TypedDict
+from uuid import UUID
+
+from accounts.models import Agent
+from approvals.explanations import explain
+from approvals.judging import describe_finding
+from approvals.models import ApprovalRequest, Cause, Instruction, StandingApproval, Status, Stop
+from audit.entries import format_time
+from policy import Handling, Risk, Verdict
+
+
+class Finding(TypedDict):
+    code: str
+    risk: Risk
+    message: str
+
+
+class InstructionObject(TypedDict):
+    id: UUID
+    text: str
+    author: str
+    created_at: datetime
+
+
+class Approvals(TypedDict):
+    have: int
+    need: int
+
+
+class ReportedOutcome(TypedDict):
+    status: Literal["succeeded", "failed"]
+    summary: NotRequired[str]
+    cost: NotRequired[str]
+
+
+class Needs(TypedDict):
+    role: str
+    teams: list[str]
+    independent: bool
+    confirm: bool
+    browser_only: bool
+    decisions: list[str]
+
+
+class RequestObject(TypedDict):
+    id: UUID
+    url: str
+    agent: str
+    run: str | None
+    environment: str
+    tool: str
+    arguments: dict[str, Any]
+    revision: int
+    edited: bool
+    risk: Risk
+    findings: list[Finding]
+    status: Status
+    cause: Cause | None
+    outcome: ReportedOutcome | None
+    proceed: bool
+    approvals: Approvals
+    escalated: bool
+    message: str
+    instructions: list[InstructionObject]
+    created_at: datetime
+    expires_at: datetime
+    reason: str
+    impact: str
+    context: dict[str, Any]
+    facts: dict[str, Any]
+    attachments: list[dict[str, str]]
+    on_behalf_of: str
+    requirements: Needs
+
+
+class RequestPage(TypedDict):
+    results: list[RequestObject]
+    next: str | None
+
+
+class RunState(TypedDict):
+    state: Literal["active", "stopped"]
+    instructions: list[InstructionObject]
+
+
+class StopState(TypedDict):
+    state: Literal["active", "stopped"]
+    cancelled: int
+
+
+class BatchOutcome(TypedDict):
+    id: UUID
+    status: Status | None
+    code: str | None
+
+
+class BatchOutcomes(TypedDict):
+    results: list[BatchOutcome]
+
+
+class StandingObject(TypedDict):
+    id: int
+    request: UUID
+    granted_by: str
+    agent: str
+    environment: str
+    tool: str
+    signatures: list[str]
+    run: str | None
+    uses: int
+    max_uses: int
+    expires_at: datetime
+
+
+class StandingPage(TypedDict):
+    results: list[StandingObject]
+    next: str | None
+
+
+class CheckResult(TypedDict):
+    risk: Risk
+    findings: list[Finding]
+    handling: Handling
+    rule: str | None
+
+
+def present_request(approval: ApprovalRequest, *, proceed: bool = False) -> dict[str, Any]:
+    return present_requests([approval])[0] | {"proceed": proceed}
+
+
+def present_requests(approvals: Sequence[ApprovalRequest]) -> list[dict[str, Any]]:
+    instructions = _open_instructions({(each.agent_id, each.run) for each in approvals if each.run})
+    return [_present(each, instructions[each.agent_id, each.run]) for each in approvals]
+
+
+def present_run(agent: Agent, run: str) -> dict[str, Any]:
+    return {
+        "state": state_of(agent, run),
+        "instructions": _open_instructions({(agent.pk, run)})[agent.pk, run],
+    }
+
+
+def state_of(agent: Agent | None, run: str) -> str:
+    stops = Stop.objects.covering(agent, run) if agent else Stop.objects.filter(agent=None)
+    return "stopped" if stops.exists() else "active"
+
+
+def present_instruction(instruction: Instruction) -> dict[str, Any]:
+    return {
+        "id": str(instruction.pk),
+        "text": instruction.text,
+        "author": instruction.author.username,
+        "created_at": format_time(instruction.created_at),
+    }
+
+
+def present_standing(standing: StandingApproval) -> dict[str, Any]:
+    return {
+        "id": standing.pk,
+        "request": str(standing.request_id),
+        "granted_by": standing.granted_by.username,
+        "agent": standing.agent.name,
+        "environment": standing.environment,
+        "tool": standing.tool,
+        "signatures": standing.signatures,
+        "run": standing.run or None,
+        "uses": standing.uses,
+        "max_uses": standing.max_uses,
+        "expires_at": format_time(standing.ends_at),
+    }
+
+
+def present_verdict(verdict: Verdict) -> dict[str, Any]:
+    findings = [describe_finding(finding) for finding in verdict.findings]
+    return {"risk": verdict.risk, "findings": findings, "handling": verdict.handling, "rule": verdict.rule}
+
+
+def _open_instructions(runs: set[tuple[int, str]]) -> dict[tuple[int, str], list[dict[str, Any]]]:
+    found = defaultdict(list)
+    if runs:
+        agents, names = zip(*runs, strict=True)
+        waiting = Instruction.objects.filter(agent__in=agents, run__in=names, acknowledged_at=None)
+        for instruction in waiting.prefetch_related("author"):
+            found[instruction.agent_id, instruction.run].append(present_instruction(instruction))
+    return found
+
+
+def _present(approval: ApprovalRequest, instructions: list[dict[str, Any]]) -> dict[str, Any]:
+    return {
+        "id": str(approval.pk),
+        "url": approval.url,
+        "agent": approval.agent.name,
+        "run": approval.run or None,
+        "environment": approval.environment,
+        "tool": approval.tool,
+        "arguments": approval.arguments,
+        "revision": approval.revision,
+        "edited": approval.is_edited,
+        "risk": approval.risk,
+        "findings": approval.findings,
+        "status": approval.status,
+        "cause": approval.cause or None,
+        "outcome": approval.outcome,
+        "proceed": False,
+        "approvals": {"have": approval.approvals_given, "need": approval.approvals_needed},
+        "escalated": approval.escalated_at is not None,
+        "message": explain(approval),
+        "instructions": instructions,
+        "created_at": format_time(approval.created_at),
+        "expires_at": format_time(approval.expires_at),
+        "reason": approval.reason,
+        "impact": approval.impact,
+        "context": approval.context,
+        "facts": approval.facts,
+        "attachments": approval.attachments,
+        "on_behalf_of": approval.on_behalf_of,
+        "requirements": {
+            "role": approval.role,
+            "teams": approval.team_names,
+            "independent": approval.independent,
+            "confirm": approval.confirm,
+            "browser_only": approval.browser_only,
+            "decisions": approval.offered,
+        },
+    }

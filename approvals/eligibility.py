@@ -1,0 +1,107 @@
+"""Who may decide a request. Checked at the moment of deciding, against the person as they then stand."""
+
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from accounts.models import Agent, User
+from approvals.judging import people_named
+from approvals.models import ApprovalRequest, Channel
+from policy import Approver, Choice
+
+
+@dataclass(frozen=True, slots=True)
+class Via:
+    """How a person reached Sayso."""
+
+    channel: Channel
+    authenticated_recently: bool = False
+
+
+def can_see(person: User, approval: ApprovalRequest) -> bool:
+    """`RequestQuerySet.visible_to`, for a request already in hand."""
+    if person.is_active and (person.is_supervisor or person.is_auditor):
+        return True
+    return person.decides and (not approval.teams or bool({*approval.team_names} & {*person.team_names}))
+
+
+def can_watch(person: User, agent: Agent) -> bool:
+    """Whether this person may open the agent's page and its runs."""
+    return person.is_supervisor or person.is_auditor or agent.owner_id == person.pk
+
+
+def find_role_obstacle(person: User) -> str | None:
+    """Why this person may not even reject or escalate what they see."""
+    return None if person.decides else _("Deciding needs the reviewer or supervisor role.")
+
+
+def find_authority_obstacle(person: User, approval: ApprovalRequest) -> str | None:
+    """Why this request is not this person's to approve, edit or extend."""
+    if obstacle := find_role_obstacle(person):
+        return obstacle
+    if approval.role == Approver.SUPERVISOR and not person.is_supervisor:
+        return _("This needs the supervisor role.")
+    missing = [team for team in approval.team_names if team not in person.team_names]
+    if missing and not _stands_in(person, approval):
+        return _("This needs a member of the %(team)s team.") % {"team": missing[0]}
+    if approval.independent and _is_interested(person, approval):
+        return _("This needs an independent approver, and the agent is yours or acts for you.")
+    return None
+
+
+def find_obstacle(person: User, approval: ApprovalRequest) -> str | None:
+    """Why this person's approval would not count, wherever they gave it."""
+    if obstacle := find_authority_obstacle(person, approval):
+        return obstacle
+    last_place = approval.approvals_given >= approval.approvals_needed - 1
+    if (
+        approval.supervisor_required
+        and last_place
+        and not (approval.supervisor_approved or person.is_supervisor)
+    ):
+        return _("This was escalated, so the last approval needs the supervisor role.")
+    return None
+
+
+def find_channel_obstacle(via: Via, approval: ApprovalRequest) -> str | None:
+    if not approval.browser_only:
+        return None
+    if via.channel != Channel.BROWSER:
+        return _("The policy says browser_only: approve this in the browser, not with a token.")
+    if not via.authenticated_recently:
+        return _("The policy says browser_only: confirm who you are again, then approve.")
+    return None
+
+
+def has_approved(person: User, approval: ApprovalRequest) -> bool:
+    mine = approval.decisions.filter(person=person, revision=approval.revision, choice=Choice.APPROVE)
+    return approval.approvals_given > 0 and mine.exists()
+
+
+def possible_approvers(approval: ApprovalRequest) -> list[User]:
+    """Everyone with authority over it as it stands, including those who have already approved."""
+    return [person for person in User.objects.deciders() if not find_authority_obstacle(person, approval)]
+
+
+def excluded_people(approval: ApprovalRequest) -> set[int]:
+    """The ids that `independent` rules out, for the log."""
+    if not approval.independent:
+        return set()
+    ids = {approval.owner_id, approval.agent.owner_id}
+    if approval.on_behalf_of:
+        ids.update(User.objects.filter(people_named(approval.on_behalf_of)).values_list("pk", flat=True))
+    return {pk for pk in ids if pk is not None}
+
+
+def _stands_in(person: User, approval: ApprovalRequest) -> bool:
+    teams = set(approval.escalate_to_names)
+    escalated = approval.escalated_at is not None
+    return escalated and person.is_supervisor and bool(teams) and teams <= set(person.team_names)
+
+
+def _is_interested(person: User, approval: ApprovalRequest) -> bool:
+    # An agent's claim to act for someone counts here even if it is not trusted: it can only rule people out.
+    names = {name.casefold() for name in (person.username, person.email) if name}
+    return (
+        person.pk in (approval.owner_id, approval.agent.owner_id) or approval.on_behalf_of.casefold() in names
+    )

@@ -1,0 +1,75 @@
+"""What this app writes to the log. docs/audit-format.md lists each type's `data`."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from approvals.models import ApprovalRequest
+from audit import log
+from audit.entries import SYSTEM, format_time
+
+
+class Event(StrEnum):
+    SUBMITTED = "request.submitted"
+    DECIDED = "request.decided"
+    APPROVED = "request.approved"
+    REJECTED = "request.rejected"
+    DENIED = "request.denied"
+    ESCALATED = "request.escalated"
+    EXTENDED = "request.extended"
+    EXPIRED = "request.expired"
+    CANCELLED = "request.cancelled"
+    REDEEMED = "request.redeemed"
+    REDEEM_REFUSED = "request.redeem_refused"
+    OUTCOME = "request.outcome"
+    COOLDOWN_LIFTED = "cooldown.lifted"
+    STANDING_GRANTED = "standing_approval.granted"
+    STANDING_REVOKED = "standing_approval.revoked"
+    STOPPED = "stop.started"
+    RESUMED = "stop.lifted"
+    INSTRUCTION_SENT = "instruction.sent"
+    INSTRUCTION_ACKNOWLEDGED = "instruction.acknowledged"
+    POLICY_ACTIVATED = "policy.activated"
+    MEDIA_ORIGINS_CHANGED = "media_origins.changed"
+
+
+def record(
+    event: Event,
+    approval: ApprovalRequest,
+    now: datetime,
+    *,
+    actor: str = SYSTEM,
+    payload: Mapping[str, Any] | None = None,
+    **data: Any,
+) -> None:
+    """Log something that happened to a request. `now` is the clock reading that the checks used."""
+    tags = {
+        "request": str(approval.pk),
+        "agent": approval.agent.name,
+        "run": approval.run,
+        "risk": approval.risk,
+        "environment": approval.environment,
+        "tool": approval.tool,
+        "team": approval.teams,
+    }
+    data = {"revision": approval.revision, "checked": format_time(now), **data}
+    log.record(event, actor=actor, tags=tags, data=data, payload=payload)
+
+
+def describe_verdict(approval: ApprovalRequest, *, excluded: set[int]) -> dict[str, Any]:
+    """What a revision needs, as header data: the replay checks every approval against it."""
+    return {
+        "policy": approval.policy_version,
+        "handling": approval.handling,
+        "requirements": {
+            "role": approval.role,
+            "teams": approval.team_names,
+            "escalate_to": approval.escalate_to_names,
+            "approvals": approval.approvals_needed,
+            "independent": approval.independent,
+            "excluded": sorted(excluded),
+            "confirm": approval.confirm,
+            "browser_only": approval.browser_only,
+        },
+    }

@@ -1,0 +1,128 @@
+"""A request's `message`: what happened, in words for the model, and whether trying again makes sense."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from approvals.models import ApprovalRequest, Cause, Status
+from approvals.visible_text import one_line
+from audit import jsontext
+from policy import Choice
+
+TOO_FEW_APPROVERS = "too-few-approvers"
+MAX_CHANGES = 10
+NO_WORKAROUND = "Do not try it again or look for another way to do the same thing."
+MAY_ASK_AGAIN = "The call did not run. Ask again if it is still needed."
+
+_CANCELLED: dict[str, str] = {
+    Cause.AGENT: "You withdrew this request.",
+    Cause.PERSON: "A person took back the approval before it was used. Do not run this call.",
+    Cause.FACTS_CHANGED: "The facts changed after the review, so the approval is void. Ask again with the new facts.",
+    Cause.POLICY: f"The policy no longer allows this call, so its approval was withdrawn. {NO_WORKAROUND}",
+    Cause.RESTORED: f"Sayso was restored from a backup, which voids open requests. {MAY_ASK_AGAIN}",
+}
+
+
+def explain(approval: ApprovalRequest) -> str:
+    return " ".join(
+        filter(None, [_explain_status(approval), _explain_edit(approval), _quote_comment(approval)])
+    )
+
+
+def describe_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
+    changes = [f"{_name(name)} was removed" for name in before if name not in after]
+    for name, value in after.items():
+        if name not in before:
+            changes.append(f"{_name(name)} was added as {_value(value)}")
+        elif not jsontext.same(before[name], value):
+            changes.append(f"{_name(name)} changed from {_value(before[name])} to {_value(value)}")
+    return changes
+
+
+def _explain_status(approval: ApprovalRequest) -> str:
+    if approval.cause == Cause.STOPPED:
+        return "A person has stopped this work. Make no more calls, and tell the user that you were stopped."
+    match approval.status:
+        case Status.PENDING:
+            return _explain_wait(approval)
+        case Status.APPROVED | Status.REDEEMED:
+            return _explain_approval(approval)
+        case Status.REJECTED if approval.assessment.get("allow_retry"):
+            return "A person rejected this call. You may ask again once you have dealt with their reason."
+        case Status.REJECTED:
+            return f"A person rejected this call. {NO_WORKAROUND}"
+        case Status.DENIED:
+            return _explain_denial(approval)
+        case Status.EXPIRED if approval.cause == Cause.UNUSED:
+            return f"The approval was not used in time. {MAY_ASK_AGAIN}"
+        case Status.EXPIRED:
+            return "Nobody decided in time, which means no. Tell the user, and ask again only if it is still needed."
+    return _CANCELLED[approval.cause]
+
+
+def _explain_wait(approval: ApprovalRequest) -> str:
+    shortfall = [finding["message"] for finding in approval.findings if finding["code"] == TOO_FEW_APPROVERS]
+    if approval.approvals_needed > 1:
+        wait = f"Waiting for people to decide: {approval.approvals_given} of {approval.approvals_needed} have approved."
+    else:
+        wait = "Waiting for a person to decide."
+    return " ".join([wait, *shortfall])
+
+
+def _explain_approval(approval: ApprovalRequest) -> str:
+    by = {"policy": "The policy allows", "person": "A person approved"}.get(approval.cause)
+    sentence = f"{by or 'A standing approval covers'} this call."
+    return sentence if approval.status == Status.REDEEMED else f"{sentence} Redeem it just before it runs."
+
+
+def _explain_denial(approval: ApprovalRequest) -> str:
+    if approval.cause == Cause.ENVIRONMENT:
+        return f"This agent may not act in the environment {_name(approval.environment)}. {NO_WORKAROUND}"
+    if approval.cause == Cause.REPEAT:
+        did = (
+            "edited this same call into another"
+            if approval.assessment.get("repeats") == Choice.EDIT
+            else "rejected this same call"
+        )
+        return f"A person {did} a short while ago, so nobody was asked again. {NO_WORKAROUND}"
+    return " ".join(filter(None, [explain_policy_denial(approval), _denial_advice(approval)]))
+
+
+def explain_policy_denial(approval: ApprovalRequest) -> str:
+    if approval.cause == Cause.FORBIDDEN:
+        opening = "This call is forbidden, and nobody can approve it."
+    else:
+        opening = (
+            f"The policy denies this call (rule {approval.rule})."
+            if approval.rule
+            else "The policy denies this call."
+        )
+    reasons = [finding["message"] for finding in approval.findings[:3]]
+    return " ".join(filter(None, [opening, *reasons, approval.assessment.get("message")]))
+
+
+def _denial_advice(approval: ApprovalRequest) -> str:
+    lacks_reason = any(finding["code"] == "reason-required" for finding in approval.findings)
+    return "" if lacks_reason and approval.cause == Cause.POLICY else NO_WORKAROUND
+
+
+def _explain_edit(approval: ApprovalRequest) -> str:
+    if approval.original_arguments is None:
+        return ""
+    changes = describe_changes(approval.original_arguments, approval.arguments)
+    if not changes:
+        return ""
+    if more := len(changes[MAX_CHANGES:]):
+        changes[MAX_CHANGES:] = [f"and {more} more"]
+    return f"A person edited the arguments: {'; '.join(changes)}. Only the edited call may run; do not retry yours."
+
+
+def _quote_comment(approval: ApprovalRequest) -> str:
+    return f"Reason given: {approval.comment}" if approval.comment else ""
+
+
+def _name(name: str) -> str:
+    return f"`{one_line(name, 80)}`"
+
+
+def _value(value: object) -> str:
+    return one_line(jsontext.dumps(value), 500)

@@ -1,0 +1,141 @@
+"""Asks the policy about a request, and keeps its answer on the request."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+
+from accounts.models import Agent, User
+from approvals.models import ApprovalRequest, Cause
+from approvals.policies import active_policy
+from approvals.visible_text import one_line
+from audit import jsontext
+from policy import Approver, Call, Finding, Handling, Policy, Requester, Risk, Verdict
+
+SUMMARY_LENGTH = 200
+MAX_MARKS = 200
+MAX_TARGETS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Judgement:
+    version: int
+    policy: Policy
+    verdict: Verdict
+
+    def held(self, finding: Finding | None = None, *, role: Approver | None = None) -> "Judgement":
+        return replace(self, verdict=self.policy.hold(self.verdict, finding, role=role))
+
+
+def judge(approval: ApprovalRequest, arguments: Mapping[str, Any]) -> Judgement:
+    """Parsing a large call takes a while, so ask before taking locks. Nothing else that it reads can change."""
+    version, policy = active_policy()
+    return Judgement(version, policy, policy.judge(build_call(approval, arguments, policy)))
+
+
+def try_call(policy: Policy, *, agent: str = "", environment: str = "", **call: Any) -> Verdict:
+    """The verdict on a call that nobody has made. The agent need not exist."""
+    known = Agent.objects.filter(name=agent).first() or Agent()
+    environment = environment or known.default_environment
+    return policy.judge(Call(agent=agent, environment=environment, requester=find_requester(known), **call))
+
+
+def build_call(approval: ApprovalRequest, arguments: Mapping[str, Any], policy: Policy) -> Call:
+    call = Call(
+        tool=approval.tool,
+        arguments=arguments,
+        facts=approval.facts,
+        agent=approval.agent.name,
+        environment=approval.environment,
+        run=approval.run,
+        reason=approval.reason,
+        declared_risk=Risk(approval.declared_risk) if approval.declared_risk else None,
+    )
+    if "approved" in policy.variables:
+        call = replace(call, approved=_approved_in_run(approval))
+    if "requester" in policy.variables:
+        call = replace(call, requester=find_requester(approval.agent, approval.on_behalf_of))
+    return call
+
+
+def people_named(name: str) -> Q:
+    return Q(username__iexact=name) | Q(email__iexact=name)
+
+
+def find_requester(agent: Agent, on_behalf_of: str = "") -> Requester:
+    person = agent.owner
+    if on_behalf_of and agent.trust_on_behalf_of:
+        # Someone unknown must not inherit the owner's standing, and an ambiguous name is nobody's.
+        named = list(User.objects.filter(people_named(on_behalf_of))[:2])
+        person = named[0] if len(named) == 1 else None
+    if person is None or not person.is_active:
+        return Requester()
+    return Requester(person.username, tuple(map(str, person.roles)), tuple(person.team_names))
+
+
+def _approved_in_run(approval: ApprovalRequest) -> tuple[str, ...]:
+    if not approval.run:
+        return ()
+    run = ApprovalRequest.objects.filter(agent=approval.agent, run=approval.run).exclude(pk=approval.pk)
+    approved = run.live(timezone.now()).filter(cause=Cause.PERSON)
+    return tuple(approved.order_by("tool").values_list("tool", flat=True).distinct())
+
+
+def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
+    """Set everything that follows from the verdict on the request's current arguments, except deadlines."""
+    verdict, needs = judgement.verdict, judgement.verdict.requirements
+    agent_teams = [approval.agent.team.name] if approval.agent.team else []
+    approval.policy_version = judgement.version
+    approval.risk = verdict.risk.value
+    approval.handling = verdict.handling.value
+    approval.rule = verdict.rule or ""
+    approval.findings = [describe_finding(finding) for finding in verdict.findings]
+    approval.assessment = describe_assessment(verdict)
+    approval.summary = summarise(approval.arguments, verdict)
+    approval.role = needs.role.value
+    approval.teams = ",".join(sorted(needs.teams or agent_teams))
+    approval.escalate_to = ",".join(sorted(needs.escalate_to))
+    approval.approvals_needed = needs.approvals if verdict.handling is Handling.REVIEW else 0
+    approval.independent = needs.independent
+    approval.confirm = needs.confirm
+    approval.browser_only = needs.browser_only
+    approval.offered = [choice.value for choice in needs.decisions]
+    approval.redeem_within_seconds = needs.redeem_within_seconds
+
+
+def describe_finding(finding: Finding) -> dict[str, str]:
+    return {"code": finding.code, "risk": finding.risk.value, "message": finding.message}
+
+
+def describe_assessment(verdict: Verdict) -> dict[str, Any]:
+    risky = sorted(verdict.held, key=lambda step: -step.risk.rank)
+    targets = list(dict.fromkeys(target for step in (*risky, *verdict.steps) for target in step.targets))
+    source = verdict.source
+    return {
+        "message": verdict.message,
+        "source": {"language": source.language.value, "argument": source.argument} if source else None,
+        "marks": [[*step.span, step.risk.value] for step in risky[:MAX_MARKS] if step.span],
+        "targets": targets[:MAX_TARGETS],
+        "more_targets": len(targets[MAX_TARGETS:]),
+        "signatures": standing_signatures(verdict),
+    }
+
+
+def standing_signatures(verdict: Verdict) -> list[str]:
+    """What a standing approval would have to cover. Empty if none can cover this call."""
+    needs = verdict.requirements
+    ordinary = verdict.handling is Handling.REVIEW and verdict.risk is Risk.MEDIUM
+    special = verdict.purchase or needs.confirm or needs.browser_only or needs.approvals > 1
+    signatures = {step.signature or "" for step in verdict.held}
+    return sorted(signatures) if ordinary and not special and all(signatures) else []
+
+
+def summarise(arguments: Mapping[str, Any], verdict: Verdict) -> str:
+    if verdict.source:
+        return one_line(verdict.source.text, SUMMARY_LENGTH)
+    values = {
+        name: value if isinstance(value, str) else jsontext.dumps(value) for name, value in arguments.items()
+    }
+    return one_line(", ".join(f"{name}: {value}" for name, value in values.items()), SUMMARY_LENGTH)

@@ -1,0 +1,1 @@
+"""Wakes waiting agents and open pages when the log says that something has changed."""

@@ -1,0 +1,134 @@
+"""Long polls that hold no thread and no database connection.
+
+The ordinary view answers at once. If it adds the wait header, this wrapper keeps that answer back until the
+request changes or time runs out, and then asks the view again.
+"""
+
+import asyncio
+import re
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterator, MutableMapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from django.http import HttpResponseBase
+
+from audit.follower import Notice
+
+Message = MutableMapping[str, Any]
+Receive = Callable[[], Awaitable[Message]]
+Send = Callable[[Message], Awaitable[None]]
+Application = Callable[[Message, Receive, Send], Awaitable[None]]
+
+_HEADER = "sayso-wait"
+_POLL = re.compile(r"/api/v1/requests/([0-9a-f-]{36})/?")
+
+
+def ask_to_wait(response: HttpResponseBase, *, seconds: float, seconds_left: float) -> None:
+    """`seconds_left` is the time to the request's deadline, which no entry announces."""
+    response[_HEADER] = f"{seconds} {seconds_left}"
+
+
+class Waiters:
+    """Listens to the follower, and wakes whoever waits on a request that it names."""
+
+    def __init__(self) -> None:
+        self._events: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
+        self.closing = False
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._events)
+
+    def notify(self, notices: Sequence[Notice]) -> None:
+        for notice in notices:
+            for event in self._events.get(notice.request, ()):
+                event.set()
+
+    def close(self) -> None:
+        """End every poll now, still pending, so that the server can stop. Callers just ask again."""
+        self.closing = True
+        for events in self._events.values():
+            for event in events:
+                event.set()
+
+    @contextmanager
+    def watch(self, request_id: str) -> Iterator[asyncio.Event]:
+        event = asyncio.Event()
+        self._events[request_id].add(event)
+        try:
+            yield event
+        finally:
+            self._events[request_id].discard(event)
+            if not self._events[request_id]:
+                del self._events[request_id]
+
+
+class LongPolls:
+    def __init__(self, app: Application, waiters: Waiters) -> None:
+        self._app, self._waiters = app, waiters
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        match = _POLL.fullmatch(scope["path"]) if scope["query_string"] and scope["method"] == "GET" else None
+        if match is None:
+            await self._app(scope, receive, send)
+            return
+        # Watching starts before the first read, or a decision between the two would be missed.
+        with self._waiters.watch(match[1]) as changed:
+            gone = asyncio.ensure_future(_until_disconnect(receive))
+            gone.add_done_callback(lambda _: changed.set())
+            try:
+                answer = await self._poll(scope, changed, gone)
+            finally:
+                gone.cancel()
+        for message in answer:
+            await send(message)
+
+    async def _poll(
+        self, scope: Message, changed: asyncio.Event, gone: asyncio.Future[None]
+    ) -> list[Message]:
+        clock = asyncio.get_running_loop().time
+        started = clock()
+        while not gone.done():
+            changed.clear()
+            answer = await self._ask(scope)
+            seconds, seconds_left = _take_wait_header(answer[0])
+            remaining = started + seconds - clock()
+            if remaining <= 0 or self._waiters.closing:
+                return answer
+            del answer  # Thousands may be waiting, and an answer can be a megabyte.
+            await _wait(changed, min(remaining, seconds_left))
+        return []
+
+    async def _ask(self, scope: Message) -> list[Message]:
+        answer: list[Message] = []
+
+        async def receive() -> Message:
+            return {"type": "http.request"}
+
+        async def send(message: Message) -> None:
+            answer.append(message)
+
+        await self._app(scope, receive, send)
+        return answer
+
+
+def _take_wait_header(start: Message) -> tuple[float, float]:
+    name = _HEADER.encode()
+    seconds, seconds_left = dict(start["headers"]).get(name, b"0 0").split()
+    start["headers"] = [header for header in start["headers"] if header[0] != name]
+    return float(seconds), float(seconds_left)
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    # The loop's timers are only good to a millisecond, and waking early would mean asking twice.
+    timer = asyncio.get_running_loop().call_later(max(seconds, 0) + 0.002, event.set)
+    try:
+        await event.wait()
+    finally:
+        timer.cancel()
+
+
+async def _until_disconnect(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

@@ -1,0 +1,258 @@
+import re
+import uuid
+from datetime import datetime
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Exists, F, OuterRef, Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Agent, User
+from approvals.models.decisions import Decision
+from approvals.models.fields import JSONTextField
+from policy import Approver, Choice
+
+
+class Status(models.TextChoices):
+    PENDING = "pending", _("Pending")
+    APPROVED = "approved", _("Approved")
+    REDEEMED = "redeemed", _("Redeemed")
+    REJECTED = "rejected", _("Rejected")
+    DENIED = "denied", _("Denied")
+    EXPIRED = "expired", _("Expired")
+    CANCELLED = "cancelled", _("Cancelled")
+
+
+OPEN = (Status.PENDING, Status.APPROVED)
+
+
+class Cause(models.TextChoices):
+    POLICY = "policy"
+    PERSON = "person"
+    STANDING_APPROVAL = "standing_approval"
+    FORBIDDEN = "forbidden"
+    ENVIRONMENT = "environment"
+    REPEAT = "repeat"
+    STOPPED = "stopped"
+    TIMEOUT = "timeout"
+    UNUSED = "unused"
+    AGENT = "agent"
+    FACTS_CHANGED = "facts_changed"
+    RESTORED = "restored"
+
+
+class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
+    def visible_to(self, viewer: User | Agent) -> Self:
+        if isinstance(viewer, Agent):
+            return self.filter(agent=viewer)
+        if viewer.is_active and (viewer.is_supervisor or viewer.is_auditor):
+            return self.all()
+        if viewer.decides:
+            return self.filter(Q(teams="") | _names_any("teams", viewer.team_names))
+        return self.none()
+
+    def with_status(self, status: Status, now: datetime) -> Self:
+        """A request past its deadline counts as expired, whether or not that has been recorded yet."""
+        if status == Status.EXPIRED:
+            return self.filter(Q(status=status) | Q(status__in=OPEN, expires_at__lte=now))
+        if status in OPEN:
+            return self.filter(status=status, expires_at__gt=now)
+        return self.filter(status=status)
+
+    def pending(self, now: datetime) -> Self:
+        return self.with_status(Status.PENDING, now)
+
+    def live(self, now: datetime) -> Self:
+        """Those that have run or still may."""
+        return self.filter(Q(status=Status.REDEEMED) | Q(status__in=OPEN, expires_at__gt=now))
+
+    def escalated(self, now: datetime) -> Self:
+        return self.filter(_is_escalated(now))
+
+    def due(self, now: datetime) -> Self:
+        """Those with an expiry or an escalation to record."""
+        escalating = Q(status=Status.PENDING, escalated_at=None, escalate_at__lte=now)
+        return self.filter(Q(status__in=OPEN, expires_at__lte=now) | escalating)
+
+    def awaiting(self, person: User, now: datetime) -> Self:
+        """Those that this person could approve now: `eligibility.find_obstacle`, as a query."""
+        if not person.decides:
+            return self.none()
+        teams = person.team_names
+        eligible = Q(teams="") | _names_only("teams", teams)
+        if person.is_supervisor:
+            eligible |= _is_escalated(now) & _names_only("escalate_to", teams)
+        else:
+            last_place = Q(approvals_given__gte=F("approvals_needed") - 1)
+            eligible &= Q(role=Approver.REVIEWER)
+            eligible &= ~(Q(supervisor_required=True, supervisor_approved=False) & last_place)
+        interested = Q(owner=person) | Q(agent__in=person.agents.all())
+        for name in filter(None, (person.username, person.email)):
+            interested |= Q(on_behalf_of__iexact=name)
+        approved = Decision.objects.filter(
+            request=OuterRef("pk"), revision=OuterRef("revision"), person=person, choice=Choice.APPROVE
+        )
+        return self.pending(now).filter(
+            eligible,
+            Q(independent=False) | ~interested,
+            Q(approvals_given=0) | ~Exists(approved),
+        )
+
+
+def _is_escalated(now: datetime) -> Q:
+    due = Q(status=Status.PENDING, escalate_at__lte=now, expires_at__gt=now)
+    return Q(escalated_at__isnull=False) | due
+
+
+def _names_any(column: str, names: list[str]) -> Q:
+    return _match_names(column, names, "(^|,)({})(,|$)")
+
+
+def _names_only(column: str, names: list[str]) -> Q:
+    return _match_names(column, names, "^(({})(,|$))+$")
+
+
+def _match_names(column: str, names: list[str], pattern: str) -> Q:
+    # The column nearly always holds a single name, which spares the slow regular expression.
+    match = Q(**{f"{column}__in": names})
+    if names:
+        regex = pattern.format("|".join(map(re.escape, names)))
+        match |= Q(**{f"{column}__contains": ","}) & Q(**{f"{column}__regex": regex})
+    return match
+
+
+class ApprovalRequest(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    agent = models.ForeignKey(Agent, models.PROTECT, related_name="requests", db_index=False)
+    run = models.TextField(blank=True)
+    environment = models.TextField()
+    tool = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+    idempotency_digest = models.TextField(blank=True)
+    submitted_digest = models.TextField(blank=True)
+    """Of the call as first sent, to tell a repeat under the same idempotency key from a conflict."""
+
+    # Content: whatever an agent or a person wrote, and whatever quotes it. Erasure empties these.
+    arguments = JSONTextField(default=dict)
+    original_arguments = JSONTextField(null=True)
+    facts = JSONTextField(default=dict)
+    context = JSONTextField(default=dict)
+    attachments = JSONTextField(default=list)
+    reason = models.TextField(blank=True)
+    impact = models.TextField(blank=True)
+    on_behalf_of = models.TextField(blank=True)
+    summary = models.TextField(blank=True)
+    findings = JSONTextField(default=list)
+    assessment = JSONTextField(default=dict)
+    """The rest of what the policy saw, as `judging.describe_assessment` writes it."""
+    comment = models.TextField(blank=True)
+    """The reason given by whoever edited or settled it last."""
+    outcome = JSONTextField(null=True)
+    erased_at = models.DateTimeField(null=True)
+
+    # The verdict on the current revision.
+    revision = models.PositiveIntegerField(default=1)
+    policy_version = models.PositiveIntegerField(default=0)
+    declared_risk = models.TextField(blank=True)
+    risk = models.TextField()
+    handling = models.TextField()
+    rule = models.TextField(blank=True)
+    role = models.TextField(default=Approver.REVIEWER.value)
+    teams = models.TextField(blank=True)
+    """Names joined by commas, as in `escalate_to`, so that both databases can filter on them."""
+    escalate_to = models.TextField(blank=True)
+    approvals_needed = models.PositiveIntegerField(default=0)
+    independent = models.BooleanField(default=False)
+    confirm = models.BooleanField(default=False)
+    browser_only = models.BooleanField(default=False)
+    offered = JSONTextField(default=list)
+    timeout_seconds = models.PositiveIntegerField()
+    redeem_within_seconds = models.PositiveIntegerField()
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    """The agent's owner when it asked, who stays interested even if the agent changes hands."""
+
+    # Progress.
+    status = models.TextField(choices=Status, default=Status.PENDING)
+    cause = models.TextField(choices=Cause, blank=True)
+    expires_at = models.DateTimeField()
+    extended = models.BooleanField(default=False)
+    escalate_at = models.DateTimeField(null=True)
+    escalated_at = models.DateTimeField(null=True)
+    supervisor_required = models.BooleanField(default=False)
+    supervisor_approved = models.BooleanField(default=False)
+    approvals_given = models.PositiveIntegerField(default=0)
+    decided_at = models.DateTimeField(null=True)
+    """When it stopped being pending."""
+    redeemed_at = models.DateTimeField(null=True)
+    attempt_digest = models.TextField(blank=True)
+    repeat_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
+    repeats = models.PositiveIntegerField(default=0)
+
+    objects = RequestQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["status", "expires_at"], name="request_deadline"),
+            models.Index(fields=["created_at"], name="request_age"),
+            models.Index(fields=["agent", "status", "expires_at"], name="request_agent_status"),
+            models.Index(fields=["agent", "run", "created_at"], name="request_run"),
+            models.Index(fields=["repeat_of"], name="request_repeat", condition=Q(repeat_of__isnull=False)),
+        ]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["agent", "idempotency_digest"],
+                condition=Q(idempotency_digest__gt=""),
+                name="one_request_for_a_key",
+            ),
+            models.CheckConstraint(condition=Q(status__in=Status.values), name="known_status"),
+            models.CheckConstraint(
+                condition=~Q(status__in=[Status.APPROVED, Status.REDEEMED])
+                | (Q(approvals_given__gte=F("approvals_needed")) & ~Q(risk="forbidden")),
+                name="nothing_proceeds_unapproved",
+            ),
+            models.CheckConstraint(
+                condition=Q(status=Status.REDEEMED, redeemed_at__isnull=False)
+                | (~Q(status=Status.REDEEMED) & Q(redeemed_at=None)),
+                name="redeemed_stays_redeemed",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.tool} ({self.pk})"
+
+    def get_absolute_url(self) -> str:
+        return f"/requests/{self.pk}/"
+
+    @property
+    def url(self) -> str:
+        return settings.BASE_URL + self.get_absolute_url()
+
+    @property
+    def team_names(self) -> list[str]:
+        return self.teams.split(",") if self.teams else []
+
+    @property
+    def escalate_to_names(self) -> list[str]:
+        return self.escalate_to.split(",") if self.escalate_to else []
+
+    @property
+    def is_edited(self) -> bool:
+        return self.revision > 1
+
+    def is_overdue(self, now: datetime) -> bool:
+        return self.status in OPEN and self.expires_at <= now
+
+    def is_due_to_escalate(self, now: datetime) -> bool:
+        waiting = self.status == Status.PENDING and self.escalated_at is None
+        return waiting and self.escalate_at is not None and self.escalate_at <= now < self.expires_at
+
+    def as_of(self, now: datetime) -> Self:
+        """Bring this copy up to date with the clock, without saving it."""
+        if self.is_overdue(now):
+            self.cause = Cause.TIMEOUT if self.status == Status.PENDING else Cause.UNUSED
+            self.status = Status.EXPIRED
+        elif self.is_due_to_escalate(now):
+            self.escalated_at = self.escalate_at
+        return self
