@@ -1,0 +1,1 @@
+"""E-mail, chat and webhooks, sent by following the audit log."""

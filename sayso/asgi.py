@@ -1,0 +1,40 @@
+"""The server.
+
+Views run as WSGI on a fixed pool of threads, each with one kept database connection. Everything that
+waits (long polls, websockets, the follower) lives on the event loop, and holds neither.
+"""
+
+import os
+from typing import Any
+
+from a2wsgi import WSGIMiddleware
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sayso.settings")
+
+
+def _assemble() -> Any:
+    views: Any = get_wsgi_application()  # Sets Django up, which the imports below need.
+
+    from channels.auth import AuthMiddlewareStack
+    from channels.routing import ProtocolTypeRouter
+
+    from approvals.live.consumer import LiveConsumer
+    from approvals.live.pages import Pages
+    from approvals.live.waiting import LongPolls, Waiters
+    from sayso.bodies import WholeBodies
+    from sayso.lifespan import Lifespan
+
+    waiters, pages = Waiters(), Pages()
+    pool: Any = WSGIMiddleware(views, workers=settings.THREADS)
+    return ProtocolTypeRouter(
+        {
+            "http": WholeBodies(LongPolls(pool, waiters)),
+            "websocket": AuthMiddlewareStack(LiveConsumer.as_asgi(pages=pages)),
+            "lifespan": Lifespan(waiters, pages),
+        }
+    )
+
+
+application = _assemble()

@@ -1,0 +1,18 @@
+"""The `sayso` command. Each subcommand imports Django only when it runs."""
+
+import click
+
+from sayso.cli.accounts import agent, user
+from sayso.cli.audit import audit
+from sayso.cli.errors import PlainErrors
+from sayso.cli.policy import policy
+from sayso.cli.serve import serve, worker
+
+
+@click.group(cls=PlainErrors, commands=[serve, worker, user, agent, policy, audit])
+@click.version_option(package_name="sayso")
+def main() -> None:
+    """Holds an AI agent's risky tool calls until a person says so.
+
+    State lives in SAYSO_DATA_DIR. DATABASE_URL and REDIS_URL select PostgreSQL and Redis.
+    """

@@ -1,0 +1,120 @@
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from sayso.startup import prepare
+
+if TYPE_CHECKING:
+    from accounts.models import User
+
+ROLE = click.Choice(["reviewer", "supervisor", "auditor", "admin"], case_sensitive=False)
+
+
+@click.group()
+def user() -> None:
+    """People and their tokens."""
+
+
+@user.command("add")
+@click.argument("name")
+@click.option("--role", "roles", type=ROLE, multiple=True, required=True, help="Repeat for several.")
+@click.option("--team", "teams", multiple=True, help="Repeat for several. A new team is made.")
+@click.option("--email", default="", help="Where notifications go.")
+@click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+def add_user(
+    name: str, roles: tuple[str, ...], teams: tuple[str, ...], email: str, password_stdin: bool
+) -> None:
+    """Make a person. At a terminal, it asks for their password."""
+    password = _read_password(from_stdin=password_stdin)
+    prepare()
+    from accounts.actions.people import add_person, hash_password
+    from accounts.models import Role
+
+    add_person(
+        name,
+        roles=map(Role, roles),
+        teams=teams,
+        email=email,
+        password_hash=hash_password(password),
+        actor=None,
+    )
+    note = "" if password else f" They have no password; `sayso user password {name}` sets one."
+    click.echo(f"Added {name}.{note}", err=True)
+
+
+@user.command()
+@click.argument("name")
+def token(name: str) -> None:
+    """Print a new personal token."""
+    prepare()
+    from accounts.actions.keys import issue_key
+
+    click.echo(issue_key(find_person(name), name="Command line", actor=None))
+
+
+@user.command()
+@click.argument("name")
+@click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
+def password(name: str, password_stdin: bool) -> None:
+    """Set a person's password, which signs them out everywhere."""
+    if (new := _read_password(from_stdin=password_stdin)) is None:
+        raise click.UsageError("There is no terminal to ask at. Use --password-stdin.")
+    prepare()
+    from accounts.actions.people import set_password
+
+    set_password(find_person(name), new)
+    click.echo(f"Set the password of {name}.", err=True)
+
+
+@click.group()
+def agent() -> None:
+    """Agents and their keys."""
+
+
+@agent.command("add")
+@click.argument("name")
+@click.option("--owner", metavar="USER", help="The person it works for, who may stop and steer it.")
+@click.option("--team", help="The team that reviews its calls.")
+@click.option(
+    "--environment",
+    "environments",
+    multiple=True,
+    help="Where it may act; repeat for several. Default: anywhere.",
+)
+@click.option("--trust-on-behalf-of", is_flag=True, help="Let rules rely on whom it says it acts for.")
+def add_agent(
+    name: str, owner: str | None, team: str | None, environments: tuple[str, ...], trust_on_behalf_of: bool
+) -> None:
+    """Make an agent and print its key, which is shown only this once."""
+    prepare()
+    from accounts.actions import agents
+
+    _, key = agents.add_agent(
+        name,
+        owner=find_person(owner) if owner else None,
+        team=team,
+        environments=environments,
+        trust_on_behalf_of=trust_on_behalf_of,
+        actor=None,
+    )
+    click.echo(key)
+
+
+def find_person(name: str) -> "User":
+    from accounts.models import User
+
+    person = (
+        User.objects.filter(username__iexact=name, is_active=True).first() if name.isprintable() else None
+    )
+    if person is None:
+        raise click.ClickException(f"There is no active person called {name!r}. `sayso user add` makes one.")
+    return person
+
+
+def _read_password(*, from_stdin: bool) -> str | None:
+    if from_stdin:
+        return sys.stdin.readline().rstrip("\r\n")
+    if sys.stdin.isatty():
+        return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return None

@@ -1,0 +1,26 @@
+from typing import Any
+
+import click
+
+from audit.errors import LogError, Refusal
+
+
+class PlainErrors(click.Group):
+    """Ends with a sentence rather than a traceback when the cause is something the user can mend."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (Refusal, LogError) as error:
+            raise click.ClickException(str(error)) from error
+        except (click.ClickException, click.exceptions.Exit, click.Abort):
+            raise
+        except Exception as error:
+            from django.core.exceptions import ImproperlyConfigured
+            from django.db import DatabaseError
+
+            if isinstance(error, ImproperlyConfigured):
+                raise click.ClickException(str(error)) from error
+            if isinstance(error, DatabaseError):
+                raise click.ClickException(f"The database cannot be used: {error}") from error
+            raise

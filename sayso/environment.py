@@ -1,0 +1,90 @@
+"""Reads settings from the environment. A bad value stops start-up with a message that names it."""
+
+import os
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+
+def text(name: str, default: str = "") -> str:
+    """The variable's value, or the content of the file that NAME_FILE points to."""
+    if path := os.environ.get(f"{name}_FILE"):
+        try:
+            return Path(path).read_text().strip()
+        except (OSError, UnicodeError) as error:
+            raise ImproperlyConfigured(f"{name}_FILE cannot be read: {error}") from error
+    return os.environ.get(name, "").strip() or default
+
+
+def number(name: str, default: int, *, minimum: int = 1) -> int:
+    value = text(name, str(default))
+    if not value.isdecimal() or int(value) < minimum:
+        raise ImproperlyConfigured(f"{name} must be a whole number, {minimum} or more, not {value!r}.")
+    return int(value)
+
+
+def flag(name: str, *, default: bool = False) -> bool:
+    value = text(name, str(default)).lower()
+    if value not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+        raise ImproperlyConfigured(f"{name} must be true or false, not {value!r}.")
+    return value in ("true", "yes", "on", "1")
+
+
+def words(name: str) -> list[str]:
+    return text(name).replace(",", " ").split()
+
+
+def origin(name: str, default: str) -> str:
+    value = text(name, default).rstrip("/")
+    try:
+        parts = urlsplit(value)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        sound = sound and value.lower() == f"{parts.scheme}://{parts.netloc}".lower() and "@" not in value
+    except ValueError:
+        sound = False
+    if not sound:
+        raise ImproperlyConfigured(f"{name} must look like https://sayso.example.com, with no path.")
+    return value.lower()
+
+
+def data_dir() -> Path:
+    path = Path(text("SAYSO_DATA_DIR") or platformdirs.user_data_dir("sayso", appauthor=False))
+    path = path.expanduser().absolute()
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"SAYSO_DATA_DIR cannot be used: {error}") from error
+    return path
+
+
+def redis_url() -> str:
+    value = text("REDIS_URL")
+    if value and not value.startswith(("redis://", "rediss://")):
+        raise ImproperlyConfigured("REDIS_URL must start with redis:// or rediss://.")
+    return value
+
+
+def database(default_file: Path) -> dict[str, Any]:
+    url = text("DATABASE_URL")
+    # The value stays out of these messages: it may hold a password.
+    if url and not url.startswith(("postgres://", "postgresql://", "sqlite:///")):
+        raise ImproperlyConfigured("DATABASE_URL must start with postgresql:// or sqlite:///.")
+    try:
+        config: dict[str, Any] = dict(dj_database_url.parse(url)) if url else {"NAME": str(default_file)}
+    except ValueError:
+        raise ImproperlyConfigured("DATABASE_URL is not a valid URL. Percent-encode its password.") from None
+    config |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+    if url.startswith("postgres"):
+        return config | {"OPTIONS": {"connect_timeout": 5, **config.get("OPTIONS", {})}}
+    return config | {
+        "ENGINE": "django.db.backends.sqlite3",
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+        },
+    }

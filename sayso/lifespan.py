@@ -1,0 +1,62 @@
+"""What runs beside the views for as long as a server process lives."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Callable
+from types import FrameType
+
+from channels.db import database_sync_to_async
+from django.conf import settings
+from django.urls import resolve
+
+from approvals.live.pages import Pages
+from approvals.live.waiting import Message, Receive, Send, Waiters
+from audit.follower import Follower
+from sayso import schedule
+from sayso.startup import check_state
+
+
+class Lifespan:
+    def __init__(self, waiters: Waiters, pages: Pages) -> None:
+        self._waiters, self._pages = waiters, pages
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        await receive()
+        follower = Follower(self._waiters, self._pages)
+        try:
+            await database_sync_to_async(check_state)()
+            await follower.start_at_end()
+            resolve("/healthz")  # Imports every view now, rather than during the first call.
+        except Exception as error:
+            await send({"type": "lifespan.startup.failed", "message": str(error)})
+            return
+        work = [follower.run(), self._pages.run()]
+        if not settings.REDIS_URL:
+            work.append(schedule.run_on_timers())
+        tasks = [asyncio.create_task(each) for each in work]
+        _when_told_to_stop(self._waiters.close)
+        await send({"type": "lifespan.startup.complete"})
+
+        await receive()
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        await send({"type": "lifespan.shutdown.complete"})
+
+
+def _when_told_to_stop(callback: Callable[[], None]) -> None:
+    """The server announces a shutdown only once its requests have ended, which a long poll would hold up."""
+    if threading.current_thread() is not threading.main_thread():
+        return
+    loop = asyncio.get_running_loop()
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+
+    def handle(number: int, frame: FrameType | None) -> None:
+        loop.call_soon_threadsafe(callback)
+        if callable(earlier := handlers[signal.Signals(number)]):
+            earlier(number, frame)
+
+    for number, handler in handlers.items():
+        if callable(handler):
+            signal.signal(number, handle)

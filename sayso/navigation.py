@@ -1,0 +1,47 @@
+"""The links at the top of every page."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import User
+
+
+class Link(NamedTuple):
+    label: Any
+    url_name: str
+    shown_to: Callable[[User], bool]
+    also_under: str = ""
+
+
+MAIN = [
+    Link(_("Inbox"), "inbox", lambda person: person.decides or person.is_auditor, also_under="/requests/"),
+]
+
+# Gathered under Settings.
+SETTINGS: list[Link] = []
+
+
+def navigation(request: HttpRequest) -> dict[str, Any]:
+    person = getattr(request, "user", None)
+    if not isinstance(person, User):
+        return {}
+    return {
+        "main_links": _show(MAIN, person, request.path),
+        "settings_links": _show(SETTINGS, person, request.path),
+    }
+
+
+def _show(links: list[Link], person: User, path: str) -> list[dict[str, Any]]:
+    shown = []
+    for link in links:
+        if link.shown_to(person):
+            url = reverse(link.url_name)
+            under = (url != "/" and path.startswith(url)) or (
+                link.also_under and path.startswith(link.also_under)
+            )
+            shown.append({"label": link.label, "url": url, "current": path == url or bool(under)})
+    return shown

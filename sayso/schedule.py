@@ -1,0 +1,36 @@
+"""Periodic work. With Redis, Celery's beat runs it; without, the server does. Every task is safe to run twice."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from channels.db import database_sync_to_async
+from django.utils.module_loading import import_string
+
+# Each task, and the seconds between its runs.
+SCHEDULE: dict[str, float] = {
+    "approvals.tasks.sweep_deadlines": 2,
+    "accounts.tasks.clear_old_sessions": 24 * 3600,
+}
+
+logger = logging.getLogger(__name__)
+
+
+async def run_on_timers() -> None:
+    await asyncio.gather(*(_repeat(name, seconds) for name, seconds in SCHEDULE.items()))
+
+
+async def _repeat(name: str, seconds: float) -> None:
+    # In a thread of its own, so that a slow task holds up neither the others nor the follower.
+    run = database_sync_to_async(_run, thread_sensitive=False)
+    while True:
+        try:
+            await run(name)
+        except Exception:
+            logger.exception("%s failed, and will be tried again", name)
+        await asyncio.sleep(seconds)
+
+
+def _run(name: str) -> None:
+    task: Callable[[], None] = import_string(name)
+    task()

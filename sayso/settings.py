@@ -1,0 +1,190 @@
+"""Every setting, read from the environment. docs/settings.md describes them."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.http.request import split_domain_port
+
+from audit.secret_files import read_or_create
+from sayso import environment as env
+
+# State
+
+DATA_DIR = env.data_dir()
+DATABASES = {"default": env.database(DATA_DIR / "sayso.sqlite3")}
+REDIS_URL = env.redis_url()
+SECRET_KEY = env.text("SAYSO_SECRET_KEY") or read_or_create(DATA_DIR / "secret.key")
+AUDIT_KEY = env.text("SAYSO_AUDIT_KEY")
+AUDIT_KEY_PATH = DATA_DIR / "audit.key"
+
+CACHES: dict[str, Any] = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
+        "OPTIONS": {"MAX_ENTRIES": 10_000},
+    }
+}
+CHANNEL_LAYERS = {}
+if REDIS_URL:
+    CACHES = {"default": {"BACKEND": "sayso.cache.ForgivingRedisCache", "LOCATION": REDIS_URL}}
+    CHANNEL_LAYERS["default"] = {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL], "prefix": "sayso"},
+    }
+
+# Limits
+
+MAX_BODY_BYTES = env.number("SAYSO_MAX_BODY_BYTES", 1024 * 1024)
+MAX_JSON_DEPTH = env.number("SAYSO_MAX_JSON_DEPTH", 64)
+MAX_PENDING_PER_AGENT = env.number("SAYSO_MAX_PENDING_PER_AGENT", 10_000)
+MAX_CALLS_PER_MINUTE = env.number("SAYSO_MAX_CALLS_PER_MINUTE", 30_000)
+MAX_UNKNOWN_KEYS_PER_MINUTE = env.number("SAYSO_MAX_UNKNOWN_KEYS_PER_MINUTE", 30)
+MAX_FAILED_SIGN_INS = env.number("SAYSO_MAX_FAILED_SIGN_INS", 5)
+THREADS = env.number("SAYSO_THREADS", 10)
+# A form that edits the largest call is larger than the call: its text is percent-encoded.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * MAX_BODY_BYTES
+
+# Address
+
+BASE_URL = env.origin("SAYSO_BASE_URL", "http://127.0.0.1:8000")
+ALLOWED_HOSTS = [
+    split_domain_port(urlsplit(BASE_URL).netloc)[0],
+    *env.words("SAYSO_ALLOWED_HOSTS"),
+    *("localhost", "127.0.0.1", "[::1]"),
+]
+CSRF_TRUSTED_ORIGINS = [BASE_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https:")
+
+# Django
+
+DEBUG = False
+ROOT_URLCONF = "sayso.urls"
+CSRF_FAILURE_VIEW = "sayso.problems.csrf_failure"
+ASGI_APPLICATION = "sayso.asgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+LANGUAGE_CODE = "en"
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+    "drf_spectacular",
+    "audit",
+    "accounts",
+    "approvals",
+]
+
+MIDDLEWARE = [
+    "sayso.middleware.guard_responses",
+    "sayso.middleware.serve_programs",
+    # Only browsers get this far.
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "sayso.middleware.use_viewer_time_zone",
+    "sayso.middleware.ShowRefusals",
+]
+
+# A wheel carries templates and static files inside this package; a checkout keeps them beside it.
+_package = Path(__file__).resolve().parent
+_assets = _package if (_package / "templates").is_dir() else _package.parent
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_assets / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "sayso.navigation.navigation",
+            ],
+            "builtins": ["django.templatetags.i18n", "django.templatetags.static", "sayso.templatetags"],
+        },
+    }
+]
+
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_assets / "static"]
+WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 0  # Names carry no hash, so browsers revalidate and an upgrade shows at once.
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}
+
+# People
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/"
+SESSION_COOKIE_NAME = "sayso_session"  # Cookies are shared by every port of a host.
+ACCOUNT_ADAPTER = "accounts.adapters.AccountAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_REAUTHENTICATION_TIMEOUT = env.number("SAYSO_RECENT_SIGN_IN_SECONDS", 900)
+ACCOUNT_RATE_LIMITS = {"login_failed": f"{4 * MAX_FAILED_SIGN_INS}/m/ip,{MAX_FAILED_SIGN_INS}/5m/key"}
+
+# API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "accounts.authentication.BearerAuthentication",
+        "accounts.authentication.BrowserAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["accounts.permissions.IsPerson"],
+    "DEFAULT_THROTTLE_CLASSES": ["accounts.throttling.AgentThrottle"],
+    "DEFAULT_PARSER_CLASSES": ["sayso.rest.ExactJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["sayso.rest.ExactJSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "sayso.rest.AlwaysJSON",
+    "DEFAULT_METADATA_CLASS": None,
+    "DEFAULT_SCHEMA_CLASS": "sayso.openapi.Schema",
+    "EXCEPTION_HANDLER": "sayso.problems.handle_exception",
+}
+
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Sayso",
+    "DESCRIPTION": "Run a tool only on a response with `proceed: true`, with that response's `arguments`.",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SERVE_AUTHENTICATION": [],
+    "POSTPROCESSING_HOOKS": [],
+}
+
+# Periodic work
+
+CELERY_BROKER_URL = REDIS_URL
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_DEFAULT_QUEUE = "sayso"
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None

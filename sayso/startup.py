@@ -1,0 +1,78 @@
+"""Gets the data folder and the database ready. Django is imported late, so that `--help` stays quick."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+MIGRATION_LOCK = 0x5A150
+
+
+def prepare(*, check: bool = True) -> None:
+    """Set Django up, migrate if the schema is behind, and check the log. Safe beside a running server.
+
+    `check=False` is for commands that look into or mend a log that would not pass.
+    """
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "sayso.settings"
+    django.setup()
+    with _one_at_a_time():
+        _migrate_if_behind()
+        from audit.log import start_if_empty
+
+        start_if_empty()
+    if check:
+        check_state()
+
+
+def check_state() -> None:
+    """Raise LogError unless this process may add to the log."""
+    from audit.log import check_head
+
+    check_head()
+
+
+def _migrate_if_behind() -> None:
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import call_command
+    from django.db import connection
+    from django.db.migrations.executor import MigrationExecutor
+
+    executor = MigrationExecutor(connection)
+    loader = executor.loader
+    known = {
+        *loader.disk_migrations,
+        *(old for new in loader.disk_migrations.values() for old in new.replaces),
+    }
+    if any(
+        app in loader.migrated_apps and (app, name) not in known for app, name in loader.applied_migrations
+    ):
+        raise ImproperlyConfigured(
+            "This database belongs to a newer release of Sayso. Upgrade Sayso to use it."
+        )
+    if executor.migration_plan(loader.graph.leaf_nodes()):
+        call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    from pathlib import Path
+
+    from django.conf import settings
+    from django.db import connection
+    from filelock import FileLock
+
+    if connection.vendor == "sqlite":
+        with FileLock(settings.DATA_DIR / "startup.lock", mode=0o600):
+            # SQLite would make the file readable by everyone, and gives its journals the same mode.
+            database = Path(connection.settings_dict["NAME"])
+            if not database.exists():
+                database.touch(mode=0o600)
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])

@@ -1,0 +1,46 @@
+"""Filters that every template has."""
+
+from datetime import datetime
+
+from django import template
+from django.utils import formats, timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext_lazy as _
+
+from approvals.pages.highlight import show_text
+from audit import jsontext
+
+register = template.Library()
+
+RISK_WORDS = {"low": _("Low"), "medium": _("Medium"), "high": _("High"), "forbidden": _("Forbidden")}
+
+
+@register.filter
+def visible(value: object) -> SafeString:
+    """For anything an agent wrote: escaped, with hidden characters drawn and its direction contained."""
+    text = value if isinstance(value, str) else jsontext.pretty(value)
+    return format_html('<bdi class="verbatim" dir="ltr">{}</bdi>', show_text(text))
+
+
+@register.filter
+def when(moment: datetime | None) -> str:
+    """A moment in the viewer's zone, as briefly as is unambiguous."""
+    if moment is None:
+        return ""
+    local, today = timezone.localtime(moment), timezone.localdate()
+    pattern = "H:i:s" if local.date() == today else "j M, H:i" if local.year == today.year else "j M Y, H:i"
+    full = formats.date_format(local, "j F Y, H:i:s T")
+    brief = formats.date_format(local, pattern)
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="milliseconds"), full, brief
+    )
+
+
+@register.filter
+def risk_badge(risk: str) -> str:
+    return (
+        format_html('<span class="badge risk-{}">{}</span>', risk, RISK_WORDS[risk])
+        if risk in RISK_WORDS
+        else ""
+    )

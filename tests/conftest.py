@@ -1,0 +1,134 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.conf import settings as django_settings
+from django.core.cache import cache
+from django.db import connection, connections
+from django.utils import timezone
+
+from audit import log
+from sayso.startup import prepare
+from tests.support import browser as browsers
+from tests.support.cast import Bot, Caller, Person
+from tests.support.database import empty_tables
+from tests.support.server import Server
+from tests.support.services import PostgreSQL, Redis
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    """The tests' own database server, in the run with --database=postgresql."""
+    with PostgreSQL(int(connection.settings_dict["PORT"])) as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def redis_server():
+    with Redis() as service:
+        yield service
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(request, django_db_blocker):
+    if connection.vendor == "postgresql":
+        request.getfixturevalue("postgresql")
+    with django_db_blocker.unblock():
+        prepare()
+    yield
+    connections.close_all()
+
+
+@pytest.fixture
+def db(django_db_setup, django_db_blocker):
+    """An empty database in which transactions really commit, so that threads and servers can share it."""
+    with django_db_blocker.unblock():
+        empty_tables()
+        log.start_if_empty()
+        cache.clear()
+        yield
+
+
+@pytest.fixture
+def clock():
+    """Stands still in this process until moved: `clock(seconds=90)`."""
+    with time_machine.travel(timezone.now(), tick=False) as traveller:
+        yield lambda **duration: traveller.shift(timedelta(**duration))
+
+
+@pytest.fixture
+def use_policy(db):
+    from approvals.actions.organisation import activate_policy
+
+    return lambda text: activate_policy(text, actor=None)
+
+
+# The cast
+
+
+@pytest.fixture
+def agent(db):
+    return Bot("deploy-bot", team="ops")
+
+
+@pytest.fixture
+def reviewer(db):
+    return Person("reviewer", "reviewer", teams=["ops"])
+
+
+@pytest.fixture
+def supervisor(db):
+    return Person("supervisor", "supervisor", teams=["ops"])
+
+
+@pytest.fixture
+def auditor(db):
+    return Person("auditor", "auditor")
+
+
+@pytest.fixture
+def admin(db):
+    return Person("admin", "admin")
+
+
+@pytest.fixture
+def outsider(db):
+    """A reviewer on another team."""
+    return Person("outsider", "reviewer", teams=["marketing"])
+
+
+# A running server
+
+
+@pytest.fixture
+def server_env(db, request):
+    """What makes another process share this test's database. Override it to add settings."""
+    env = {"SAYSO_DATA_DIR": str(django_settings.DATA_DIR)}
+    if connection.vendor == "postgresql":
+        redis = request.getfixturevalue("redis_server")
+        redis.empty()
+        env |= {"DATABASE_URL": request.getfixturevalue("postgresql").url, "REDIS_URL": redis.url}
+    return env
+
+
+@pytest.fixture
+def server(server_env, tmp_path, monkeypatch):
+    """A server on this test's database. While it runs, the cast calls it over HTTP."""
+    with Server(tmp_path, env=server_env) as running:
+        monkeypatch.setattr(Caller, "url", running.url)
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    # Not for the session: Playwright keeps an event loop running, which would upset tests that start their own.
+    with browsers.launch() as chromium:
+        yield chromium
+
+
+@pytest.fixture
+def visit(browser, server):
+    """`visit(reviewer, "/")` gives a Playwright page, signed in as that person."""
+    windows = browsers.Windows(browser, server.url)
+    yield windows
+    windows.close()

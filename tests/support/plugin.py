@@ -1,0 +1,49 @@
+"""Points Sayso at scratch state before Django reads its settings. pyproject.toml loads this first."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.processes import free_port
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--database",
+        choices=["sqlite", "postgresql"],
+        default="sqlite",
+        help="postgresql runs only the tests that use the database, with Redis for those that start a server.",
+    )
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config):
+    for name in [name for name in os.environ if name.startswith(("SAYSO_", "DATABASE_URL", "REDIS_URL"))]:
+        del os.environ[name]
+    folder = Path(tempfile.mkdtemp(prefix="sayso-tests-"))
+    early_config.add_cleanup(lambda: shutil.rmtree(folder, ignore_errors=True))
+    os.environ["SAYSO_DATA_DIR"] = str(folder)
+    os.environ["DJANGO_SETTINGS_MODULE"] = "sayso.settings"
+    # Playwright's event loop shares the tests' thread, but never runs while they query.
+    os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "true"
+    if early_config.known_args_namespace.database == "postgresql":
+        os.environ["DATABASE_URL"] = f"postgresql://sayso@127.0.0.1:{free_port()}/sayso"
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "postgresql_only: belongs to the run with --database=postgresql")
+    config.addinivalue_line("markers", "sqlite_only: needs no second run with --database=postgresql")
+
+
+def pytest_collection_modifyitems(config, items):
+    def belongs(item):
+        if config.option.database == "sqlite":
+            return not item.get_closest_marker("postgresql_only")
+        uses_database = "db" in item.fixturenames or item.get_closest_marker("postgresql_only")
+        return uses_database and not item.get_closest_marker("sqlite_only")
+
+    config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
+    items[:] = filter(belongs, items)

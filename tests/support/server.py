@@ -1,0 +1,91 @@
+"""A real `sayso serve` process on loopback."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+
+from tests.support.processes import PATIENCE_SECONDS, eventually, free_port
+
+SAYSO = (sys.executable, "-m", "sayso")
+
+
+class Server:
+    """Keeps its state in `folder`, on SQLite, unless `env` says otherwise."""
+
+    def __init__(self, folder, *, env=None, program=SAYSO, options=()):
+        self.folder, self.program, self.options = Path(folder), program, options
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        outside = {
+            name: value for name, value in os.environ.items() if not name.startswith(("DJANGO_", "DATABASE_"))
+        }
+        self.env = (
+            outside | {"SAYSO_DATA_DIR": str(self.folder / "data"), "PYTHONUNBUFFERED": "1"} | (env or {})
+        )
+        self.process = None
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+    @property
+    def output(self):
+        return (self.folder / f"server-{self.port}.log").read_text()
+
+    def spawn(self, *arguments, log):
+        with (self.folder / log).open("a") as file:
+            command = [*self.program, *arguments]
+            return subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=file, stderr=file)
+
+    def start(self):
+        self.process = self.spawn(
+            "serve", "--port", str(self.port), *self.options, log=f"server-{self.port}.log"
+        )
+        eventually(lambda: self.process.poll() is not None or self.is_ready())
+        assert self.process.poll() is None, self.output
+
+    def is_ready(self):
+        try:
+            return httpx.get(f"{self.url}/healthz", verify=False).status_code == 200
+        except httpx.TransportError:
+            return False
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait(PATIENCE_SECONDS)
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        self.kill()
+        self.start()
+
+    def run(self, *arguments, input="", check=True):
+        """Run a `sayso` command on this server's state."""
+        command = [*self.program, *map(str, arguments)]
+        done = subprocess.run(
+            command, env=self.env, cwd=self.folder, input=input, text=True, capture_output=True
+        )
+        assert done.returncode == 0 or not check, done.stderr
+        return done
+
+    def add_agent(self, name, *options):
+        """Return its key."""
+        return self.run("agent", "add", name, *options).stdout.strip()
+
+    def add_person(self, name, *roles, options=()):
+        """Return their token."""
+        self.run("user", "add", name, *(f"--role={role}" for role in roles), *options)
+        return self.run("user", "token", name).stdout.strip()
+
+    def load_policy(self, text):
+        (self.folder / "policy.yaml").write_text(text)
+        self.run("policy", "load", "policy.yaml")

@@ -1,0 +1,103 @@
+"""Real PostgreSQL and Redis servers on loopback, in folders of their own."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+import redis
+
+from tests.support.processes import eventually, free_port, need
+
+
+class Service:
+    stop_signal = signal.SIGTERM
+    user = None
+
+    def __init__(self, port=None):
+        self.port = port or free_port()
+        self.process = None
+
+    def __enter__(self):
+        self.find_program()
+        self.folder = Path(tempfile.mkdtemp(prefix="sayso-service-"))
+        self.initialise()
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.folder)
+
+    def initialise(self):
+        pass
+
+    def start(self):
+        with (self.folder / "log").open("a") as log:
+            options = {"cwd": self.folder, "user": self.user, "stdout": log, "stderr": log}
+            self.process = subprocess.Popen(self.command(), **options)
+        eventually(lambda: self.process.poll() is not None or self.answers())
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+
+    def stop(self):
+        self.process.send_signal(self.stop_signal)
+        self.process.wait()
+
+
+class PostgreSQL(Service):
+    stop_signal = signal.SIGINT
+    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+
+    @property
+    def url(self):
+        return f"postgresql://sayso@127.0.0.1:{self.port}/sayso"
+
+    def find_program(self):
+        initdb = need("initdb", install="apt install postgresql", also_in="/usr/lib/postgresql/*/bin")
+        self.bin = Path(initdb).resolve().parent
+
+    def initialise(self):
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        initdb = [self.bin / "initdb", "-D", "data", "-U", "sayso", "-A", "trust", "-E", "UTF8", "--no-sync"]
+        options = {"cwd": self.folder, "user": self.user, "check": True, "capture_output": True}
+        subprocess.run(initdb, env=os.environ | {"LC_ALL": "C.UTF-8"}, **options)
+        create = [self.bin / "postgres", "--single", "-F", "-D", "data", "postgres"]
+        subprocess.run(create, input=b"CREATE DATABASE sayso\n", **options)
+
+    def command(self):
+        # Without fsync a commit still outlives a killed process, though not a power cut.
+        return [self.bin / "postgres", "-D", "data", "-p", str(self.port), "-h", "127.0.0.1", "-k", "", "-F"]
+
+    def answers(self):
+        try:
+            psycopg.connect(self.url).close()
+        except psycopg.OperationalError:
+            return False
+        return True
+
+
+class Redis(Service):
+    @property
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
+    def find_program(self):
+        self.program = need("redis-server", "valkey-server", install="apt install redis-server")
+
+    def command(self):
+        return [self.program, "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
+
+    def answers(self):
+        try:
+            with redis.Redis(port=self.port, retry=None) as client:
+                return client.ping()
+        except redis.ConnectionError:
+            return False
+
+    def empty(self):
+        with redis.Redis(port=self.port) as client:
+            client.flushall()
