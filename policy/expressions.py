@@ -36,7 +36,7 @@ class Expression:
             if re.search("\\\\|'''|\"\"\"|//", text)
             else NAME_OR_STRING.findall(text)
         )
-        self.variables = frozenset(VARIABLES).intersection(name.removeprefix(".") for name in names)
+        self.variables = frozenset(VARIABLES).intersection(names)
         try:
             with _lock:
                 self._program, kind = _compile(text)

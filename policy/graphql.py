@@ -67,7 +67,8 @@ def _assess_operation(
 
 def _is_act(field: str) -> bool:
     words = split_words(field)
-    return any(map(is_plain_verb, words[:1] + words[-1:]))
+    question = words[:1] in (["can"], ["is"], ["has"], ["viewer"], ["last"], ["latest"])
+    return not question and any(map(is_plain_verb, words[:1] + words[-1:]))
 
 
 def _judge_changes(fields: list[str]) -> tuple[Operation, list[Finding]]:

@@ -56,13 +56,14 @@ def names_secret(words: Sequence[str]) -> bool:
 
 def only_reads(words: Sequence[str]) -> bool:
     """Whether the name has a reading verb, and no word before or after it that acts."""
-    if not all(word.isascii() for word in words) or any(map(is_plain_verb, words)):
+    if not all(word.isascii() for word in words):
         return False
-    for first, second in pairwise(words):
-        if first in words_for("conjunctions") and second in acting_verbs():
-            return False
-        if first == "check" and second in ("in", "out"):
-            return False
+    if any(is_plain_verb(word) and not _is_mentioned(words, index) for index, word in enumerate(words)):
+        return False
+    if any(first + second in words_for("acting-phrases") for first, second in pairwise(words)):
+        return False
+    if any(_joins_an_act(*three) for three in zip(words, words[1:], words[2:], strict=False)):
+        return False
     for index, word in enumerate(words):
         if word in words_for("reads-last") and index and index == len(words) - 1:
             return words[index - 1].endswith("s") or words[index - 1] in words_for("subjects")
@@ -72,6 +73,22 @@ def only_reads(words: Sequence[str]) -> bool:
         if word in acting_verbs() and word not in words_for("subjects"):
             return False
     return False
+
+
+def _is_mentioned(words: Sequence[str], index: int) -> bool:
+    """Whether a verb is only what a reading name asks about, as in get_last_update or get_delete_status."""
+    asks = not words_for("asks").isdisjoint(words[: min(index, 3)])
+    after = words[index + 1] if index + 1 < len(words) else ""
+    compounds = {words[index - 1] + words[index], words[index] + after}
+    topic = words[index - 1] in words_for("qualifiers") or after in words_for("reports")
+    return asks and (topic or not compounds.isdisjoint(words_for("compound-nouns")))
+
+
+def _joins_an_act(before: str, word: str, after: str) -> bool:
+    """What is joined to a verb is a verb, known or not: lookup_and_text_customer."""
+    if word not in words_for("conjunctions") or after in words_for("reads"):
+        return False
+    return word == "then" or before in words_for("reads") or after in acting_verbs()
 
 
 def interpret_name(name: str, *, context: str = "") -> Meaning:

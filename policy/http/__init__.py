@@ -40,13 +40,16 @@ def assess_request(
     content = read_body(body)
     fields: Fields = (*address.query, *(field for part in content.parts for field in part))
     documents = [text for text in _values(fields, {"query", "mutation"}) if looks_like_graphql(text)]
+    if not _is_graphql_endpoint(address):
+        # Loki, Prometheus and MongoDB also take a query in braces.
+        documents = [text for text in documents if "mutation" in text]
     overrides = [value.strip().upper() for value in _values((*fields, *(headers or {}).items()), OVERRIDES)]
     methods = list(dict.fromkeys([method, *overrides]))
 
     steps = []
     if not (documents and _is_plain_graphql(methods, address, content)):
-        actions = _values(fields, ACTIONS)
-        steps += [assess_route(each, address, actions) for each in methods[:MAX_METHODS]]
+        actions, keys = _values(fields, ACTIONS), [str(key).lower() for key, _ in fields]
+        steps += [assess_route(each, address, actions, keys) for each in methods[:MAX_METHODS]]
         steps += _assess_carried_sql(method, fields)
     if len(methods) > MAX_METHODS:
         steps.append(unparseable("The request names too many methods to tell which one counts."))
@@ -63,12 +66,14 @@ def _values(fields: Fields, names: Iterable[str]) -> list[str]:
     return [value for key, value in fields if isinstance(value, str) and str(key).lower() in names]
 
 
+def _is_graphql_endpoint(address: Address) -> bool:
+    whole_host = address.host.startswith(("graphql.", "gql.")) and address.path == "/"
+    return whole_host or GRAPHQL_PATH.search(address.path) is not None
+
+
 def _is_plain_graphql(methods: list[str], address: Address, content: Body) -> bool:
     """Whether the documents are all there is. Any other endpoint might ignore them and act on the POST."""
-    endpoint = GRAPHQL_PATH.search(address.path) or (
-        address.host.startswith(("graphql.", "gql.")) and address.path == "/"
-    )
-    if not endpoint or content.opaque or methods not in (["GET"], ["POST"]):
+    if not _is_graphql_endpoint(address) or content.opaque or methods not in (["GET"], ["POST"]):
         return False
     if {key.lower() for key, _ in address.query} & {*ACTIONS, "extensions", "id", "documentid"}:
         return False

@@ -1,6 +1,7 @@
 """SQL: one step for each statement."""
 
 import re
+from collections.abc import Iterator
 
 from policy.findings import build_step
 from policy.sql.lexing import DISPUTED, STYLES, Statement, Style, split_statements
@@ -10,7 +11,7 @@ from policy.terms import Operation, Risk
 
 DIALECT_NAMES = {"postgresql": "postgres", "psql": "postgres", "mariadb": "mysql", "sqlite3": "sqlite"}
 DIALECT_NAMES |= {"mssql": "tsql", "sqlserver": "tsql"}
-COMMON_DIALECTS = ("postgres", "mysql", "tsql", "sqlite", "snowflake", "bigquery", "clickhouse")
+COMMON_DIALECTS = tuple(dialect for style in STYLES for dialect in style.dialects)
 SQL_START = re.compile(
     r"\s*+(?:select\s|with\s++\w++\s++as\b|insert\s++into\b|delete\s++from\b|update\s++\S++\s++set\b|truncate\s"
     r"|(?:drop|alter|create)\s++(?:table|database|schema|role|user|index|view)\b|(?:grant|revoke)\s++\w++\s++on\b)",
@@ -20,21 +21,14 @@ SQL_START = re.compile(
 
 def assess_sql(text: str, *, dialect: str | None = None) -> list[Step]:
     """Never empty. Without a dialect, what any database would do with the text counts."""
-    readings: dict[tuple[Statement, ...], Style] = {}
-    for style in _choose_styles(text, name_dialect(dialect) if dialect else None):
-        statements = tuple(split_statements(text, style))
-        earlier = readings.get(statements)
-        readings[statements] = (
-            earlier._replace(dialects=earlier.dialects + style.dialects) if earlier else style
-        )
-    assessed = [_assess_reading(statements, style) for statements, style in readings.items()]
-
-    steps = next((steps for steps in assessed if not any(map(_is_unparsed, steps))), assessed[0])
-    # What a database cannot parse it does not run, so only what the other readings understand is added.
-    seen = {(step.span, step.risk) for step in steps}
-    for step in (step for other in assessed if other is not steps for step in other):
-        if step.risk is not Risk.LOW and not _is_unparsed(step) and (step.span, step.risk) not in seen:
-            seen.add((step.span, step.risk))
+    readings = _read(text, name_dialect(dialect) if dialect else None)
+    main = next((each for each in readings if all(map(_is_understood, each.values()))), readings[0])
+    steps = [step for found in main.values() for step in found]
+    seen = {(step.span and step.span[0], step.risk) for step in steps}
+    starts = {statement.span[0] for statement in main}
+    for step in (step for reading in readings for step in _find_surprises(reading, starts)):
+        if (key := (step.span and step.span[0], step.risk)) not in seen:
+            seen.add(key)
             steps.append(step)
     return steps or [build_step(Operation.READ, signature="")]
 
@@ -55,10 +49,29 @@ def _choose_styles(text: str, dialect: str | None) -> list[Style]:
     return [style._replace(dialects=(dialect,)) for style in styles]
 
 
-def _assess_reading(statements: tuple[Statement, ...], style: Style) -> list[Step]:
-    style = style._replace(dialects=tuple(dict.fromkeys(style.dialects)))
-    return [step for statement in statements for step in assess_statement(statement, style)]
+def _read(text: str, dialect: str | None) -> list[dict[Statement, list[Step]]]:
+    """The statements that each family of database sees. One that several see is assessed once."""
+    cuts = [(style, list(split_statements(text, style))) for style in _choose_styles(text, dialect)]
+    styles: dict[Statement, Style] = {}
+    for style, statements in cuts:
+        for statement in statements:
+            earlier = styles.setdefault(statement, style)
+            styles[statement] = earlier._replace(
+                dialects=tuple(dict.fromkeys(earlier.dialects + style.dialects))
+            )
+    steps = {statement: assess_statement(statement, style) for statement, style in styles.items()}
+    return [{statement: steps[statement] for statement in statements} for _, statements in cuts]
 
 
-def _is_unparsed(step: Step) -> bool:
-    return step.risk is Risk.MEDIUM and [finding.code for finding in step.findings] == ["unparseable"]
+def _find_surprises(reading: dict[Statement, list[Step]], starts: set[int]) -> Iterator[Step]:
+    """Failing to parse another database's syntax means nothing, unless a new statement has appeared."""
+    for statement, steps in reading.items():
+        first, last = statement.tokens[0], statement.tokens[-1]
+        is_new = first.start not in starts and first.kind == "word" and last.kind != "broken"
+        yield from (
+            step for step in steps if step.risk is not Risk.LOW and (is_new or _is_understood([step]))
+        )
+
+
+def _is_understood(steps: list[Step]) -> bool:
+    return not any(step.risk is Risk.MEDIUM and step.findings[-1].code == "unparseable" for step in steps)

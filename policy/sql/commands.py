@@ -67,7 +67,7 @@ def _only_reads(words: list[str]) -> bool:
         )
     if first == "SET":
         name, *rest = [word for word in words[1:] if word not in ("SESSION", "LOCAL")] or [""]
-        plain = "(" not in rest and "=" not in rest[1:] and (len(rest) <= 3 or name == "SEARCH_PATH")
+        plain = "(" not in rest and "=" not in rest[1:] and (len(rest) <= 2 or name == "SEARCH_PATH")
         return name.lower() in known("harmless-settings") and plain
     return False
 
@@ -75,7 +75,13 @@ def _only_reads(words: list[str]) -> bool:
 def _assess_client_command(line: str) -> Step:
     name, *rest = line.split()
     harmless = name in known("harmless-client-commands") or DESCRIBE_COMMAND.fullmatch(name)
-    if harmless and "`" not in line and not (name in ("\\g", "\\G") and rest):
+    # psql runs what is in backticks, and after some of these mysql reads the rest of the line as SQL.
+    plain = (
+        len(rest) <= 2
+        and not {"`", "("}.intersection(line)
+        and not (rest and rest[0].upper() in ACTING_WORDS)
+    )
+    if harmless and plain and not (name in ("\\g", "\\G") and rest):
         return build_step(Operation.READ, signature=name)
     risk = Risk.HIGH if name.startswith(("\\!", "\\gexec", ".shell", ".system", ".restore")) else Risk.MEDIUM
     message = f"The client command {shorten(name)} can run programs or touch files."
@@ -205,10 +211,11 @@ def _reset(words: list[str]) -> Step:
 JUDGES: dict[str, Callable[[list[str]], Step]] = {
     **dict.fromkeys(("GRANT", "REVOKE", "DENY", "REASSIGN"), _change_access),
     **dict.fromkeys(("CREATE", "ALTER", "DROP"), _define),
-    **dict.fromkeys(("CALL", "EXEC", "EXECUTE", "DO"), _call),
+    **dict.fromkeys(("CALL", "EXEC", "EXECUTE", "DO", "PREPARE"), _call),
     **dict.fromkeys(("SHUTDOWN", "RESTORE", "PURGE", "STOP"), _disrupt),
     "TRUNCATE": _truncate,
     "COPY": _copy,
     "SET": _set,
     "RESET": _reset,
 }
+ACTING_WORDS = {*JUDGES, "DELETE", "UPDATE", "INSERT", "REPLACE", "KILL", "FLUSH", "SOURCE", "SYSTEM"}

@@ -7,12 +7,13 @@ gives up at the first fault, while a database runs every statement before it.
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 PLAIN_STRING = r"'(?:[^']|'')*+'"
 ESCAPED_STRING = r"'(?:[^'\\]|\\.|'')*+'"
 QUOTED_NAME = r'"(?:[^"]|"")*+"|`[^`]*+`'
+DOT_COMMAND = re.compile(r"\.[a-z][^\n;]*")
 COMMENT_MARK = re.compile(r"/\*|\*/")
 
 
@@ -29,7 +30,7 @@ class Style(NamedTuple):
 
 
 POSTGRES = Style(
-    ("postgres", "duckdb", "redshift", "oracle", "trino"),
+    ("postgres", "duckdb"),
     string=f"[eE]{ESCAPED_STRING}|{PLAIN_STRING}",
     comment=r"--[^\n\r]*",
     nests_comments=True,
@@ -45,7 +46,7 @@ MYSQL = Style(
 SQLITE = Style(("sqlite",), name=QUOTED_NAME + r"|\[[^\]\[]*+\]")
 TSQL = SQLITE._replace(dialects=("tsql",), nests_comments=True)
 WAREHOUSE = Style(
-    ("snowflake", "bigquery", "clickhouse", "databricks"),
+    ("snowflake", "clickhouse"),
     string=ESCAPED_STRING,
     comment=r"(?:--|//)[^\n\r]*",
     dollar_quotes=True,
@@ -68,7 +69,7 @@ class Token(NamedTuple):
     start: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Statement:
     tokens: tuple[Token, ...]
 
@@ -76,7 +77,7 @@ class Statement:
     def span(self) -> tuple[int, int]:
         return self.tokens[0].start, self.tokens[-1].start + len(self.tokens[-1].text)
 
-    @property
+    @cached_property
     def text(self) -> str:
         """Without comments, and with one space for any run of them."""
         parts, end = [], self.tokens[0].start
@@ -85,7 +86,7 @@ class Statement:
             end = token.start + len(token.text)
         return "".join(parts)
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
         """Keywords in capitals. Strings and quoted names keep their quotes, so they match no keyword."""
         return [token.text.upper() if token.kind == "word" else token.text for token in self.tokens]
@@ -115,7 +116,7 @@ def _compile(style: Style) -> re.Pattern[str]:
         "name": style.name,
         "dollar": r"\$(?:[^\W\d]\w*+)?\$" if style.dollar_quotes else "(?!)",
         "word": r"\w[\w$]*",
-        "client": r"\\[^\n\\;]*|(?<![^\n])\.[a-z][^\n;]*",
+        "client": r"\\[^\n\\;]*",
         "broken": r"['\"`].*",
         "mark": ".",
     }
@@ -123,7 +124,7 @@ def _compile(style: Style) -> re.Pattern[str]:
 
 
 def _scan(text: str, style: Style) -> Iterator[Token]:
-    pattern, position = _compile(style), 0
+    pattern, position, starting = _compile(style), 0, True
     while match := pattern.match(text, position):
         kind, end = match.lastgroup or "", match.end()
         if kind == "comment":
@@ -131,10 +132,13 @@ def _scan(text: str, style: Style) -> Iterator[Token]:
         elif kind == "dollar":
             closing = text.find(match[0], end)
             kind, end = "string", closing + len(match[0]) if closing >= 0 else -1
+        elif starting and (command := DOT_COMMAND.match(text, position)):
+            kind, end = "client", command.end()
         if end < 0:
             kind, end = "broken", len(text)
         if kind != "skip":
             yield Token(kind, text[position:end], position)
+            starting = kind == "client" or match[0] == ";"
         position = end
 
 

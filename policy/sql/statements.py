@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from policy.findings import build_step, shorten, unparseable, worst
 from policy.sql.commands import assess_command, check_functions
@@ -16,6 +16,7 @@ STARTS = QUERY_STARTS - {"(", "FROM"} | CHANGE_STARTS | {"CREATE", "EXECUTE", "D
 # T-SQL needs no semicolon, and a block of code has statements after BEGIN and THEN.
 BURIED = frozenset({"DROP", "TRUNCATE", "DELETE", "UPDATE", "GRANT", "REVOKE", "ALTER", "CREATE", "SHUTDOWN"})
 NOT_A_START = frozenset({".", "AS", "ON", "FOR", "DO", "KEY", ",", "SELECT", "SHOW", "OR", "BEFORE", "AFTER"})
+DESTROYS = frozenset({("DELETE", "FROM"), ("DROP", "TABLE"), ("DROP", "DATABASE"), ("TRUNCATE", "TABLE")})
 MAX_NESTING = 3
 
 
@@ -47,7 +48,9 @@ def _assess(statement: Statement, style: Style, depth: int) -> list[Step]:
     if step is None:
         doubt = unparseable(f"This SQL could not be understood: {shorten(statement.text)}")
         return [doubt, *_assess_unparsed(statement), *_assess_buried(statement, style, depth)]
-    if step.risk is Risk.LOW and ("SHUTDOWN" in words or ("DELETE", "FROM") in pairwise(words)):
+    if step.risk.rank < Risk.HIGH.rank and (
+        words[-1] == "SHUTDOWN" or not DESTROYS.isdisjoint(pairwise(words))
+    ):
         return [step, *_assess_buried(statement, style, depth)]
     return [step, *_assess_carried(statement, style, depth)]
 
@@ -70,14 +73,16 @@ def _assess_query(statement: Statement, style: Style) -> Step | None:
 
 def _unwrap(statement: Statement) -> Statement | None:
     start = next((index for index, word in enumerate(statement.words) if index and word in STARTS), None)
-    return None if start is None else Statement(statement.tokens[start:])
+    if start is None or not BURIED.isdisjoint(statement.words[:start]):
+        return None
+    return Statement(statement.tokens[start:])
 
 
 def _assess_wrapper(statement: Statement, wrapped: Statement, style: Style, depth: int) -> list[Step]:
     steps = assess_statement(wrapped, style, depth + 1)
     prefix = Statement(statement.tokens[: -len(wrapped.tokens)])
-    runs = any("ANALY" in word.upper() for word in prefix.words)
-    if prefix.words[0] == "DECLARE" and "CURSOR" not in prefix.words:
+    runs = any(token.kind == "name" or "ANALY" in token.text.upper() for token in prefix.tokens)
+    if prefix.words[0] == "DECLARE" and ("CURSOR" not in prefix.words or prefix.words[-1] != "FOR"):
         return [unparseable("Declares variables for code that cannot be followed."), *steps]
     if prefix.words[0] in ("PREPARE", "DECLARE") or runs or any(step.signature is None for step in steps):
         return steps
@@ -107,15 +112,12 @@ def _assess_carried(statement: Statement, style: Style, depth: int) -> list[Step
     """The code that DO and EXECUTE take as a string, and the query that COPY takes in brackets."""
     words = statement.words
     inner: list[Statement] = []
-    if words[0] in ("DO", "EXEC", "EXECUTE"):
+    if words[0] in ("DO", "EXEC", "EXECUTE", "PREPARE"):
         for token in statement.tokens:
             inner += split_statements(_read_string(token), style) if token.kind == "string" else ()
     elif words[:2] == ["COPY", "("]:
-        depths = 0
-        for end, word in enumerate(words):
-            depths += (word == "(") - (word == ")")
-            if end and not depths:
-                break
+        levels = list(accumulate((word == "(") - (word == ")") for word in words))
+        end = levels.index(0, 1) if 0 in levels[1:] else len(words)
         inner = [Statement(statement.tokens[2:end] or statement.tokens[1:2])]
     steps = [step for each in inner for step in assess_statement(each, style, depth + 1)]
     # A block's own words (BEGIN, IF, LOOP) are not SQL, and the block is held already.

@@ -8,7 +8,6 @@ from policy.steps import Finding
 from policy.terms import Risk
 from policy.vocabulary import load_words
 
-PRIVILEGE_COLUMNS = frozenset({"role", "roles", "role_id", "is_admin", "is_superuser", "is_staff", "admin"})
 # Last words that make a column a fact about a secret, such as password_changed_at.
 ABOUT = frozenset({"at", "on", "id", "count", "type", "name", "expiry", "expires", "used", "tokens", "date"})
 SAYSO_TABLES = ("approvals_approvalrequest", "approvals_decision", "approvals_policyversion", "audit_entry")
@@ -38,10 +37,10 @@ def check_changing(tables: Sequence[str], columns: Sequence[str] = ()) -> Iterat
             message = f"Changes {name}, where the database keeps who may do what."
             yield Finding("permission-change", Risk.FORBIDDEN, message)
         elif find_nouns(split_words(table)) & words_for("permissions"):
-            yield Finding("sql-privilege", Risk.HIGH, f"Changes {name}, which may decide who can do what.")
-    if privileged := sorted(PRIVILEGE_COLUMNS.intersection(columns)):
+            yield Finding("privilege", Risk.HIGH, f"Changes {name}, which may decide who can do what.")
+    if privileged := sorted(words_for("privilege-fields").intersection(columns)):
         message = f"Sets {enumerate_names(privileged)}, which may decide who can do what."
-        yield Finding("sql-privilege", Risk.HIGH, message)
+        yield Finding("privilege", Risk.HIGH, message)
 
 
 def _is_listed(table: str, heading: str) -> bool:

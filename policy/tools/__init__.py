@@ -50,7 +50,7 @@ def _assess(call: Call, configured: Shape | None) -> Assessment:
         return assess_named_tool(arguments, name, server)
 
     assessment = ASSESSORS.get(arguments.shape.kind, assess_file_tool)(arguments)
-    steps = [*assessment.steps, *arguments.doubts]
+    steps = [*assessment.steps, *dict.fromkeys(arguments.doubts)]
     if configured is None and (server or arguments.doubts):
         # The name still counts: mcp__vault__read takes a path, and a delete with no path deletes something.
         named = assess_named_tool(replace(arguments, values={}), name, server).steps[0]

@@ -18,7 +18,15 @@ BRACES = re.compile(r"\{([^{}]{1,200})\}")
 
 
 def assess_file_tool(arguments: Arguments) -> Assessment:
-    arguments.enter_folder(WORKING_FOLDERS)
+    # Few file tools take a working folder, and one that does not would ignore it: both readings count.
+    steps = _assess(arguments)
+    if arguments.find(WORKING_FOLDERS):
+        arguments.enter_folder(WORKING_FOLDERS)
+        steps += _assess(arguments)
+    return Assessment(tuple(dict.fromkeys(steps)))
+
+
+def _assess(arguments: Arguments) -> list[Step]:
     kind = arguments.shape.kind
     if kind in (Kind.LIST, Kind.SEARCH):
         steps = _assess_search(arguments)
@@ -34,7 +42,7 @@ def assess_file_tool(arguments: Arguments) -> Assessment:
         # Gemini CLI's read_many_files calls its paths `include`.
         names = (*PATHS, *FOLDERS, *(FILTERS if operation is Operation.READ else ()))
         steps = _assess_paths(arguments, operation, arguments.find_main(names))
-    return Assessment(tuple(steps))
+    return steps
 
 
 def assess_patch(arguments: Arguments, patch: str) -> list[Step]:

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from typing import Any
 from urllib.parse import urlencode
 
@@ -81,16 +82,13 @@ def assess_http_tool(arguments: Arguments) -> Assessment:
     headers = _read_headers(arguments)
     urls = _find_urls(arguments)
     parts = [assess_request(method, url) for url in urls[MAX_VARIANTS:] for method in methods[:MAX_VARIANTS]]
-    for url in urls[:MAX_VARIANTS]:
-        for method in methods[:MAX_VARIANTS]:
-            for key, body in bodies[:MAX_VARIANTS]:
-                part = assess_request(method, url, body, headers)
-                in_body = part.source and part.source.argument == "body"
-                parts.append(
-                    replace(part, source=replace(part.source, argument=key))
-                    if in_body and part.source
-                    else part
-                )
+    for url, method, (key, body) in product(
+        urls[:MAX_VARIANTS], methods[:MAX_VARIANTS], bodies[:MAX_VARIANTS]
+    ):
+        part = assess_request(method, url, body, headers)
+        if part.source and part.source.argument == "body":
+            part = replace(part, source=replace(part.source, argument=key))
+        parts.append(part)
     return _join(parts)
 
 

@@ -1,13 +1,13 @@
 """Any other tool: one step by the words of its name, and more if its arguments give away worse."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from policy.findings import build_step, shorten
 from policy.graphql import assess_graphql
 from policy.http import assess_http
 from policy.http.bodies import looks_like_graphql
-from policy.names import acting_verbs, find_danger, interpret_name, split_words
+from policy.names import Meaning, acting_verbs, find_danger, interpret_name, is_plain_verb, split_words
 from policy.paths import as_target, assess_path, normalise
 from policy.shell import assess_shell
 from policy.sql import assess_sql, looks_like_sql
@@ -17,60 +17,65 @@ from policy.tools.arguments import FOLDERS, PATHS, URLS, Arguments
 from policy.vocabulary import load_words
 
 ACTIONS = ("action", "operation", "op", "method", "verb")
-PLACES = (*PATHS, *FOLDERS, "repo_path")
+PLACES = (*PATHS, *FOLDERS)
+REACH = (Operation.READ, Operation.EXECUTE, Operation.WRITE, Operation.DELETE)
 MAX_ACTION_LENGTH = 60
 
 
 def assess_named_tool(arguments: Arguments, name: str, server: str) -> Assessment:
-    meaning = interpret_name(name, context=server)
-    operation, findings = meaning.operation, list(meaning.findings)
+    meanings = [_interpret(name, server)]
+    meanings += _interpret_arguments(arguments, name, server, reads=meanings[0].operation is Operation.READ)
+    operation = max((meaning.operation for meaning in meanings), key=REACH.index)
+    findings = [finding for meaning in meanings for finding in meaning.findings]
+
+    roots = [normalise(root, arguments.cwd) for root in _read_texts(arguments, ["repo_path"])]
+    paths = [
+        *roots,
+        *(normalise(path, roots[0] if roots else arguments.cwd) for path in _read_texts(arguments, PLACES)),
+    ]
+    targets = map(as_target, paths)
+    step = build_step(operation, findings, targets=targets, command=arguments.tool, signature=arguments.tool)
+    touching = Operation.READ if operation is Operation.EXECUTE else operation
+    carried = [*(assess_path(touching, path) for path in paths), *_assess_carried(arguments, name)]
+    return Assessment((step, *(replace(each, span=None) for each in carried if _is_worse(each, step))))
+
+
+def _interpret(name: str, server: str) -> Meaning:
     if name in load_words("tools")["readers"]:
-        operation, findings = Operation.READ, []
+        return Meaning(Operation.READ)
+    return interpret_name(name, context=server)
+
+
+def _interpret_arguments(arguments: Arguments, name: str, server: str, *, reads: bool) -> Iterator[Meaning]:
+    """One tool may do many things: manage_backups with the action "delete"."""
     words = split_words(name)
-    for action in _read_texts(arguments, ACTIONS):
-        # One tool for many acts: manage_backups with action "delete".
+    for action in dict.fromkeys(_read_texts(arguments, ACTIONS)):
         asked = split_words(action) if len(action) <= MAX_ACTION_LENGTH else []
-        if asked and asked[0] in acting_verbs() and (operation is not Operation.READ or _is_command(asked)):
+        # Beside a reading name, "refund" is a filter, while "delete" may be an order.
+        if asked and (is_plain_verb(asked[0]) if reads else asked[0] in acting_verbs()):
             label = f"{shorten(name)} ({action})"
-            danger = find_danger([*asked, *words], label, split_words(server))
-            findings += (
-                danger.findings if danger else [Finding("change", Risk.MEDIUM, f"{label} changes something.")]
-            )
-            operation = (
-                danger.operation if danger else Operation.WRITE if operation is Operation.READ else operation
+            change = Finding("change", Risk.MEDIUM, f"{label} changes something.")
+            yield find_danger([*asked, *words], label, split_words(server)) or Meaning(
+                Operation.WRITE, (change,)
             )
     if "push" in words and arguments.is_set(("force", "force_with_lease")):
-        findings.append(
-            Finding("disruption", Risk.HIGH, f"{shorten(name)} overwrites what is there by force.")
-        )
-
-    paths = _read_texts(arguments, PLACES)
-    root = next(iter(_read_texts(arguments, ["repo_path"])), "")
-    cwd = normalise(root, arguments.cwd) if root else arguments.cwd
-    targets = [as_target(cwd if path == root and cwd else normalise(path, cwd)) for path in paths]
-    step = build_step(operation, findings, targets=targets, command=arguments.tool, signature=arguments.tool)
-    carried = [*_assess_places(paths, operation, cwd), *_assess_carried(arguments, words)]
-    floor = Risk.LOW if step.risk is Risk.LOW else Risk.MEDIUM
-    return Assessment((step, *(replace(each, span=None) for each in carried if each.risk.rank > floor.rank)))
+        message = f"{shorten(name)} overwrites what is there by force."
+        yield Meaning(Operation.WRITE, (Finding("disruption", Risk.HIGH, message),))
 
 
-def _is_command(words: list[str]) -> bool:
-    """Beside a reading name, `action: "user.login"` is a filter, while `action: "delete"` may be an order."""
-    return words[0] not in ("login", "logout", "push", "merge", "deploy", "release", "run", "build")
+def _is_worse(carried: Step, own: Step) -> bool:
+    if any(finding.code.startswith("credential") for finding in carried.findings):
+        return True
+    return carried.risk.rank > min(own.risk.rank, Risk.MEDIUM.rank)
 
 
-def _read_texts(arguments: Arguments, names: tuple[str, ...] | list[str]) -> list[str]:
+def _read_texts(arguments: Arguments, names: Collection[str]) -> list[str]:
     values = [value if isinstance(value, list) else [value] for _, value in arguments.find(names)]
     return [item for items in values for item in items if isinstance(item, str) and item]
 
 
-def _assess_places(paths: list[str], operation: Operation, cwd: str | None) -> Iterator[Step]:
-    for path in paths:
-        yield assess_path(Operation.READ if operation is Operation.EXECUTE else operation, path, cwd=cwd)
-
-
-def _assess_carried(arguments: Arguments, words: list[str]) -> Iterator[Step]:
-    searching = {"search", "find", "lookup", "grep"}.intersection(words)
+def _assess_carried(arguments: Arguments, name: str) -> Iterator[Step]:
+    searching = {"search", "find", "lookup", "grep"}.intersection(split_words(name))
     for text in _read_texts(arguments, ["sql"]):
         yield from assess_sql(text)
     for text in () if searching else _read_texts(arguments, ("query", "statement")):
