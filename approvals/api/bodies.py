@@ -91,7 +91,7 @@ class Nothing(Strict):
     pass
 
 
-class Standing(Strict):
+class Grant(Strict):
     this_run = Flag(required=False, help_text="Only in this request's run.")
     seconds = Whole(min_value=1, max_value=standing.MAX_SECONDS, required=False, help_text="Default: a day.")
     max_uses = Whole(min_value=1, max_value=standing.MAX_USES, required=False, help_text="Default: 20.")
@@ -103,7 +103,7 @@ class Decide(Reason):
     arguments = Object(help_text="For `edit`: the whole new arguments.", **OPTIONAL)
     confirm = prose("The word CONFIRM, where the policy asks for it.", 200)
     allow_retry = Flag(help_text="For `reject` and `edit`: start no cooldown.", **OPTIONAL)
-    standing = Standing(help_text="For `approve`: also allow calls like this one.", **OPTIONAL)
+    standing = Grant(help_text="For `approve`: also allow calls like this one.", **OPTIONAL)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         # Arguments beside an approval must not pass for an edit that never happened.
