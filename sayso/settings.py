@@ -8,6 +8,7 @@ from django.http.request import split_domain_port
 
 from audit.secret_files import read_or_create
 from sayso import environment as env
+from sayso import mail_settings
 
 # State
 
@@ -54,6 +55,17 @@ ALLOWED_HOSTS = [
 ]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https:")
+
+# Mail
+
+_mail = mail_settings.server("SAYSO_EMAIL_URL")
+EMAIL_ENABLED = bool(_mail.host)
+EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if EMAIL_ENABLED else 'dummy'}.EmailBackend"
+EMAIL_HOST, EMAIL_PORT = _mail.host, _mail.port
+EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _mail.user, _mail.password
+EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.starttls, _mail.tls
+EMAIL_TIMEOUT = env.number("SAYSO_EMAIL_TIMEOUT_SECONDS", 15)
+DEFAULT_FROM_EMAIL = mail_settings.sender("SAYSO_EMAIL_FROM", required=EMAIL_ENABLED)
 
 # Django
 
