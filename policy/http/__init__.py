@@ -48,7 +48,7 @@ def assess_request(
 
     steps = []
     if not (documents and _is_plain_graphql(methods, address, content)):
-        actions, keys = _values(fields, ACTIONS), [str(key).lower() for key, _ in fields]
+        actions, keys = list(dict.fromkeys(_values(fields, ACTIONS))), [str(key).lower() for key, _ in fields]
         steps += [assess_route(each, address, actions, keys) for each in methods[:MAX_METHODS]]
         steps += _assess_carried_sql(method, fields)
     if len(methods) > MAX_METHODS:

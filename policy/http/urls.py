@@ -10,6 +10,7 @@ DEFAULT_PORTS = {"http": 80, "https": 443}
 METADATA_HOSTS = frozenset(
     {"metadata", "metadata.google.internal", "metadata.goog", "instance-data", "100.100.100.200"}
 )
+MAX_LENGTH = 4096
 SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://|file:", re.IGNORECASE)
 NUMBER = re.compile(r"0x[0-9a-f]{1,16}|[0-9]{1,16}")
 
@@ -46,6 +47,8 @@ def parse_url(url: str) -> Address:
     parts = urlsplit(url)
     if "\\" in parts.netloc:
         raise ValueError("clients disagree about a backslash in the host")
+    if len(parts.netloc) + len(parts.path) > MAX_LENGTH:
+        raise ValueError("it is too long")
     path = unquote(parts.path).replace("\\", "/")
     path = posixpath.normpath("/" + path.lstrip("/"))
     host = unquote(parts.hostname or "").lower().rstrip(".")

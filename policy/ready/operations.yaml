@@ -19,7 +19,7 @@ rules:
   - name: production-data-is-not-destroyed
     match:
       environment: *production
-      finding: [recursive-delete, sql-drop, sql-no-where, data-delete, device-write]
+      finding: [recursive-delete, sql-drop, sql-no-where, data-loss, device-write]
     handling: deny
     message: Agents do not destroy data in production. Say what should go and why, and a person will do it.
     examples:

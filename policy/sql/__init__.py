@@ -1,17 +1,23 @@
 """SQL: one step for each statement."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from policy.findings import build_step
 from policy.sql.lexing import DISPUTED, STYLES, Statement, Style, split_statements
 from policy.sql.statements import assess_statement
-from policy.steps import Step
+from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
 
 DIALECT_NAMES = {"postgresql": "postgres", "psql": "postgres", "mariadb": "mysql", "sqlite3": "sqlite"}
 DIALECT_NAMES |= {"mssql": "tsql", "sqlserver": "tsql"}
 COMMON_DIALECTS = tuple(dialect for style in STYLES for dialect in style.dialects)
+# About two seconds of parsing. The rest is judged by its keywords, and is high so that padding gains nothing.
+MAX_PARSED_TOKENS = 50_000
+TOO_LONG = build_step(
+    Operation.EXECUTE, [Finding("unparseable", Risk.HIGH, "This is too much SQL to check in full.")]
+)
 SQL_START = re.compile(
     r"\s*+(?:select\s|with\s++\w++\s++as\b|insert\s++into\b|delete\s++from\b|update\s++\S++\s++set\b|truncate\s"
     r"|(?:drop|alter|create)\s++(?:table|database|schema|role|user|index|view)\b|(?:grant|revoke)\s++\w++\s++on\b)",
@@ -50,17 +56,34 @@ def _choose_styles(text: str, dialect: str | None) -> list[Style]:
 
 
 def _read(text: str, dialect: str | None) -> list[dict[Statement, list[Step]]]:
-    """The statements that each family of database sees. One that several see is assessed once."""
+    """The statements that each family of database sees. Any of them may parse one that several see."""
     cuts = [(style, list(split_statements(text, style))) for style in _choose_styles(text, dialect)]
-    styles: dict[Statement, Style] = {}
+    styles: dict[str, Style] = {}
     for style, statements in cuts:
-        for statement in statements:
-            earlier = styles.setdefault(statement, style)
-            styles[statement] = earlier._replace(
-                dialects=tuple(dict.fromkeys(earlier.dialects + style.dialects))
-            )
-    steps = {statement: assess_statement(statement, style) for statement, style in styles.items()}
-    return [{statement: steps[statement] for statement in statements} for _, statements in cuts]
+        for code in dict.fromkeys(statement.text for statement in statements):
+            earlier = styles.setdefault(code, style)
+            if style.dialects[0] not in earlier.dialects:
+                styles[code] = earlier._replace(dialects=earlier.dialects + style.dialects)
+    judged = _judge_each_once((statement for _, each in cuts for statement in each), styles)
+    return [
+        {each: [replace(step, span=each.span) for step in judged[each.text]] for each in statements}
+        for _, statements in cuts
+    ]
+
+
+def _judge_each_once(statements: Iterable[Statement], styles: dict[str, Style]) -> dict[str, list[Step]]:
+    judged: dict[str, list[Step]] = {}
+    tokens_left = MAX_PARSED_TOKENS
+    for statement in statements:
+        if statement.text in judged:
+            continue
+        style = styles[statement.text]
+        tokens_left -= len(statement.tokens)
+        if tokens_left >= 0:
+            judged[statement.text] = assess_statement(statement, style)
+        else:
+            judged[statement.text] = [TOO_LONG, *assess_statement(statement, style._replace(dialects=()))]
+    return judged
 
 
 def _find_surprises(reading: dict[Statement, list[Step]], starts: set[int]) -> Iterator[Step]:

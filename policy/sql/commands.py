@@ -109,7 +109,7 @@ def _unquote(word: str) -> str:
     return word.strip('"`[]').lower()
 
 
-def _read_names(words: list[str]) -> list[str]:
+def read_names(words: list[str]) -> list[str]:
     """The dotted names, separated by commas, that the words start with."""
     names: list[list[str]] = [[]]
     expecting = True
@@ -136,7 +136,7 @@ def _define(words: list[str]) -> Step:
     """CREATE, ALTER and DROP."""
     kinds = known("objects") | known("principals")
     at = next((index for index, word in enumerate(words[:8]) if word.lower() in kinds), 0)
-    kind, names = (words[at].lower(), _read_names(words[at + 1 :])) if at else ("object", [])
+    kind, names = (words[at].lower(), read_names(words[at + 1 :])) if at else ("object", [])
     what = f"the {kind} {enumerate_names(names)}".strip()
     if kind in known("principals") or any(pair in ACCESS_PHRASES for pair in pairwise(words)):
         return _change_access(words)
@@ -163,13 +163,13 @@ def _discards_data(words: list[str]) -> bool:
 
 
 def _truncate(words: list[str]) -> Step:
-    names = _read_names(words[1:])
+    names = read_names(words[1:])
     message = f"Deletes every row of {enumerate_names(names, 'a table')}."
-    return _step(words, "data-delete", Risk.HIGH, message, Operation.DELETE, names)
+    return _step(words, "data-loss", Risk.HIGH, message, Operation.DELETE, names)
 
 
 def _call(words: list[str]) -> Step:
-    name = enumerate_names(_read_names(words[1:])[:1], "code")
+    name = enumerate_names(read_names(words[1:])[:1], "code")
     if name.rpartition(".")[2] in known("privileged-procedures"):
         return _change_access(words)
     findings = [Finding("sql-code", Risk.MEDIUM, f"Runs {name}, whose effects cannot be seen from here.")]
@@ -178,7 +178,7 @@ def _call(words: list[str]) -> Step:
 
 
 def _copy(words: list[str]) -> Step:
-    names = _read_names(words[1:])
+    names = read_names(words[1:])
     if "PROGRAM" in words:
         return _step(
             words, "sql-code", Risk.HIGH, "Runs a program on the database server.", Operation.EXECUTE

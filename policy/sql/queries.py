@@ -70,9 +70,9 @@ def _judge_change(node: Any) -> Iterator[Finding]:
         verb = "Deletes" if isinstance(node, exp.Delete) else "Changes"
         yield Finding("sql-no-where", Risk.HIGH, f"{verb} every row of {name}: {reason}.")
     elif isinstance(node, exp.Delete) or _merge_deletes(node):
-        yield Finding("data-delete", Risk.HIGH, f"Deletes the rows of {name} that match.")
+        yield Finding("data-loss", Risk.HIGH, f"Deletes the rows of {name} that match.")
     elif node.args.get("overwrite"):
-        yield Finding("data-delete", Risk.HIGH, f"Replaces all that is in {name}.")
+        yield Finding("data-loss", Risk.HIGH, f"Replaces all that is in {name}.")
     else:
         what = {"insert": "Adds rows to", "into": "Writes its result into"}.get(node.key, "Changes rows of")
         yield Finding("sql-write", Risk.MEDIUM, f"{what} {name}.")

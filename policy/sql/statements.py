@@ -5,8 +5,9 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from policy.findings import build_step, shorten, unparseable, worst
-from policy.sql.commands import assess_command, check_functions
+from policy.sql.commands import assess_command, check_functions, read_names
 from policy.sql.lexing import Statement, Style, Token, split_statements
+from policy.sql.tables import check_changing
 from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
 
@@ -30,7 +31,7 @@ def assess_statement(statement: Statement, style: Style, depth: int = 0) -> list
             first, operation=operation, risk=risk, findings=first.findings + calls, signature=None
         )
     text = statement.text
-    return [replace(step, command=step.command or text, span=statement.span) for step in steps]
+    return [replace(step, command=step.command or text) for step in steps]
 
 
 def _assess(statement: Statement, style: Style, depth: int) -> list[Step]:
@@ -92,8 +93,10 @@ def _assess_wrapper(statement: Statement, wrapped: Statement, style: Style, dept
 def _assess_unparsed(statement: Statement) -> Iterator[Step]:
     """What the keywords alone give away, so that odd syntax is no way to a lower tier."""
     words = statement.words
+    if words[0] in CHANGE_STARTS and (findings := list(check_changing(read_names(words[1:12])))):
+        yield build_step(Operation.WRITE, findings)
     if words[0] == "DELETE":
-        yield build_step(Operation.DELETE, [Finding("data-delete", Risk.HIGH, "Deletes rows.")])
+        yield build_step(Operation.DELETE, [Finding("data-loss", Risk.HIGH, "Deletes rows.")])
     elif words[0] == "UPDATE" and "WHERE" not in words:
         finding = Finding("sql-no-where", Risk.HIGH, "Changes every row of a table: there is no WHERE.")
         yield build_step(Operation.WRITE, [finding])

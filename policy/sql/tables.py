@@ -1,5 +1,6 @@
 """What it means to read or change a table, going by its name and its columns' names."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from policy.findings import enumerate_names
@@ -10,7 +11,9 @@ from policy.vocabulary import load_words
 
 # Last words that make a column a fact about a secret, such as password_changed_at.
 ABOUT = frozenset({"at", "on", "id", "count", "type", "name", "expiry", "expires", "used", "tokens", "date"})
-SAYSO_TABLES = ("approvals_approvalrequest", "approvals_decision", "approvals_policyversion", "audit_entry")
+SAYSO_TABLE = re.compile(
+    r"^sayso\.|(^|\.)approvals_(approvalrequest|decision|policyversion|standingapproval|cooldown|purchase|stop)$"
+)
 
 
 def known(heading: str) -> frozenset[str]:
@@ -31,7 +34,7 @@ def check_reading(tables: Sequence[str], columns: Sequence[str]) -> Iterator[Fin
 def check_changing(tables: Sequence[str], columns: Sequence[str] = ()) -> Iterator[Finding]:
     for table in tables:
         name = enumerate_names([table])
-        if table.startswith("sayso.") or table.rpartition(".")[2] in SAYSO_TABLES:
+        if SAYSO_TABLE.search(table):
             yield Finding("self-approval", Risk.FORBIDDEN, f"Changes {name}, one of Sayso's own tables.")
         elif _is_listed(table, "permission-catalogs"):
             message = f"Changes {name}, where the database keeps who may do what."

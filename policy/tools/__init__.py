@@ -43,17 +43,18 @@ def _assess(call: Call, configured: Shape | None) -> Assessment:
         return Assessment((harmless,))
     mcp = MCP_NAME.fullmatch(call.tool)
     server, name = (mcp[1] or "", mcp[2] or mcp[4]) if mcp else ("", call.tool)
-    cwd = call.facts.get("cwd")
-    arguments = Arguments(call.tool, call.arguments, Shape(Kind.NAMED), cwd if isinstance(cwd, str) else None)
+    arguments = Arguments(call.tool, call.arguments, Shape(Kind.NAMED))
+    if isinstance(cwd := call.facts.get("cwd"), str):
+        arguments.enter(cwd)
     arguments.shape = configured or Shape(_recognise(name, server, arguments))
     if arguments.shape.kind is Kind.NAMED:
-        return assess_named_tool(arguments, name, server)
+        return Assessment((*assess_named_tool(arguments, name, server), *arguments.doubts))
 
     assessment = ASSESSORS.get(arguments.shape.kind, assess_file_tool)(arguments)
     steps = [*assessment.steps, *dict.fromkeys(arguments.doubts)]
     if configured is None and (server or arguments.doubts):
         # The name still counts: mcp__vault__read takes a path, and a delete with no path deletes something.
-        named = assess_named_tool(replace(arguments, values={}), name, server).steps[0]
+        named = assess_named_tool(replace(arguments, values={}), name, server)[0]
         secret = any(finding.code == "credential-read" for finding in named.findings)
         if secret or named.risk is Risk.FORBIDDEN or (named.risk is Risk.HIGH and not assessment.steps):
             steps.append(named)

@@ -17,6 +17,8 @@ PATHS = (
 FOLDERS = ("dir_path", "directory", "dir", "folder", "target_directory", "relative_workspace_path")
 WORKING_FOLDERS = ("cwd", "workdir", "working_directory", "working_dir")
 URLS = ("url", "uri", "urls", "endpoint")
+# Every relative path is joined to it, so without a limit the time would be quadratic.
+MAX_FOLDER_LENGTH = 512
 
 
 @dataclass(slots=True)
@@ -64,7 +66,13 @@ class Arguments:
 
     def enter_folder(self, names: Collection[str]) -> None:
         for _, folder in list(self.read_texts(self.find_one(names, required=False)))[:1]:
-            self.cwd = normalise(folder, self.cwd) if folder else self.cwd
+            self.enter(folder)
+
+    def enter(self, folder: str) -> None:
+        self.cwd = normalise(folder, self.cwd) if folder else self.cwd
+        if self.cwd and len(self.cwd) > MAX_FOLDER_LENGTH:
+            self.doubt("The name of the working folder is too long to follow.")
+            self.cwd = f"{self.cwd[:MAX_FOLDER_LENGTH]}$REST"
 
     def is_set(self, names: Collection[str]) -> bool:
         return any(value and value != "false" for _, value in self.find(names))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
-from policy.paths import assess_path, normalise
+from policy.paths import assess_path
 from policy.steps import Assessment, Step
 from policy.terms import Operation, Risk
 from policy.tools.arguments import FOLDERS, PATHS, WORKING_FOLDERS, Arguments
@@ -91,9 +91,9 @@ def _assess_search(arguments: Arguments) -> list[Step]:
     if arguments.shape.kind is Kind.LIST:
         return [_list_names(folder, arguments.cwd) for folder in folders]
     steps = [assess_path(Operation.READ, folder, cwd=arguments.cwd, recursive=True) for folder in folders]
-    root = normalise(folders[0], arguments.cwd)
+    arguments.enter(folders[0])
     for _, pattern in arguments.read_texts(arguments.find(FILTERS), many=True):
-        picked = [assess_path(Operation.READ, each, cwd=root) for each in _expand_braces(pattern)]
+        picked = [assess_path(Operation.READ, each, cwd=arguments.cwd) for each in _expand_braces(pattern)]
         steps += [step for step in picked if step.risk is not Risk.LOW]
     return steps
 

@@ -11,7 +11,7 @@ from policy.names import Meaning, acting_verbs, find_danger, interpret_name, is_
 from policy.paths import as_target, assess_path, normalise
 from policy.shell import assess_shell
 from policy.sql import assess_sql, looks_like_sql
-from policy.steps import Assessment, Finding, Step
+from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
 from policy.tools.arguments import FOLDERS, PATHS, URLS, Arguments
 from policy.vocabulary import load_words
@@ -22,22 +22,21 @@ REACH = (Operation.READ, Operation.EXECUTE, Operation.WRITE, Operation.DELETE)
 MAX_ACTION_LENGTH = 60
 
 
-def assess_named_tool(arguments: Arguments, name: str, server: str) -> Assessment:
+def assess_named_tool(arguments: Arguments, name: str, server: str) -> list[Step]:
     meanings = [_interpret(name, server)]
     meanings += _interpret_arguments(arguments, name, server, reads=meanings[0].operation is Operation.READ)
     operation = max((meaning.operation for meaning in meanings), key=REACH.index)
     findings = [finding for meaning in meanings for finding in meaning.findings]
 
     roots = [normalise(root, arguments.cwd) for root in _read_texts(arguments, ["repo_path"])]
-    paths = [
-        *roots,
-        *(normalise(path, roots[0] if roots else arguments.cwd) for path in _read_texts(arguments, PLACES)),
-    ]
+    if roots:
+        arguments.enter(roots[0])
+    paths = [*roots, *(normalise(path, arguments.cwd) for path in _read_texts(arguments, PLACES))]
     targets = map(as_target, paths)
     step = build_step(operation, findings, targets=targets, command=arguments.tool, signature=arguments.tool)
     touching = Operation.READ if operation is Operation.EXECUTE else operation
     carried = [*(assess_path(touching, path) for path in paths), *_assess_carried(arguments, name)]
-    return Assessment((step, *(replace(each, span=None) for each in carried if _is_worse(each, step))))
+    return [step, *(replace(each, span=None) for each in carried if _is_worse(each, step))]
 
 
 def _interpret(name: str, server: str) -> Meaning:
@@ -60,7 +59,7 @@ def _interpret_arguments(arguments: Arguments, name: str, server: str, *, reads:
             )
     if "push" in words and arguments.is_set(("force", "force_with_lease")):
         message = f"{shorten(name)} overwrites what is there by force."
-        yield Meaning(Operation.WRITE, (Finding("disruption", Risk.HIGH, message),))
+        yield Meaning(Operation.WRITE, (Finding("history-loss", Risk.HIGH, message),))
 
 
 def _is_worse(carried: Step, own: Step) -> bool:
