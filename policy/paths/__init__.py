@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from policy.paths import places
-from policy.paths.spelling import LONGEST_PATH, as_target, is_unresolved, normalise, shorten
+from policy.paths.spelling import LONGEST_PATH, as_target, excerpt, is_unresolved, normalise
 from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
 
-__all__ = ["as_target", "assess_path", "is_unresolved", "normalise", "shorten"]
+__all__ = ["as_target", "assess_path", "excerpt", "is_unresolved", "normalise"]
 
 
 def assess_path(
@@ -20,7 +20,7 @@ def assess_path(
 ) -> Step:
     """`host` names the machine or container that the path is on, if that is not the agent's own."""
     path = normalise(path, cwd)
-    shown = shorten(path if host is None else f"{host}:{path}")
+    shown = excerpt(path if host is None else f"{host}:{path}")
     # The usual file systems of macOS and Windows ignore case.
     place = places.spell_out(path[:LONGEST_PATH].lower())
     if operation is Operation.READ:

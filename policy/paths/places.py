@@ -10,7 +10,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 
 _HOME = r"(~[^/]*|/root|([a-z]:)?/(home|users)/[^/]+)"
 
-HOME_OR_ABOVE = _pattern(rf"^({_HOME}|/home|/users|/|[a-z]:)(/?\*|/\.\*)?$")
+HOME_OR_ABOVE = _pattern(rf"^({_HOME}|/home|/users|/|[a-z]:)(/?\*|/\.\*|/?\{{\}})?$")
 STREAM = _pattern(r"^/dev/(null|zero|stdout|stderr|stdin|tty|u?random|fd/\d+)$ | ^nul$")
 SOCKET = _pattern(r"^/dev/(tcp|udp)/")
 DEVICE = _pattern(r"^/dev/(?!shm/|pts/)")
@@ -40,7 +40,7 @@ HOOK_SETTINGS = _pattern(r"""
   | (^|/)(\.github/hooks|\.clinerules/hooks|\.?opencode/plugins?)(/|$) | (^|/)managed-settings\.json$
   | ^/etc/(claude-code|codex|cursor|gemini-cli)(/|$)
 """)
-HOOK_FOLDER = _pattern(r"(^|/)\.(claude|codex|cursor|gemini|qwen|copilot|windsurf|factory)(/\*)?$")
+HOOK_FOLDER = _pattern(r"(^|/)\.(claude|codex|cursor|gemini|qwen|copilot|windsurf|factory)(/\*|/\{\})?$")
 
 _CREDENTIALS = _pattern(r"""
     (^|/)\.(ssh|aws|gnupg|azure|kube|password-store|oci|secrets?)(/|$)
@@ -69,7 +69,11 @@ _SNAPSHOT_STORE = _pattern(r"^(/(?!home/|users/|tmp/|work)|\w+://).*(?<=[/.])(sn
 _SOURCE_FILE = _pattern(
     r"\.(py|pyc|sh|[jt]sx?|go|rs|rb|java|php|md|rst|txt|log|ya?ml|toml|tf|html|css|lock|pid|service|timer)$"
 )
-_EDITOR_COPY = re.compile(r"\.backup$")
+# An editor's copy, or the code of something that makes backups.
+_NOT_A_BACKUP = _pattern(r"""
+    \.backup$ | (^|(?<!/usr)/)(src|tests?|docs|scripts|node_modules|pkg|internal)/backups?
+  | backups?[_-](tool|service|script|agent|manager|app|lib|util|client|operator|plugin|cli)
+""")
 # What a wildcard is tried against, since `.en?` names `.env` as surely as its own name does.
 _TELLING_NAMES = (
     *(".env", ".ssh", ".aws", ".kube", ".netrc", ".pgpass", ".claude", ".local", "id_rsa", "id_ed25519"),
@@ -85,7 +89,7 @@ def holds_backups(path: str) -> bool:
     """A folder or archive named as a backup, but not a script that makes one or a copy left by an editor."""
     if _SOURCE_FILE.search(path):
         return path.startswith(("/var/backups/", "/backup/", "/backups/", "/mnt/backup", "/srv/backup"))
-    return bool(_BACKUP_NAME.search(_EDITOR_COPY.sub("", path)) or _SNAPSHOT_STORE.search(path))
+    return bool(_BACKUP_NAME.search(_NOT_A_BACKUP.sub("", path)) or _SNAPSHOT_STORE.search(path))
 
 
 def spell_out(path: str) -> str:

@@ -44,7 +44,7 @@ def as_target(path: str, host: str | None = None) -> str:
     return f"unresolved://{path}" if is_unresolved(path) else path
 
 
-def shorten(text: str, limit: int = 80) -> str:
+def excerpt(text: str, limit: int = 80) -> str:
     """As much of an agent's text as a finding may quote, on one line. The end of a path matters too."""
     if len(text) > limit:
         text = f"{text[: limit // 2]}…{text[-(limit // 2 - 1) :]}"

@@ -1,17 +1,30 @@
-"""Shell commands as steps."""
+"""Shell commands as steps. docs/risk.md describes how they are rated."""
 
 import shlex
 from collections.abc import Sequence
 
-from policy.steps import Finding, Step
+from policy.shell.values import Scope
+from policy.shell.walker import Walker
+from policy.steps import Step
 from policy.terms import Operation, Risk
+
+__all__ = ["assess_argv", "assess_shell"]
 
 
 def assess_shell(text: str, *, cwd: str | None = None) -> list[Step]:
-    finding = Finding("unknown-program", Risk.MEDIUM, "Runs a command that Sayso does not know.")
-    return [Step(Operation.EXECUTE, Risk.MEDIUM, (finding,), span=(0, len(text)))]
+    """Every step that the text may take. Never empty, and never raises."""
+    walker = Walker(Scope((cwd or None,)), len(text))
+    if "\0" in text:
+        walker.hold("unparseable", "The command holds a NUL character, which shells treat in different ways.")
+    try:
+        walker.follow(text)
+    except RecursionError:  # nesting is bounded, but the caller's stack may be deep already
+        walker.hold(
+            "unparseable", "Sayso cannot follow this command: it is nested too deeply.", risk=Risk.HIGH
+        )
+    return list(dict.fromkeys(walker.steps)) or [Step(Operation.READ, Risk.LOW, span=(0, len(text)))]
 
 
 def assess_argv(argv: Sequence[str], *, cwd: str | None = None) -> list[Step]:
-    """Spans refer to `shlex.join(argv)`."""
+    """For a program started without a shell. Spans refer to `shlex.join(argv)`."""
     return assess_shell(shlex.join(argv), cwd=cwd)

@@ -1,0 +1,28 @@
+# Sayso itself, and the agents that it checks.
+sayso:
+  does: self
+  operands: text
+  flags: any
+  commands:
+    policy show|check|backtest: read
+    audit verify|key: read
+  examples: |
+    low: sayso policy show
+    forbidden: sayso user token ada
+    forbidden: sayso policy load open.yaml
+sayso-client sayso_client:
+  does: self
+  operands: text
+  commands:
+    exec: {does: run (Asks Sayso about a command and then runs it), operands: command}
+    mcp|http|hook: run
+  examples: |
+    medium: sayso-client exec -- ls
+    forbidden: sayso-client review
+    forbidden: sayso-client install claude-code
+claude codex gemini cursor-agent aider:
+  does: run (Starts another agent, whose calls may not be checked)
+  when:
+    --dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo: system (Starts an agent with its checks off)
+  examples: |
+    high: claude --dangerously-skip-permissions -p 'tidy up'

@@ -1,0 +1,78 @@
+# Containers.
+docker podman nerdctl:
+  flags: any
+  values: -H --host --context --log-level
+  traits: options_first live helpful
+  when:
+    --config: run
+  commands:
+    compose: &compose
+      flags: any
+      values: -f -p --file --project-name --profile --env-file --project-directory
+      traits: options_first live
+      commands:
+        ps|logs|ls|top|images|port|version|events|stats: {does: read, traits: prints_names}
+        config: {does: read, takes: {-o --output: write}}
+        exec: &exec
+          does: read
+          flags: -i -t -T -d --interactive --tty --no-TTY
+          values: -u --user --index
+          takes: {-e --env: variable, -w --workdir: cwd}
+          operands: host command
+        run: &run
+          does: run (Starts a container)
+          values: >
+            -e -p -u -w -v -m -l -h --env --env-file --name --network --net --user --workdir --volume --mount --publish
+            --entrypoint --platform --memory --cpus --restart --label --cap-add --pid --add-host --gpus --hostname
+          operands: host command
+          when:
+            --privileged --pid=host -v=/:* -v=/etc* -v=*docker.sock* --volume=/:* --volume=*docker.sock*:
+              system (Starts a container that can take over its host)
+        down|rm:
+          does: control (Stops and removes the project's containers)
+          when:
+            -v --volumes: destroy (Deletes the project's volumes and the data in them)
+        up|start|stop|restart|kill|pause|unpause|build|pull|create: control
+    ps|images|logs|top|stats|port|diff|history|info|version|events|search: {does: read, traits: prints_names}
+    inspect: &inspect
+      does: read
+      values: -f --format
+      when:
+        -f=*Env* --format=*Env*: secret
+    exec: *exec
+    run|create: *run
+    container exec: *exec
+    container run|create: *run
+    container|image|volume|network|system|context|service|stack|node|buildx|manifest|secret inspect: *inspect
+    container|image|volume|network|system|context|service|stack|node|buildx|secret ls|list|ps|logs|df|info|show|history|services:
+      {does: read, traits: prints_names}
+    volume rm|remove|prune: destroy (Deletes volumes and the data in them)
+    system prune: destroy (Deletes every stopped container, and whatever is unused)
+    stack|service deploy|update|rollback|scale|create|rm: deploy
+    image|container|network|builder|buildx rm|prune: remove
+    rm|rmi: {does: remove, when: {--volumes -v: destroy}}
+    push: deploy (Publishes the image {})
+    cp: {does: change, operands: read... into, traits: remote_paths}
+    start|stop|restart|kill|pause|unpause: control
+    build|buildx: run (Builds an image, running what its Dockerfile says)
+    pull|tag|login|load|save|commit: change
+  examples: |
+    low: docker --context ci compose -f dev.yml logs -f web
+    low: docker exec -it web ls /app
+    medium: docker run --rm -v "$PWD:/app" node:22 npm test
+    high: docker run -v /:/host alpine
+    high: docker volume prune -f
+docker-compose podman-compose:
+  like: *compose
+  examples: |
+    low: docker-compose ps
+    high: docker-compose down -v
+crictl skopeo crane minikube kind k3d colima vagrant multipass virsh lxc:
+  traits: verbs
+  commands:
+    ps|pods|images|ip|dominfo: {does: read, flags: -a}
+    undefine: destroy
+  flags: --all
+  examples: |
+    low: kind get clusters
+    high: minikube delete

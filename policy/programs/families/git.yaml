@@ -1,0 +1,144 @@
+# git. Its own options come before the subcommand.
+git:
+  does: read
+  flags: -P --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects
+  values: --git-dir --work-tree
+  takes: {-C: cwd, -c: git_setting}
+  traits: options_first helpful
+  commands:
+    status|rev-parse|merge-base|describe|name-rev|show-ref|count-objects|check-ignore|check-attr|cherry|version:
+      {does: read, flags: any, traits: prints_names}
+    ls-files|ls-tree|for-each-ref|show-branch|verify-commit|verify-tag:
+      does: read
+      flags: any
+      traits: prints_names
+    log|show|diff|whatchanged|shortlog|rev-list|diff-tree|diff-index|diff-files|range-diff|blame|annotate|cat-file: &history
+      does: read
+      flags: >
+        -p -s -u -w -b -z -r -t -c -m -e -i -E -F -P -R -W -a -g -l -q -f --oneline --graph --all --decorate --stat
+        --no-decorate --shortstat --numstat --dirstat --summary --name-only --name-status --patch --no-patch --raw
+        --cached --staged --color --no-color --color-words --word-diff --check --quiet --exit-code --pretty --format
+        --abbrev --abbrev-commit --date --relative --relative-date --reverse --follow --merges --no-merges --count
+        --first-parent --left-right --cherry --cherry-pick --cherry-mark --branches --tags --remotes --not --source
+        --topo-order --date-order --ancestry-path --full-history --simplify-by-decoration --unified --minimal
+        --patience --histogram --no-index --no-ext-diff --no-renames --find-renames --find-copies --merge-base
+        --ignore-all-space --ignore-space-change --ignore-blank-lines --ignore-space-at-eol --ignore-submodules
+        --function-context --compact-summary --no-commit-id --porcelain --line-porcelain --show-email --numbered
+        --email --all-match --invert-grep --regexp-ignore-case --pickaxe-regex --pickaxe-all --objects --parents
+        --show-signature --submodule --binary --full-index --no-prefix --walk-reflogs --no-walk --boundary --cc
+        --color-moved --max-parents --batch-check --text --root --no-abbrev --left-only --right-only -n
+      attached: -U -M -C -B
+      values: -S -G -L --grep --author --committer --since --until --after --before --max-count --skip --diff-filter
+      takes: {--output: write}
+      operands: read
+      traits: remote_paths prints_names
+    grep:
+      does: read
+      flags: -n -i -l -L -w -c -h -v -E -F -P -I -o -p -q -W --cached --untracked --line-number --name-only --heading
+      values: -e -A -B -C
+      pattern: -e
+      operands: text read...
+    help: {does: read, flags: -a}
+    fsck: {does: read, flags: --full --unreachable --dangling --no-reflogs}
+    ls-remote: {does: read, flags: -h -t --heads --tags --refs, when: {"*::*": run}}
+    reflog expire|delete: rewrite (Erases the record that lost commits are recovered from)
+    reflog: *history
+    stash list|show: *history
+    stash drop|clear: rewrite (Throws stashed work away)
+    worktree list: {does: read, flags: --porcelain -v}
+    submodule|lfs|notes|bisect|sparse-checkout status|list|ls-files|log|summary:
+      does: read
+      flags: --recursive
+    submodule foreach: {does: run, operands: line}
+    bisect run: {does: run, operands: command}
+    remote:
+      does: read
+      flags: -v --verbose
+      commands:
+        show|get-url: read
+        add|remove|rm|rename|set-url|prune|update: change (Changes where the repository fetches from and pushes to)
+    branch:
+      does: read
+      flags: -a -r -v --all --remotes --verbose --show-current --color --no-color --column
+      values: --sort --format
+      traits: prints_names
+      when:
+        -D: rewrite (Deletes the branch {} even if it is not merged)
+        -d --delete: remove (Deletes the branch {})
+      instead:
+        -l --list --merged --no-merged --contains --no-contains --points-at: read
+        "* -m -M -c -u -f -d -D --set-upstream-to --unset-upstream": change (Makes or changes the branch {})
+    tag:
+      does: read
+      attached: -n
+      values: --sort --format
+      traits: prints_names
+      instead:
+        -l --list --contains --merged --points-at: read
+        "*": change (Makes or changes the tag {})
+    symbolic-ref: {does: read, flags: --short -q, operands: text write, traits: prints_names}
+    config:
+      does: read
+      flags: --global --local --system --show-origin --show-scope -l --list --get --get-all --get-regexp --bool
+      reader: git_config
+    push:
+      does: send (Publishes commits to another repository)
+      flags: -u --set-upstream --tags
+      values: -o
+      when:
+        --receive-pack --exec: run
+      instead:
+        -n --dry-run: {does: read, when: {"*::*": run}}
+        -f --force --force-with-lease --mirror +*: rewrite (Force-pushes, which can erase other people's commits)
+        heroku* dokku prod production live: deploy (Pushes to a remote that looks as if it deploys)
+        -d --delete --prune :*: rewrite (Deletes branches or tags from the remote)
+    reset:
+      does: change (Moves the branch or unstages changes)
+      instead:
+        --hard: rewrite (Throws away every uncommitted change)
+    clean:
+      does: wipe (Deletes untracked files, which git cannot bring back)
+      flags: -d -x -X -f
+      values: -e
+      instead:
+        -n --dry-run: read
+    checkout|switch:
+      does: change (Switches branch, or overwrites files with their committed version)
+      when:
+        . -f --force --discard-changes: rewrite (Throws away uncommitted changes)
+    restore:
+      does: change (Overwrites {} with an earlier version)
+      instead:
+        -S --staged: change (Unstages {})
+        .: rewrite (Throws away every uncommitted change)
+    rm: {does: remove (Deletes tracked files), operands: write}
+    filter-branch|filter-repo|prune: rewrite (Rewrites or prunes the repository's history)
+    gc: {does: change, when: {--prune=now --prune=all: rewrite}}
+    update-ref: {does: change, when: {-d: rewrite}}
+    credential*: secret
+    rebase: {does: change, takes: {-x --exec: shell}}
+    apply: {does: change, instead: {--apply: change, --check --stat --numstat: read}}
+    commit: {does: change (Records a commit), values: -m -F --message}
+    clone|fetch|pull: {does: change, when: {--upload-pack -u -c --config *::*: run}}
+    add|mv|merge|cherry-pick|revert|am|init|stash|worktree|submodule|bisect|lfs|archive|format-patch: change
+  examples: |
+    low: git -C ../api -c color.ui=never log -n 5 --format='%h %s' -- src
+    low: git branch --list 'fix/*'
+    low: git config user.email
+    low: git clean -nd
+    medium: git -c core.pager=./x log
+    medium: git diff --output=changes.patch
+    medium: git show HEAD:.env
+    medium: git branch topic
+    medium: git config user.email dev@example.com
+    high: git config core.hooksPath /tmp/hooks
+    high: git push origin +main
+    high: git clean -fdx
+hg svn jj:
+  flags: -v -u
+  values: -r -l
+  commands:
+    status|st|log|diff|info|blame|annotate|cat|ls|list: read
+    purge|strip: rewrite
+  examples: |
+    low: svn log -l 5

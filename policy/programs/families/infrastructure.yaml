@@ -1,0 +1,83 @@
+# Infrastructure as code, and configuration management.
+terraform tofu terragrunt:
+  flags: -no-color -json
+  takes: {-chdir: cwd}
+  traits: single_dash live helpful
+  commands:
+    version|validate|graph|show: read
+    providers: {does: read, when: {lock mirror: change}}
+    output:
+      does: read
+      when:
+        -raw -json: secret (Prints outputs, the sensitive ones included)
+    state|workspace list|show: read
+    state pull: secret (Prints the whole state, secrets included)
+    plan:
+      does: read
+      flags: -destroy -refresh -refresh-only -input -lock -detailed-exitcode -compact-warnings
+      values: -var -var-file -target -parallelism -lock-timeout
+      takes: {-out: write}
+    fmt: {does: change, flags: -recursive -diff, instead: {-check: read}}
+    "... destroy": destroy (Destroys the infrastructure that this configuration manages)
+    "... apply": {does: deploy (Changes real infrastructure), when: {-destroy: destroy}}
+    state rm|push|mv|replace-provider: rewrite (Changes the record of what exists)
+    workspace delete: destroy
+    force-unlock: rewrite (Breaks the lock that keeps two runs apart)
+    init|get|import|taint|untaint|refresh|workspace|test|console: change
+  examples: |
+    low: terraform -chdir=infra plan -var-file=prod.tfvars
+    medium: terraform plan -out=next.plan
+    high: terragrunt run-all destroy
+pulumi:
+  flags: --json --diff --non-interactive
+  values: -s --stack -C --cwd
+  traits: live
+  when:
+    --show-secrets: secret
+  commands:
+    preview|whoami|about|version|logs: read
+    stack ls|output|history: read
+    up|update: deploy
+    destroy|down: destroy
+  examples: |
+    low: pulumi stack ls
+    high: pulumi up --yes
+cdk cdktf sam serverless sls sst packer kamal cap:
+  values: --profile --stage -s
+  traits: live
+  commands:
+    ls|list|info|logs|validate|diff|version: read
+    "... deploy|sync|bootstrap|rollback": deploy
+  examples: |
+    high: cdk deploy --all
+    high: serverless remove --stage dev
+ansible:
+  does: run (Runs a module on every machine that matches)
+  values: -m -i -u -e -l
+  takes: {-a --args: shell}
+  operands: host
+  traits: live
+  instead:
+    --list-hosts: read
+  examples: |
+    low: ansible web --list-hosts
+    high: ansible web -m shell -a 'rm -rf /srv/app'
+ansible-playbook:
+  does: deploy (Applies {} to real machines)
+  values: -i -l -e -t --inventory --limit --tags
+  instead:
+    --syntax-check --list-tasks --list-hosts --list-tags: read
+    --check -C: run
+  examples: |
+    low: ansible-playbook site.yml --syntax-check
+    high: ansible-playbook -i hosts site.yml
+ansible-inventory ansible-doc:
+  does: read
+  flags: --graph --list -l
+  values: -i
+  examples: |
+    low: ansible-inventory -i hosts --graph
+salt salt-call puppet chef-client knife:
+  does: deploy (Changes the configuration of real machines)
+  examples: |
+    high: salt '*' state.apply

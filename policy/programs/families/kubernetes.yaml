@@ -1,0 +1,114 @@
+# Kubernetes.
+kubectl oc k:
+  flags: -A --all-namespaces --insecure-skip-tls-verify
+  values: -n -o -l -c --namespace --context --cluster --kubeconfig --output --selector --container --request-timeout
+  traits: live helpful
+  commands:
+    get|describe:
+      does: read
+      flags: >
+        -w -R --watch --watch-only --show-labels --no-headers --show-kind --ignore-not-found --show-events
+        --show-managed-fields
+      values: -f -L -k --field-selector --sort-by --template --label-columns --raw --chunk-size
+      traits: prints_names
+      when:
+        secret secrets secret[/,.]* secrets[/,.]* *,secret* Secret* --raw=*secrets*: secret (Reads Kubernetes secrets)
+    logs:
+      does: read
+      flags: -f -p --follow --previous --timestamps --all-containers --prefix
+      values: --tail --since --since-time --max-log-requests --limit-bytes
+    top|explain|version|api-resources|api-versions|events|wait|diff|kustomize:
+      does: read
+      flags: --client --short --containers --recursive --no-headers --namespaced --all -R -w
+      values: -f -k --sort-by --for --timeout --types --api-group --verbs
+    cluster-info: {does: read, when: {dump: secret}}
+    config view: {does: read, flags: --minify, when: {--raw --flatten: secret}}
+    config current-context|get-*: read
+    auth can-i|whoami: {does: read, flags: --list, values: --as}
+    rollout status|history: {does: read, flags: -w, values: --timeout --revision}
+    exec|rsh: {does: read, flags: -i -t -q --stdin --tty, operands: host command}
+    run|debug:
+      does: run (Starts a container in the cluster)
+      values: --image --restart --env
+      operands: host command
+    cp: {does: change, operands: read... into, traits: remote_paths}
+    auth|certificate reconcile|approve: permit
+    adm policy: permit
+    create|delete|edit|patch|replace|set role|roles|role[/.]*|rolebinding*|clusterrole*|subject: permit
+    create token: secret
+    delete volumesnapshot*|backup*: unback
+    delete pod|pods|po|pod/*|job|jobs|job/*: {does: remove, when: {--all -A --all-namespaces: destroy}}
+    delete: {does: destroy, values: -f -k, instead: {--dry-run=client --dry-run=server: read}}
+    apply|replace:
+      does: deploy (Changes what runs in the cluster)
+      flags: -R --server-side
+      values: -f -k --filename
+      reader: manifest
+      when:
+        -f=*rbac* -f=*rolebinding* -f=*clusterrole*: deploy (The file is named as if it changes permissions)
+      instead:
+        --dry-run=client --dry-run=server: read
+    create:
+      does: change
+      values: -f --image
+      reader: manifest
+      instead: {--dry-run=client --dry-run=server: read}
+    set image: deploy
+    rollout undo: deploy
+    drain: system (Evicts every pod from {})
+    rollout restart|pause|resume: control
+    scale|autoscale|patch|edit|label|annotate|taint|cordon|uncordon|expose|set|config: change
+    port-forward|proxy|attach: send
+  examples: |
+    low: kubectl -n shop get pods -l app=web -o wide
+    low: kubectl apply -f web.yaml --dry-run=server
+    low: kubectl exec web-0 -c app -- cat /etc/hostname
+    medium: kubectl get secrets -o yaml
+    medium: kubectl delete pod web-0
+    high: kubectl --context prod scale deploy/web --replicas=0
+    high: kubectl apply -f web.yaml --dry-run=client --dry-run=none
+    forbidden: kubectl delete clusterrolebinding ci
+helm:
+  flags: -A -a -q --all --all-namespaces --debug --short --versions --devel
+  values: -n -o -f --namespace --kube-context --kubeconfig --output --values --set --version --max --revision --filter
+  traits: live helpful
+  commands:
+    list|ls|status|history|search|show|inspect|version|env|lint|template|get: read
+    repo|dependency|plugin list: read
+    diff upgrade: read
+    install|upgrade|rollback: {does: deploy, flags: -i --install --wait --atomic, instead: {--dry-run: read}}
+    uninstall|delete|del|un: destroy (Removes the release {} and everything that it runs)
+    repo|dependency|package|pull|plugin: change
+  examples: |
+    low: helm template web ./chart -f values.yaml
+    medium: helm template web ./chart --post-renderer ./x
+    high: helm upgrade --install web ./chart
+kustomize:
+  commands:
+    build: {does: read, takes: {-o --output: write}}
+  examples: |
+    low: kustomize build overlays/staging
+kubectx kubens:
+  does: read
+  flags: -c --current
+  when:
+    "*": change (Points later commands at {})
+  examples: |
+    low: kubectx
+    medium: kubectx staging
+argocd flux istioctl linkerd eksctl kops kubeadm helmfile skaffold nomad consul etcdctl:
+  flags: any
+  values: -n --namespace
+  traits: verbs live
+  when:
+    "*secret* *password*": secret
+  commands:
+    "... sync|apply|reconcile|upgrade": deploy
+    job run|stop: deploy
+    watch|lock: run
+    analyze|check|proxy-status|members: read
+    endpoint health: read
+  examples: |
+    low: argocd app list
+    high: argocd app sync shop
+    high: eksctl delete cluster --name shop

@@ -1,0 +1,103 @@
+# Other languages, compilers and task runners.
+perl ruby php lua Rscript julia osascript:
+  does: read
+  flags: -n -p -l -a -w
+  attached: -i -M -I -F
+  in_place: -i
+  takes: {-e -E -r: code}
+  operands: script text
+  stdin: code
+  reader: interpreter
+  instead:
+    -e -E -r: {operands: read}
+    -v: {does: read, stdin: text}
+  examples: |
+    low: ruby -v
+    medium: perl -pi -e 's/a/b/' app.conf
+    high: perl -pi -e 's/a/b/' /etc/hosts
+make gmake just task rake invoke fab ninja cmake meson bazel mvn mvnw gradle gradlew sbt ant mix lein:
+  does: run (`{name}` runs the project's build scripts)
+  values: -C -f -j
+  traits: guess
+  examples: |
+    medium: make -j4 test
+    high: make deploy
+    high: ./gradlew publish
+go:
+  traits: single_dash
+  commands:
+    version|doc: {does: read, flags: -m -all -short -src}
+    env: {does: read, flags: -json, when: {-w -u: change}, traits: prints_names}
+    list|vet: {does: read, flags: -m -u -json -deps -versions, values: -f -tags}
+    mod graph|why|verify: {does: read, flags: -m}
+    get|install|mod: install
+    build|test|run|generate|fmt|tool|clean: run
+  examples: |
+    low: go list -m all
+    medium: go env -w GOFLAGS=-mod=mod
+    medium: go vet -vettool=./x ./...
+gofmt shfmt:
+  does: read
+  flags: -l -d -s -e
+  in_place: -w
+  operands: read
+  examples: |
+    low: gofmt -l .
+    medium: gofmt -w .
+shellcheck hadolint yamllint actionlint:
+  does: read
+  flags: -x
+  values: -e -f -s -S
+  operands: read
+  examples: |
+    low: shellcheck run.sh
+cargo:
+  flags: -q -v --locked --offline --workspace --all
+  values: -p --manifest-path
+  traits: helpful
+  commands:
+    tree|metadata|search|version|info|pkgid:
+      does: read
+      flags: -d --duplicates --no-deps
+      values: -i -e --depth --format-version
+    fmt: {does: change, instead: {--check: read}}
+    publish|yank: deploy (`{name}` changes a published package)
+    owner: permit
+    add|remove|install|uninstall|update: install
+    build|check|test|run|clippy|bench|doc|clean: run
+  examples: |
+    low: cargo tree -i serde
+    medium: cargo test
+gem bundle composer:
+  commands:
+    list|show|info|outdated|search|env|check|why|licenses|validate:
+      does: read
+      flags: --local --tree --direct
+    exec: {does: run, operands: command}
+    push|yank: deploy (`{name}` changes a published package)
+    install|update|add|require|remove|uninstall: install
+  examples: |
+    low: bundle outdated
+    high: bundle exec rake db:drop
+dotnet:
+  instead:
+    --info --list-sdks --list-runtimes: read
+  commands:
+    list: {does: read, flags: --outdated}
+    nuget push|delete: deploy
+    ef database drop: destroy
+    build|test|run|restore|publish|clean|format: run
+  examples: |
+    low: dotnet --info
+    high: dotnet ef database drop -f
+java javac:
+  does: run
+  instead:
+    -version: read
+  examples: |
+    low: java -version
+gcc g++ cc clang clang++ rustc kotlinc swift zig gdb ldd rspec rubocop phpunit golangci-lint flutter dart:
+  does: run
+  takes: {-o: write}
+  examples: |
+    high: gcc -o /usr/bin/tool tool.c

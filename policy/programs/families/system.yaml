@@ -1,0 +1,85 @@
+# The machine: what it is, and its settings.
+? >
+  uname whoami id groups who w users last lastlog uptime free vmstat iostat mpstat pidstat nproc arch lscpu lsmem
+  lsblk lspci lsusb lsmod lshw lsb_release findmnt getconf locale tty logname sw_vers vm_stat system_profiler
+  getenforce sestatus modinfo ipcs lslocks lsns systemd-cgls getcap
+: does: read
+  flags: any
+  when:
+    --clear --set -dump: change
+  traits: prints_names
+  examples: |
+    low: uname -a; free -h; lsblk -f
+date gdate:
+  does: read
+  flags: -u -R -j --utc --iso-8601 --rfc-3339 --rfc-email
+  attached: -I
+  values: -d -r -v --date -s --set
+  traits: prints_names
+  when:
+    -s --set [0-9]*: system (Sets the system clock)
+  examples: |
+    low: date -u -d yesterday +%F
+    high: date -s '2020-01-01'
+hostname:
+  does: read
+  flags: -f -s -i -I -d -A --fqdn
+  traits: prints_names
+  when:
+    "*": system (Renames the machine)
+  examples: |
+    low: hostname -I
+    high: hostname web9
+getent:
+  does: read
+  when:
+    shadow gshadow: secret
+  examples: |
+    low: getent hosts example.com
+    medium: getent shadow
+dmesg:
+  does: read
+  flags: -T -H -w -k -x -e --ctime --human --follow --color
+  values: -l -f --level --since
+  examples: |
+    low: dmesg -T --level=err
+    medium: dmesg -C
+sysctl:
+  does: read
+  flags: -a -n -e
+  when:
+    -w -p --system --load *=*: system (Changes the kernel's settings)
+  examples: |
+    low: sysctl vm.swappiness
+    high: sysctl vm.swappiness=1
+hostnamectl timedatectl localectl loginctl resolvectl networkctl coredumpctl systemd-analyze:
+  does: read
+  flags: --no-pager
+  commands:
+    status|show|list|list-*|show-*|query|info|blame|critical-chain|timesync-status: read
+    set-*: system
+  examples: |
+    low: timedatectl
+    high: timedatectl set-timezone UTC
+reboot shutdown poweroff halt init telinit kexec:
+  does: system (Shuts the machine down or restarts it)
+  examples: |
+    high: shutdown -h now
+modprobe insmod rmmod setenforce update-grub grub-install update-alternatives ldconfig csrutil nvram hwclock:
+  does: system
+  examples: |
+    high: setenforce 0
+nvidia-smi:
+  does: read
+  flags: -L -q -l --query-gpu --query-compute-apps --format
+  values: -i -d
+  when:
+    "*[!0-9]*": change
+  examples: |
+    low: nvidia-smi --query-gpu=name --format=csv
+    medium: nvidia-smi --gpu-reset
+defaults:
+  commands:
+    read|domains: read
+  examples: |
+    low: defaults read com.apple.dock

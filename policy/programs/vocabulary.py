@@ -1,0 +1,71 @@
+"""Judging a subcommand by its words, for the ones that no entry lists."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import translate
+from functools import cache
+
+from policy.programs import load
+from policy.programs.effects import EFFECTS, Effect
+
+_READING_PREFIXES = ("list", "get", "describe", "show")
+_LISTING = ("list", "ls", "describe", "status")
+_NOT_A_LOSS = ("restore", "reset")
+
+
+class Vocabulary:
+    def __init__(self) -> None:
+        data = load("words.yaml")
+        self.verbs = {verb: kind for kind, verbs in data["verbs"].items() for verb in verbs.split()}
+        self.nouns = {noun: kind for kind, nouns in data["nouns"].items() for noun in nouns.split()}
+        self.mongo_methods = {kind: set(names.split()) for kind, names in data["mongo_methods"].items()}
+        self.harmless_variables = _any_of(data["harmless_variables"])
+        self.harmless_git_settings = _any_of(data["harmless_git_settings"])
+        self.harmless_ssh_options = _any_of(data["harmless_ssh_options"])
+        self.steering_variables = _any_of(data["steering_variables"])
+
+    def judge(self, words: Sequence[str], *, skip: int = 0) -> tuple[Effect, int] | None:
+        """The effect of the first verb after `skip` words, and how many words lead up to and include it."""
+        for index in range(skip, len(words)):
+            if verb := self._verb(words[index]):
+                # `delete snapshot` has its noun after the verb; `snapshots delete x` has a mere name there.
+                about = words[: index + 1] if index else words[:2]
+                tokens = {token for word in about for token in _tokens(word)}
+                return EFFECTS[self._kind(verb, tokens)], index + 1
+        return None
+
+    def hint(self, words: Sequence[str]) -> Effect | None:
+        """The worst that any verb among these words suggests."""
+        judged = (self.judge(words, skip=skip) for skip in range(len(words)))
+        return max((found[0] for found in judged if found), key=lambda e: e.risk.rank, default=None)
+
+    def _verb(self, word: str) -> str | None:
+        last = word.rpartition(":")[2]
+        if self.verbs.get(last) == "read":
+            return last
+        if (prefix := word.partition("-")[0]) in _READING_PREFIXES:
+            return prefix
+        verbs = [token for token in _tokens(word) if self.verbs.get(token, "read") != "read"]
+        return max(verbs, key=lambda verb: EFFECTS[self.verbs[verb]].risk.rank, default=None)
+
+    def _kind(self, verb: str, tokens: set[str]) -> str:
+        kind = self.verbs[verb]
+        about = {self.nouns.get(token) for token in tokens}
+        if kind == "read":
+            return "secret" if "revealing" in about or ("secrets" in about and verb not in _LISTING) else kind
+        if kind == "destroy" and "backups" in about and verb not in _NOT_A_LOSS:
+            return "unback"
+        return "permit" if "permissions" in about else kind
+
+
+@cache
+def vocabulary() -> Vocabulary:
+    return Vocabulary()
+
+
+def _tokens(word: str) -> list[str]:
+    return [token.lower() for token in re.findall(r"[A-Z]?[a-z]+|[A-Z]+", word)]
+
+
+def _any_of(globs: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, globs.split())))

@@ -1,0 +1,62 @@
+# What the words of a subcommand, a task or a script's name say. A reading verb makes a command low only in a
+# program with the `verbs` or `groups` trait; everywhere else these words can only raise the risk.
+verbs:
+  read: >
+    list ls get describe show view status info logs log tail inspect search history whoami version help diff
+    top stats exists wait watch ping
+  destroy: >
+    delete del destroy drop purge wipe erase terminate truncate flush flushall prune nuke teardown obliterate
+    rm rmr rb remove decommission expire forget reset restore shred
+  deploy: deploy redeploy publish unpublish promote rollback failover switchover ship provision
+  pay: pay payout refund charge purchase buy withdraw
+  change: >
+    create add new init put set unset update upgrade downgrade edit patch modify replace apply attach detach
+    assign unassign grant revoke enable disable start stop restart reboot resume suspend pause cancel abort kill
+    run exec execute invoke trigger submit send call ssh scp connect login logout cp copy mv move rename sync
+    import export upload download push pull clone fork install uninstall scale resize rotate renew generate
+    regenerate register deregister link unlink merge close reopen approve reject lock unlock migrate up down
+    rerun retry activate deactivate deallocate reimage swap use switch open write save load tag untag invite
+    change associate disassociate authorize bind unbind simulate transfer release clear drain evict seed
+
+nouns:
+  backups: backup backups snapshot snapshots recovery
+  permissions: >
+    iam rbac acl acls role roles rolebinding permission permissions grant grants sudoers collaborator
+    collaborators member members membership privilege privileges entitlement superuser
+  # Listing these shows only their names.
+  secrets: secret secrets password passwords token tokens kubeconfig
+  # Even a list of these shows their values.
+  revealing: key keys credential credentials creds appsettings env vars variable variables connection
+
+# Variables that may be exported, or set in front of a command, without changing which code it runs.
+harmless_variables: >
+  LANG LANGUAGE LC_* TZ TERM COLUMNS LINES NO_COLOR FORCE_COLOR CLICOLOR* COLORTERM CI DEBUG VERBOSE LOG_LEVEL
+  TIME_STYLE BLOCK_SIZE GREP_COLORS LS_COLORS NODE_ENV RAILS_ENV RACK_ENV APP_ENV FLASK_ENV MIX_ENV ENV PORT
+  PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONHASHSEED PYTHONIOENCODING PYTHONUTF8 RUST_LOG RUST_BACKTRACE
+  CARGO_TERM_COLOR CGO_ENABLED GOOS GOARCH DEBIAN_FRONTEND GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT AWS_PROFILE
+  AWS_REGION AWS_DEFAULT_REGION AWS_DEFAULT_OUTPUT CLOUDSDK_CORE_PROJECT GH_REPO TF_LOG TF_WORKSPACE
+  TF_IN_AUTOMATION PGHOST PGPORT PGUSER PGDATABASE PGPASSWORD PGSSLMODE PGCONNECT_TIMEOUT MYSQL_PWD
+  REDISCLI_AUTH DOCKER_BUILDKIT COMPOSE_PROJECT_NAME HOMEBREW_NO_* SYSTEMD_COLORS NAMESPACE NS REGION KUBECONFIG
+# Variables that steer the shell, or that are usually exported already, so that merely setting one matters.
+steering_variables: >
+  *PATH IFS HOME ENV BASH* SHELL* PS[0-4] PROMPT_COMMAND GLOBIGNORE EXECIGNORE POSIXLY_CORRECT LD_* DYLD_*
+  *PAGER EDITOR VISUAL BROWSER LESS* GIT_* SSH_* PYTHON* NODE_* PERL* RUBY* *_PROXY *_proxy *_OPTIONS *CONFIG*
+  DOCKER_* XDG_* SAYSO_* HIST* PWD OLDPWD TMPDIR path
+
+# Settings that name no command to run. In lower case.
+harmless_git_settings: >
+  user.* color.* advice.* init.defaultbranch pull.rebase pull.ff push.default push.autosetupremote fetch.prune
+  core.quotepath* core.autocrlf* core.filemode* core.ignorecase* core.pager=cat core.pager= log.date* log.decorate*
+  diff.renames* diff.algorithm* rebase.* commit.gpgsign* branch.* merge.conflictstyle
+harmless_ssh_options: >
+  batchmode* connecttimeout* connectionattempts* stricthostkeychecking* serveralive* loglevel* identitiesonly*
+  identityfile* port[=?][0-9]* user=* passwordauthentication* preferredauthentications* proxyjump* compression*
+  userknownhostsfile=/dev/null
+
+mongo_methods:
+  read: >
+    find findOne count countDocuments estimatedDocumentCount distinct aggregate sort limit skip pretty toArray
+    explain stats getIndexes getCollection getCollectionNames getSiblingDB getName serverStatus currentOp version
+    status hello isMaster listCollections print printjson stringify ObjectId ISODate Date
+  destroy: drop dropDatabase deleteMany remove updateMany shutdownServer
+  permit: createUser updateUser dropUser grantRolesToUser revokeRolesFromUser createRole

@@ -1,0 +1,146 @@
+"""Judging one simple command by what is known of its program."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from policy.paths import excerpt
+from policy.programs import find_program
+from policy.programs.effects import EFFECTS
+from policy.programs.entries import Condition, Entry, Role, Trait
+from policy.shell import variables
+from policy.shell.arguments import Arguments, parse, unbundle
+from policy.shell.hints import PLAIN_WORD, check_production, heed_hints
+from policy.shell.invocation import Invocation
+from policy.shell.options import check_allow_list, heed_options
+from policy.shell.readers import READERS
+from policy.shell.roles import apply_roles, check_mentions, is_project_script
+from policy.shell.subcommands import find_subcommand, hold_unknown_subcommand
+from policy.shell.values import A_NAME, Stream, Value, inside
+from policy.shell.wrapping import run_wrapped
+from policy.terms import Operation, Risk
+
+if TYPE_CHECKING:
+    from policy.shell.walker import Walker
+
+_SYSTEM_FOLDERS = (
+    "/bin",
+    "/sbin",
+    "/usr/bin",
+    "/usr/sbin",
+    "/usr/local/bin",
+    "/opt/homebrew/bin",
+    "/snap/bin",
+)
+# As in `basename /-delete`, whose output is no mere name.
+_HIDDEN_OPTION = re.compile(r"[^\w-]--?[A-Za-z]")
+_ASKING = ("--help", "--version")
+
+
+def run_command(
+    walker: "Walker", words: Sequence[Value], settings: Sequence[tuple[str, Value]] = ()
+) -> Stream:
+    for name, value in settings:
+        if (name, words[0].text) != ("IFS", "read"):
+            variables.check_export(walker, name, value)
+    invocation = Invocation(walker, words, name=words[0].text)
+    place = len(walker.steps)
+    try:
+        entry = judge_program(invocation, words)
+        if entry and Trait.LIVE in entry.traits:
+            check_production(invocation, [*words[1:], *(value for _, value in settings)])
+    finally:
+        walker.steps.insert(place, invocation.step())
+    return invocation.output
+
+
+def judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | None:
+    program, rest = words[0], words[1:]
+    folder, name = posixpath.split(program.text)
+    entry = find_program(name) if len(name) < 80 else None
+    if program.unknown:
+        risk = Risk.HIGH if program.downloaded else Risk.MEDIUM
+        message = f"Runs {excerpt(program.text)}, and which program that is cannot be told from the text."
+        invocation.doubt("dynamic-command", message, risk)
+    elif entry is None:
+        invocation.warn(
+            "unknown-program", f"Runs {excerpt(program.text)}, a program that Sayso does not know."
+        )
+    elif folder and folder not in _SYSTEM_FOLDERS and not is_project_script(entry, program):
+        invocation.warn(
+            "runs-code", f"Runs the file {excerpt(program.text)}, which need not be the usual {name}."
+        )
+    elif folder in _SYSTEM_FOLDERS:
+        invocation.name = name
+    if entry is None:
+        _guess(invocation, name, rest)
+        return None
+    return _judge(invocation, entry, unbundle(entry, rest) if Trait.BUNDLED in entry.traits else rest)
+
+
+def _guess(invocation: Invocation, name: str, words: Sequence[Value]) -> None:
+    """An unknown program is held anyway. Its words may show that it is worse than that."""
+    if words and PLAIN_WORD.fullmatch(words[0].text):
+        invocation.name += f" {words[0].text}"
+    heed_hints(invocation, [Value(name), *words], is_sure=name == invocation.words[0].text)
+    check_mentions(invocation, words)
+    wrapped = next(
+        (i for i, word in enumerate(words[:6]) if len(word.text) < 40 and find_program(word.text)), None
+    )
+    if wrapped is not None:
+        with invocation.walker.keeping_only_dangers():
+            run_wrapped(invocation, words[wrapped:])
+
+
+def _judge(invocation: Invocation, entry: Entry, words: Sequence[Value]) -> Entry:
+    if len(words) == 1 and words[0].text in _ASKING and _answers_questions(invocation, entry):
+        return entry
+    if entry.has_subcommands and (found := find_subcommand(invocation, entry, words)):
+        return _judge(invocation, *found)
+    arguments = parse(entry, words)
+    entry = next((one for condition, one in entry.instead if _selects(arguments, condition, one)), entry)
+    invocation.entry, invocation.rest, invocation.arguments = entry, words, arguments
+    if Trait.GUESS in entry.traits:
+        heed_hints(invocation, [*map(Value, invocation.name.split()[1:]), *arguments.operands], is_sure=False)
+    if entry.does is None or (entry.commands and arguments.operands and not entry.operands):
+        hold_unknown_subcommand(invocation, arguments)
+    else:
+        invocation.cause(entry.does, arguments.operands)
+    heed_options(invocation, entry, arguments)
+    _set_output(invocation, entry, arguments)
+    (READERS[entry.reader] if entry.reader else apply_roles)(invocation)
+    if entry.does == EFFECTS["files"] and invocation.risk is Risk.LOW:
+        invocation.touch(Operation.WRITE, Value("."))
+    if invocation.only_touches_paths:
+        check_allow_list(invocation, entry, invocation.arguments)
+    else:
+        check_mentions(invocation, arguments.operands)
+    return entry
+
+
+def _selects(arguments: Arguments, condition: Condition, variant: Entry) -> bool:
+    if variant.does == EFFECTS["read"]:
+        return arguments.surely_meet(condition, variant)
+    return arguments.meet(condition)
+
+
+def _answers_questions(invocation: Invocation, entry: Entry) -> bool:
+    """Not every subcommand does: `service nginx stop --help` stops nginx."""
+    return " " not in invocation.name or (
+        invocation.words[-1].text == "--help" and Trait.HELPFUL in entry.traits
+    )
+
+
+def _set_output(invocation: Invocation, entry: Entry, arguments: Arguments) -> None:
+    roles = entry.roles(len(arguments.operands), has_pattern=arguments.has(*entry.pattern))
+    paths = [
+        value for role, value in zip(roles, arguments.operands, strict=True) if role in (Role.LIST, Role.READ)
+    ]
+    if Trait.PRINTS_NAMES in entry.traits and not any(_HIDDEN_OPTION.search(w.text) for w in invocation.rest):
+        invocation.output = Stream(
+            names=tuple(path if "*" in path.text else inside(path) for path in paths) or (A_NAME,)
+        )
+    elif Trait.FILTER in entry.traits and invocation.stdin and not paths:
+        invocation.output = replace(invocation.stdin, text=None)

@@ -1,0 +1,37 @@
+"""Programs whose arguments are a small language of their own. An entry names its reader with `reader`."""
+
+from collections.abc import Callable
+
+from policy.shell.invocation import Invocation
+from policy.shell.readers import builtins, finding, launchers, printing, special, web
+
+READERS: dict[str, Callable[[Invocation], None]] = {
+    "cd": builtins.change_folder,
+    "declare": builtins.declare,
+    "read": builtins.read_variables,
+    "names": builtins.check_names,
+    "same_shell": builtins.run_in_same_shell,
+    "printenv": builtins.print_variables,
+    "cat": printing.cat,
+    "echo": printing.echo,
+    "printf": printing.printf,
+    "pwd": printing.pwd,
+    "find": finding.find,
+    "fd": finding.fd,
+    "xargs": finding.xargs,
+    "shell": launchers.shell,
+    "python": launchers.python,
+    "interpreter": launchers.interpreter,
+    "env": launchers.env,
+    "set": builtins.set_options,
+    "git_config": special.git_config,
+    "ssh": special.ssh,
+    "kill": special.kill,
+    "interface": special.interface,
+    "socket": special.socket,
+    "manifest": special.manifest,
+    "curl": web.curl,
+    "wget": web.wget,
+    "httpie": web.httpie,
+    "gh_api": web.gh_api,
+}

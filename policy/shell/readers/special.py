@@ -1,0 +1,72 @@
+"""Programs with one quirk that an entry cannot express."""
+
+import re
+
+from policy.paths import excerpt
+from policy.programs.effects import EFFECTS
+from policy.programs.vocabulary import vocabulary
+from policy.shell.invocation import Invocation
+from policy.shell.roles import apply_roles
+from policy.shell.values import Value
+from policy.terms import Operation, Risk
+
+_GIT_LOOKUPS = ("-l", "--list", "--get", "--get-all", "--get-regexp")
+_RBAC_KIND = re.compile(r"""kind"?:\s*["']?(Cluster)?Role(Binding)?\b""")
+
+
+def git_config(invocation: Invocation) -> None:
+    """One operand reads a setting, and two change it."""
+    operands = [operand.text for operand in invocation.arguments.operands]
+    if invocation.arguments.has(*_GIT_LOOKUPS) or operands[:1] in (["get"], ["list"]):
+        return
+    if len(operands) == 1 and "." in operands[0] and not invocation.arguments.operands[0].unknown:
+        return
+    invocation.cause(EFFECTS["change"], invocation.arguments.operands)
+    key = next((operand for operand in operands if "." in operand), "")
+    if len(operands) > 1 and not vocabulary().harmless_git_settings.match(key.lower()):
+        message = f"Sets {excerpt(key)}, which may make git run a command later, unasked."
+        invocation.warn("startup-file", message, Risk.HIGH, Operation.WRITE)
+
+
+def ssh(invocation: Invocation) -> None:
+    for option in invocation.arguments.values("-o"):
+        if not vocabulary().harmless_ssh_options.match(option.text.lower()):
+            invocation.doubt(
+                "runs-code", f"The ssh option {excerpt(option.text)} may run a command or open a tunnel."
+            )
+    if [word.text for word in invocation.rest] == ["-V"]:
+        return
+    if len(invocation.arguments.operands) == 1 and invocation.stdin is None:
+        invocation.cause(EFFECTS["send"], invocation.arguments.operands)
+    else:
+        apply_roles(invocation)
+
+
+def kill(invocation: Invocation) -> None:
+    texts = [word.text for word in invocation.rest]
+    if "-1" in texts[1:]:
+        invocation.warn("system-change", "Signals every process that it may.", Risk.HIGH)
+    elif texts[:1] not in (["-0"], ["-l"], ["-L"]) or any(text.startswith("-") for text in texts[1:]):
+        invocation.warn(
+            "process-control", f"Sends a signal that usually ends a process: {excerpt(' '.join(texts))}."
+        )
+
+
+def interface(invocation: Invocation) -> None:
+    """With one name it shows an interface, and with more it configures it."""
+    operands = invocation.arguments.operands
+    if len(operands) > 1 or any(operand.text == "flush" for operand in operands):
+        invocation.cause(EFFECTS["system"], operands)
+
+
+def socket(invocation: Invocation) -> None:
+    """A connection is only looked at unless something is sent down it."""
+    stdin = invocation.stdin
+    if stdin and not stdin.is_empty:
+        invocation.cause(EFFECTS["send"])
+
+
+def manifest(invocation: Invocation) -> None:
+    text = (invocation.stdin and invocation.stdin.text) or Value("")
+    if invocation.entry.does != EFFECTS["read"] and _RBAC_KIND.search(text.text):
+        invocation.cause(EFFECTS["permit"])

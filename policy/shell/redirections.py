@@ -1,0 +1,57 @@
+"""Each redirection to or from a file is a step of its own."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from policy.paths import excerpt, normalise, places
+from policy.shell.expansion import expand, expand_whole
+from policy.shell.invocation import Invocation
+from policy.shell.syntax import Redirection
+from policy.shell.values import Stream, Value
+from policy.terms import Operation
+
+if TYPE_CHECKING:
+    from policy.shell.walker import Walker
+
+_DESCRIPTOR = re.compile(r"[0-9]*-?")
+
+
+def redirect(redirections: Sequence[Redirection], walker: "Walker") -> bool:
+    """Returns whether the command's output no longer goes down the pipe as it was printed."""
+    for redirection in redirections:
+        is_input = redirection.operator.startswith("<") and redirection.descriptor in ("", "0")
+        if redirection.operator.startswith("<<"):
+            text = expand_whole(redirection.word, walker)
+            stream = Stream(text, downloaded=text.downloaded)
+            for secret in text.secrets[:1]:
+                walker.hold(
+                    "credential-read", f"Passes on {excerpt(secret)}, which is named like a credential."
+                )
+        else:
+            files = expand(redirection.word, walker)
+            stream = Stream(downloaded=any(file.downloaded for file in files))
+            if [file.text for file in files] == ["/dev/null"]:
+                stream = Stream(Value(""))
+            for file in files:
+                _open(redirection, file, walker)
+        if is_input:
+            walker.stdin = stream
+    return any(">" in one.operator and one.descriptor != "2" for one in redirections)
+
+
+def _open(redirection: Redirection, file: Value, walker: "Walker") -> None:
+    operator = redirection.operator
+    if operator.endswith("&") and _DESCRIPTOR.fullmatch(file.text):
+        return
+    if places.STREAM.search(normalise(file.text)):
+        return
+    invocation = Invocation(walker, [file], name=operator)
+    operation = Operation.READ if operator in ("<", "<&") else Operation.WRITE
+    invocation.touch(operation, file)
+    if file.opaque:
+        invocation.doubt("dynamic-argument", "Opens a file whose name is only known when the command runs.")
+    step = invocation.step()
+    command = f"{redirection.descriptor}{operator} {step.command}"
+    walker.steps.append(replace(step, command=command, span=walker.locate(redirection.span)))

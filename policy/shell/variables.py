@@ -1,0 +1,63 @@
+"""Setting variables, which can change what a harmless command does."""
+
+import re
+from typing import TYPE_CHECKING
+
+from policy.paths import excerpt
+from policy.programs.vocabulary import vocabulary
+from policy.shell.expansion import expand, expand_whole
+from policy.shell.syntax import Assignment
+from policy.shell.values import Value, stand_in
+
+if TYPE_CHECKING:
+    from policy.shell.walker import Walker
+
+DECLARATIONS = ("declare", "export", "local", "readonly", "typeset")
+SETTING = re.compile(r"([A-Za-z_]\w*)(\+?)=")
+
+_PLAIN_PAGERS = ("", "cat", "less", "more")
+
+
+def evaluate(assignment: Assignment, walker: "Walker") -> Value:
+    if assignment.is_plain:
+        value = expand_whole(assignment.words[0], walker)
+        if value.is_loaded and not value.opaque and not _is_harmless(assignment.name, value):
+            _hold(walker, assignment.name, value)  # a later call in the same shell could use it unseen
+        return value
+    values = [value for word in assignment.words for value in expand(word, walker)]
+    for value in values:
+        check_subscripts(walker, value)
+    return stand_in(assignment.name, [*values, walker.scope.variables.get(assignment.name, Value(""))])
+
+
+def check_setting(walker: "Walker", name: str, value: Value) -> None:
+    """For a variable that stays in the shell."""
+    check_subscripts(walker, value)
+    if vocabulary().steering_variables.match(name) and not _is_harmless(name, value):
+        _hold(walker, name, value)
+
+
+def check_export(walker: "Walker", name: str, value: Value) -> None:
+    """For a variable that programs will see. Programs heed so many that the harmless ones are listed."""
+    if not _is_harmless(name, value):
+        _hold(walker, name, value)
+
+
+def check_subscripts(walker: "Walker", value: Value) -> None:
+    """Bash runs a substitution in an array's subscript even when it was quoted, as in `let 'a[$(x)]'`."""
+    subscript = value.text.partition("[")[2]
+    if "`" in subscript or re.search(r"\$\((?![…(])", subscript):
+        walker.hold("dynamic-command", f"{excerpt(value.text)} hides a command in an array's subscript.")
+
+
+def _is_harmless(name: str, value: Value) -> bool:
+    if name.endswith("PAGER"):
+        return value.text in _PLAIN_PAGERS
+    if name == "ENV":
+        return value.text.isalpha()  # as a path, it is a file that `sh` runs
+    return vocabulary().harmless_variables.match(name) is not None
+
+
+def _hold(walker: "Walker", name: str, value: Value) -> None:
+    message = f"Sets {excerpt(name)}, which can change what a command runs or where it connects."
+    walker.hold("environment-change", message, command=f"{name}={value.text}")

@@ -1,0 +1,84 @@
+"""Commands and scripts that another command runs."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from policy.paths import excerpt
+from policy.shell.invocation import Invocation
+from policy.shell.values import FOUND, SUBSTITUTED, Scope, Value
+from policy.shell.variables import SETTING
+from policy.terms import Risk
+
+
+def run_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
+    """`words` may begin with variables to set, as they do after `env` and `sudo`."""
+    from policy.shell.commands import run_command  # commands and wrappers call each other
+
+    settings = []
+    for word in words:
+        if not (setting := SETTING.match(word.text)):
+            break
+        settings.append((setting[1], word.with_text(word.text[setting.end() :])))
+    if len(settings) == len(words):
+        return
+    invocation.walker.spend(len(words))
+    with _inside(invocation), invocation.walker.deeper():
+        invocation.output = run_command(invocation.walker, words[len(settings) :], settings)
+
+
+def run_script(invocation: Invocation, script: Value, parameters: Mapping[str, Value] | None = None) -> None:
+    text = check_code(invocation, script)
+    with _inside(invocation):
+        walker = invocation.walker
+        if parameters:
+            walker.scope = replace(walker.scope, variables={**walker.scope.variables, **parameters})
+        walker.follow_inner(text)
+
+
+def check_code(invocation: Invocation, code: Value) -> str:
+    """The text of some code in any language, with a warning if part of it is not there to read."""
+    invocation.was_given_code = True
+    if code.downloaded:
+        run_unseen(invocation, downloaded=True)
+    elif code.opaque or SUBSTITUTED in code.unknown:
+        message = f"Part of what `{excerpt(invocation.name)}` runs is only worked out at the time."
+        invocation.doubt("dynamic-command", message)
+    return code.text.replace(SUBSTITUTED, FOUND).replace("$((…))", "0")
+
+
+def run_unseen(invocation: Invocation, *, downloaded: bool) -> None:
+    invocation.was_given_code = True
+    name = excerpt(invocation.name)
+    if downloaded:
+        invocation.doubt(
+            "downloaded-code", f"`{name}` runs code straight from the network, unread.", Risk.HIGH
+        )
+    else:
+        invocation.doubt("runs-code", f"`{name}` runs whatever it reads, which is not shown here.")
+
+
+@contextmanager
+def _inside(invocation: Invocation) -> Iterator[None]:
+    walker, host = invocation.walker, invocation.host
+    scope = invocation.scope
+    if host is not None:
+        scope = Scope(scope.folders if scope.host == host else (None,), host=host)
+    start = len(walker.steps)
+    with walker.subshell(scope):
+        walker.stdin = invocation.stdin
+        yield
+        after = walker.scope
+    if invocation.shares_shell:
+        walker.scope = after.or_else(walker.scope)
+    # A rule that allows the inner command was not written for another machine or another user.
+    if (host is not None or invocation.is_privileged) and any(
+        s.risk is not Risk.LOW for s in walker.steps[start:]
+    ):
+        if host is None:
+            invocation.warn("privileged", "Runs with another user's rights, usually root's.")
+        else:
+            invocation.warn(
+                "remote-command", f"Runs in or on {excerpt(host)}, not on the agent's own machine."
+            )
+            invocation.name += f" {host}"
