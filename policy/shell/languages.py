@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from policy.paths import excerpt, places
 from policy.programs.entries import Role
+from policy.programs.vocabulary import vocabulary
 from policy.shell.awk import awk_acts
 from policy.shell.invocation import Invocation
 from policy.shell.sed import SedError, read_sed
@@ -94,14 +95,8 @@ def judge_awk(invocation: Invocation, program: Value) -> None:
 def judge_mongo(invocation: Invocation, code: Value) -> None:
     text = check_code(invocation, code)
     calls = {name or "?" for name in _MONGO_CALL.findall(text)}
-    if calls & {
-        "createUser",
-        "updateUser",
-        "dropUser",
-        "grantRolesToUser",
-        "revokeRolesFromUser",
-        "createRole",
-    }:
+    methods = vocabulary().mongo_methods
+    if calls & methods["permit"]:
         invocation.warn(
             "permission-change", "Changes MongoDB's users or roles.", Risk.FORBIDDEN, Operation.WRITE
         )

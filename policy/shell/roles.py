@@ -108,7 +108,7 @@ def run_file(invocation: Invocation, file: Value) -> None:
         run_unseen(
             invocation, downloaded=file.downloaded or bool(invocation.stdin and invocation.stdin.downloaded)
         )
-    elif not invocation.was_given_code:
+    else:
         invocation.was_given_code = True
         invocation.touch(Operation.EXECUTE, file)
         invocation.name += f" {file.text}"

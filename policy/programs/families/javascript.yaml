@@ -3,6 +3,7 @@ node nodejs tsx ts-node:
   does: read
   values: -r --require --import
   takes: {-e --eval -p --print: code}
+  pattern: -e --eval -p --print
   operands: script text
   stdin: code
   when:

@@ -4,6 +4,7 @@ python pypy py ipython:
   flags: -u -B -O -I -E -s -S -q
   values: -W -X
   takes: {-c: code, -m: script}
+  pattern: -c -m
   operands: script text
   stdin: code
   reader: python
