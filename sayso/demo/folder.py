@@ -16,6 +16,8 @@ def throwaway_state() -> Iterator[None]:
             del os.environ[name]
     # The server ends by raising its signal again. By default that would skip the clean-up.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    if hasattr(signal, "SIGHUP"):  # The terminal was closed.
+        signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with tempfile.TemporaryDirectory(prefix="sayso-demo-") as folder:
         os.environ["SAYSO_DATA_DIR"] = folder
         yield

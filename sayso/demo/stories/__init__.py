@@ -1,0 +1,23 @@
+"""What the simulated agents get up to. Each story is one run, and ends up waiting for a person."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sayso.demo.runs import Run
+from sayso.demo.stories import backfill, coding, payment, rendering, wipe
+
+
+class Part(NamedTuple):
+    agent: str
+    environment: str
+    story: Callable[[Run], None]
+
+
+PARTS = [
+    Part("infra-bot", "staging", wipe.fix_staging),
+    Part("cleanup-bot", "development", coding.tidy_up),
+    Part("coding-bot", "development", coding.fix_a_bug),
+    Part("billing-bot", "back-office", payment.pay_an_invoice),
+    Part("video-bot", "studio", rendering.make_a_film),
+    Part("migration-bot", "staging", backfill.move_a_column),
+]
