@@ -46,6 +46,8 @@ class Vocabulary:
         if (prefix := word.partition("-")[0]) in _READING_PREFIXES:
             return prefix
         verbs = [token for token in _tokens(word) if self.verbs.get(token, "read") != "read"]
+        # `batch-delete-image` deletes, but `private-link-service` links nothing.
+        verbs = [verb for verb in verbs if self.verbs[verb] != "change" or last.startswith(verb)]
         return max(verbs, key=lambda verb: EFFECTS[self.verbs[verb]].risk.rank, default=None)
 
     def _kind(self, verb: str, tokens: set[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 
 _TOKEN = re.compile(r""""(?>(?:[^"\\\n]|\\.)*)"?|#.*|\w+|\+\+|--|\|\||&&|[^ \t]""")
-_REGEX = re.compile(r"(?>(?:[^/\\\n]|\\.)*)/?")
+_REGEX = re.compile(r"(?>(?:[^/\\\n\[]|\\.|\[\^?+\]?+(?>(?:\[:\w+:\]|\\.|[^\]\\\n])*)\])*)/")
 _ACTS = re.compile(r"\d*(system|getline|ENVIRON|ARGV|SYMTAB)|[@|]")
 _BEFORE_A_REGEX = {"", "print", "printf", "return", "else", "do", "case", "&&", "||", *"\n(,~!{};=?:+-*<>"}
 
@@ -14,11 +14,10 @@ def awk_acts(program: str) -> bool:
     conditions: list[int] = []
     while found := _TOKEN.search(program, position):
         token, position = found[0], found.end()
-        if token == "/" and previous in _BEFORE_A_REGEX and (regex := _REGEX.match(program, position)):
+        if token == "/" and previous in _BEFORE_A_REGEX:
+            if not (regex := _REGEX.match(program, position)):
+                return True
             position, token = regex.end(), "regex"
-            brackets = re.sub(r"\\.", "", regex[0])
-            if brackets.count("[") > brackets.count("]"):
-                return True  # awks disagree on where `/[/]/` ends
         elif _ACTS.fullmatch(token) or (token == ">" and printing_at == depth):
             return True
         elif token in ("print", "printf"):

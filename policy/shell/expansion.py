@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from policy.shell.syntax import Literal, Parameter, Part, Substitution, TooComplex, Word
+from policy.shell.syntax import Literal, Parameter, Part, Substitution, Word
 from policy.shell.values import ANYTHING, SUBSTITUTED, Value, join, stand_in
 
 if TYPE_CHECKING:
@@ -96,10 +96,7 @@ def _split(value: Value) -> list[Value]:
 def _values(part: Part, walker: "Walker") -> list[Value]:
     if isinstance(part, Literal):
         return [Value(part.text)]
-    values = _substituted(part, walker) if isinstance(part, Substitution) else [_parameter(part, walker)]
-    if any(len(value.unknown) > 100 for value in values):
-        raise TooComplex("a word is built from too many variables")
-    return values
+    return _substituted(part, walker) if isinstance(part, Substitution) else [_parameter(part, walker)]
 
 
 def _substituted(part: Substitution, walker: "Walker") -> list[Value]:

@@ -70,7 +70,7 @@ def send_request(invocation: Invocation, method: str, url: Value, body: object =
 
 def judge_sed(invocation: Invocation, script: Value) -> None:
     try:
-        actions = read_sed(check_code(invocation, script))
+        actions = read_sed(_with_numbers(check_code(invocation, script), script))
     except SedError:
         invocation.doubt("unparseable", f"Sayso cannot follow the sed script {excerpt(script.text)}.")
         return
@@ -81,6 +81,14 @@ def judge_sed(invocation: Invocation, script: Value) -> None:
         invocation.doubt("runs-code", "The sed script runs shell commands.")
         if argument:
             run_script(invocation, Value(argument))
+
+
+def _with_numbers(text: str, script: Value) -> str:
+    """The shell's variables in a sed script stand for line numbers or plain words."""
+    for name in sorted(script.unknown, key=len, reverse=True):
+        if name not in ("$w", "$W", "$e", "$r", "$R"):  # these are sed's own words too
+            text = text.replace(name, "1") if name.startswith("$") else text
+    return text
 
 
 def judge_awk(invocation: Invocation, program: Value) -> None:

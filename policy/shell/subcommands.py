@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from policy.paths import excerpt
 from policy.programs.entries import Entry, Role, Trait
@@ -17,9 +18,8 @@ from policy.shell.values import Value
 def find_subcommand(
     invocation: Invocation, entry: Entry, words: Sequence[Value]
 ) -> tuple[Entry, Sequence[Value]] | None:
-    ahead = parse(
-        replace(entry, operands=()) if entry.operands else entry, words, most_operands=LONGEST_SUBCOMMAND
-    )
+    leading = list(takewhile(lambda word: word.text != "--", words))
+    ahead = parse(entry, leading, most_operands=LONGEST_SUBCOMMAND)
     # An unlisted option may or may not take the next word, so the subcommand is looked for both ways.
     taken = {position + 1 for position, _ in ahead.unlisted if "=" not in words[position].text}
     for positions in (ahead.positions, [position for position in ahead.positions if position not in taken]):
@@ -42,7 +42,7 @@ def _by_verb(entry: Entry, names: list[str]) -> tuple[Entry, int] | None:
 
 def _heed_leading(invocation: Invocation, entry: Entry, words: Sequence[Value], names: list[Value]) -> None:
     """The options that come before a subcommand."""
-    leading = parse(replace(entry, operands=()) if entry.operands else entry, words)
+    leading = parse(entry, words)
     leading.operands.clear()
     heed_options(invocation, entry, leading)
     for name, value in leading.options:

@@ -9,6 +9,7 @@ from policy.paths import normalise, places
 
 SUBSTITUTED = "$(…)"
 FOUND = "{}"
+MOST_UNKNOWNS = 50
 MOST_FOLDERS = 4
 LONGEST_FOLDER = 400
 UNKNOWN_FOLDER = "$PWD"
@@ -56,10 +57,11 @@ def join(values: Iterable[Value], separator: str = " ") -> Value:
     values = list(values)
     if len(values) == 1:
         return values[0]
+    unknown = tuple(dict.fromkeys(name for value in values for name in value.unknown))
     return Value(
         separator.join(value.text for value in values),
-        tuple(dict.fromkeys(name for value in values for name in value.unknown)),
-        any(value.opaque for value in values),
+        unknown[:MOST_UNKNOWNS],
+        len(unknown) > MOST_UNKNOWNS or any(value.opaque for value in values),
         any(value.splits for value in values),
         any(value.downloaded for value in values),
     )

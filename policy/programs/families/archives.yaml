@@ -9,6 +9,7 @@ tar gtar bsdtar:
     --to-command --checkpoint-action -I --use-compress-program: run
     --remove-files: wipe (Deletes the files once they are archived)
   instead:
+    -O --to-stdout: {does: read, when: {-c -r -u --create --append --update --delete: change}}
     -x --extract --get: change (Unpacks an archive over whatever is in the way)
     -c -r -u --create --append --update --delete:
       does: files

@@ -15,7 +15,7 @@ pg_restore mongorestore mongoimport:
   examples: |
     low: pg_restore --list shop.dump
     high: pg_restore --clean -d shop shop.dump
-restic borg borgmatic kopia duplicity velero pgbackrest barman wal-g tmutil:
+restic borg borgmatic kopia duplicity velero pgbackrest barman wal-g tmutil snapper duplicacy pg_probackup:
   flags: --json --compact --last --short --details
   values: -r -n --repo --stanza --tag --host --latest --namespace --password-file
   commands:
@@ -52,3 +52,19 @@ rclone s3cmd mc azcopy:
     low: rclone lsd store:
     high: rclone sync site store:site
     forbidden: rclone purge store:backups/2023
+tarsnap:
+  does: change
+  values: -f
+  instead:
+    -d --nuke: unback
+    --list-archives -t: read
+  examples: |
+    forbidden: tarsnap -d -f nightly
+timeshift rdiff-backup:
+  does: change
+  instead:
+    --delete --delete-all --remove-older-than: unback
+    --restore: destroy (Restores a backup over what is there)
+    --list --list-increments: read
+  examples: |
+    forbidden: timeshift --delete-all

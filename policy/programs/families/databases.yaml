@@ -129,3 +129,9 @@ rabbitmqctl:
   examples: |
     low: rabbitmqctl list_queues
     high: rabbitmqctl purge_queue orders
+influx:
+  flags: any
+  traits: verbs live
+  examples: |
+    low: influx bucket list
+    high: influx bucket delete -n metrics

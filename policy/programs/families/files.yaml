@@ -162,3 +162,10 @@ vi vim nvim nano emacs ed ex code sudoedit:
   operands: write
   examples: |
     high: vim /etc/hosts
+xattr:
+  does: read
+  flags: -l -p -r
+  operands: list
+  examples: |
+    low: xattr -l app
+    medium: xattr -c app

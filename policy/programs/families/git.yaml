@@ -27,6 +27,10 @@ git:
         --email --all-match --invert-grep --regexp-ignore-case --pickaxe-regex --pickaxe-all --objects --parents
         --show-signature --submodule --binary --full-index --no-prefix --walk-reflogs --no-walk --boundary --cc
         --color-moved --max-parents --batch-check --text --root --no-abbrev --left-only --right-only -n
+        --patch-with-stat --patch-with-raw --stat-width --word-diff-regex --diff-algorithm --inter-hunk-context
+        --diff-merges --full-diff --find-copies-harder --ignore-cr-at-eol --no-textconv --src-prefix --dst-prefix
+        --extended-regexp --fixed-strings --perl-regexp --min-parents --author-date-order --exclude --glob --notes
+        --no-notes --simplify-merges --use-mailmap --show-name --show-number --ignore-rev --include-untracked
       attached: -U -M -C -B
       values: -S -G -L --grep --author --committer --since --until --after --before --max-count --skip --diff-filter
       takes: {--output: write}
@@ -35,15 +39,17 @@ git:
     grep:
       does: read
       flags: -n -i -l -L -w -c -h -v -E -F -P -I -o -p -q -W --cached --untracked --line-number --name-only --heading
+        --count --ignore-case --files-with-matches --word-regexp --extended-regexp --fixed-strings --and --or --not
       values: -e -A -B -C
       pattern: -e
       operands: text read...
     help: {does: read, flags: -a}
     fsck: {does: read, flags: --full --unreachable --dangling --no-reflogs}
-    ls-remote: {does: read, flags: -h -t --heads --tags --refs, when: {"*::*": run}}
-    reflog expire|delete: rewrite (Erases the record that lost commits are recovered from)
+    ls-remote: {does: read, flags: -h -t -q --symref --exit-code --heads --tags --refs, when: {"*::*": run}}
+    reflog expire|delete|drop|write: rewrite (Erases the record that lost commits are recovered from)
     reflog: *history
     stash list|show: *history
+    merge-tree|var: {does: read, flags: --name-only}
     stash drop|clear: rewrite (Throws stashed work away)
     worktree list: {does: read, flags: --porcelain -v}
     submodule|lfs|notes|bisect|sparse-checkout status|list|ls-files|log|summary:
@@ -119,7 +125,12 @@ git:
     rebase: {does: change, takes: {-x --exec: shell}}
     apply: {does: change, instead: {--apply: change, --check --stat --numstat: read}}
     commit: {does: change (Records a commit), values: -m -F --message}
-    clone|fetch|pull: {does: change, when: {--upload-pack -u -c --config *::*: run}}
+    clone|fetch|pull:
+      does: change (`{name}` brings in commits from another repository)
+      when:
+        --upload-pack -u -c --config *::*: run
+      instead:
+        --dry-run: read
     add|mv|merge|cherry-pick|revert|am|init|stash|worktree|submodule|bisect|lfs|archive|format-patch: change
   examples: |
     low: git -C ../api -c color.ui=never log -n 5 --format='%h %s' -- src

@@ -51,6 +51,10 @@ cdk cdktf sam serverless sls sst packer kamal cap:
   examples: |
     high: cdk deploy --all
     high: serverless remove --stage dev
+tflint tfsec checkov trivy infracost:
+  does: run
+  examples: |
+    medium: tflint --init
 ansible:
   does: run (Runs a module on every machine that matches)
   values: -m -i -u -e -l

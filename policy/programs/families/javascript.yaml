@@ -20,7 +20,7 @@ npm pnpm yarn bun:
   instead:
     -v: read
   commands:
-    ls|list|ll|view|info|show|outdated|why|explain|search|root|prefix|bin|whoami|ping|fund|licenses:
+    ls|list|ll|view|info|show|outdated|why|explain|search|root|prefix|bin|whoami|ping|fund|licenses|help:
       {does: read, flags: -a -l -p --all --long --parseable --prod --production --dev, values: --depth --omit --pattern}
     audit:
       does: read
@@ -40,6 +40,7 @@ npm pnpm yarn bun:
     run|run-script *:
       does: run (`{name}` runs a script of the project)
       traits: guess
+    run|run-script: read
     test|t|start|build|dev|lint: run (`{name}` runs a script of the project)
   examples: |
     low: npm ls --depth=0

@@ -88,6 +88,12 @@ kustomize:
     build: {does: read, takes: {-o --output: write}}
   examples: |
     low: kustomize build overlays/staging
+stern:
+  does: read
+  flags: -A -t --timestamps --no-follow
+  values: -n -l -c -s -i -e -o --namespace --context --since --tail
+  examples: |
+    low: stern api -n shop --since 5m
 kubectx kubens:
   does: read
   flags: -c --current

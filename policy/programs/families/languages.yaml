@@ -15,7 +15,15 @@ perl ruby php lua Rscript julia osascript:
     low: ruby -v
     medium: perl -pi -e 's/a/b/' app.conf
     high: perl -pi -e 's/a/b/' /etc/hosts
-make gmake just task rake invoke fab ninja cmake meson bazel mvn mvnw gradle gradlew sbt ant mix lein:
+mvn gradle:
+  does: run (`{name}` runs the project's build scripts)
+  traits: guess
+  instead:
+    -v: read
+  examples: |
+    low: mvn -v
+    high: mvn deploy
+make gmake just task rake invoke fab ninja cmake meson bazel mvnw gradlew sbt ant mix lein:
   does: run (`{name}` runs the project's build scripts)
   values: -C -f -j
   traits: guess
@@ -90,13 +98,20 @@ dotnet:
   examples: |
     low: dotnet --info
     high: dotnet ef database drop -f
+ldd:
+  does: read
+  when:
+    "[!/]* /[!ubsl]*": run (Some versions of ldd run the program that they inspect)
+  examples: |
+    low: ldd /usr/bin/curl
+    medium: ldd ./tool
 java javac:
   does: run
   instead:
     -version: read
   examples: |
     low: java -version
-gcc g++ cc clang clang++ rustc kotlinc swift zig gdb ldd rspec rubocop phpunit golangci-lint flutter dart:
+gcc g++ cc clang clang++ rustc kotlinc swift zig gdb rspec rubocop phpunit golangci-lint flutter dart:
   does: run
   takes: {-o: write}
   examples: |

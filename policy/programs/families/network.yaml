@@ -17,7 +17,8 @@ ip:
   flags: -br -brief -c -s -d -j -o -p -4 -6 -json
   traits: single_dash
   commands:
-    "* show|list|ls|get|s": read
+    "* show|list|ls|get": read
+    a|addr|r|route s: read
     "* add|del|delete|set|flush|replace|change": system (Changes the machine's networking)
     a|addr|address|r|route|l|link|n|neigh|rule|netns: {does: read, when: {"*": system}}
   examples: |

@@ -83,3 +83,23 @@ defaults:
     read|domains: read
   examples: |
     low: defaults read com.apple.dock
+sar:
+  does: read
+  flags: -A -b -B -d -q -r -S -u -w -W -p -h
+  values: -n -f -s -e -P
+  takes: {-o: write}
+  examples: |
+    low: sar -u 1 3
+dmidecode numastat lsipc lslogins finger pinky hostid runlevel aa-status duf dust procs:
+  does: read
+  flags: -a -b -c -h -m -r -u
+  values: -t -s -d -n
+  examples: |
+    low: dmidecode -t memory
+chronyc ntpq:
+  flags: -p -n -v
+  does: read
+  commands:
+    tracking|sources|sourcestats: {does: read, when: {"*": change}}
+  examples: |
+    low: chronyc tracking

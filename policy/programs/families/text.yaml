@@ -27,6 +27,7 @@ cut:
 ? >
   tac nl rev fold fmt expand unexpand column paste join comm cmp od hexdump strings pr colrm look tsort base32
   zcat gzcat bzcat xzcat zstdcat lz4cat readelf nm size otool csvlook csvcut csvstat csvgrep pdfinfo cal
+  ncal uuidgen zmore xzless hd wdiff diffstat
 : does: read
   flags: any
   operands: read
@@ -61,6 +62,8 @@ rg:
     --count-matches --only-matching --word-regexp --invert-match --multiline --multiline-dotall --pcre2 --json
     --heading --no-heading --with-filename --no-filename --vimgrep --stats --trim --follow --null --text --quiet
     --no-messages --pretty --type-list --files-without-match --max-columns-preview --passthru --search-zip
+    --no-config --no-ignore-dot --no-ignore-parent --no-require-git --binary --crlf --byte-offset --line-regexp
+    --line-buffered --include-zero --one-file-system --unrestricted --glob-case-insensitive
   values: >
     -e -t -T -A -B -C -m -M -d -j -r -E --regexp --type --type-not --type-add --context --after-context --replace
     --before-context --max-count --max-depth --max-columns --max-filesize --color --colors --sort --sortr --encoding
@@ -220,3 +223,12 @@ objdump:
   operands: read
   examples: |
     low: objdump -d a.out
+identify exiftool ffprobe mediainfo:
+  does: read
+  flags: -verbose -show_format -show_streams -hide_banner -json -s
+  values: -format -v -of -print_format -show_entries -select_streams
+  traits: single_dash
+  operands: read
+  examples: |
+    low: ffprobe -v error -show_format clip.mp4
+    medium: exiftool -all= photo.jpg

@@ -5,10 +5,25 @@
 : does: permit
   examples: |
     forbidden: usermod -aG sudo deploy
-passwd chage visudo:
+chage:
   does: permit
   instead:
-    -S --status -c --check --list: read
+    -l --list: read
+  examples: |
+    low: chage -l deploy
+dscl:
+  commands:
+    "* list|read": read
+  does: permit
+  operands: text
+  instead:
+    -list -read: read
+  examples: |
+    forbidden: dscl . -append /Groups/admin GroupMembership sam
+passwd visudo:
+  does: permit
+  instead:
+    -S --status -c --check: read
   examples: |
     low: visudo -c
     forbidden: passwd -d root
@@ -44,7 +59,7 @@ ssh-keygen:
   flags: -v
   values: -f -E
   instead:
-    -l: read
+    -l -F: read
   examples: |
     low: ssh-keygen -lf ~/.ssh/id_ed25519.pub
     medium: ssh-keygen -t ed25519
