@@ -18,8 +18,10 @@ PLAIN_TAGS = {
     TAG + name for name in ("str", "int", "float", "bool", "null", "timestamp", "value", "map", "seq")
 }
 JSON_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]{1,4})?")
+NO_BREAK_SPACES = re.compile(r"(?:^|(?<=[:,-]))[ \xa0]+", re.MULTILINE)
 HINTS = (
     ("'\\t'", "Indent with spaces, not tabs."),
+    ("'`'", "Remove the Markdown fence (```) around the policy."),
     ("alias", "A value that starts with * needs quotes around it."),
     ("tag", "A value that starts with ! needs quotes around it."),
     (
@@ -55,6 +57,8 @@ def fold_key(key: str) -> str:
 
 
 def read_yaml(text: str) -> Reading:
+    # Text pasted from a web page has no-break spaces, which YAML takes for letters.
+    text = NO_BREAK_SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
     try:
         root = yaml.compose(text, Loader=yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
