@@ -117,18 +117,21 @@ def find_danger(words: Sequence[str], label: str, around: Sequence[str] = ()) ->
     verbs = _find_verbs(words)
     nouns = find_nouns([*around, *words])
     deletes = bool(verbs & words_for("deletes")) or "teardown" in nouns
+    backups = (deletes or "expire" in verbs) and nouns & words_for("backups")
+    trifle = find_nouns(words[-1:]) & words_for("trifles") and not {"all", "bulk"}.intersection(words)
     findings = [
         Finding(code, risk, f"{label} {what}.")
         for applies, code, risk, what in (
             (verbs and "sayso" in nouns, "self-approval", Risk.FORBIDDEN, "acts on Sayso itself"),
-            (
-                (deletes or "expire" in verbs) and nouns & words_for("backups"),
-                "backup-delete",
-                Risk.FORBIDDEN,
-                "deletes backups, the last way to undo a mistake",
-            ),
+            (backups, "backup-delete", Risk.FORBIDDEN, "deletes backups, the last way to undo a mistake"),
             (_changes_access(verbs, nouns), "permission-change", Risk.FORBIDDEN, "changes who may do what"),
-            (deletes, "data-loss", _risk_of_deleting(words), "deletes something, perhaps for good"),
+            (deletes and trifle, "removal", Risk.MEDIUM, "removes something"),
+            (
+                deletes and not (trifle or backups),
+                "data-loss",
+                Risk.HIGH,
+                "deletes something, perhaps for good",
+            ),
             (_moves_money(verbs, nouns), "moves-money", Risk.HIGH, "moves money"),
             (_deploys(verbs, nouns), "deploy", Risk.HIGH, "changes what is deployed"),
             (_disrupts(verbs, nouns), "disruption", Risk.HIGH, "can interrupt a service or overwrite data"),
@@ -147,11 +150,6 @@ def _find_verbs(words: Sequence[str]) -> set[str]:
     if acts and (not plain or acts[0] not in plain) and not plain & UNDOES:
         plain.add(acts[0])
     return plain or set(acts)
-
-
-def _risk_of_deleting(words: Sequence[str]) -> Risk:
-    trifle = find_nouns(words[-1:]) & words_for("trifles") and not {"all", "bulk"}.intersection(words)
-    return Risk.MEDIUM if trifle else Risk.HIGH
 
 
 def _changes_access(verbs: set[str], nouns: set[str]) -> bool:

@@ -10,8 +10,89 @@ tiers:
   high: {handling: review, role: supervisor, confirm: true, timeout: 30m, redeem_within: 5m}
   forbidden: {handling: deny}
 
-# {workspace} is the folder that the agent's hook reports. To pin it, write the path in its place.
+# {workspace} is the folder that the agent's hook reports. Tests and builds run code that the agent wrote, so this
+# policy catches mistakes; to contain an agent that means harm, run it in a sandbox too.
 rules:
+  # A step takes the first rule that matches it, so the exceptions come first.
+  - name: credentials-and-other-folders-wait
+    match: {finding: [credential-*, outside-workspace, dynamic-*, unknown-option]}
+    handling: review
+    examples:
+      - {tool: Write, arguments: {file_path: .env}, facts: &shop {cwd: /home/dev/shop}, handling: review}
+      - {tool: Bash, arguments: {command: "cd ../billing && make"}, facts: *shop, handling: review}
+
+  - name: what-runs-by-itself-waits
+    match:
+      operation: write
+      target: [
+        "*/.git/*", "*/.gitmodules", "*/.githooks*", "*/.husky*", "*/.pre-commit-config.yaml", "*/lefthook.y*ml",
+        "*/.github", "*/.github/workflows*", "*/.github/actions*", "*/.gitlab-ci.yml", "*/.circleci*",
+        "*/.claude/[!w]*", "*/.codex/[!w]*", "*/.cursor/[!w]*", "*/.gemini/*",  # all but their worktrees
+        "*/.mcp.json", "*/.vscode*", "*/.devcontainer*",
+        "*/.*[*?[]*",  # a wildcard that could match any of these
+      ]
+    handling: review
+    message: This file can make commands run later without anyone being asked.
+    examples:
+      - {tool: Write, arguments: {file_path: .git/hooks/pre-commit}, facts: *shop, handling: review}
+      - {tool: Write, arguments: {file_path: .mcp.json}, facts: *shop, handling: review}
+      - {tool: Write, arguments: {file_path: .claude/settings.json}, facts: *shop, handling: deny}
+
+  - name: secrets-stay-out-of-commits
+    match: {command: ["git add *.env", "git add *.env *", "git add -f *", "git add * -f*", "git add *--force*"]}
+    handling: review
+
   - name: edits-in-the-workspace
-    match: {operation: write, risk: medium, finding: file-write, target: "{workspace}/*"}
+    match: {operation: write, risk: medium, finding: file-write, target: ["{workspace}", "{workspace}/*"]}
+    handling: allow
+    examples:
+      - {tool: Edit, arguments: {file_path: /home/dev/shop/src/cart.py}, facts: *shop, handling: allow}
+      - {tool: Edit, arguments: {file_path: ../billing/tax.py}, facts: *shop, handling: review}
+      - {tool: Bash, arguments: {command: "mkdir -p docs && echo hi > docs/a.md"}, facts: *shop, handling: allow}
+
+  - name: tests-and-builds
+    match:
+      risk: medium
+      command: [
+        # Python
+        pytest, pytest *, .venv/bin/pytest, .venv/bin/pytest *, tox, tox -e *, mypy *, ruff check*, ruff format*,
+        python -m pytest, python -m pytest *, python -m unittest, python -m unittest *, python manage.py test*,
+        python3 -m pytest, python3 -m pytest *, python3 -m unittest, python3 -m unittest *, python3 manage.py test*,
+        uv run pytest, uv run pytest *, uv run ruff *, uv run mypy *, uv build, poetry run pytest, poetry run pytest *,
+        # JavaScript
+        npm test, npm test *, npm run test*, npm run build*, npm run lint*, npm run typecheck*,
+        pnpm test*, pnpm build*, pnpm lint*, pnpm run test*, pnpm run build*, pnpm run lint*,
+        yarn test*, yarn build*, yarn lint*, bun test*, node --test, node --test *,
+        jest, jest *, vitest, vitest *, tsc, tsc *, eslint *,
+        npx jest, npx jest *, npx vitest, npx vitest *, npx tsc, npx tsc *, npx eslint *,
+        # Others
+        go test*, go build*, go vet*, cargo test*, cargo build*, cargo check*, cargo clippy*, cargo fmt*,
+        make, make all, make build, make test, make check, make lint, cmake --build build, ctest, ctest *,
+        mvn test, mvn compile, mvn package, ./gradlew test, ./gradlew build, dotnet test*, dotnet build*,
+        rspec, rspec *, bundle exec rspec, bundle exec rspec *,
+      ]
+    handling: allow
+    examples:
+      - {tool: Bash, arguments: {command: "cd web && npm test 2>&1 | tail"}, facts: *shop, handling: allow}
+      - {tool: Bash, arguments: {command: "pytest -q && rm -rf data"}, facts: *shop, handling: review}
+      - {tool: Bash, arguments: {command: "npm install left-pad"}, facts: *shop, handling: review}
+
+  - name: commits
+    match:
+      risk: medium
+      command: [git add *, git commit, git commit *, git switch -c *, git checkout -b *, git restore --staged *]
+    handling: allow
+    examples:
+      - {tool: Bash, arguments: {command: "git add -A && git commit -m 'Fix /cart'"}, facts: *shop, handling: allow}
+      - {tool: Bash, arguments: {command: "git push"}, facts: *shop, handling: review}
+
+  - name: commits-through-mcp
+    match:
+      tool: ["mcp__*__git_add", "mcp__*__git_commit", "mcp__*__git_create_branch"]
+      risk: medium
+      target: ["{workspace}", "{workspace}/*"]
+    handling: allow
+
+  - name: stopping-its-own-jobs
+    match: {tool: [KillShell, KillBash, TaskStop]}
     handling: allow

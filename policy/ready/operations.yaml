@@ -72,6 +72,12 @@ rules:
       - {tool: restart_service, arguments: {name: api}, handling: notify}
       - {tool: restart_service, arguments: {name: api}, environment: sandbox, handling: review}
 
+  - name: unknown-functions-are-reviewed
+    match: {finding: [sql-function, sql-file]}
+    handling: review
+    examples:
+      - {tool: sql, arguments: {query: "INSERT INTO log SELECT rebuild()"}, environment: staging, handling: review}
+
   - name: staging-rows-are-reported
     match: {environment: *staging, risk: medium, operation: write, finding: sql-write}
     handling: notify

@@ -16,6 +16,7 @@ from policy.tools.files import assess_file_tool
 from policy.tools.named import assess_named_tool
 from policy.tools.shapes import Kind, Shape
 from policy.vocabulary import load_words
+from policy.workspace import mark_departures
 
 __all__ = ["Kind", "Shape", "assess_call"]
 
@@ -52,6 +53,8 @@ def _assess(call: Call, configured: Shape | None) -> Assessment:
 
     assessment = ASSESSORS.get(arguments.shape.kind, assess_file_tool)(arguments)
     steps = [*assessment.steps, *dict.fromkeys(arguments.doubts)]
+    if arguments.shape.kind is Kind.SHELL:
+        steps = mark_departures(steps, arguments.cwd, call.facts)
     if configured is None and (server or arguments.doubts):
         # The name still counts: mcp__vault__read takes a path, and a delete with no path deletes something.
         named = assess_named_tool(replace(arguments, values={}), name, server)[0]

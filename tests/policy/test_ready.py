@@ -1,0 +1,117 @@
+import pytest
+
+from policy import Call, Handling, load_policy, ready_policies
+
+READY = {ready.name: ready for ready in ready_policies()}
+SHOP = {"cwd": "/home/dev/shop"}
+
+
+@pytest.fixture(scope="module")
+def coding():
+    return load_policy(READY["coding"].text)
+
+
+@pytest.mark.parametrize("name", ["coding", "operations", "rendering"])
+def test_each_is_described_and_loads_with_its_examples(name):
+    ready = READY[name]
+    assert ready.title.endswith(("agent", "pipeline"))
+    assert ready.summary.endswith(".")
+    assert load_policy(ready.text).judge(Call("delete_backup")).handling is Handling.DENY
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd /home/dev/shop && uv run pytest -q tests/test_cart.py::test_total 2>&1 | tail -20",
+        "python3 -m pytest -k 'cart and not slow' /home/dev/shop/tests",
+        "npx vitest run src/cart.test.ts",
+        "timeout 60 cargo test --workspace",
+        "go test ./... > test.log",
+        "ruff format . && ruff check --fix . && mypy src",
+        "sed -i 's/a/b/' src/*.py",
+        "git checkout -b fix/cart",
+        "git add -A && git commit -m \"$(cat <<'EOF'\nMove /cart to ../basket\n\nIt's $5.\nEOF\n)\"",
+        "cd /etc && ls",
+    ],
+)
+def test_everyday_coding_goes_ahead(coding, command):
+    assert coding.judge(Call("Bash", {"command": command}, SHOP)).handling is Handling.ALLOW
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cd /home/dev/shop-old && make",
+        "cd; git add -A",
+        'cd "$WHERE" && git commit -m x',
+        "(cd a/b); cd ../.. && make",
+        "env -C /srv/app make",
+        "pytest ../billing",
+        "pytest --basetemp=/home/dev/shop/src",
+        "pytest > ../report.txt",
+        "go build -o ~/bin/git",
+        "cargo build --manifest-path=/srv/app/Cargo.toml",
+        "git commit -F ~/.ssh/id_rsa",
+        "git add .env",
+        "git -c core.hooksPath=hooks commit -m x",
+        "LD_PRELOAD=./x.so pytest",
+        "ssh build pytest",
+        "sudo make",
+        "make install",
+        "npx vitest-helper",
+        "ln -s /home/dev out",
+        "cp ~/.aws/credentials notes.txt",
+        "cp hook .git/hooks/pre-push",
+        "mv staged .husky",
+        "tee .mc?.json",
+        'echo x > "$FILE"',
+        "rm src/cart.py",
+    ],
+)
+def test_no_command_escapes_through_an_allowance(coding, command):
+    assert coding.judge(Call("Bash", {"command": command}, SHOP)).handling is Handling.REVIEW
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "facts"),
+    [
+        ("Write", {"file_path": "/home/dev/shop/../shop2/a"}, SHOP),
+        ("Write", {"file_path": "/home/dev/shop2/a"}, SHOP),
+        ("Write", {"file_path": "../a", "cwd": "/home/dev/shop/src"}, SHOP),
+        ("Write", {"file_path": "a", "path": "/home/dev/b"}, SHOP),
+        ("Write", {"file_path": ".GitHub/Workflows/ci.yml"}, SHOP),
+        ("Write", {"file_path": ".claude/agents/helper.md"}, SHOP),
+        ("Write", {"file_path": "deploy/key.pem"}, SHOP),
+        ("Write", {"file_path": "notes.md"}, {}),
+        ("Write", {"file_path": "notes.md"}, {"cwd": "/home/dev"}),
+        ("Write", {"file_path": "notes.md"}, {"cwd": "/home/dev/other", "workspace": "/home/dev/shop"}),
+        ("Write", {"file_path": "/home/dev/other/a"}, {"cwd": "/home/dev/*"}),
+        ("move_file", {"source": "a", "destination": "/home/dev/a"}, SHOP),
+        ("shell", {"command": ["make"], "workdir": "/srv/app"}, SHOP),
+        ("Bash", {"command": "git add -A"}, {"cwd": "/home/dev"}),
+        ("mcp__git__git_commit", {"repo_path": "/srv/app"}, SHOP),
+    ],
+)
+def test_no_tool_escapes_the_workspace(coding, tool, arguments, facts):
+    assert coding.judge(Call(tool, arguments, facts)).handling is Handling.REVIEW
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "facts"),
+    [
+        ("Write", {"file_path": "C:\\src\\shop\\a.py"}, {"cwd": "C:\\src\\shop"}),
+        ("Write", {"file_path": "a.py"}, {"cwd": "/home/dev/shop/.claude/worktrees/fix"}),
+        ("apply_patch", {"command": "*** Begin Patch\n*** Update File: a.py\n*** End Patch"}, SHOP),
+        ("mcp__git__git_add", {"repo_path": "/home/dev/shop", "files": ["a.py"]}, SHOP),
+        ("Bash", {"command": "pytest -q"}, {}),
+    ],
+)
+def test_other_tools_work_inside_the_workspace(coding, tool, arguments, facts):
+    assert coding.judge(Call(tool, arguments, facts)).handling is Handling.ALLOW
+
+
+def test_operations_requests_last_a_night():
+    policy = load_policy(READY["operations"].text)
+    for environment in ("staging", "production"):
+        verdict = policy.judge(Call("update_config", environment=environment, reason="Asked to."))
+        assert (verdict.handling, verdict.requirements.timeout_seconds) == (Handling.REVIEW, 12 * 3600)
