@@ -12,7 +12,7 @@ from approvals.models import ApprovalRequest, Cause
 from approvals.policies import active_policy
 from approvals.visible_text import one_line
 from audit import jsontext
-from policy import Approver, Call, Finding, Handling, Policy, Requester, Risk, Verdict
+from policy import Approver, Call, Finding, Handling, Policy, Requester, Risk, Source, Verdict
 
 SUMMARY_LENGTH = 200
 MAX_MARKS = 200
@@ -92,7 +92,7 @@ def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
     approval.handling = verdict.handling.value
     approval.rule = verdict.rule or ""
     approval.findings = [describe_finding(finding) for finding in verdict.findings]
-    approval.assessment = describe_assessment(verdict)
+    approval.assessment = describe_assessment(approval.arguments, verdict)
     approval.summary = summarise(approval.arguments, verdict)
     approval.role = needs.role.value
     approval.teams = ",".join(sorted(needs.teams or agent_teams))
@@ -109,18 +109,23 @@ def describe_finding(finding: Finding) -> dict[str, str]:
     return {"code": finding.code, "risk": finding.risk.value, "message": finding.message}
 
 
-def describe_assessment(verdict: Verdict) -> dict[str, Any]:
+def describe_assessment(arguments: Mapping[str, Any], verdict: Verdict) -> dict[str, Any]:
     risky = sorted(verdict.held, key=lambda step: -step.risk.rank)
     targets = list(dict.fromkeys(target for step in (*risky, *verdict.steps) for target in step.targets))
-    source = verdict.source
     return {
         "message": verdict.message,
-        "source": {"language": source.language.value, "argument": source.argument} if source else None,
+        "source": _describe_source(arguments, verdict.source) if verdict.source else None,
         "marks": [[*step.span, step.risk.value] for step in risky[:MAX_MARKS] if step.span],
         "targets": targets[:MAX_TARGETS],
         "more_targets": len(targets[MAX_TARGETS:]),
         "signatures": standing_signatures(verdict),
     }
+
+
+def _describe_source(arguments: Mapping[str, Any], source: Source) -> dict[str, str]:
+    described = {"language": source.language.value, "argument": source.argument}
+    # Usually the text is the argument itself, but it may be a list of words or lie inside a body.
+    return described if arguments.get(source.argument) == source.text else described | {"text": source.text}
 
 
 def standing_signatures(verdict: Verdict) -> list[str]:
