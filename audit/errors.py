@@ -27,3 +27,10 @@ class Conflict(Refusal):
 
 class LogError(Exception):
     """The log cannot be trusted or opened, so nothing may be added to it."""
+
+
+class Unsound(LogError):
+    """The first entry that fails a check."""
+
+    def __init__(self, seq: int, problem: str) -> None:
+        super().__init__(f"Entry {seq}: {problem}.")

@@ -3,6 +3,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db import models
+from django.utils import timezone
 
 from audit import jsontext, keys
 from audit.entries import NO_PREVIOUS, TAGS, Header, format_time
@@ -97,3 +98,31 @@ class Head(models.Model):
     def compute_seal(self) -> str:
         parts = (self.origin, self.size, self.leaf.hex(), self.frontier.hex(), format_time(self.time))
         return keys.digest("log head", "\n".join(map(str, parts)))
+
+
+class IssuedCheckpoint(models.Model):
+    """The size of a checkpoint that somebody may hold, and will want an export checked against."""
+
+    size = models.BigIntegerField(primary_key=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"checkpoint at {self.size}"
+
+
+class Verification(models.Model):
+    """One check of the live log; the highest id is the latest. It is no entry, as a broken log may take none."""
+
+    finished_at = models.DateTimeField(default=timezone.now)
+    sound = models.BooleanField()
+    problem = models.TextField(blank=True)
+    size = models.BigIntegerField(default=0)
+
+    class Meta:
+        default_permissions = ()
+        get_latest_by = "id"
+
+    def __str__(self) -> str:
+        return self.problem or f"sound at {self.size}"

@@ -4,16 +4,11 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from audit.entries import NO_PREVIOUS, Header, payload_hash
-from audit.errors import LogError
+from audit.errors import LogError, Unsound
 from audit.merkle import Frontier, leaf_hash
 from audit.models import Entry, Head, Payload
 
 BATCH_SIZE = 500
-
-
-class Unsound(LogError):
-    def __init__(self, seq: int, problem: str) -> None:
-        super().__init__(f"Entry {seq}: {problem}.")
 
 
 def verify_log() -> Head:

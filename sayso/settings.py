@@ -18,6 +18,9 @@ REDIS_URL = env.redis_url()
 SECRET_KEY = env.text("SAYSO_SECRET_KEY") or read_or_create(DATA_DIR / "secret.key")
 AUDIT_KEY = env.text("SAYSO_AUDIT_KEY")
 AUDIT_KEY_PATH = DATA_DIR / "audit.key"
+CHECKPOINT_PATH = Path(env.text("SAYSO_CHECKPOINT_PATH") or DATA_DIR / "checkpoint").expanduser().absolute()
+VERIFY_EVERY_HOURS = env.number("SAYSO_VERIFY_EVERY_HOURS", 6)
+RETENTION_DAYS = env.number("SAYSO_RETENTION_DAYS", 0, minimum=0)
 
 CACHES: dict[str, Any] = {
     "default": {

@@ -27,9 +27,11 @@ def prepare(*, check: bool = True) -> None:
 
 def check_state() -> None:
     """Raise LogError unless this process may add to the log."""
+    from audit.checkpoints import check_against_kept
     from audit.log import check_head
 
     check_head()
+    check_against_kept()
 
 
 def _migrate_if_behind() -> None:

@@ -44,6 +44,7 @@ def db(django_db_setup, django_db_blocker):
     """An empty database in which transactions really commit, so that threads and servers can share it."""
     with django_db_blocker.unblock():
         empty_tables()
+        django_settings.CHECKPOINT_PATH.unlink(missing_ok=True)
         log.start_if_empty()
         cache.clear()
         yield

@@ -1,3 +1,4 @@
+import django.utils.timezone
 from django.db import migrations, models
 
 
@@ -8,6 +9,15 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="IssuedCheckpoint",
+            fields=[
+                ("size", models.BigIntegerField(primary_key=True, serialize=False)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Payload",
             fields=[
                 ("seq", models.BigIntegerField(primary_key=True, serialize=False)),
@@ -15,6 +25,25 @@ class Migration(migrations.Migration):
                 ("text", models.TextField()),
             ],
             options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="Verification",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("finished_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sound", models.BooleanField()),
+                ("problem", models.TextField(blank=True)),
+                ("size", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "get_latest_by": "id",
                 "default_permissions": (),
             },
         ),
