@@ -54,6 +54,11 @@ def names_secret(words: Sequence[str]) -> bool:
     return bool(secrets)
 
 
+def names_keys(words: Sequence[str]) -> bool:
+    """Whether the name ends in keys of no stated kind, which may be the secret kind."""
+    return words[-1:] in (["key"], ["keys"]) and words_for("plain-keys").isdisjoint(words)
+
+
 def only_reads(words: Sequence[str]) -> bool:
     """Whether the name has a reading verb, and no word before or after it that acts."""
     if not all(word.isascii() for word in words):
@@ -96,7 +101,7 @@ def interpret_name(name: str, *, context: str = "") -> Meaning:
     words, around = split_words(name), split_words(context)
     label = shorten(name)
     if only_reads(words):
-        if names_secret([*around, *words]):
+        if names_secret([*around, *words]) or names_keys(words):
             message = f"{label} reads something secret, going by its name."
             return Meaning(Operation.READ, (Finding("credential-read", Risk.MEDIUM, message),))
         return Meaning(Operation.READ)

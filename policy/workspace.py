@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from policy.paths import is_unresolved, normalise
 from policy.findings import shorten
+from policy.paths import is_unresolved, normalise
 from policy.steps import Finding, Step
 from policy.terms import Risk
 

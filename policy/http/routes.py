@@ -42,7 +42,19 @@ PAGE_HOSTS = (
     ),
 )
 PAGE_SEGMENTS = frozenset(
-    {"docs", "doc", "documentation", "wiki", "blog", "reference", "manual", "questions", "blob", "guides"}
+    {
+        "docs",
+        "doc",
+        "documentation",
+        "wiki",
+        "blog",
+        "reference",
+        "manual",
+        "questions",
+        "blob",
+        "guides",
+        "legal",
+    }
 )
 
 
@@ -84,7 +96,9 @@ def _judge_read(address: Address, actions: Sequence[str], label: str) -> tuple[O
             danger = find_danger([*_path_words(address), *words], label)
             findings = [Finding("http-write", Risk.MEDIUM, message), *(danger.findings if danger else ())]
             return danger.operation if danger else Operation.WRITE, findings
-    if any(names_secret(split_words(name)) or SECRET_FILE.fullmatch(name) for name in names):
+    if names[-1:] == ["keys"] or any(
+        names_secret(split_words(name)) or SECRET_FILE.fullmatch(name) for name in names
+    ):
         return Operation.READ, [Finding("credential-read", Risk.MEDIUM, f"{label} may return a secret.")]
     return Operation.READ, []
 

@@ -52,6 +52,8 @@ def _only_reads(words: list[str]) -> bool:
     first = words[0]
     if first in ("SHOW", "DESCRIBE", "DESC"):
         return not {"(", "DELETE", "UPDATE", "INSERT", "DROP", "ANALYZE"}.intersection(words)
+    if words[:2] in (["CHECK", "TABLE"], ["CHECKSUM", "TABLE"]):
+        return True
     if first in ("USE", "SAVEPOINT", "RELEASE", "CLOSE", "DEALLOCATE"):
         return len(words) == 2 or (len(words) == 3 and words[1] in ("SAVEPOINT", "DATABASE", "SCHEMA"))
     if words[:2] == ["ROLLBACK", "TO"]:

@@ -3,11 +3,19 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from policy.findings import build_step, shorten
+from policy.findings import build_step, enumerate_names, shorten
 from policy.graphql import assess_graphql
 from policy.http import assess_http
 from policy.http.bodies import looks_like_graphql
-from policy.names import Meaning, acting_verbs, find_danger, interpret_name, is_plain_verb, split_words
+from policy.names import (
+    Meaning,
+    acting_verbs,
+    find_danger,
+    interpret_name,
+    is_plain_verb,
+    names_secret,
+    split_words,
+)
 from policy.paths import as_target, assess_path, normalise
 from policy.shell import assess_shell
 from policy.sql import assess_sql, looks_like_sql
@@ -17,6 +25,7 @@ from policy.tools.arguments import FOLDERS, PATHS, URLS, Arguments
 from policy.vocabulary import load_words
 
 ACTIONS = ("action", "operation", "op", "method", "verb")
+SUBJECTS = ("key", "name", "kind", "resource", "resource_type", "variable", "parameter", "field")
 PLACES = (*PATHS, *FOLDERS)
 REACH = (Operation.READ, Operation.EXECUTE, Operation.WRITE, Operation.DELETE)
 MAX_ACTION_LENGTH = 60
@@ -57,6 +66,12 @@ def _interpret_arguments(arguments: Arguments, name: str, server: str, *, reads:
             yield find_danger([*asked, *words], label, split_words(server)) or Meaning(
                 Operation.WRITE, (change,)
             )
+    subjects = _read_texts(arguments, SUBJECTS) if reads and "search" not in words else []
+    if secrets := [
+        subject for subject in subjects if " " not in subject and names_secret(split_words(subject))
+    ]:
+        message = f"{shorten(name)} reads {enumerate_names(secrets)}, which may be secret."
+        yield Meaning(Operation.READ, (Finding("credential-read", Risk.MEDIUM, message),))
     if "push" in words and arguments.is_set(("force", "force_with_lease")):
         message = f"{shorten(name)} overwrites what is there by force."
         yield Meaning(Operation.WRITE, (Finding("history-loss", Risk.HIGH, message),))
