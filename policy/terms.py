@@ -1,14 +1,15 @@
 """The fixed words of a policy."""
 
 from enum import StrEnum
+from functools import cached_property
 
 
 class Ranked(StrEnum):
     """Words declared from mildest to strictest. Compare them by `rank`: as strings they sort by letter."""
 
-    @property
+    @cached_property
     def rank(self) -> int:
-        return self._member_names_.index(self.name)
+        return list(type(self)).index(self)
 
 
 class Risk(Ranked):

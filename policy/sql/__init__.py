@@ -24,6 +24,8 @@ SQL_START = re.compile(
     re.IGNORECASE,
 )
 
+Key = tuple[str, ...]
+
 
 def assess_sql(text: str, *, dialect: str | None = None) -> list[Step]:
     """Never empty. Without a dialect, what any database would do with the text counts."""
@@ -58,31 +60,31 @@ def _choose_styles(text: str, dialect: str | None) -> list[Style]:
 def _read(text: str, dialect: str | None) -> list[dict[Statement, list[Step]]]:
     """The statements that each family of database sees. Any of them may parse one that several see."""
     cuts = [(style, list(split_statements(text, style))) for style in _choose_styles(text, dialect)]
-    styles: dict[str, Style] = {}
+    styles: dict[Key, Style] = {}
     for style, statements in cuts:
-        for code in dict.fromkeys(statement.text for statement in statements):
-            earlier = styles.setdefault(code, style)
+        for key in dict.fromkeys(statement.key for statement in statements):
+            earlier = styles.setdefault(key, style)
             if style.dialects[0] not in earlier.dialects:
-                styles[code] = earlier._replace(dialects=earlier.dialects + style.dialects)
+                styles[key] = earlier._replace(dialects=earlier.dialects + style.dialects)
     judged = _judge_each_once((statement for _, each in cuts for statement in each), styles)
     return [
-        {each: [replace(step, span=each.span) for step in judged[each.text]] for each in statements}
+        {each: [replace(step, span=each.span) for step in judged[each.key]] for each in statements}
         for _, statements in cuts
     ]
 
 
-def _judge_each_once(statements: Iterable[Statement], styles: dict[str, Style]) -> dict[str, list[Step]]:
-    judged: dict[str, list[Step]] = {}
+def _judge_each_once(statements: Iterable[Statement], styles: dict[Key, Style]) -> dict[Key, list[Step]]:
+    judged: dict[Key, list[Step]] = {}
     tokens_left = MAX_PARSED_TOKENS
     for statement in statements:
-        if statement.text in judged:
+        if statement.key in judged:
             continue
-        style = styles[statement.text]
+        style = styles[statement.key]
         tokens_left -= len(statement.tokens)
         if tokens_left >= 0:
-            judged[statement.text] = assess_statement(statement, style)
+            judged[statement.key] = assess_statement(statement, style)
         else:
-            judged[statement.text] = [TOO_LONG, *assess_statement(statement, style._replace(dialects=()))]
+            judged[statement.key] = [TOO_LONG, *assess_statement(statement, style._replace(dialects=()))]
     return judged
 
 

@@ -87,6 +87,11 @@ class Statement:
         return "".join(parts)
 
     @cached_property
+    def key(self) -> tuple[str, ...]:
+        """Equal for statements that read the same. One text can be cut into words in two ways."""
+        return (self.text, *self.words)
+
+    @cached_property
     def words(self) -> list[str]:
         """Keywords in capitals. Strings and quoted names keep their quotes, so they match no keyword."""
         return [token.text.upper() if token.kind == "word" else token.text for token in self.tokens]

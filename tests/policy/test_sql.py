@@ -26,6 +26,7 @@ def test_each_statement_is_a_step_that_knows_its_place():
         "EXPLAIN ANALYZE UPDATE stock SET n = 0 WHERE id = 1",
         'EXPLAIN ("analyze") DELETE FROM stock',
         "SELECT * INTO copy FROM orders",
+        "SELECT $a$, rebuild(), $a$ FROM t",
         "SELECT mine.lower(name) FROM users",
         "SELECT * FROM information_schema\n.tables , rebuild()",
         "DECLARE @c CURSOR DROP TABLE a SELECT 1",
