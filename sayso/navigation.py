@@ -19,6 +19,7 @@ class Link(NamedTuple):
 
 MAIN = [
     Link(_("Inbox"), "inbox", lambda person: person.decides or person.is_auditor, also_under="/requests/"),
+    Link(_("Agents"), "agents", lambda person: person.decides or person.is_auditor or person.agents.exists()),
 ]
 
 # Gathered under Settings.

@@ -1,5 +1,6 @@
 """Filters that every template has."""
 
+from collections.abc import Iterable
 from datetime import datetime
 
 from django import template
@@ -8,6 +9,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
+from approvals import visible_text
 from approvals.pages.highlight import show_text
 from audit import jsontext
 
@@ -38,9 +40,38 @@ def when(moment: datetime | None) -> str:
 
 
 @register.filter
+def countdown(deadline: datetime) -> str:
+    """The time that is left, which clock.js writes in and keeps up to date."""
+    return format_html(
+        '<time data-countdown datetime="{}"></time>', deadline.isoformat(timespec="milliseconds")
+    )
+
+
+@register.filter
+def risk_word(risk: str) -> str:
+    return str(RISK_WORDS.get(risk, ""))
+
+
+@register.filter
 def risk_badge(risk: str) -> str:
     return (
         format_html('<span class="badge risk-{}">{}</span>', risk, RISK_WORDS[risk])
         if risk in RISK_WORDS
         else ""
     )
+
+
+@register.filter
+def one_line(text: str) -> str:
+    return visible_text.one_line(text, 60)
+
+
+@register.filter
+def lines(texts: Iterable[str]) -> str:
+    return "\n".join(texts)
+
+
+@register.filter
+def strong(value: object) -> SafeString:
+    """Emphasis for a word that goes into a translated sentence."""
+    return format_html("<strong>{}</strong>", value)

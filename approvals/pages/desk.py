@@ -1,9 +1,45 @@
+"""The inbox, with one request open beside it. Its script fetches either half again by naming it in a header."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils import timezone
 
 from accounts.permissions import PersonRequest, for_people
+from approvals.actions.expire import read_request
+from approvals.models import Status
+from approvals.pages import inbox
+from approvals.pages.decisions import via_browser
+from approvals.pages.detail import allow_media, describe_request
+from policy import Risk
 
 
 @for_people()
-def inbox(request: PersonRequest) -> HttpResponse:
-    return render(request, "base.html")
+def desk(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
+    person, part = request.user, request.headers.get("Sayso-Part")
+    if id is None and not (person.decides or person.is_auditor):
+        return render(request, "desk/no_inbox.html")
+    prefetch_related_objects([person], "teams")
+    filters = inbox.Filters.read(request.GET)
+    context: dict[str, Any] = {
+        "filters": filters,
+        "query": inbox.query_string(filters),
+        "chosen": id is not None,
+    }
+    if part != "request":
+        context |= inbox.list_inbox(person, filters, timezone.now())
+    if part == "list":
+        return render(request, "desk/list.html", context)
+
+    if open_id := id or next((row.pk for row in context.get("rows", ())), None):
+        approval = read_request(open_id, viewer=person)
+        context |= describe_request(approval, person, via_browser(request), timezone.now())
+    if part == "request":
+        return render(request, "desk/request.html", context)
+    context |= {"agent_names": inbox.agent_names(person), "risks": list(Risk), "statuses": Status.choices[1:]}
+    response = render(request, "desk/desk.html", context)
+    allow_media(response)
+    return response

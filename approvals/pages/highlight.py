@@ -1,12 +1,14 @@
 """Draws an agent's text as HTML: escaped, coloured, with hidden characters shown and risky steps marked."""
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
 from pygments import token
 from pygments.lexers import get_lexer_by_name
 
@@ -15,7 +17,10 @@ from approvals.visible_text import split_hidden
 # Lexers and difflib can take quadratic time. A longer text is still shown whole, only more plainly.
 MAX_COLOURED = 20_000
 MAX_DIFF_LINES = 1000
+MAX_BLANK_LINES = 5
+MAX_SPACES = 100
 
+_PADDING = re.compile(r"[ \t\n]{6,}")
 _LEXERS = {"shell": "bash", "sql": "sql", "graphql": "graphql", "json": "json"}
 _CLASSES = {
     token.Keyword: "t-keyword",
@@ -34,17 +39,30 @@ class DiffLine(NamedTuple):
 
 def show_text(text: str) -> SafeString:
     pieces = (
-        f'<span class="hidden-character">{escape(piece)}</span>' if hidden else escape(piece)
+        _hidden(piece) if hidden else _PADDING.sub(_count_padding, escape(piece))
         for piece, hidden in split_hidden(text)
     )
     return mark_safe("".join(pieces))
 
 
+def _hidden(label: str) -> str:
+    return f'<span class="hidden-character">{escape(label)}</span>'
+
+
+def _count_padding(match: re.Match[str]) -> str:
+    """Padding would push what follows it out of sight, so it is drawn as a count."""
+    if (lines := match[0].count("\n")) > MAX_BLANK_LINES:
+        return "\n" + _hidden(_("%(count)d blank lines") % {"count": lines - 1}) + "\n"
+    if len(match[0].expandtabs(4)) > MAX_SPACES * (lines + 1):
+        return "\n" * lines + _hidden(_("%(count)d spaces") % {"count": len(match[0]) - lines})
+    return match[0]
+
+
 def show_code(text: str, language: str, marks: Iterable[Sequence[Any]] = ()) -> SafeString:
-    """`marks` are (start, end, risk), worst first. The result's text is always exactly the input's."""
+    """`marks` are (start, end, risk), worst first."""
     marks = list(marks)
     colours = dict(_find_colours(text, language))
-    edges = {edge for start, end, _ in marks for edge in (start, end) if 0 <= edge <= len(text)}
+    edges = {edge for start, end, _risk in marks for edge in (start, end) if 0 <= edge <= len(text)}
     pieces, colour = [], ""
     for start, end in pairwise(sorted({0, len(text), *colours, *edges})):
         colour = colours.get(start, colour)
@@ -52,7 +70,8 @@ def show_code(text: str, language: str, marks: Iterable[Sequence[Any]] = ()) -> 
         html = show_text(text[start:end])
         pieces.append((risk, f'<span class="{colour}">{html}</span>' if colour else html))
     runs = (
-        (risk, "".join(html for _, html in run)) for risk, run in groupby(pieces, key=lambda piece: piece[0])
+        (risk, "".join(html for _risk, html in run))
+        for risk, run in groupby(pieces, key=lambda piece: piece[0])
     )
     return mark_safe(
         "".join(f'<mark class="risk-{escape(risk)}">{html}</mark>' if risk else html for risk, html in runs)
@@ -79,7 +98,7 @@ def _find_colours(text: str, language: str) -> Iterator[tuple[int, str]]:
     if language not in _LEXERS or len(text) > MAX_COLOURED:
         return
     previous = ""
-    for offset, kind, _ in get_lexer_by_name(_LEXERS[language]).get_tokens_unprocessed(text):
+    for offset, kind, _text in get_lexer_by_name(_LEXERS[language]).get_tokens_unprocessed(text):
         colour = next((name for family, name in _CLASSES.items() if token.is_token_subtype(kind, family)), "")
         if colour != previous and offset <= len(text):
             yield offset, colour

@@ -1,0 +1,112 @@
+"""The decision bar's one form handler."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from accounts.authentication import authenticated_recently
+from accounts.permissions import PersonRequest, for_people
+from approvals.actions import standing
+from approvals.actions.cancel import cancel_request
+from approvals.actions.cooldowns import lift_cooldown
+from approvals.actions.decide import approve_request, reject_request
+from approvals.actions.escalate import escalate_request, extend_request
+from approvals.actions.votes import Vote
+from approvals.api.bodies import MAX_COMMENT
+from approvals.eligibility import Via
+from approvals.models import Channel, Status
+from audit.errors import Refusal
+
+ACTIONS = ("approve", "reject", "escalate", "extend", "take_back", "allow_retry")
+
+
+class Comment(forms.CharField):
+    def __init__(self, *, required: bool = False) -> None:
+        super().__init__(required=required, max_length=MAX_COMMENT)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class Form(forms.Form):
+    @classmethod
+    def read(cls, request: PersonRequest) -> dict[str, Any]:
+        form = cls(request.POST)
+        if not form.is_valid():
+            raise Refusal(
+                " ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items())
+            )
+        return form.cleaned_data
+
+
+class ActionForm(Form):
+    action = forms.ChoiceField(choices=[(name, name) for name in ACTIONS])
+    revision = forms.IntegerField()
+    preset = Comment()
+    reason = Comment()
+    confirm = forms.CharField(required=False)
+    allow_retry = forms.BooleanField(required=False)
+    # A standing approval's reach: "run", or a number of seconds.
+    reach = forms.ChoiceField(
+        required=False, choices=[(name, name) for name in ("run", "900", "3600", "28800")]
+    )
+    max_uses = forms.IntegerField(required=False, min_value=1, max_value=standing.MAX_USES)
+
+
+def via_browser(request: PersonRequest) -> Via:
+    return Via(Channel.BROWSER, authenticated_recently(request))
+
+
+@require_POST
+@for_people()
+def act(request: PersonRequest, id: UUID) -> HttpResponse:
+    """Answers the desk's script with a sentence to show, and a plain form with the request's page."""
+    try:
+        status, message = 200, _perform(request, id, ActionForm.read(request))
+    except Refusal as refusal:
+        status, message = refusal.status, str(refusal)
+    if "Sayso-Part" in request.headers:
+        return JsonResponse({"message": message}, status=status)
+    messages.add_message(request, messages.SUCCESS if status == 200 else messages.ERROR, message)
+    return redirect("request", id)
+
+
+def _perform(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
+    person, revision = request.user, form["revision"]
+    reason = " ".join(filter(None, [form["preset"], form["reason"]]))
+    vote = Vote(person, via_browser(request), reason, form["confirm"])
+    match form["action"]:
+        case "approve":
+            approval = approve_request(id, vote, revision=revision, grant=_read_grant(form))
+            return _("Approved.") if approval.status == Status.APPROVED else _("Your approval is counted.")
+        case "reject":
+            reject_request(id, vote, revision=revision, allow_retry=form["allow_retry"])
+            return _("Rejected.")
+        case "escalate":
+            escalate_request(id, actor=person, reason=reason)
+            return _("Escalated to the supervisors.")
+        case "extend":
+            extend_request(id, actor=person)
+            return _("The deadline is extended.")
+        case "take_back":
+            cancel_request(id, actor=person, reason=reason)
+            return _("The approval is taken back.")
+    lift_cooldown(id, actor=person)
+    return _("The agent may ask again.")
+
+
+def _read_grant(form: dict[str, Any]) -> standing.Grant | None:
+    if not (reach := form["reach"]):
+        return None
+    uses = form["max_uses"] or standing.Grant.max_uses
+    return (
+        standing.Grant(this_run=True, max_uses=uses)
+        if reach == "run"
+        else standing.Grant(seconds=int(reach), max_uses=uses)
+    )

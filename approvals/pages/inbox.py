@@ -1,0 +1,117 @@
+"""The list on the left of the desk: tabs, filters and rows, in a fixed number of queries."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from urllib.parse import urlencode
+from uuid import UUID
+
+from django import forms
+from django.db.models import Q
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Agent, User
+from approvals.models import ApprovalRequest, Status
+from approvals.models.requests import RequestQuerySet
+from policy import Risk
+
+PAGE_SIZE = 50
+TABS = {"mine": _("For me"), "escalated": _("Escalated"), "open": _("All open"), "history": _("History")}
+# A call can be a megabyte, and a row needs none of it.
+ROW_COLUMNS = (
+    *("agent__name", "run", "tool", "summary", "risk", "revision", "status", "cause", "erased_at"),
+    *("created_at", "expires_at", "escalate_at", "escalated_at", "approvals_given", "approvals_needed"),
+)
+
+
+class Filters(forms.Form):
+    """Lives in the URL. A value that makes no sense is left out, as if the link had not had it."""
+
+    tab = forms.ChoiceField(choices=TABS, required=False)
+    q = forms.CharField(required=False, max_length=200)
+    risk = forms.ChoiceField(choices=[(risk.value, risk.value) for risk in Risk], required=False)
+    agent = forms.CharField(required=False, max_length=64)
+    status = forms.ChoiceField(choices=Status.choices, required=False)
+    page = forms.IntegerField(required=False, min_value=1, max_value=1_000_000)
+
+    @classmethod
+    def read(cls, query: QueryDict) -> dict[str, Any]:
+        form = cls(query)
+        form.full_clean()
+        return {name: value for name, value in form.cleaned_data.items() if value}
+
+
+@dataclass(frozen=True)
+class Tab:
+    name: str
+    label: Any
+    count: int | None
+    query: str
+
+
+def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str, Any]:
+    visible = ApprovalRequest.objects.visible_to(person)
+    pending = visible.pending(now)
+    waiting = {"mine": visible.awaiting(person, now), "escalated": pending.escalated(now), "open": pending}
+    if not person.decides:
+        del waiting["mine"]
+    tab = filters["tab"] if filters.get("tab") in (*waiting, "history") else next(iter(waiting))
+    if tab == "history":
+        # A denied repeat is counted on the request that it repeats.
+        settled = visible.exclude(status=Status.PENDING, expires_at__gt=now).filter(repeat_of=None)
+        found = settled.order_by("-created_at")
+        found = found.with_status(Status(filters["status"]), now) if "status" in filters else found
+    else:
+        found = waiting[tab].order_by("expires_at")
+
+    page = filters.get("page", 1)
+    found = _narrow(found, filters).select_related("agent").only(*ROW_COLUMNS)
+    rows = [row.as_of(now) for row in found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE + 1]]
+    counts = {name: requests.count() for name, requests in waiting.items()}
+    kept = {name: value for name, value in filters.items() if name in ("q", "risk", "agent")}
+    return {
+        "tab": tab,
+        "tabs": [
+            Tab(name, TABS[name], counts.get(name), _query(kept, tab=name)) for name in (*waiting, "history")
+        ],
+        "counts": counts,
+        "waiting_count": counts.get("mine", 0),
+        "rows": rows[:PAGE_SIZE],
+        "is_filtered": bool(kept) or "status" in filters,
+        "earlier_page": _query(filters, page=page - 1) if page > 1 else None,
+        "later_page": _query(filters, page=page + 1) if len(rows) > PAGE_SIZE else None,
+    }
+
+
+def agent_names(person: User) -> list[str]:
+    """For the filter. A reviewer is not told of other teams' agents."""
+    agents = Agent.objects.all()
+    if not (person.is_supervisor or person.is_auditor):
+        agents = agents.filter(Q(team=None) | Q(team__name__in=person.team_names))
+    return list(agents.values_list("name", flat=True))
+
+
+def query_string(filters: dict[str, Any]) -> str:
+    return f"?{urlencode(filters)}" if filters else ""
+
+
+def _query(filters: dict[str, Any], **changes: Any) -> str:
+    return query_string(filters | changes)
+
+
+def _narrow(requests: RequestQuerySet, filters: dict[str, Any]) -> RequestQuerySet:
+    if "risk" in filters:
+        requests = requests.filter(risk=filters["risk"])
+    if "agent" in filters:
+        requests = requests.filter(agent__name=filters["agent"])
+    if not (text := filters.get("q")):
+        return requests
+    try:
+        return requests.filter(pk=UUID(text))
+    except ValueError:
+        columns = ("summary", "arguments", "tool", "run", "environment", "reason")
+        by_agent = Q(agent__in=Agent.objects.filter(name__icontains=text))
+        return requests.filter(
+            Q.create([by_agent, *((f"{name}__icontains", text) for name in columns)], Q.OR)
+        )

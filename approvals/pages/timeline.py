@@ -1,0 +1,93 @@
+"""A request's history in sentences, read from the log so that it shows what an auditor would find."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import User
+from approvals.events import Event
+from approvals.models import ApprovalRequest, Channel
+from audit.entries import Header
+from audit.models import Entry, Payload
+
+MAX_MOMENTS = 60
+
+# By type and, where it matters, by the entry's decision, cause, status or code.
+_SENTENCES = {
+    (Event.SUBMITTED, None): _("%(who)s asked"),
+    (Event.DECIDED, "approve"): _("%(who)s approved"),
+    (Event.DECIDED, Channel.STANDING_APPROVAL): _("A standing approval from %(who)s covered it"),
+    (Event.DECIDED, "reject"): _("%(who)s rejected it"),
+    (Event.DECIDED, "edit"): _("%(who)s edited it, making revision %(revision)s"),
+    (Event.APPROVED, "policy"): _("The policy allowed it"),
+    (Event.DENIED, "stopped"): _("Denied, because its work was stopped"),
+    (Event.DENIED, "environment"): _("Denied, because the agent may not act in this environment"),
+    (Event.DENIED, "repeat"): _("Denied, because a person had just turned the same call down"),
+    (Event.DENIED, "forbidden"): _("Denied, because it is forbidden"),
+    (Event.DENIED, None): _("Denied by the policy"),
+    (Event.ESCALATED, "person"): _("%(who)s escalated it"),
+    (Event.ESCALATED, "over_budget"): _("Escalated, because it would now pass the budget"),
+    (Event.ESCALATED, None): _("Escalated, because nobody had decided"),
+    (Event.EXTENDED, None): _("%(who)s extended the deadline"),
+    (Event.EXPIRED, "unused"): _("The approval expired unused"),
+    (Event.EXPIRED, None): _("Nobody decided in time, so it expired"),
+    (Event.CANCELLED, "agent"): _("%(who)s withdrew it"),
+    (Event.CANCELLED, "person"): _("%(who)s took the approval back"),
+    (Event.CANCELLED, "stopped"): _("Cancelled by a stop"),
+    (Event.CANCELLED, "facts_changed"): _("Cancelled, because the facts had changed"),
+    (Event.CANCELLED, "policy"): _("Cancelled, because the policy no longer allows it"),
+    (Event.CANCELLED, None): _("Cancelled by a restore from backup"),
+    (Event.REDEEMED, None): _("%(who)s used the approval"),
+    (Event.REDEEM_REFUSED, "arguments_differ"): _("%(who)s tried to run a different call, and was refused"),
+    (Event.REDEEM_REFUSED, "already_redeemed"): _("%(who)s tried to run it again, and was refused"),
+    (Event.REDEEM_REFUSED, None): _("%(who)s tried to run it, and was refused"),
+    (Event.OUTCOME, "succeeded"): _("%(who)s reported that it succeeded"),
+    (Event.OUTCOME, None): _("%(who)s reported that it failed"),
+    (Event.COOLDOWN_LIFTED, None): _("%(who)s let the agent ask again"),
+    (Event.STANDING_GRANTED, None): _("%(who)s also allowed calls like it"),
+    (Event.STANDING_REVOKED, None): _("%(who)s revoked the standing approval"),
+}
+_WITH_COMMENTS = (Event.DECIDED, Event.ESCALATED, Event.CANCELLED, Event.DENIED, Event.OUTCOME)
+
+
+@dataclass(frozen=True)
+class Moment:
+    time: datetime
+    sentence: str
+    comment: str
+
+
+def read_timeline(approval: ApprovalRequest) -> list[Moment]:
+    entries = Entry.objects.filter(request=str(approval.pk)).order_by("seq")
+    # An agent can be refused any number of times, which must not crowd out what people did.
+    refused = entries.filter(type=Event.REDEEM_REFUSED)[:5]
+    headers = [
+        entry.decoded for entry in (*entries.exclude(type=Event.REDEEM_REFUSED)[:MAX_MOMENTS], *refused)
+    ]
+    names = _name_people(headers)
+    payloads = Payload.objects.in_bulk([header.seq for header in headers if header.type in _WITH_COMMENTS])
+    moments = []
+    for header in sorted(headers, key=lambda header: header.seq):
+        if sentence := _find_sentence(header):
+            words = {
+                "who": names.get(header.actor, approval.agent.name),
+                "revision": header.data.get("revision"),
+            }
+            content = payloads[header.seq].content if header.seq in payloads else {}
+            moments.append(
+                Moment(header.time, sentence % words, content.get("reason") or content.get("summary", ""))
+            )
+    return moments
+
+
+def _find_sentence(header: Header) -> str:
+    details = (header.data.get(name) for name in ("channel", "decision", "cause", "status", "code"))
+    keys = ((header.type, detail) for detail in (*filter(None, details), None))
+    return next((str(_SENTENCES[key]) for key in keys if key in _SENTENCES), "")  # type: ignore[index]
+
+
+def _name_people(headers: Iterable[Header]) -> dict[str, str]:
+    ids = {header.actor.removeprefix("user:") for header in headers if header.actor.startswith("user:")}
+    return {person.actor: person.username for person in User.objects.filter(pk__in=ids)}

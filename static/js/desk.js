@@ -1,0 +1,102 @@
+// Ties the list, the open request, the keys and the socket together.
+
+import { tick } from "./clock.js";
+import { fetchPart, listen, oneAtATime, redrawRegions } from "./live.js";
+import { preference } from "./page.js";
+import * as pane from "./pane.js";
+import * as rows from "./rows.js";
+
+// Less than anyone needs to read a call, and more than a slip of the finger after j or k.
+const READING_MILLISECONDS = 400;
+
+const desk = document.getElementById("main");
+const inbox = desk.querySelector(".inbox");
+const list = document.getElementById("list");
+let selectedId = pane.openId();
+
+const refreshList = oneAtATime(async () => {
+  const fresh = await fetchPart(`/${desk.dataset.query}`, "list");
+  const { waiting, allStopped } = fresh.getElementById("list").dataset;
+  document.title = (Number(waiting) ? `(${waiting}) ` : "") + document.title.replace(/^\(\d+\) /, "");
+  document.getElementById("all-stopped").hidden = allStopped !== "true";
+  const arrived = rows.update([...fresh.getElementById("rows").children]);
+  redrawRegions(inbox, fresh);
+  tick();
+  announce(arrived);
+});
+
+function announce(arrived) {
+  const notices = arrived.map((row) => row.dataset.notice).filter(Boolean);
+  if (!notices.length || document.hasFocus() || preference("notify") !== "true") return;
+  if (window.Notification?.permission !== "granted") return;
+  const notification = new Notification(document.title, { body: notices.slice(0, 3).join("\n"), tag: "sayso" });
+  notification.onclick = () => window.focus();
+}
+
+function select(row) {
+  const link = row.querySelector("a");
+  selectedId = row.dataset.id;
+  desk.dataset.showing = "request";
+  history.pushState(null, "", link.href);
+  rows.markOpen(selectedId);
+  rows.arrange();
+  pane.open(selectedId);
+}
+
+function move(step) {
+  const all = rows.all();
+  const index = all.findIndex((row) => row.dataset.id === selectedId);
+  const ahead = step > 0 ? all.slice(index + 1) : all.slice(0, Math.max(index, 0)).reverse();
+  // Past the end of the list, go on to whatever has arrived above a request that is done with.
+  const isLive = (row) => !row.classList.contains("gone");
+  const next = ahead.find(isLive) ?? (index < 0 || !isLive(all[index]) ? all.find(isLive) : null);
+  if (!next) return;
+  select(next);
+  next.querySelector("a").focus();
+}
+
+function press(key) {
+  if (key === "j" || key === "k") return move(key === "j" ? 1 : -1);
+  if (key === "x") return rows.find(selectedId)?.querySelector("input")?.click();
+  const control = [...desk.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  if (!control?.checkVisibility()) return;
+  if (control.closest("#pane") && pane.millisecondsOnShow() < (key === "a" ? READING_MILLISECONDS : 0)) return;
+  if (control.matches("input")) control.focus();
+  else control.click();
+}
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.matches("textarea, select, input:not([type=checkbox])");
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  if (typing || modified || event.repeat || event.isComposing || document.querySelector("dialog[open]")) return;
+  if (preference("keys", "true") !== "true" || !/^[jkaersxb?]$/.test(event.key)) return;
+  event.preventDefault();
+  press(event.key);
+});
+
+list.addEventListener("click", (event) => {
+  const link = event.target.closest(".request-row > a");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  select(link.parentElement);
+});
+
+document.addEventListener("change", async ({ target }) => {
+  if (target.matches(".filters select")) target.form.requestSubmit();
+  if (target.dataset.preference === "keys") desk.classList.toggle("keys-off", !target.checked);
+  if (target.dataset.preference === "notify" && target.checked) {
+    if ((await window.Notification?.requestPermission()) !== "granted") target.click();
+  }
+});
+
+desk.addEventListener("acted", () => onNews(null));
+addEventListener("popstate", () => location.reload());
+
+function onNews(ids) {
+  refreshList();
+  if (ids === null || ids.includes(pane.openId())) pane.refresh();
+}
+
+desk.classList.toggle("keys-off", preference("keys", "true") !== "true");
+rows.markOpen(selectedId);
+listen(onNews);

@@ -1,0 +1,92 @@
+// The open request. Only the reader changes which request, and which revision of it, is on show.
+
+import { tick } from "./clock.js";
+import { fetchPart, oneAtATime, redrawRegions, send } from "./live.js";
+
+const TOAST_MILLISECONDS = 4000;
+
+const desk = document.getElementById("main");
+const pane = document.getElementById("pane");
+const toasts = document.getElementById("toasts");
+
+let turn = 0; // Counts openings, so that a slow answer cannot replace a later one.
+let shownAt = -Infinity;
+
+const article = () => pane.querySelector("article");
+const fetchRequest = (id) => fetchPart(`/requests/${id}/${desk.dataset.query}`, "request");
+
+export const openId = () => article()?.dataset.id ?? null;
+
+/** For how long the reader has been able to see what the bar would decide. */
+export function millisecondsOnShow() {
+  return pane.inert || !pane.checkVisibility() ? -1 : performance.now() - shownAt;
+}
+
+export async function open(id) {
+  const mine = ++turn;
+  pane.inert = true;
+  pane.ariaBusy = "true";
+  const fresh = await fetchRequest(id).catch(() => null);
+  if (mine !== turn) return;
+  // What is on show must be what is selected, so a failure goes to the request's own page to be explained.
+  if (!fresh) return location.assign(`/requests/${id}/${desk.dataset.query}`);
+  pane.replaceChildren(fresh);
+  pane.inert = false;
+  pane.ariaBusy = "false";
+  shownAt = performance.now();
+  tick();
+}
+
+export const refresh = oneAtATime(async () => {
+  const shown = article();
+  if (!shown) return;
+  const fresh = await fetchRequest(shown.dataset.id).catch((error) => {
+    if (error.status === 404) location.assign(`/${desk.dataset.query}`);
+    throw error;
+  });
+  if (shown !== article()) return refresh();
+  if (fresh.querySelector("article").dataset.revision === shown.dataset.revision) redrawRegions(shown, fresh);
+  else for (const part of shown.querySelector(".bar").children) part.hidden = !part.matches("[data-stale]");
+  tick();
+}, 0);
+
+export function toast(message) {
+  const notice = Object.assign(document.createElement("p"), { className: "notice", textContent: message });
+  toasts.replaceChildren(notice);
+  setTimeout(() => notice.remove(), TOAST_MILLISECONDS);
+}
+
+async function act(form, submitter) {
+  const problem = form.querySelector("[data-problem]");
+  const body = new FormData(form, submitter);
+  form.ariaBusy = "true";
+  const answer = await send(form.getAttribute("action"), "message", { method: "POST", body })
+    .then(async (response) => ({ ok: response.ok, ...(await response.json()) }))
+    .catch(() => ({ ok: false, message: desk.dataset.failed }));
+  form.ariaBusy = "false";
+  problem.hidden = answer.ok;
+  problem.textContent = answer.ok ? "" : answer.message;
+  if (answer.ok) form.closest("dialog")?.close();
+  if (answer.ok || !form.isConnected) toast(answer.message);
+  pane.dispatchEvent(new Event("acted", { bubbles: true }));
+}
+
+pane.addEventListener("submit", (event) => {
+  if (!event.target.matches("[data-acts]")) return;
+  event.preventDefault();
+  if (event.target.ariaBusy !== "true") act(event.target, event.submitter);
+});
+
+pane.addEventListener("click", ({ target }) => {
+  if (target.closest("[data-reopens]")) open(openId());
+  if (target.matches("[data-allows-retry]")) target.form.elements.allow_retry.checked = true;
+});
+
+pane.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
+  if (key === "Enter" && (ctrlKey || metaKey) && target.matches("textarea")) {
+    target.form.querySelector("button.primary").click();
+  }
+  if (key === "Escape" && target.matches("#confirm")) target.blur();
+});
+
+for (const notice of toasts.querySelectorAll(".notice:not(.error)")) setTimeout(() => notice.remove(), TOAST_MILLISECONDS);

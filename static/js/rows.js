@@ -1,0 +1,111 @@
+// The inbox's rows. They come and go live, but never at or above the pointer, and the open one never goes.
+
+import { redraw } from "./live.js";
+
+const TOUCH_MILLISECONDS = 2000;
+
+const list = document.getElementById("list");
+const container = document.getElementById("rows");
+const arrivals = document.getElementById("arrivals");
+const selection = document.getElementById("selection");
+
+let wanted = all(); // The rows in the server's order.
+let openId = null;
+let pointerY = null;
+let release;
+
+export function all() {
+  return [...container.children];
+}
+
+export function find(id) {
+  return all().find((row) => row.dataset.id === id);
+}
+
+export function markOpen(id) {
+  openId = id;
+  for (const row of all()) {
+    const isOpen = row.dataset.id === id;
+    row.classList.toggle("open", isOpen);
+    row.querySelector("a").ariaCurrent = isOpen ? "true" : null;
+  }
+}
+
+/** Take the server's rows, and return those that are new to this page. */
+export function update(freshRows) {
+  const known = new Map([...wanted, ...all()].map((row) => [row.dataset.id, row]));
+  wanted = freshRows.map((fresh) => {
+    const row = known.get(fresh.dataset.id);
+    if (row) redraw(row, fresh);
+    return row ?? fresh;
+  });
+  arrange();
+  return wanted.filter((row) => !known.has(row.dataset.id));
+}
+
+export function arrange() {
+  const shown = all();
+  const pinned = pointerY === null ? [] : shown.filter((row) => row.getBoundingClientRect().top <= pointerY);
+  const overSpace = pointerY !== null && container.getBoundingClientRect().bottom <= pointerY;
+  let order = [...pinned, ...wanted.filter((row) => !pinned.includes(row))];
+  const open = find(openId);
+  if (open && !order.includes(open)) order.splice(Math.max(shown.indexOf(open), pinned.length), 0, open);
+
+  const anchor = list.scrollTop > 0 && shown.find((row) => order.includes(row) && isInView(row));
+  const anchorTop = anchor && anchor.getBoundingClientRect().top;
+  place(order);
+  if (anchor) list.scrollTop += anchor.getBoundingClientRect().top - anchorTop;
+  if (overSpace) {
+    order = order.filter((row) => pinned.includes(row) || row.getBoundingClientRect().bottom < pointerY);
+    place(order);
+  }
+
+  for (const row of order) {
+    const gone = !wanted.includes(row);
+    row.classList.toggle("gone", gone);
+    if (gone) row.querySelector("input")?.toggleAttribute("disabled", true);
+    else row.querySelector("input")?.removeAttribute("disabled");
+  }
+  arrivals.hidden = wanted.every((row) => order.includes(row));
+  markOpen(openId);
+  countSelected();
+}
+
+function isInView(row) {
+  return row.getBoundingClientRect().bottom > list.getBoundingClientRect().top;
+}
+
+function place(order) {
+  const focused = document.activeElement;
+  for (const row of all()) if (!order.includes(row)) row.remove();
+  order.forEach((row, index) => {
+    if (container.children[index] !== row) container.insertBefore(row, container.children[index] ?? null);
+  });
+  if (container.contains(focused)) focused.focus({ preventScroll: true });
+}
+
+function countSelected() {
+  const count = container.querySelectorAll("input:checked:enabled").length;
+  selection.hidden = count === 0;
+  document.getElementById("selected-count").textContent = count;
+}
+
+function letGo() {
+  pointerY = null;
+  arrange();
+}
+
+for (const type of ["pointermove", "pointerdown"]) {
+  list.addEventListener(type, ({ clientY }) => {
+    clearTimeout(release);
+    pointerY = clientY;
+  });
+}
+// A finger leaves after every tap, but is probably on its way to the next.
+list.addEventListener("pointerleave", ({ pointerType }) => {
+  release = setTimeout(letGo, pointerType === "touch" ? TOUCH_MILLISECONDS : 0);
+});
+arrivals.addEventListener("click", letGo);
+container.addEventListener("change", countSelected);
+selection.addEventListener("reset", () => setTimeout(countSelected));
+countSelected();
