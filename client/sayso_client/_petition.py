@@ -146,12 +146,13 @@ class Petition:
         """A successor starts from the edited arguments, so Sayso does not know it as an edit."""
         if request.edited or _json.same(request.arguments, self._asked):
             return request
-        return replace(request, edited=True)
+        arguments = _json.dumps(request.arguments, ascii_only=False)
+        message = f"{request.message} A person edited the arguments to {arguments}."
+        return replace(request, edited=True, message=message)
 
 
 def describe_edit(request: Request) -> str:
-    arguments = _json.dumps(request.arguments, ascii_only=False)
-    return f"[Sayso] A person edited this {request.tool} call to {arguments}. {request.message}"
+    return f"[Sayso, about your {request.tool} call] {request.message}"
 
 
 def _snapshot(value: object, what: str) -> dict[str, Any]:
