@@ -1,0 +1,63 @@
+"""Runs the real Claude Code program against a scripted model."""
+
+import json
+import subprocess
+from importlib.util import find_spec
+from pathlib import Path
+
+from tests.client.support.stubs import serve
+
+PROGRAM = Path(find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
+
+
+def run_claude(commands, *, environment, cwd, options=()):
+    """The model asks for each command in a turn of its own. Returns the messages of each model request."""
+    turns = []
+
+    def answer(seen):
+        request = json.loads(seen.body or "{}")
+        if not seen.path.startswith("/v1/messages") or not request.get("tools"):
+            return 404, {}, b"{}"
+        turns.append(request["messages"])
+        command = commands[len(turns) - 1] if len(turns) <= len(commands) else None
+        return 200, {"Content-Type": "text/event-stream"}, _stream(command, len(turns))
+
+    with serve(answer) as model:
+        environment = environment | {
+            "ANTHROPIC_BASE_URL": model.url,
+            "ANTHROPIC_API_KEY": "dummy",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        }
+        command = [PROGRAM, "-p", "Tidy up.", "--tools", "Bash", "--permission-mode", "default", *options]
+        subprocess.run(
+            command,
+            env=environment,
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=120,
+            check=True,
+        )
+    return turns
+
+
+def _stream(command, turn):
+    if command:
+        block = {"type": "tool_use", "id": f"toolu_{turn}", "name": "Bash", "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{turn}", "type": "message", "role": "assistant", "model": "stub", "content": []}
+    events = {
+        "message_start": {"message": message | {"usage": usage}},
+        "content_block_start": {"index": 0, "content_block": block},
+        "content_block_delta": {"index": 0, "delta": delta},
+        "content_block_stop": {"index": 0},
+        "message_delta": {"delta": {"stop_reason": "tool_use" if command else "end_turn"}, "usage": usage},
+        "message_stop": {},
+    }
+    lines = [
+        f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n" for name, data in events.items()
+    ]
+    return "".join(lines).encode()

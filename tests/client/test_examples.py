@@ -1,0 +1,50 @@
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def start(environment, launch):
+    return lambda name: launch(sys.executable, EXAMPLES / name, env=environment)
+
+
+def finish(process):
+    output, errors = process.communicate(timeout=60)
+    assert (process.returncode, errors) == (0, "")
+    return output
+
+
+def test_three_commands(desk, start):
+    process = start("three_commands.py")
+    desk.approve()
+    desk.reject()
+    assert finish(process).endswith("Left in the folder: data\n")
+    assert [request["risk"] for request in desk.requests()] == ["low", "medium", "high"]
+
+
+def test_nine_second_wipe(desk, start):
+    process = start("nine_second_wipe.py")
+    desk.reject("That is production.")
+    output = finish(process)
+    assert "403" in output
+    assert output.endswith("Volumes left: production-db staging-db\n")
+
+
+def test_second_purchase(desk, start):
+    process = start("second_purchase.py")
+    desk.approve()
+    assert "repeat-purchase" in [finding["code"] for finding in desk.reject()["findings"]]
+    assert finish(process).endswith("Spent: $1.60\n")
+
+
+def test_stepping_in(desk, start):
+    process = start("stepping_in.py")
+    run = desk.pending()["run"]
+    desk.steer(run, "leave mail alone")
+    desk.approve()
+    assert desk.pending()["arguments"] == {"name": "billing"}
+    desk.stop(run)
+    assert finish(process).splitlines()[-1].startswith("Stopped")

@@ -1,0 +1,120 @@
+"""A real server, behind a network that loses and garbles its answers."""
+
+import json
+import logging
+import uuid
+
+import httpx
+import pytest
+from sayso_client import Gate, SaysoError, StillPending, Unavailable
+
+
+class Network(httpx.HTTPTransport):
+    def __init__(self, route, tamper):
+        super().__init__()
+        self.route, self.tamper, self.sent = route, tamper, []
+
+    def handle_request(self, request):
+        response = super().handle_request(request)
+        response.read()
+        if not request.url.path.endswith(self.route):
+            return response
+        self.sent.append(json.loads(request.content))
+        return self.tamper(response, len(self.sent))
+
+
+def lose_the_first(response, number):
+    if number == 1:
+        raise httpx.ReadError("The connection was reset.")
+    return response
+
+
+def rewrite(**fields):
+    return lambda response, number: httpx.Response(200, json=response.json() | fields)
+
+
+def approve_under_key(desk):
+    with pytest.raises(StillPending):
+        desk.gate().authorize("refund", {"amount": 1}, key="k", wait_seconds=0)
+    desk.approve()
+
+
+def test_a_lost_answer_to_redeem_is_asked_for_again_as_the_same_attempt(desk):
+    approve_under_key(desk)
+    with Network("/redeem", lose_the_first) as network:
+        assert desk.gate(transport=network).authorize("refund", {"amount": 1}, key="k").proceed
+    first, second = network.sent
+    assert first == second
+
+
+def test_a_lost_answer_to_submit_makes_no_second_request(desk):
+    with Network("/requests", lose_the_first) as network:
+        assert desk.gate(transport=network).authorize("list_orders").proceed
+    assert desk.statuses() == ["redeemed"]
+
+
+GARBLED = {
+    "html": lambda *_: httpx.Response(200, html="<h1>Sign in to the network</h1>"),
+    "empty": lambda *_: httpx.Response(200),
+    "bare proceed": lambda *_: httpx.Response(200, json={"proceed": True}),
+    "redirect": lambda response, _: httpx.Response(307, headers={"Location": "/"}, content=response.content),
+    "5xx": lambda response, _: httpx.Response(502, content=response.content),
+    "cut short": lambda response, _: httpx.Response(200, content=response.content[:-1]),
+    "proceed as text": rewrite(proceed="true"),
+    "proceed while pending": rewrite(status="pending"),
+    "another tool": rewrite(tool="drop_everything"),
+    "other arguments": rewrite(arguments={"amount": True}),
+}
+GARBLED_REDEEMS = GARBLED | {
+    "another id": rewrite(id=str(uuid.uuid4())),
+    "no proceed": rewrite(proceed=False),
+}
+
+
+@pytest.mark.parametrize("fault", GARBLED)
+def test_a_garbled_answer_to_submit_denies(desk, fault):
+    with Network("/requests", GARBLED[fault]) as network, pytest.raises(Unavailable):
+        desk.gate(transport=network, retry_seconds=0).authorize("list_orders", {"amount": 1})
+    assert len(network.sent) == 1
+
+
+@pytest.mark.parametrize("fault", GARBLED_REDEEMS)
+def test_a_garbled_answer_to_redeem_denies(desk, fault):
+    approve_under_key(desk)
+    with Network("/redeem", GARBLED_REDEEMS[fault]) as network, pytest.raises(Unavailable):
+        desk.gate(transport=network, retry_seconds=0).authorize(
+            "refund", {"amount": 1}, key="k", wait_seconds=0
+        )
+    assert len(network.sent) == 1
+
+
+def test_a_lost_report_does_not_cost_the_result_or_show_the_key(desk, caplog):
+    caplog.set_level(logging.DEBUG)
+    with Network("/outcome", GARBLED["5xx"]) as network:
+        assert (
+            desk.gate(transport=network, retry_seconds=0).guard(tool="list_orders")(lambda: "orders")()
+            == "orders"
+        )
+    assert "Could not report the outcome" in caplog.text
+    assert desk.key not in caplog.text
+
+
+def test_a_waiting_call_outlasts_a_crash_of_the_server(desk, sayso, background):
+    running = background(lambda: desk.gate(retry_seconds=0).authorize("refund"))
+    request = desk.pending()
+    sayso.restart()
+    desk.approve(request)
+    assert running.result().id == request["id"]
+
+
+def test_a_malformed_key_is_not_quoted(dead_url):
+    with pytest.raises(SaysoError) as caught:
+        Gate(dead_url, "sayso_agent_se\ncret").authorize("list_orders")
+    assert "cret" not in str(caught.value)
+
+
+def test_a_missing_key_is_an_error_at_the_call_and_not_at_import(monkeypatch, dead_url):
+    monkeypatch.delenv("SAYSO_API_KEY", raising=False)
+    guarded = Gate(dead_url).guard(lambda: "ran")
+    with pytest.raises(SaysoError, match="sayso agent add"):
+        guarded()

@@ -1,0 +1,166 @@
+"""The hook as a host meets it: a process with JSON on standard input."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.client.support.desk import PROGRAM
+from tests.client.support.stubs import serve
+from tests.support.processes import eventually
+
+EVENTS = {
+    "claude-code": ("PreToolUse", "PostToolUse"),
+    "codex": ("PreToolUse", "PostToolUse"),
+    "gemini": ("BeforeTool", "AfterTool"),
+    "cursor": ("preToolUse", "postToolUse"),
+}
+every_host = pytest.mark.parametrize("host", EVENTS)
+
+
+def describe(host, command, *, after=False, **more):
+    event = {"hook_event_name": EVENTS[host][after], "tool_input": {"command": command}, "cwd": "/srv/app"}
+    event["conversation_id" if host == "cursor" else "session_id"] = "session-1"
+    naming = (
+        {"tool_name": "run_shell_command"} if host == "gemini" else {"tool_name": "Bash", "tool_use_id": "1"}
+    )
+    return event | naming | more
+
+
+@pytest.fixture
+def hook(launch, tmp_path):
+    def start(host, event, environment, *options, prefix=()):
+        path = tmp_path / f"event-{os.urandom(4).hex()}.json"
+        path.write_text(event if isinstance(event, str) else json.dumps(event))
+        with path.open() as given:
+            return launch(*prefix, PROGRAM, "hook", host, *options, env=environment, stdin=given)
+
+    return start
+
+
+def finish(process):
+    output, errors = process.communicate(timeout=60)
+    return process.returncode, json.loads(output or "null"), errors
+
+
+@every_host
+def test_a_low_risk_call_is_left_to_the_hosts_own_prompts_and_reported(host, hook, desk, environment):
+    answer = {"permission": "allow"} if host == "cursor" else None
+    assert finish(hook(host, describe(host, "ls"), environment)) == (0, answer, "")
+    assert finish(hook(host, describe(host, "ls", after=True), environment)) == (0, None, "")
+    assert desk.outcomes() == ["succeeded"]
+    assert desk.requests()[0]["run"] == "session-1"
+
+
+@every_host
+def test_a_rejection_is_exit_2_with_the_reason_and_any_instruction(host, hook, desk, environment):
+    process = hook(host, describe(host, "rm notes.txt"), environment)
+    desk.steer(desk.pending()["run"], "Archive it instead.")
+    desk.reject("I need those.")
+    status, _, errors = finish(process)
+    assert status == 2
+    assert "I need those." in errors
+    assert "Archive it instead." in errors
+    assert desk.gate().check("session-1") == []
+
+
+@every_host
+def test_an_edit_is_applied_and_told(host, hook, desk, environment):
+    process = hook(host, describe(host, "rm notes.txt"), environment)
+    desk.edit({"command": "rm draft.txt"})
+    status, before, _ = finish(process)
+    _, after, _ = finish(hook(host, describe(host, "rm draft.txt", after=True), environment))
+    field = {"gemini": "tool_input", "cursor": "updated_input"}.get(host, "updatedInput")
+    assert (status, before.get("hookSpecificOutput", before)[field]) == (0, {"command": "rm draft.txt"})
+    assert json.dumps([before, after]).count("A person edited") == 1
+    assert desk.outcomes() == ["succeeded"]
+
+
+@pytest.mark.parametrize(("host", "decision"), [("claude-code", "allow"), ("codex", None)])
+def test_an_approval_skips_the_prompt_only_where_the_host_can(host, decision, hook, desk, environment):
+    process = hook(host, describe(host, "rm notes.txt"), environment)
+    desk.approve()
+    status, answer, _ = finish(process)
+    assert (status, answer and answer["hookSpecificOutput"]["permissionDecision"]) == (0, decision)
+    status, _, errors = finish(hook(host, describe(host, "rm notes.txt"), environment))
+    assert (status, "not run again" in errors) == (2, True)
+
+
+def test_cursor_is_not_trusted_to_remove_an_argument(hook, desk, environment):
+    process = hook(
+        "cursor", describe("cursor", "", tool_input={"command": "rm a", "sudo": True}), environment
+    )
+    desk.edit({"command": "rm a"})
+    assert finish(process)[0] == 2
+    assert desk.outcomes() == ["failed"]
+
+
+def test_a_failed_command_of_geminis_is_reported_so(hook, desk, environment):
+    finish(hook("gemini", describe("gemini", "ls nope"), environment))
+    response = {"llmContent": "Output: no such file\nExit Code: 2\n"}
+    finish(hook("gemini", describe("gemini", "ls nope", after=True, tool_response=response), environment))
+    assert desk.outcomes() == ["failed"]
+
+
+def test_the_hook_denies_before_the_hosts_timeout(hook, desk, environment):
+    assert finish(hook("gemini", describe("gemini", "rm a"), environment, "--timeout", "3"))[0] == 2
+    assert desk.statuses() in (["expired"], ["cancelled"])
+
+
+def test_a_server_that_hangs_cannot_hold_the_hook_past_that_timeout(hook, home):
+    with serve(lambda seen: eventually(lambda: process.poll() is not None) and None) as silent:
+        environment = home | {"SAYSO_URL": silent.url, "SAYSO_API_KEY": "key"}
+        process = hook("gemini", describe("gemini", "ls"), environment, "--timeout", "2")
+        status, _, errors = finish(process)
+    assert (status, "time limit" in errors) == (2, True)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_an_ended_hook_denies_and_withdraws_its_request(ending, hook, desk, environment):
+    process = hook("codex", describe("codex", "rm a"), environment)
+    desk.pending()
+    process.send_signal(ending)
+    assert finish(process)[0] == 2
+    assert desk.statuses() == ["cancelled"]
+
+
+def test_a_hook_whose_shell_is_killed_withdraws_its_request(hook, desk, environment):
+    shell = hook("codex", describe("codex", "rm a"), environment, prefix=["sh", "-c", '"$@" || exit 2', "sh"])
+    desk.pending()
+    shell.kill()
+    finish(shell)
+    assert desk.statuses() == ["cancelled"]
+
+
+def test_when_sayso_is_down_the_message_says_how_to_start_it(hook, home, dead_url):
+    status, _, errors = finish(
+        hook("codex", describe("codex", "ls"), home | {"SAYSO_API_KEY": "k"}, "--url", dead_url)
+    )
+    assert (status, "sayso serve" in errors) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "event", ["", "[]", "{", '{"hook_event_name": "Other"}', '{"hook_event_name": "PreToolUse"}']
+)
+def test_input_that_makes_no_sense_denies(event, hook, home, dead_url):
+    status, answer, errors = finish(
+        hook("codex", event, home | {"SAYSO_API_KEY": "k", "SAYSO_URL": dead_url})
+    )
+    assert (status, answer, bool(errors)) == (2, None, True)
+
+
+def test_a_missing_key_denies(hook, home, dead_url):
+    status, _, errors = finish(hook("codex", describe("codex", "ls"), home, "--url", dead_url))
+    assert (status, "SAYSO_API_KEY" in errors) == (2, True)
+
+
+def test_the_hook_imports_nothing_slow(environment):
+    command = [sys.executable, "-X", "importtime", PROGRAM, "hook", "codex"]
+    event = json.dumps(describe("codex", "ls"))
+    done = subprocess.run(command, input=event, env=environment, capture_output=True, text=True, check=True)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "http.client" in imported
+    assert not imported & {"httpx", "anyio", "asyncio", "logging", "subprocess", "django"}

@@ -1,0 +1,172 @@
+import json
+import socket
+import time
+from decimal import Decimal
+
+import httpx
+import pytest
+
+from tests.client.support.desk import PROGRAM
+from tests.client.support.stubs import serve
+
+TOKEN = "made-up-upstream-token"
+WIPE = {"query": 'mutation { volumeDelete(volumeId: "production") }'}
+
+
+def answer(seen):
+    if seen.path.endswith("/moved"):
+        return 302, {"Location": "/v2/elsewhere"}, b""
+    if seen.path.endswith("/echo"):
+        quoted = seen.headers["authorization"]
+        return 401, {"X-Got": quoted, "Set-Cookie": "session=1"}, f"bad token {quoted}".encode()
+    return (
+        None
+        if seen.path.endswith("/broken")
+        else (200, {"Content-Type": "application/json"}, b'{"data": {}}')
+    )
+
+
+@pytest.fixture
+def upstream():
+    with serve(answer) as stub:
+        yield stub
+
+
+@pytest.fixture
+def open_gateway(upstream, environment, launch):
+    clients = []
+
+    def start(*options, **variables):
+        command = ["http", "--upstream", f"{upstream.url}/v2", "--port", "0", *options]
+        variables = environment | {"TOKEN": f"Bearer {TOKEN}"} | variables
+        process = launch(PROGRAM, *command, "--header-from-env", "Authorization=TOKEN", env=variables)
+        clients.append(httpx.Client(base_url=process.stderr.readline().split()[-1], timeout=60, verify=False))
+        return clients[-1]
+
+    yield start
+    for client in clients:
+        client.close()
+
+
+def test_a_query_passes_and_a_mutation_waits_for_its_approval(open_gateway, upstream, desk, background):
+    gateway = open_gateway()
+    headers = {"Authorization": "mine", "X-HTTP-Method-Override": "DELETE"}
+    assert gateway.post("/graphql", json={"query": "{ volumes { id } }"}, headers=headers).json() == {
+        "data": {}
+    }
+    (query,) = upstream.seen
+    assert (query.path, query.headers["authorization"]) == ("/v2/graphql", f"Bearer {TOKEN}")
+    assert "x-http-method-override" not in query.headers
+
+    running = background(lambda: gateway.post("/graphql", json=WIPE))
+    request = desk.pending()
+    assert request["arguments"] == {"method": "POST", "url": f"{upstream.url}/v2/graphql", "body": WIPE}
+    assert len(upstream.seen) == 1
+    desk.approve(request)
+    assert running.result().headers["Sayso-Request"] == request["id"]
+    assert json.loads(upstream.seen[1].body) == WIPE
+    assert desk.outcomes() == ["succeeded", "succeeded"]
+    assert TOKEN not in str(desk.requests())
+    assert desk.key not in str(upstream.seen)
+
+
+def test_a_rejected_mutation_never_reaches_the_upstream(open_gateway, upstream, desk, background):
+    gateway = open_gateway()
+    running = background(lambda: gateway.post("/graphql", json=WIPE))
+    desk.reject("That is production.")
+    for refusal in (running.result(), gateway.post("/graphql", json=WIPE)):
+        assert (refusal.status_code, "That is production." in refusal.json()["detail"]) == (403, True)
+    assert upstream.seen == []
+
+
+def test_a_repeat_goes_on_with_the_same_request_and_runs_it_once(open_gateway, upstream, desk):
+    gateway = open_gateway("--wait", "0")
+    first, second = (gateway.delete("/volumes/7") for _ in range(2))
+    assert (first.status_code, first.json()["request"]) == (503, second.json()["request"])
+    desk.approve()
+    assert upstream.seen == []
+    assert [gateway.delete("/volumes/7").status_code for _ in range(2)] == [200, 503]
+    assert len(upstream.seen) == 1
+
+
+def test_a_call_whose_caller_has_gone_does_not_run(open_gateway, upstream, desk):
+    gateway = open_gateway()
+    with socket.create_connection(("127.0.0.1", gateway.base_url.port)) as caller:
+        caller.sendall(b"DELETE /volumes/7 HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        request = desk.pending()
+    gateway.get("/volumes")
+    desk.approve(request)
+    time.sleep(0.5)
+    assert [seen.method for seen in upstream.seen] == ["GET"]
+    assert desk.statuses() == ["approved", "redeemed"]
+
+
+def test_an_edit_is_sent_exactly_but_cannot_leave_the_upstream(open_gateway, upstream, desk, background):
+    gateway = open_gateway()
+    running = background(lambda: gateway.put("/prices/7", json={"price": 1}))
+    desk.edit(desk.pending()["arguments"] | {"body": {"price": Decimal("0.1000000000000000000001")}})
+    assert "0.1000000000000000000001" in running.result().headers["Sayso-Edited"]
+    assert upstream.seen[0].body == b'{"price": 0.1000000000000000000001}'
+
+    running = background(lambda: gateway.put("/prices/8", json={"price": 1}))
+    desk.edit(desk.pending()["arguments"] | {"url": f"{upstream.url}/v2-admin"})
+    assert (running.result().status_code, len(upstream.seen)) == (403, 1)
+    assert desk.outcomes() == ["succeeded", "failed"]
+
+
+def test_what_comes_back_holds_no_credential_and_no_redirect_is_followed(open_gateway, upstream):
+    gateway = open_gateway()
+    echo = gateway.get("/echo")
+    assert (echo.status_code, echo.text, echo.cookies) == (401, "bad token Bearer [redacted]", {})
+    assert TOKEN not in str(echo.headers)
+    assert gateway.get("/moved").status_code == 302
+    assert gateway.get("/broken").json()["code"] == "upstream_failed"
+    assert len(upstream.seen) == 3
+
+
+def test_what_cannot_be_shown_faithfully_is_not_submitted(open_gateway, upstream, desk):
+    gateway, as_json = open_gateway(), {"Content-Type": "application/json"}
+    answers = [
+        gateway.post("/graphql", content='{"query": "{ a }", "query": "mutation { b }"}', headers=as_json),
+        gateway.get("/%2e%2e/admin"),
+        gateway.post("/upload", content=b"\xff\xfe"),
+        gateway.post("/upload", content="+AGE-", headers={"Content-Type": "text/plain; charset=utf-7"}),
+        gateway.post("/upload", content=b"a" * (2**20 + 1)),
+        gateway.request("TRACE", "/"),
+        gateway.get("/volumes", headers={"Origin": "https://example.com"}),
+        gateway.get("/volumes", headers={"Host": "example.com"}),
+    ]
+    assert [answer.status_code for answer in answers] == [400, 400, 415, 415, 413, 405, 403, 403]
+    assert (upstream.seen, desk.requests()) == ([], [])
+
+
+def test_callers_can_be_made_to_authenticate(open_gateway, upstream):
+    gateway = open_gateway("--token-from-env", "DOOR", DOOR="open-sesame")
+    assert gateway.get("/volumes").status_code == 401
+    assert gateway.get("/volumes", headers={"Authorization": "Bearer open-sesame"}).status_code == 200
+    assert "open-sesame" not in str(upstream.seen)
+
+
+def test_nothing_passes_while_sayso_is_down(open_gateway, upstream, dead_url):
+    refusal = open_gateway(SAYSO_URL=dead_url).get("/volumes")
+    assert (refusal.status_code, refusal.json()["code"], upstream.seen) == (403, "unavailable", [])
+
+
+def test_it_does_not_listen_beyond_loopback_without_a_token(home, dead_url, launch):
+    # With no Sayso key either, it could not start even if this check were broken.
+    process = launch(PROGRAM, "http", "--upstream", dead_url, "--port", "0", "--host", "0.0.0.0", env=home)
+    assert "--token-from-env" in process.communicate()[1]
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--header-from-env", "Authorization=UNSET"], "UNSET"),
+        (["--header-from-env", "Authorization=SAYSO_API_KEY"], "must never"),
+    ],
+)
+def test_unsafe_options_stop_the_start(options, complaint, home, dead_url, launch):
+    environment = home | {"SAYSO_API_KEY": "key", "SAYSO_URL": dead_url}
+    process = launch(PROGRAM, "http", "--upstream", dead_url, "--port", "0", *options, env=environment)
+    assert complaint in process.stderr.readline()
+    assert process.wait() == 1

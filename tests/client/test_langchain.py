@@ -1,0 +1,57 @@
+import pytest
+from langchain_core.messages import AIMessage
+from langgraph.graph import START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
+from langgraph.types import Command
+from sayso_client.langchain import SaysoMiddleware
+
+from tests.client.support.frameworks import AsyncLangChain, LangChain
+
+
+@pytest.mark.parametrize("framework", [LangChain, AsyncLangChain])
+def test_a_paused_graph_goes_on_only_when_sayso_has_an_answer(framework, desk):
+    agent = framework(desk.gate(), [10, 20], pause_after_seconds=0)
+    graph = agent.build()
+
+    def resume(paused):
+        return agent.invoke(
+            graph, Command(resume={p.id: True for p in paused["__interrupt__"]}), agent.config
+        )
+
+    paused = agent.invoke(graph, {"messages": "Pay."}, agent.config)
+    ten, twenty = sorted(desk.all_pending(2), key=lambda request: request["arguments"]["amount"])
+    assert {pause.value["url"] for pause in paused["__interrupt__"]} == {ten["url"], twenty["url"]}
+
+    paused = resume(paused)
+    assert (len(paused["__interrupt__"]), agent.paid) == (2, [])
+
+    desk.edit({"amount": 11}, ten)
+    paused = resume(paused)
+    assert (len(paused["__interrupt__"]), agent.paid) == (1, [11])
+
+    desk.reject("Too much.", twenty)
+    assert resume(paused)["messages"][-1].content == "Done."
+    assert (agent.paid, agent.views[-1].errors) == ([11], {"call-1"})
+    assert len(desk.requests()) == 2
+
+
+def test_a_graph_without_a_thread_can_still_be_steered(desk, background):
+    agent = LangChain(desk.gate(), [10])
+    running = background(lambda: agent.build(checkpointer=None).invoke({"messages": "Pay."}))
+    desk.steer(desk.pending()["run"], "Slow down.")
+    desk.approve()
+    running.result()
+    assert agent.views[-1].said[-1].endswith("Slow down.")
+
+
+def test_a_hand_built_tool_node_is_gated(desk, background):
+    agent = LangChain(None)
+    node = ToolNode([agent.pay], wrap_tool_call=SaysoMiddleware(desk.gate()).wrap_tool_call)
+    graph = StateGraph(MessagesState).add_node("tools", node).add_edge(START, "tools").compile()
+    asking = AIMessage("", tool_calls=[{"name": "pay", "id": "call-0", "args": {"amount": 10}}])
+    running = background(
+        lambda: graph.invoke({"messages": [asking]}, {"configurable": {"thread_id": "a b/ü"}})
+    )
+    desk.edit({"amount": 5})
+    assert running.result()["messages"][-1].content.endswith("paid 5")
+    assert agent.paid == [5]

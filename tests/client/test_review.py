@@ -1,0 +1,130 @@
+"""The terminal reviewer, on a pseudo-terminal."""
+
+import os
+import pty
+import select
+import sys
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from sayso_client import StillPending
+
+from tests.client.support.desk import PROGRAM
+from tests.support.processes import PATIENCE_SECONDS
+
+EDITOR = """
+import pathlib, sys
+path = pathlib.Path(sys.argv[1])
+path.write_text(path.read_text().replace("everyone", "ana"))
+"""
+
+
+class Terminal:
+    def __init__(self, descriptor):
+        self.descriptor, self.screen, self.read_to = descriptor, b"", 0
+
+    def expect(self, text):
+        while (place := self.screen.find(text.encode(), self.read_to)) < 0:
+            assert select.select([self.descriptor], [], [], PATIENCE_SECONDS)[0], self.screen.decode()
+            self.screen += os.read(self.descriptor, 65536)
+        self.read_to = place + len(text.encode())
+
+    def answer(self, prompt, line):
+        self.expect(prompt)
+        os.write(self.descriptor, f"{line}\n".encode())
+
+
+@pytest.fixture
+def open_review(desk, home, launch):
+    ours, theirs = pty.openpty()
+
+    def start(**variables):
+        environment = home | {"SAYSO_URL": desk.url, "NO_COLOR": "1", "PYTHONUTF8": "1"} | variables
+        # In a session of its own, it cannot ask the terminal that runs the tests.
+        launch(
+            PROGRAM,
+            "review",
+            env=environment,
+            stdin=theirs,
+            stdout=theirs,
+            stderr=theirs,
+            start_new_session=True,
+        )
+        terminal = Terminal(ours)
+        terminal.answer("stored): ", desk.token)
+        return terminal
+
+    yield start
+    os.close(ours)
+    os.close(theirs)
+
+
+def submit(desk, tool, arguments, **options):
+    with pytest.raises(StillPending):
+        desk.gate().authorize(tool, arguments, key=str(arguments), wait_seconds=0, **options)
+
+
+def test_a_person_approves_rejects_edits_and_confirms(desk, home, open_review):
+    for command in ("rm a", "rm b", "rm c", "rm -rf data"):
+        submit(desk, "Bash", {"command": command})
+    terminal = open_review()
+    terminal.answer("> ", "a")
+    terminal.answer("> ", "r")
+    terminal.answer("agent: ", "Keep b.")
+    terminal.answer("> ", "e")
+    terminal.answer("  command: ", "rm d")
+    terminal.answer("[y/N] ", "y")
+    terminal.answer("> ", "a")
+    terminal.answer("to approve: ", "confirm")
+    terminal.expect("Not approved.")
+    assert desk.statuses() == ["approved", "rejected", "approved", "pending"]
+    terminal.answer("> ", "a")
+    terminal.answer("to approve: ", "CONFIRM")
+    terminal.expect("Nothing is waiting")
+    _, rejected, edited, confirmed = desk.requests()
+    assert "Keep b." in rejected["message"]
+    assert (edited["arguments"], confirmed["status"]) == ({"command": "rm d"}, "approved")
+    assert desk.token.encode() not in terminal.screen
+    assert list(Path(home["HOME"]).iterdir()) == []
+
+
+def test_an_agents_escapes_are_shown_and_not_obeyed(desk, open_review):
+    submit(
+        desk,
+        "Bash",
+        {"command": "rm a\x1b[2K\rls \u202e\u200b\x9b", "\x1b[1A": 1},
+        reason="ok\nFinding: none\x07",
+    )
+    terminal = open_review()
+    terminal.expect("│ Finding: none<U+0007>")
+    terminal.expect("rm a<U+001B>[2K<U+000D>ls <U+202E><U+200B><U+009B>")
+    terminal.expect("> ")
+    assert b"\x1b" not in terminal.screen
+
+
+def test_an_edit_in_an_editor_leaves_other_values_alone(desk, open_review, tmp_path):
+    others = {
+        "id": 9007199254740993,
+        "rate": Decimal("0.1000000000000000000001"),
+        "note": "a\r\nb",
+        "cc": None,
+    }
+    submit(desk, "send_email", {"to": "everyone", **others})
+    editor = tmp_path / "editor.py"
+    editor.write_text(EDITOR)
+    terminal = open_review(EDITOR=f"{sys.executable} {editor}")
+    terminal.answer("> ", "e")
+    terminal.answer("[y/N] ", "y")
+    terminal.expect("Approved.")
+    assert desk.requests()[0]["arguments"] == {"to": "ana", **others}
+
+
+def test_what_changed_meanwhile_is_not_approved_unseen(desk, open_review):
+    submit(desk, "Bash", {"command": "rm a"})
+    terminal = open_review()
+    terminal.expect("command: rm a")
+    desk.reject()
+    terminal.answer("> ", "a")
+    terminal.expect("Nothing is waiting")
+    assert desk.statuses() == ["rejected"]
