@@ -17,20 +17,17 @@ logger = logging.getLogger(__name__)
 
 
 async def run_on_timers() -> None:
-    await asyncio.gather(*(_repeat(name, seconds) for name, seconds in SCHEDULE.items()))
+    # Imported one by one: Celery's own modules fail if two threads import them at once.
+    tasks = {name: import_string(name) for name in SCHEDULE}
+    await asyncio.gather(*(_repeat(name, task) for name, task in tasks.items()))
 
 
-async def _repeat(name: str, seconds: float) -> None:
+async def _repeat(name: str, task: Callable[[], None]) -> None:
     # In a thread of its own, so that a slow task holds up neither the others nor the follower.
-    run = database_sync_to_async(_run, thread_sensitive=False)
+    run = database_sync_to_async(lambda: task(), thread_sensitive=False)
     while True:
         try:
-            await run(name)
+            await run()
         except Exception:
             logger.exception("%s failed, and will be tried again", name)
-        await asyncio.sleep(seconds)
-
-
-def _run(name: str) -> None:
-    task: Callable[[], None] = import_string(name)
-    task()
+        await asyncio.sleep(SCHEDULE[name])
