@@ -1,12 +1,12 @@
 from django.urls import include, path
-from drf_spectacular.views import SpectacularJSONAPIView
 
 from sayso import problems
 from sayso.health import healthz
+from sayso.openapi import describe_api
 
 urlpatterns = [
     path("api/v1/", include("approvals.api.urls")),
-    path("api/v1/openapi.json", SpectacularJSONAPIView.as_view()),
+    path("api/v1/openapi.json", describe_api),
     path("healthz", healthz),
     path("", include("approvals.pages.urls")),
     path("", include("accounts.urls")),

@@ -11,7 +11,7 @@ from approvals.explanations import explain
 from approvals.judging import describe_finding
 from approvals.models import ApprovalRequest, Cause, Instruction, StandingApproval, Status, Stop
 from audit.entries import format_time
-from policy import Handling, Risk, Verdict
+from policy import Approver, Choice, Handling, Risk, Verdict
 
 
 class Finding(TypedDict):
@@ -38,13 +38,21 @@ class ReportedOutcome(TypedDict):
     cost: NotRequired[str]
 
 
+class AttachmentLink(TypedDict):
+    name: str
+    media_type: NotRequired[str]
+    url: str
+
+
 class Needs(TypedDict):
-    role: str
+    rule: str | None
+    message: str
+    role: Approver
     teams: list[str]
     independent: bool
     confirm: bool
     browser_only: bool
-    decisions: list[str]
+    decisions: list[Choice]
 
 
 class RequestObject(TypedDict):
@@ -73,8 +81,10 @@ class RequestObject(TypedDict):
     impact: str
     context: dict[str, Any]
     facts: dict[str, Any]
-    attachments: list[dict[str, str]]
+    attachments: list[AttachmentLink]
     on_behalf_of: str
+    repeats: int
+    repeat_of: UUID | None
     requirements: Needs
 
 
@@ -219,7 +229,11 @@ def _present(approval: ApprovalRequest, instructions: list[dict[str, Any]]) -> d
         "facts": approval.facts,
         "attachments": approval.attachments,
         "on_behalf_of": approval.on_behalf_of,
+        "repeats": approval.repeats,
+        "repeat_of": str(approval.repeat_of_id) if approval.repeat_of_id else None,
         "requirements": {
+            "rule": approval.rule or None,
+            "message": approval.assessment.get("message", ""),
             "role": approval.role,
             "teams": approval.team_names,
             "independent": approval.independent,
