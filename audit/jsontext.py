@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 import simplejson
 
+MAX_DIGITS = 4000
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ENCODER = simplejson.JSONEncoder(ensure_ascii=False, separators=(",", ":"), use_decimal=True)
 _DECODER = simplejson.JSONDecoder(parse_float=Decimal)
@@ -63,7 +64,7 @@ def canonical(value: object) -> str:
 
 def same(left: object, right: object) -> bool:
     """Equality as JSON has it. Python's own would take `true` for `1`."""
-    return canonical(left) == canonical(right)
+    return dumps(left) == dumps(right) or canonical(left) == canonical(right)
 
 
 def _canonical_number(number: Decimal) -> str:
@@ -105,10 +106,17 @@ def _refuse_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return result
 
 
+def _read_fraction(text: str) -> Decimal:
+    # `111…1e0` is written back as an integer, and Python cannot read one of over 4,300 digits.
+    if len(text) > MAX_DIGITS:
+        raise OverflowError
+    return Decimal(text)
+
+
 def _refuse_constant(name: str) -> NoReturn:
     raise InvalidJSON(f"{name} is not a JSON number.")
 
 
 _STRICT_DECODER = simplejson.JSONDecoder(
-    parse_float=Decimal, parse_constant=_refuse_constant, object_pairs_hook=_refuse_duplicates
+    parse_float=_read_fraction, parse_constant=_refuse_constant, object_pairs_hook=_refuse_duplicates
 )

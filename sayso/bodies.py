@@ -1,11 +1,12 @@
 """Reads a request's whole body before a thread is spent on it, and refuses one that is too large."""
 
+from string import punctuation
+from urllib.parse import quote
+
 from django.conf import settings
 
 from approvals.live.waiting import Application, Message, Receive, Send
 from sayso.problems import API_PREFIX, CONTENT_TYPE, problem_body
-
-_LENGTH_HEADERS = (b"content-length", b"transfer-encoding")
 
 
 class WholeBodies:
@@ -16,6 +17,9 @@ class WholeBodies:
         is_api = scope["path"].startswith(API_PREFIX)
         limit = settings.MAX_BODY_BYTES if is_api else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         body, more = bytearray(), True
+        if int(dict(scope["headers"]).get(b"content-length", 0)) > limit:
+            await _refuse(send, limit)
+            return
         while more:
             message = await receive()
             if message["type"] == "http.disconnect":
@@ -30,10 +34,23 @@ class WholeBodies:
         async def receive_whole() -> Message:
             return unread.pop() if unread else await receive()
 
-        # WSGI takes a body with no stated length, such as a chunked one, for an empty one.
-        headers = [header for header in scope["headers"] if header[0] not in _LENGTH_HEADERS]
-        scope["headers"] = [*headers, (b"content-length", b"%d" % len(body))]
+        _fit_for_wsgi(scope, len(body), is_api=is_api)
         await self._app(scope, receive_whole, send)
+
+
+def _fit_for_wsgi(scope: Message, length: int, *, is_api: bool) -> None:
+    """Smooth over what would be misread, or would fail before any view could refuse it."""
+    # WSGI takes a body with no stated length, such as a chunked one, for an empty one.
+    headers = [(b"content-length", b"%d" % length)]
+    for name, value in scope["headers"]:
+        if name == b"content-type" and (is_api or not value.lower().startswith(b"multipart/")):
+            # Everything is UTF-8, and Django would decode with any codec that a parameter names.
+            headers.append((name, value.partition(b";")[0]))
+        elif name not in (b"content-length", b"transfer-encoding"):
+            headers.append((name, value))
+    scope["headers"] = headers
+    if not scope["query_string"].isascii():
+        scope["query_string"] = quote(scope["query_string"], safe=punctuation).encode()
 
 
 async def _refuse(send: Send, limit: int) -> None:

@@ -1,9 +1,11 @@
 """What the API's views share."""
 
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
+from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.db.models import Model, QuerySet
 from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.pagination import Cursor, CursorPagination
@@ -62,6 +64,8 @@ class NewestFirst(CursorPagination):
                 moment = datetime.fromisoformat(str(cursor.position))
                 if moment.tzinfo is None or not 1970 < moment.year < 9000:
                     raise ValueError
+                # PostgreSQL refuses some offsets that Python reads.
+                cursor = cursor._replace(position=str(moment.astimezone(UTC)))  # type: ignore[arg-type]
         except (NotFound, ValueError):
             raise ValidationError({"cursor": ["Not a cursor. Follow a page's `next` as it is."]}) from None
         return cursor
@@ -72,4 +76,7 @@ def paginate(
 ) -> Response:
     paginator = NewestFirst()
     page = paginator.paginate_queryset(rows, request) or []
+    if request.get_host() == urlsplit(settings.BASE_URL).netloc:
+        # Behind a proxy that ends TLS, the link would otherwise send the caller's key in clear.
+        paginator.base_url = settings.BASE_URL + request.get_full_path()
     return Response({"results": present(page), "next": paginator.get_next_link()})

@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.serializers import ValidationError
 
 from approvals.actions import standing
-from approvals.api.fields import OPTIONAL, Flag, Id, Object, Strict, Text, Whole, Word, prose
+from approvals.api.fields import OPTIONAL, Flag, Id, Object, Query, Strict, Text, Whole, Word, prose
 from approvals.models import Status
 from approvals.models.runs import RUN_PATTERN
 from policy import Choice, Risk
@@ -143,7 +143,7 @@ class Check(Strict):
     reason = prose("For rules that require one.")
 
 
-class PageQuery(Strict):
+class PageQuery(Query):
     cursor = Text(required=False)
     limit = serializers.IntegerField(min_value=1, max_value=200, required=False)
 
@@ -151,11 +151,11 @@ class PageQuery(Strict):
 class ListQuery(PageQuery):
     status = Word(Status.values, required=False)
     risk = Word(RISKS, required=False)
-    agent = Text(required=False)
-    run = Text(required=False)
+    agent = Text(max_length=200, required=False)
+    run = Text(max_length=200, required=False)
 
 
-class WaitQuery(Strict):
+class WaitQuery(Query):
     wait = serializers.DecimalField(
         max_digits=None,
         decimal_places=None,

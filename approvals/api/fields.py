@@ -35,6 +35,15 @@ class Strict(serializers.Serializer[Any]):
         return {name: value for name, value in super().to_internal_value(data).items() if value is not None}
 
 
+class Query(Strict):
+    """A query string. An empty value is the same as none."""
+
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        if repeated := [name for name, values in data.lists() if len(values) > 1]:
+            raise serializers.ValidationError({one_line(repeated[0], 100): ["Give it only once."]})
+        return super().to_internal_value(data)
+
+
 class Text(serializers.CharField):
     default_error_messages = {"invalid": "Expected a string."}
 
