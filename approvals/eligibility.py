@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from accounts.models import Agent, User
-from approvals.judging import people_named
 from approvals.models import ApprovalRequest, Channel
 from policy import Approver, Choice
 
@@ -89,7 +88,9 @@ def excluded_people(approval: ApprovalRequest) -> set[int]:
         return set()
     ids = {approval.owner_id, approval.agent.owner_id}
     if approval.on_behalf_of:
-        ids.update(User.objects.filter(people_named(approval.on_behalf_of)).values_list("pk", flat=True))
+        # Compared here, because a database may fold only ASCII letters.
+        people = User.objects.only("username", "email")
+        ids.update(person.pk for person in people if _is_interested(person, approval))
     return {pk for pk in ids if pk is not None}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from approvals.models import ApprovalRequest, Cause, Status
+from approvals.models import OPEN, ApprovalRequest, Cause, Status
 from approvals.visible_text import one_line
 from audit import jsontext
 from policy import Choice
@@ -16,7 +16,10 @@ MAY_ASK_AGAIN = "The call did not run. Ask again if it is still needed."
 _CANCELLED: dict[str, str] = {
     Cause.AGENT: "You withdrew this request.",
     Cause.PERSON: "A person took back the approval before it was used. Do not run this call.",
-    Cause.FACTS_CHANGED: "The facts changed after the review, so the approval is void. Ask again with the new facts.",
+    Cause.FACTS_CHANGED: (
+        "The facts changed after the review, so the approval is void. "
+        "Submit this request's current arguments again, with the new facts and under a new key."
+    ),
     Cause.POLICY: f"The policy no longer allows this call, so its approval was withdrawn. {NO_WORKAROUND}",
     Cause.RESTORED: f"Sayso was restored from a backup, which voids open requests. {MAY_ASK_AGAIN}",
 }
@@ -113,7 +116,10 @@ def _explain_edit(approval: ApprovalRequest) -> str:
         return ""
     if more := len(changes[MAX_CHANGES:]):
         changes[MAX_CHANGES:] = [f"and {more} more"]
-    return f"A person edited the arguments: {'; '.join(changes)}. Only the edited call may run; do not retry yours."
+    edit = f"A person edited the arguments: {'; '.join(changes)}."
+    if approval.status in (*OPEN, Status.REDEEMED):
+        return f"{edit} Only the edited call may run; do not retry yours."
+    return f"{edit} Do not go back to yours."
 
 
 def _quote_comment(approval: ApprovalRequest) -> str:

@@ -42,15 +42,21 @@ def deny_repeat(approval: ApprovalRequest, now: datetime) -> None:
 
 @log.transaction()
 def lift_cooldown(request_id: UUID, *, actor: User) -> ApprovalRequest:
+    """Let the agent ask again for what this request was turned down for, or denied as a repeat of."""
     actor = lock_person(actor)
     approval, now = lock_request(request_id, actor)
     if obstacle := find_role_obstacle(actor):
         raise NotEligible(obstacle)
-    if approval.cooldowns.filter(ends_at__gt=now).update(ends_at=now):
-        approval.assessment["allow_retry"] = True
-        approval.save()
-        events.record(events.Event.COOLDOWN_LIFTED, approval, now, actor=actor.actor)
-    return approval
+    # Two identical requests may each have been turned down, and either cooldown would go on denying the call.
+    started = Cooldown.objects.filter(request=approval.repeat_of_id or approval.pk)
+    running = Cooldown.objects.filter(call_digest__in=started.values("call_digest"), ends_at__gt=now)
+    origins = list(ApprovalRequest.objects.filter(pk__in=running.values("request")).select_related("agent"))
+    running.update(ends_at=now)
+    for origin in origins:
+        origin.assessment["allow_retry"] = True
+        origin.save(update_fields=["assessment"])
+        events.record(events.Event.COOLDOWN_LIFTED, origin, now, actor=actor.actor)
+    return next((origin for origin in origins if origin == approval), approval)
 
 
 def _digest(approval: ApprovalRequest) -> str:

@@ -46,14 +46,13 @@ def approve_request(
 ) -> ApprovalRequest:
     approval, vote, now = _lock_for_decision(request_id, vote, revision)
     _ensure_authority(approval, vote, Choice.APPROVE)
-    approved_before = eligibility.has_approved(vote.person, approval)
-    if not approved_before and (obstacle := eligibility.find_obstacle(vote.person, approval)):
-        raise NotEligible(obstacle)
-    if approved_before:
+    if eligibility.has_approved(vote.person, approval):
         raise AlreadyDecided("You have already approved this. It needs somebody else as well.")
+    if obstacle := eligibility.find_obstacle(vote.person, approval):
+        raise NotEligible(obstacle)
+    _check_budget_again(approval, vote, now)
     if approval.confirm and not vote.is_confirmed:
         raise ConfirmationRequired(f"Approving this call needs the word {CONFIRMATION}, in capitals.")
-    _check_budget_again(approval, vote, now)
     _count_approval(approval, vote, now)
     if grant:
         grant_standing_approval(approval, grant, vote.person, now)
@@ -70,9 +69,8 @@ def reject_request(
         raise NotEligible(obstacle)
     record_vote(approval, vote, Choice.REJECT, now, allow_retry=allow_retry)
     settle(approval, Status.REJECTED, Cause.PERSON, now, actor=vote.person.actor, reason=vote.reason)
-    if allow_retry:
-        approval.assessment["allow_retry"] = True
-    else:
+    approval.assessment["allow_retry"] = allow_retry
+    if not allow_retry:
         cooldowns.start_cooldown(approval, Choice.REJECT, vote.reason, now)
     approval.save()
     return approval
@@ -85,7 +83,11 @@ def edit_request(
     with log.transaction():
         approval, vote, now = _lock_for_decision(request_id, vote, revision)
         _ensure_authority(approval, vote, Choice.EDIT)
-        judgement = _weigh_edit(approval, arguments, judgement, now)
+        if Choice.APPROVE not in approval.offered and jsontext.same(arguments, approval.arguments):
+            raise DecisionNotAllowed(
+                "The policy does not offer “approve” for this call. Change it or reject it."
+            )
+        judgement = _weigh_edit(approval, judgement, now)
         save_vote(approval, vote, Choice.EDIT, now)
         if not allow_retry:
             cooldowns.start_cooldown(approval, Choice.EDIT, vote.reason, now)
@@ -105,7 +107,9 @@ def edit_request(
 
 def preview_edit(approval: ApprovalRequest, arguments: dict[str, Any]) -> ApprovalRequest:
     """Turn this copy into the revision that the edit would make, saving nothing."""
-    _revise(approval, arguments, _weigh_edit(approval, arguments, judge(approval, arguments), timezone.now()))
+    if jsontext.same(arguments, approval.arguments):
+        raise Refusal("The edit changes nothing. Approve the request instead.")
+    _revise(approval, arguments, _weigh_edit(approval, judge(approval, arguments), timezone.now()))
     return approval
 
 
@@ -180,11 +184,7 @@ def _count_approval(approval: ApprovalRequest, vote: Vote, now: datetime) -> Non
         mark_approved(approval, Cause.PERSON, now, actor=vote.person.actor)
 
 
-def _weigh_edit(
-    approval: ApprovalRequest, arguments: dict[str, Any], judgement: Judgement, now: datetime
-) -> Judgement:
-    if jsontext.same(arguments, approval.arguments):
-        raise Refusal("The edit changes nothing. Approve the request instead.")
+def _weigh_edit(approval: ApprovalRequest, judgement: Judgement, now: datetime) -> Judgement:
     verdict = judgement.verdict
     if verdict.handling is Handling.DENY:
         reasons = [finding.message for finding in verdict.findings[:3]]

@@ -38,8 +38,9 @@ def redeem_request(
     attempt: str,
 ) -> ApprovalRequest:
     """Returns only if the caller may run this call now. Every other result is an error, and is logged."""
-    # The verdict matters only if these arguments turn out to be the approved ones.
-    denied = judge(find_request(request_id, agent), arguments).verdict.handling is Handling.DENY
+    # Judged before the locks, and again under them only if it was approved meanwhile.
+    seen = find_request(request_id, agent)
+    denied = _is_denied(seen) if seen.status == Status.APPROVED else None
     with log.transaction():
         approval, now = lock_request(request_id, agent)
         same_call = tool == approval.tool and jsontext.same(arguments, approval.arguments)
@@ -48,6 +49,7 @@ def redeem_request(
             return approval
         usable = approval.status == Status.APPROVED and same_call
         if usable:
+            denied = _is_denied(approval) if denied is None else denied
             if not _cancel_if_void(approval, now, same_facts=same_facts, denied=denied):
                 mark_redeemed(approval, attempt, now)
             approval.save()
@@ -70,6 +72,11 @@ def is_replay(approval: ApprovalRequest, attempt: str, now: datetime) -> bool:
     recent = approval.redeemed_at is not None and now - approval.redeemed_at < REPLAY_WINDOW
     won = recent and hmac.compare_digest(approval.attempt_digest, digest_attempt(attempt))
     return won and not Stop.objects.covering(approval.agent, approval.run).exists()
+
+
+def _is_denied(approval: ApprovalRequest) -> bool:
+    # The stored arguments are what will run. A condition could tell them from the caller's: 10 from 10.0.
+    return judge(approval, approval.arguments).verdict.handling is Handling.DENY
 
 
 def _cancel_if_void(approval: ApprovalRequest, now: datetime, *, same_facts: bool, denied: bool) -> bool:
@@ -105,7 +112,7 @@ def report_outcome(request_id: UUID, *, agent: Agent, outcome: dict[str, str]) -
     if approval.erased_at:
         outcome = {name: value for name, value in outcome.items() if name != "summary"}
     if approval.outcome is not None:
-        if approval.outcome != outcome:
+        if _as_values(approval.outcome) != _as_values(outcome):
             raise OutcomeReported("A different outcome has already been reported, and it stands.")
         return approval
     approval.outcome, approval.attempt_digest = outcome, ""
@@ -117,3 +124,8 @@ def report_outcome(request_id: UUID, *, agent: Agent, outcome: dict[str, str]) -
         events.Event.OUTCOME, approval, now, actor=agent.actor, payload=outcome, status=outcome["status"]
     )
     return approval
+
+
+def _as_values(outcome: dict[str, str]) -> tuple[str, str, Decimal | None]:
+    cost = Decimal(outcome["cost"]) if "cost" in outcome else None
+    return outcome["status"], outcome.get("summary", ""), cost
