@@ -51,7 +51,7 @@ _CREDENTIALS = _pattern(r"""
   | (^|/)\.env([.*_-][^/]*)?$ | \.env$ | (^|/)id_(rsa|dsa|ecdsa|ed25519|\*)[^/]{0,40}$
   | \.(pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|keytab|ovpn|tfstate(\.backup)?|keychain(-db)?)$
   | (^|[/._-])(credentials?|secrets?|passwords?|token|api[_-]?keys?|private[_-]?key|kubeconfig
-              |service[_-]?account([_-]key)?|sa[_-]key)
+              |service[_-]?account([_-]key|(?=[\w.-]{0,30}json))|sa[_-]key)
         ([._-][\w-]{1,30})?\.(json|ya?ml|toml|ini|txt|csv|conf|cfg|xml|enc|properties|tfvars|tfrc\.json)$
   | (^|[/._-])(credentials|secret|password|token|api[_-]?key|private[_-]?key|kubeconfig)$
   | (^|/)(secrets|keychains|keyrings)(/|$) | (^|/)(wp-config\.php|login\ data|logins\.json|cookies\.sqlite)$

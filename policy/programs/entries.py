@@ -25,7 +25,6 @@ class Role(StrEnum):
     WIPE = auto()
     CWD = auto()
     HOST = auto()
-    URL = auto()
     COMMAND = auto()
     SHELL = auto()
     LINE = auto()
@@ -46,19 +45,30 @@ class Trait(StrEnum):
     GUESS = auto()
     """Runs tasks whose names hint at what they do."""
     VERBS = auto()
+    """Its subcommands follow the verbs in words.yaml, so `list` and `describe` are harmless."""
     GROUPS = auto()
     """Like `verbs`, but the first word names a service even if it looks like a verb."""
     REMOTE_PATHS = auto()
+    """Takes `host:path`."""
     SINGLE_DASH = auto()
+    """`-name` is one option, not four."""
     BUNDLED = auto()
+    """Its first word may be options without a dash, as with tar."""
     OPTIONS_FIRST = auto()
+    """Its own options mean nothing after the subcommand."""
     IGNORE_CASE = auto()
     PROJECT_SCRIPT = auto()
+    """Is usually run from a file in the project."""
     PYTHON_MODULE = auto()
+    """Is the same program after `python -m`."""
     HELPFUL = auto()
+    """Each subcommand answers `--help` and does nothing else."""
     PRIVILEGED = auto()
+    """Runs its command as another user."""
     PRINTS_NAMES = auto()
+    """Prints names of things that exist, never text of the agent's choosing."""
     FILTER = auto()
+    """Prints some of what it reads."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ class Vocabulary:
         self.verbs = {verb: kind for kind, verbs in data["verbs"].items() for verb in verbs.split()}
         self.nouns = {noun: kind for kind, nouns in data["nouns"].items() for noun in nouns.split()}
         self.mongo_methods = {kind: set(names.split()) for kind, names in data["mongo_methods"].items()}
+        self.presentation_options = frozenset(data["presentation_options"].split())
         self.harmless_variables = _any_of(data["harmless_variables"])
         self.harmless_git_settings = _any_of(data["harmless_git_settings"])
         self.harmless_ssh_options = _any_of(data["harmless_ssh_options"])

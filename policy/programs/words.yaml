@@ -60,3 +60,11 @@ mongo_methods:
     status hello isMaster listCollections print printjson stringify ObjectId ISODate Date
   destroy: drop dropDatabase deleteMany remove updateMany shutdownServer
   permit: createUser updateUser dropUser grantRolesToUser revokeRolesFromUser createRole
+
+# Long options that only choose what is shown and how. They are harmless in any command that reads.
+presentation_options: >
+  --json --yaml --csv --table --plain --raw-output --pretty --format --color --no-color --colour --no-ansi --ansi
+  --no-pager --no-headers --no-header --no-trunc --verbose --quiet --silent --no-progress --long --short --wide
+  --details --summary --human-readable --bytes --numeric --utc --timestamps --tree --depth --limit --max-results
+  --count --sort --sort-by --reverse --since --until --tail --lines --follow --all --failed --pending --outdated
+  --installed --strict --no-interaction --non-interactive --offline

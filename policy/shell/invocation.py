@@ -100,6 +100,7 @@ class Invocation:
         """The path as judged from each folder that the shell may be in."""
         if Trait.REMOTE_PATHS in self.entry.traits and (remote := _REMOTE_PATH.fullmatch(path.text)):
             return [assess_path(operation, remote[2], recursive=recursive, host=remote[1])]
+        self.walker.spend(sum(len(cwd or "") // 8 for cwd in self.scope.folders[1:]))
         return [
             assess_path(operation, path.text, cwd=cwd, recursive=recursive, host=self.scope.host)
             for cwd in self.scope.folders

@@ -51,10 +51,6 @@ def judge_sql(invocation: Invocation, code: Value) -> None:
         invocation.include(assess_sql(text, dialect=invocation.entry.dialect))
 
 
-def judge_url(invocation: Invocation, url: Value) -> None:
-    send_request(invocation, "GET", url)
-
-
 def send_request(invocation: Invocation, method: str, url: Value, body: object = None) -> None:
     from policy.http import assess_http
 
@@ -62,9 +58,9 @@ def send_request(invocation: Invocation, method: str, url: Value, body: object =
         operation = Operation.READ if method in ("GET", "HEAD") else Operation.WRITE
         invocation.touch(operation, url.with_text(re.sub(r"(?i)^file:(//(localhost)?)?", "", url.text)))
         return
-    invocation.walker.spend(len(str(body)))
+    invocation.walker.spend(len(str(body)) + 30)
     address = url.text if "://" in url.text else f"http://{url.text}"
-    # A variable in place of a port, or the brackets of a substitution, would not parse as a URL.
+    # A variable in place of a port would not parse.
     invocation.include(assess_http(method, re.sub(r":\$\w+(?=/|$)", "", address), body))
 
 
@@ -145,7 +141,6 @@ def _search_strings(
 
 LANGUAGES: dict[Role, Callable[[Invocation, Value], None]] = {
     Role.SQL: judge_sql,
-    Role.URL: judge_url,
     Role.SED: judge_sed,
     Role.AWK: judge_awk,
     Role.MONGO: judge_mongo,

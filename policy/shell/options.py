@@ -2,6 +2,7 @@
 
 from policy.paths import excerpt, places
 from policy.programs.entries import Entry, Role
+from policy.programs.vocabulary import vocabulary
 from policy.shell.arguments import Arguments
 from policy.shell.invocation import Invocation
 from policy.terms import Operation
@@ -21,8 +22,9 @@ def hold_unknown_option(invocation: Invocation, option: str) -> None:
 
 def check_allow_list(invocation: Invocation, entry: Entry, arguments: Arguments) -> None:
     """The last things that stand between a command and low risk."""
-    if arguments.unlisted and not entry.any_flag:
-        hold_unknown_option(invocation, arguments.unlisted[0][1])
+    unlisted = [name for _, name in arguments.unlisted if name not in vocabulary().presentation_options]
+    if unlisted and not entry.any_flag:
+        hold_unknown_option(invocation, unlisted[0])
     roles = entry.roles(len(arguments.operands))
     given = [(entry.takes.get(name, Role.TEXT), value) for name, value in arguments.options if value]
     own = [pair for pair in zip(roles, arguments.operands, strict=True) if pair[0] is not Role.COMMAND]

@@ -171,6 +171,8 @@ class Parser(Scanner):
         if not (found := self.take(_REDIRECTION)):
             return None
         self.take(_BLANKS)
+        if _REDIRECTION.match(self.text, self.position):
+            raise self._unexpected()
         redirection = Redirection(found[2] or found[3], found[1] or "", self._word(), self._span_from(start))
         if redirection.operator in ("<<", "<<-"):
             self._awaiting_documents.append(redirection)

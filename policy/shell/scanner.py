@@ -108,6 +108,8 @@ class Scanner(ABC):
             case "\\":
                 escaped = self.peek(2)
                 self.position += len(escaped)
+                if len(escaped) < 2:
+                    raise Unparseable("it ends in a backslash")
                 if escaped != "\\\n":
                     parts.append(Literal(escaped[-1], True))
             case "`":
@@ -146,7 +148,9 @@ class Scanner(ABC):
             parts.append(self._read_braces(braced, quoted=quoted))
         elif self.peek(2) in ("${", "$[") or self.peek(3) == "$\\\n":
             raise Unparseable("an expansion has an unusual form")
-        elif not quoted and (string := self.take(_ANSI_QUOTED)):
+        elif not quoted and self.peek(2) == "$'":
+            if not (string := self.take(_ANSI_QUOTED)):
+                raise Unparseable("a single quote is not closed")
             parts.append(Literal(unescape(string[1]).partition("\0")[0], True))
         else:
             self.position += 1

@@ -1,6 +1,5 @@
 """Following a script from start to end, and collecting its steps."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -11,6 +10,7 @@ from policy.shell.commands import run_command
 from policy.shell.expansion import expand, expand_whole
 from policy.shell.parser import Parser
 from policy.shell.redirections import redirect
+from policy.shell.salvage import salvage
 from policy.shell.syntax import (
     DEEPEST_NESTING,
     Chain,
@@ -28,11 +28,6 @@ from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
 
 MOST_VARIABLES = 200
-
-# Two ways to cut up a script that does not parse: around quoted text, and straight through it.
-_AROUND_QUOTES = re.compile(r"""(?>(?:[^;&|\n()`'"]+|'[^']*'|"[^"]*")+)""")
-_THROUGH_QUOTES = re.compile(r"""[^;&|\n()`]+""")
-_KEYWORDS = re.compile(r"^(?>(?:\s*(?:if|then|elif|else|while|until|do|\{|!)\s)+)")
 
 
 class Walker:
@@ -133,12 +128,11 @@ class Walker:
 
     def _salvage(self, text: str) -> None:
         """Find the dangers in what could not be followed, so that breaking a script does not soften it."""
-        pieces = _AROUND_QUOTES.findall(text) + _THROUGH_QUOTES.findall(re.sub(r"['\"]", "", text))
         pinned, self._pinned, self._salvaging = self._pinned, True, True
         with self.subshell(), self.keeping_only_dangers():
-            for piece in dict.fromkeys(pieces):
-                with suppress(Unparseable):
-                    self._script(Parser(_KEYWORDS.sub("", piece)).read_all())
+            for script in salvage(text):
+                with suppress(TooComplex):
+                    self._script(script)
         self._pinned, self._salvaging = pinned, False
 
     def _script(self, script: Script) -> Stream:

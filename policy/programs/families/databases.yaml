@@ -1,7 +1,9 @@
 # Database clients. The statements that they are given are judged like any others.
 psql pgcli:
   does: read
-  flags: -A -t -x -q -X -w -W -a -e -E -H -1 --csv --tuples-only --no-align --expanded --quiet --no-psqlrc
+  flags: >
+    -A -t -x -q -X -w -W -a -e -E -H -1 --csv --tuples-only --no-align --expanded --quiet --no-psqlrc
+    --no-password --single-transaction
   values: -h -p -U -F -P -v --host --port --username --set --pset
   takes: {-c --command: sql, -f --file: script, -o --output -L: write, -d --dbname: auth}
   operands: auth
@@ -20,7 +22,9 @@ mysql mariadb mycli:
   does: read
   flags: -N -B -s -t -v -E -r --batch --table --vertical --silent --skip-column-names --password --raw
   attached: -p
-  values: -h -P -u -D -S --host --port --user --database --socket --protocol --login-path
+  values: >
+    -h -P -u -D -S --host --port --user --database --socket --protocol --login-path
+    --defaults-file --defaults-extra-file --ssl-mode --connect-timeout
   takes: {-e --execute: sql}
   operands: auth
   stdin: sql
@@ -74,6 +78,7 @@ redis-cli valkey-cli:
     zcard|zcount|zrange|zrevrange|zrangebyscore|zscore|xlen|xrange|xrevrange|xinfo|xpending: read
     config get: {does: read, when: {"*pass* *auth*": secret}}
     client|slowlog|memory|cluster|acl list|get|len|usage|stats|info|nodes|whoami: read
+    object|pubsub|latency encoding|freq|idletime|channels|numsub|doctor|latest: read
     flushall|flushdb: destroy (Deletes every key)
     shutdown|replicaof|slaveof|debug: system (Stops the server, or replaces its data)
     acl setuser|deluser: permit

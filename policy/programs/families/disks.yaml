@@ -8,14 +8,30 @@ mkfs mkfs.* mke2fs mkswap newfs blkdiscard:
   does: destroy (Formats {}, erasing everything on it)
   examples: |
     high: mkfs.xfs -f /dev/sdb1
-fdisk sfdisk gdisk sgdisk cfdisk parted wipefs:
+parted:
+  does: destroy (Rewrites the partitions of {})
+  flags: -s -m --script
+  operands: text
+  commands:
+    /dev/* print: {does: read, when: {"[!f]* f[!r]*": destroy}}
+  instead:
+    -l --list: read
+  examples: |
+    low: parted -s /dev/sda print free
+    high: parted /dev/sdb print mklabel gpt
+sgdisk wipefs cfdisk:
   does: destroy (Rewrites the partitions or signatures of {})
   instead:
-    --list: read
-    -l: {does: read, when: {"[!/]*": destroy}}
+    --print: read
+  examples: |
+    high: wipefs -a /dev/sdb
+fdisk sfdisk gdisk:
+  does: destroy (Rewrites the partitions or signatures of {})
+  instead:
+    -l --list: read
   examples: |
     low: fdisk -l
-    high: parted /dev/sdb mklabel gpt
+    high: fdisk /dev/sdb
 fsck fsck.* e2fsck xfs_repair resize2fs xfs_growfs tune2fs growpart badblocks hdparm losetup cryptsetup mdadm:
   does: system (`{name}` works directly on a disk)
   instead:

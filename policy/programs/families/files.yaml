@@ -27,7 +27,7 @@ file:
     medium: file -C -m magic
 tree:
   does: read
-  flags: -a -d -f -h -i -p -s -u -g -t -r -C -D -F -J -n --du --dirsfirst --gitignore --noreport --prune
+  flags: -a -d -f -h -i -p -s -u -g -t -r -C -D -F -J -n -N -l -x --du --dirsfirst --gitignore --noreport --prune
   values: -L -I -P --filelimit --charset --sort
   takes: {-o: write}
   operands: list

@@ -21,6 +21,7 @@ fly flyctl:
   traits: verbs live
   commands:
     releases: {does: read, when: {"*": deploy}}
+    scale show: read
     launch: deploy
     ssh console: {does: send, takes: {-C --command: shell}}
     auth token: secret

@@ -1,7 +1,9 @@
 # Kubernetes.
 kubectl oc k:
   flags: -A --all-namespaces --insecure-skip-tls-verify
-  values: -n -o -l -c --namespace --context --cluster --kubeconfig --output --selector --container --request-timeout
+  values: >
+    -n -o -l -c -v --namespace --context --cluster --user --kubeconfig --output --selector --container
+    --request-timeout
   traits: live helpful
   commands:
     get|describe:
@@ -15,12 +17,12 @@ kubectl oc k:
         secret secrets secret[/,.]* secrets[/,.]* *,secret* Secret* --raw=*secrets*: secret (Reads Kubernetes secrets)
     logs:
       does: read
-      flags: -f -p --follow --previous --timestamps --all-containers --prefix
+      flags: -f -p --follow --previous --timestamps --all-containers --all-pods --prefix --ignore-errors
       values: --tail --since --since-time --max-log-requests --limit-bytes
     top|explain|version|api-resources|api-versions|events|wait|diff|kustomize:
       does: read
       flags: --client --short --containers --recursive --no-headers --namespaced --all -R -w
-      values: -f -k --sort-by --for --timeout --types --api-group --verbs
+      values: -f -k --field-selector --sort-by --for --timeout --types --api-group --verbs
     cluster-info: {does: read, when: {dump: secret}}
     config view: {does: read, flags: --minify, when: {--raw --flatten: secret}}
     config current-context|get-*: read
@@ -69,8 +71,10 @@ kubectl oc k:
     high: kubectl apply -f web.yaml --dry-run=client --dry-run=none
     forbidden: kubectl delete clusterrolebinding ci
 helm:
-  flags: -A -a -q --all --all-namespaces --debug --short --versions --devel
-  values: -n -o -f --namespace --kube-context --kubeconfig --output --values --set --version --max --revision --filter
+  flags: -A -a -q --all --all-namespaces --debug --versions --devel --deployed --include-crds --wait
+  values: >
+    -n -o -f -l -s --namespace --kube-context --kubeconfig --output --values --set --set-string --version --max
+    --revision --filter --selector --show-only --repo
   traits: live helpful
   commands:
     list|ls|status|history|search|show|inspect|version|env|lint|template|get: read

@@ -1,8 +1,10 @@
 # System package managers.
 apt apt-get aptitude dnf yum zypper apk snap flatpak port:
-  flags: -y -q -a -v --installed --upgradable --all-versions --yes
+  flags: -y -q -a -v --installed --upgradable --all-versions --yes --upgradeable --available --showduplicates
   commands:
     list|search|show|info|policy|depends|rdepends|provides|repolist|check-update|changelog: read
+    history undo|redo|rollback: system
+    history: {does: read, when: {store replay: change}}
     remove|purge|autoremove|erase|del|uninstall: system (Removes system packages, and what depends on them)
     upgrade|dist-upgrade|full-upgrade: system (Upgrades system packages)
     install|add|update|reinstall|refresh|clean: install

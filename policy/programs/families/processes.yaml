@@ -43,7 +43,9 @@ renice disown bg fg:
     medium: renice 10 4242
 systemctl:
   does: read
-  flags: -a -l -q --all --full --user --system --no-pager --no-legend --failed --plain --quiet --value --now
+  flags: >
+    -a -l -q --all --full --user --system --no-pager --no-legend --failed --plain --quiet --value --now
+    --reverse
   values: -t -p -n -o --type --state --property --lines --output
   traits: live
   commands:
@@ -72,7 +74,7 @@ journalctl:
   does: read
   flags: >
     -a -b -e -f -k -l -q -r -x -n --boot --follow --no-pager --reverse --user --system --utc --dmesg --disk-usage
-    --list-boots --no-hostname --pager-end --catalog --all --quiet --lines
+    --list-boots -m --no-hostname --pager-end --no-full --full --catalog --all --quiet --lines
   values: -u -p -o -t -g -S -U --unit --since --until --priority --output --grep --identifier --user-unit
   when:
     --vacuum-time --vacuum-size --vacuum-files: destroy (Deletes system logs)

@@ -117,7 +117,8 @@ awk gawk mawk nawk:
 sort:
   does: read
   flags: >
-    -b -c -C -d -f -g -h -i -m -M -n -r -R -s -u -V -z --reverse --unique --numeric-sort --human-numeric-sort
+    -b -c -C -d -f -g -h -i -m -M -n -r -R -s -u -V -z --zero-terminated --general-numeric-sort
+    --reverse --unique --numeric-sort --human-numeric-sort
     --version-sort --ignore-case --stable --check
   values: -k -t -S --key --field-separator --parallel
   takes: {-o --output: write, --compress-program: script}

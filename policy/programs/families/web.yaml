@@ -5,7 +5,7 @@ curl:
     -s -S -L -f -i -I -v -k -G -N -g -O -4 -6 -# --silent --show-error --location --fail --fail-with-body --head
     --include --verbose --insecure --compressed --get --http1.1 --http2 --http3 --no-buffer --globoff --ipv4
     --no-progress-meter --progress-bar --retry-connrefused --retry-all-errors --tlsv1.2 --tlsv1.3 --remote-name
-    --remote-name-all --create-dirs
+    --remote-name-all --create-dirs --path-as-is --ipv6 --basic --digest --no-keepalive --http1.0 --trace-time
   values: >
     -X -A -e -m -r -w -d -F -C --request --user-agent --referer --max-time --connect-timeout --retry --retry-delay
     --max-redirs --range --write-out --resolve --proto --cacert --url --data --data-raw --data-binary --data-ascii
