@@ -1,0 +1,127 @@
+"""What a backtest finds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, Self
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from approvals.events import describe_verdict
+from approvals.models import ApprovalRequest
+from policy import Approver, Choice, Handling, Risk
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """How a call is handled and, if that is by review, what it needs. Timeouts only deny, so they are left out."""
+
+    handling: Handling
+    role: Approver = Approver.REVIEWER
+    approvals: int = 0
+    teams: frozenset[str] = frozenset()
+    escalate_to: frozenset[str] = frozenset()
+    safeguards: frozenset[str] = frozenset()
+    withheld: frozenset[str] | None = None
+    """The decisions that are not offered. The log does not say."""
+
+    @classmethod
+    def of(cls, approval: ApprovalRequest) -> Self:
+        terms = cls.from_log(describe_verdict(approval, excluded=set()))
+        withheld = frozenset(choice.value for choice in Choice if choice not in approval.offered)
+        return replace(terms, withheld=withheld) if terms.handling is Handling.REVIEW else terms
+
+    @classmethod
+    def from_log(cls, data: Mapping[str, Any]) -> Self:
+        handling, needs = Handling(data["handling"]), data["requirements"]
+        if handling is not Handling.REVIEW:
+            return cls(handling)
+        safeguards = frozenset(name for name in ("confirm", "independent", "browser_only") if needs[name])
+        teams, escalate_to = frozenset(needs["teams"]), frozenset(needs["escalate_to"])
+        return cls(handling, Approver(needs["role"]), needs["approvals"], teams, escalate_to, safeguards)
+
+    def asks_less_than(self, other: Self) -> bool:
+        """In any one respect, whatever it asks in the others."""
+        if self.handling is not other.handling:
+            return self.handling.rank < other.handling.rank
+        opens_escalation = self.escalate_to and not (
+            other.escalate_to and self.escalate_to >= other.escalate_to
+        )
+        offers_more = (
+            self.withheld is not None and other.withheld is not None and other.withheld - self.withheld
+        )
+        return bool(
+            self.role.rank < other.role.rank
+            or self.approvals < other.approvals
+            or other.teams - self.teams
+            or other.safeguards - self.safeguards
+            or opens_escalation
+            or offers_more
+        )
+
+    def __str__(self) -> str:
+        if self.handling is not Handling.REVIEW:
+            return self.handling.value
+        who = self.role.value if self.approvals == 1 else f"{self.approvals} {self.role.value}s"
+        parts = [who, *sorted(self.safeguards)]
+        parts += [_("team %(team)s") % {"team": team} for team in sorted(self.teams)]
+        parts += [_("escalates to %(team)s") % {"team": team} for team in sorted(self.escalate_to)]
+        parts += [_("no %(decision)s") % {"decision": choice} for choice in sorted(self.withheld or ())]
+        return f"{self.handling.value} ({', '.join(parts)})"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Change:
+    request: UUID
+    at: datetime
+    agent: str
+    tool: str
+    summary: str
+    fate: str
+    """What really became of the call."""
+    risk: Risk
+    rule: str
+    before: Terms
+    after: Terms
+
+    @property
+    def weight(self) -> tuple[bool, int, int, datetime]:
+        """Calls that would gain or lose a person's attention come first, and the riskiest of those."""
+        before, after = self.before.handling, self.after.handling
+        crosses = (before.rank < Handling.REVIEW.rank) != (after.rank < Handling.REVIEW.rank)
+        return crosses, abs(before.rank - after.rank), self.risk.rank, self.at
+
+
+@dataclass(slots=True)
+class Changes:
+    count: int = 0
+    listed: list[Change] = field(default_factory=list)
+
+    @property
+    def unlisted(self) -> int:
+        return self.count - len(self.listed)
+
+
+@dataclass(slots=True)
+class Report:
+    limit: int
+    erased: int = 0
+    replayed: int = 0
+    loosened: Changes = field(default_factory=Changes)
+    tightened: Changes = field(default_factory=Changes)
+
+    def add(self, change: Change) -> None:
+        self.replayed += 1
+        loosened = change.after.asks_less_than(change.before)
+        if loosened or change.before.asks_less_than(change.after):
+            changes = self.loosened if loosened else self.tightened
+            changes.count += 1
+            changes.listed.append(change)
+            if len(changes.listed) > 2 * self.limit:
+                self.trim()
+
+    def trim(self) -> None:
+        for changes in (self.loosened, self.tightened):
+            changes.listed.sort(key=lambda change: change.weight, reverse=True)
+            del changes.listed[self.limit :]
