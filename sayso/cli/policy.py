@@ -1,8 +1,17 @@
-from typing import IO
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from io import BufferedReader
+from typing import IO, TYPE_CHECKING
 
 import click
 
 from sayso.startup import prepare
+
+if TYPE_CHECKING:
+    from approvals.backtest import Changes
+    from policy import Policy, Verdict
 
 
 @click.group()
@@ -12,14 +21,132 @@ def policy() -> None:
 
 @policy.command()
 @click.argument("file", type=click.File("rb"))
-def load(file: IO[bytes]) -> None:
+@click.option("--note", default="", help="Why, for the list of versions and the log.")
+def load(file: IO[bytes], note: str) -> None:
     """Make FILE the active policy. A bad file is refused whole, and the active policy stays."""
+    if not note.isprintable():
+        raise click.BadParameter("Give one line of plain text.", param_hint="--note")
     prepare()
     from approvals.actions.organisation import activate_policy
-    from policy import PolicyError, decode_policy
+    from policy import decode_policy
+
+    with _explaining(f"{file.name} was not loaded."):
+        version = activate_policy(decode_policy(file.read()), note=note, actor=None)
+    click.echo(f"Policy version {version.number} is active.")
+
+
+@policy.command()
+@click.argument("number", metavar="[VERSION]", type=click.IntRange(0), required=False)
+def show(number: int | None) -> None:
+    """Print the active policy, or an earlier VERSION. Version 0 is the built-in policy."""
+    prepare()
+    from approvals.versions import find_version
+
+    version = find_version(number)
+    click.echo(f"Policy version {version.number}{'' if version.number else ' (built in)'}", err=True)
+    # As bytes, so that a redirected copy loads as the same version in any locale.
+    click.echo(version.text.encode(), nl=False)
+
+
+@policy.command()
+@click.argument("calls", metavar="CALLS.jsonl", type=click.File("rb"))
+@click.option(
+    "--policy", "file", type=click.File("rb"), help="Use this file, and no data folder or database."
+)
+def check(calls: BufferedReader, file: IO[bytes] | None) -> None:
+    """Print how each call would be handled, as a line of JSON. Nothing is stored.
+
+    Each line holds "tool" and "arguments", and may hold "agent", "environment", "facts" and "reason". Other keys
+    are ignored. Give - to read standard input.
+    """
+    from sayso.cli.calls import read_calls
+
+    judge = _judge_by_file(file) if file else _judge_by_active_policy()
+    for call in read_calls(calls):
+        verdict = judge(**call)
+        findings = [
+            {"code": each.code, "risk": each.risk, "message": each.message} for each in verdict.findings
+        ]
+        answer = {
+            "risk": verdict.risk,
+            "findings": findings,
+            "handling": verdict.handling,
+            "rule": verdict.rule,
+        }
+        click.echo(json.dumps(answer))
+
+
+@policy.command()
+@click.argument("file", type=click.File("rb"))
+@click.option("--last", type=click.IntRange(1, 10**9), help="Replay only this many of the newest requests.")
+@click.option(
+    "--list",
+    "listed",
+    type=click.IntRange(0),
+    default=100,
+    show_default=True,
+    help="Calls listed of each kind.",
+)
+def backtest(file: IO[bytes], last: int | None, listed: int) -> None:
+    """Replay past requests against FILE, and list what it would handle differently. Nothing is changed."""
+    draft = _read_policy(file)
+    prepare()
+    from approvals.backtest import run_backtest
+
+    report = run_backtest(draft, last=last, listed=listed)
+    _print_changes("Loosened", report.loosened)
+    _print_changes("Tightened", report.tightened)
+    erased = f" Skipped, because erased: {report.erased:,}." if report.erased else ""
+    click.echo(
+        f"Replayed {report.replayed:,} call{'s' * (report.replayed != 1)}: "
+        f"{report.loosened.count:,} loosened, {report.tightened.count:,} tightened.{erased}"
+    )
+
+
+@contextmanager
+def _explaining(headline: str) -> Iterator[None]:
+    from policy import PolicyError
 
     try:
-        version = activate_policy(decode_policy(file.read()), actor=None)
+        yield
     except PolicyError as error:
-        raise click.ClickException(f"{file.name} was not loaded.\n{error}") from error
-    click.echo(f"Policy version {version.number} is active.")
+        raise click.ClickException(f"{headline}\n{error}") from error
+
+
+def _read_policy(file: IO[bytes]) -> "Policy":
+    from policy import load_policy
+
+    with _explaining(f"{file.name} is not a valid policy."):
+        return load_policy(file.read())
+
+
+def _judge_by_file(file: IO[bytes]) -> Callable[..., "Verdict"]:
+    from policy import Call
+
+    draft = _read_policy(file)
+    return lambda environment="", **call: draft.judge(Call(environment=environment or "default", **call))
+
+
+def _judge_by_active_policy() -> Callable[..., "Verdict"]:
+    prepare()
+    from approvals.judging import try_call
+    from approvals.policies import active_policy
+
+    return partial(try_call, active_policy().policy)
+
+
+def _print_changes(heading: str, changes: "Changes") -> None:
+    from approvals.visible_text import one_line
+
+    if not changes.count:
+        return
+    click.secho(f"{heading} ({changes.count:,})\n", bold=True)
+    for change in changes.listed:
+        rule = f", by rule {one_line(change.rule, 200)}" if change.rule else ""
+        click.echo(
+            f"  {change.agent}  {one_line(change.tool, 200)}  {change.summary}\n"
+            f"    {change.before} -> {change.after}{rule}\n"
+            f"    {change.at:%Y-%m-%d %H:%M} UTC  {change.fate}  {change.request}\n"
+        )
+    if changes.unlisted:
+        click.echo(f"  {changes.unlisted:,} more. Raise --list to see them.\n")

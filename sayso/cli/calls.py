@@ -1,0 +1,53 @@
+"""Reads a file of tool calls, one JSON object to a line."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from audit import jsontext
+
+KINDS = {"tool": str, "arguments": dict, "facts": dict, "agent": str, "environment": str, "reason": str}
+UNDECODED = re.compile("[\udc80-\udcff]")
+EXAMPLE = '{"tool": "Bash", "arguments": {"command": "ls"}}'
+
+
+def read_calls(file: io.BufferedReader) -> Iterator[dict[str, Any]]:
+    """The keys of each line that describe a call. Stops at the first bad line, and names it."""
+    with _decode(file) as lines:
+        for number, raw in enumerate(lines, start=1):
+            # Files that were joined have a byte order mark at the start of each.
+            if line := raw.lstrip("\ufeff").strip():
+                try:
+                    yield _read_call(line)
+                except ValueError as error:
+                    raise click.ClickException(f"Line {number} of {file.name}: {error}") from None
+
+
+def _decode(file: io.BufferedReader) -> io.TextIOWrapper:
+    # Windows PowerShell writes UTF-16.
+    if file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return io.TextIOWrapper(file, "utf-16", errors="replace")
+    return io.TextIOWrapper(file, "utf-8", errors="surrogateescape")
+
+
+def _read_call(line: str) -> dict[str, Any]:
+    if UNDECODED.search(line):
+        raise ValueError("It is not UTF-8. Save the file as UTF-8.")
+    try:
+        value = jsontext.parse(line)
+    except jsontext.InvalidJSON as error:
+        cause = str(error).replace("line 1 column", "column")
+        raise ValueError(f"{cause} Write each call on one line, like {EXAMPLE}") from None
+    if not isinstance(value, dict) or not value.get("tool"):
+        raise ValueError(f'Expected an object with a "tool", like {EXAMPLE}')
+    call = {name: value[name] for name in KINDS if value.get(name) is not None}
+    for name, given in call.items():
+        if not isinstance(given, KINDS[name]):
+            raise ValueError(f'"{name}" must be {"an object" if KINDS[name] is dict else "a string"}.')
+    if "\0" in call.get("agent", ""):
+        raise ValueError('"agent" cannot hold a NUL character.')
+    return call
