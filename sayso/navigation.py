@@ -20,10 +20,13 @@ class Link(NamedTuple):
 MAIN = [
     Link(_("Inbox"), "inbox", lambda person: person.decides or person.is_auditor, also_under="/requests/"),
     Link(_("Agents"), "agents", lambda person: person.decides or person.is_auditor or person.agents.exists()),
+    Link(_("Policy"), "policy", lambda person: person.is_admin or person.is_auditor),
 ]
 
 # Gathered under Settings.
-SETTINGS: list[Link] = []
+SETTINGS: list[Link] = [
+    Link(_("Media"), "media_origins", lambda person: person.is_admin),
+]
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from approvals.pages import agents, batch, decisions, desk, edit
 
@@ -11,5 +11,6 @@ urlpatterns = [
     path("agents/", agents.overview, name="agents"),
     path("agents/<agent:name>/", agents.agent, name="agent"),
     path("standing-approvals/<number:id>/revoke/", agents.revoke_standing, name="revoke_standing"),
-    path("welcome/", desk.desk, name="welcome"),
+    path("welcome/", include("approvals.pages.welcome")),
+    path("", include("approvals.pages.policy.urls")),
 ]

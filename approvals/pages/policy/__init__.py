@@ -1,0 +1,1 @@
+"""The policy's editor and versions, and the media origins."""

@@ -1,0 +1,74 @@
+"""Edit, review the difference, activate."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from accounts.models import Role
+from accounts.permissions import PersonRequest, for_people
+from approvals.actions.organisation import activate_policy
+from approvals.pages.policy.diffs import show_changes
+from approvals.pages.policy.drafts import Draft, read_base, read_draft
+from approvals.pages.policy.trials import CallForm
+from approvals.versions import find_version
+from approvals.visible_text import one_line
+from audit.errors import Conflict, NotPermitted
+from policy import ready_policies
+
+NOTE_LENGTH = 200
+
+
+@for_people(Role.ADMIN, Role.AUDITOR)
+def edit(request: PersonRequest) -> HttpResponse:
+    if request.method != "POST":
+        return _open(request) if request.user.is_admin else redirect("policy_versions")
+    if not request.user.is_admin:
+        raise NotPermitted(_("Only an admin may change the policy."))
+    draft, based_on, step = read_draft(request), read_base(request), request.POST.get("step")
+    if draft.problems or step == "edit":
+        return _show_editor(request, draft, based_on, chosen=True)
+    if step == "activate":
+        return _activate(request, draft, based_on)
+    return _show_review(request, draft, based_on)
+
+
+def _open(request: PersonRequest) -> HttpResponse:
+    active = find_version()
+    ready = next((each for each in ready_policies() if each.name == request.GET.get("start")), None)
+    return _show_editor(request, Draft((ready or active).text), active.number, chosen=bool(ready))
+
+
+def _show_editor(request: PersonRequest, draft: Draft, based_on: int, *, chosen: bool) -> HttpResponse:
+    """Unless this text was `chosen`, the page puts back a draft that the browser has kept."""
+    context = {
+        "draft": draft,
+        "based_on": based_on,
+        "chosen": chosen,
+        "active": find_version(),
+        "ready": ready_policies(),
+        "call": CallForm(),
+    }
+    return render(request, "policy/editor.html", context, status=400 if draft.problems else 200)
+
+
+def _show_review(request: PersonRequest, draft: Draft, based_on: int) -> HttpResponse:
+    active = find_version()
+    context = {
+        "draft": draft,
+        "based_on": based_on,
+        "active": active,
+        "changes": show_changes(active.text, draft.text),
+        "note": request.POST.get("note", ""),
+    }
+    return render(request, "policy/review.html", context)
+
+
+def _activate(request: PersonRequest, draft: Draft, based_on: int) -> HttpResponse:
+    note = one_line(request.POST.get("note", ""), NOTE_LENGTH)
+    try:
+        version = activate_policy(draft.text, note=note, based_on=based_on, actor=request.user)
+    except Conflict:
+        return _show_review(request, draft, based_on)
+    messages.success(request, _("Version %(number)s is active.") % {"number": version.number})
+    return redirect("policy")

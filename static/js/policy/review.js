@@ -1,0 +1,3 @@
+import { backtest } from "./ask.js";
+
+backtest();
