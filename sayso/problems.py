@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, TooManyFieldsSent
 from django.db import InterfaceError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.loader import render_to_string
@@ -59,6 +59,8 @@ def handle_exception(error: Exception, context: Mapping[str, Any]) -> HttpRespon
             return problem(error.status, error.code, str(error))
         case exceptions.ValidationError():
             return problem(400, "invalid", " ".join(list(_flatten(error.detail))[:10]))
+        case TooManyFieldsSent():
+            return problem(400, "invalid", "The query string has too many fields.")
         case exceptions.NotAuthenticated():
             return problem(401, "unauthenticated", "Send your key in the header Authorization: Bearer KEY.")
         case exceptions.Throttled():

@@ -121,7 +121,7 @@ class BatchItem(Strict):
 
 class Batch(Reason):
     decision = Word([Choice.APPROVE.value, Choice.REJECT.value])
-    requests = serializers.ListField(child=BatchItem(), min_length=1, max_length=MAX_BATCH)
+    requests = serializers.ListField(child=BatchItem(), max_length=MAX_BATCH)
     confirm = prose("Ignored: a batch never approves what needs CONFIRM.", 200)
 
 
@@ -144,7 +144,7 @@ class Check(Strict):
 
 
 class PageQuery(Query):
-    cursor = Text(required=False)
+    cursor = Text(max_length=200, required=False, help_text="Comes in a page's `next`.")
     limit = serializers.IntegerField(min_value=1, max_value=200, required=False)
 
 

@@ -15,7 +15,8 @@ from approvals.actions.transitions import ensure_visible
 from approvals.actions.votes import Vote
 from approvals.api import answers, bodies
 from approvals.api.answers import RequestObject, present_request, present_standing
-from approvals.api.base import PersonView, paginate
+from approvals.api.base import PersonView
+from approvals.api.paging import paginate
 from approvals.models import ApprovalRequest, StandingApproval
 from policy import Choice
 
@@ -89,10 +90,10 @@ class StandingApprovals(PersonView):
     )
     def get(self, request: Request) -> Response:
         """The standing approvals in force that came from requests you may see."""
-        bodies.PageQuery.read(request.query_params)
+        query = bodies.PageQuery.read(request.query_params)
         found = StandingApproval.objects.in_force(timezone.now()).select_related("agent", "granted_by")
         found = found.filter(request__in=ApprovalRequest.objects.visible_to(self.person))
-        return paginate(found, request, lambda page: [present_standing(each) for each in page])
+        return paginate(found, request, query, lambda page: [present_standing(each) for each in page])
 
 
 class RevokeStandingApproval(PersonView):

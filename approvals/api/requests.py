@@ -18,7 +18,8 @@ from approvals.actions.submit import Submission, submit_request
 from approvals.actions.transitions import ensure_visible
 from approvals.api import bodies
 from approvals.api.answers import RequestObject, RequestPage, present_request, present_requests
-from approvals.api.base import AgentView, SharedView, paginate
+from approvals.api.base import AgentView, SharedView
+from approvals.api.paging import paginate
 from approvals.live.waiting import ask_to_wait
 from approvals.models import ApprovalRequest, Status
 
@@ -44,7 +45,9 @@ class Requests(SharedView):
             found = found.with_status(Status(query["status"]), now)
         columns = {"risk": "risk", "run": "run", "agent": "agent__name"}
         found = found.filter(**{column: query[name] for name, column in columns.items() if name in query})
-        return paginate(found, request, lambda page: present_requests([each.as_of(now) for each in page]))
+        return paginate(
+            found, request, query, lambda page: present_requests([each.as_of(now) for each in page])
+        )
 
     @extend_schema(
         operation_id="submit_request",
