@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from datetime import datetime
 
 from django.apps import apps
+from django.db import OperationalError, connection
 
 from approvals.models import ApprovalRequest
 from audit import jsontext
@@ -63,3 +64,14 @@ def nothing_stored():
     before = snapshot()
     yield
     assert snapshot() == before
+
+
+def full_disk():
+    """While this is entered, the log cannot be appended to."""
+
+    def fail(execute, sql, *rest):
+        if sql.startswith('INSERT INTO "audit_payload"'):
+            raise OperationalError("database or disk is full")
+        return execute(sql, *rest)
+
+    return connection.execute_wrapper(fail)

@@ -1,0 +1,80 @@
+"""The inbox asks the database what `eligibility` works out for one request. They must agree."""
+
+import random
+from datetime import timedelta
+
+from django.utils import timezone
+
+from accounts.models import User
+from approvals import eligibility
+from approvals.models import ApprovalRequest, Decision
+from tests.support.cast import Bot, Person
+
+TEAMS = ["", "", "ops", "ops", "a.b", "aXb", "ops-eu", "a.b,ops", "aXb,ops", "ops,ops-eu"]
+MEMBERSHIPS = [[], ["ops"], ["a.b"], ["a.b", "ops"], ["ops-eu"]]
+
+
+def draw_request(pick, bots, people, now):
+    minutes = [now + timedelta(minutes=count) for count in (-1, 0, 1)]
+    needed = pick([1, 1, 2, 3])
+    return ApprovalRequest(
+        agent=pick(bots),
+        owner=pick([None, *people]),
+        on_behalf_of=pick(["", "nobody", pick(people).username.upper(), pick(people).email]),
+        status=pick(["pending"] * 9 + ["rejected"]),
+        role=pick(["reviewer", "reviewer", "supervisor"]),
+        teams=pick(TEAMS),
+        escalate_to=pick(TEAMS),
+        independent=pick([True, False]),
+        revision=pick([1, 2]),
+        approvals_needed=needed,
+        approvals_given=pick(range(needed)),
+        supervisor_required=pick([True, False]),
+        supervisor_approved=pick([True, False, False]),
+        escalate_at=pick([None, *minutes]),
+        escalated_at=pick([None, None, minutes[0]]),
+        expires_at=pick(minutes + minutes[2:] * 9),
+        timeout_seconds=60,
+        redeem_within_seconds=60,
+    )
+
+
+def could_approve(person, approval):
+    return (
+        approval.status == "pending"
+        and eligibility.can_see(person, approval)
+        and not eligibility.find_obstacle(person, approval)
+        and not eligibility.has_approved(person, approval)
+    )
+
+
+def test_awaiting_and_visible_to_agree_with_eligibility(auditor, admin):
+    pick, now = random.Random(1).choice, timezone.now()
+    cast = [
+        Person(f"{role}{n}", role, teams=teams)
+        for role in ("reviewer", "supervisor")
+        for n, teams in enumerate(MEMBERSHIPS)
+    ]
+    retired = Person("retired", "supervisor", "auditor", teams=["ops"])
+    User.objects.filter(username=retired.name).update(is_active=False)
+    people = list(User.objects.prefetch_related("teams"))
+    bots = [Bot().model, Bot("hers", owner=cast[1]).model, Bot("his", owner=cast[8]).model]
+    requests = ApprovalRequest.objects.bulk_create(draw_request(pick, bots, people, now) for _ in range(500))
+    Decision.objects.bulk_create(
+        Decision(
+            request=each,
+            person=pick(people),
+            choice=pick(["approve", "edit"]),
+            revision=pick([1, 2]),
+            created_at=now,
+        )
+        for each in requests
+    )
+
+    current = [approval.as_of(now) for approval in requests]
+    for person in people:
+        visible = set(ApprovalRequest.objects.visible_to(person).values_list("pk", flat=True))
+        awaiting = set(ApprovalRequest.objects.awaiting(person, now).values_list("pk", flat=True))
+        assert visible == {each.pk for each in current if eligibility.can_see(person, each)}, person
+        assert awaiting == {each.pk for each in current if could_approve(person, each)}, person
+        assert bool(awaiting) is person.decides
