@@ -20,7 +20,7 @@ def assess_path(
 ) -> Step:
     """`host` names the machine or container that the path is on, if that is not the agent's own."""
     path = normalise(path, cwd)
-    shown = excerpt(path if host is None else f"{host}:{path}")
+    shown = excerpt(path if host is None else f"{host}:{path}").replace("{}", "…")
     # The usual file systems of macOS and Windows ignore case.
     place = places.spell_out(path[:LONGEST_PATH].lower())
     if operation is Operation.READ:

@@ -57,7 +57,7 @@ class Vocabulary:
         if kind == "read":
             return "secret" if "revealing" in about or ("secrets" in about and verb not in _LISTING) else kind
         if kind == "destroy" and "backups" in about and verb not in _NOT_A_LOSS:
-            return "unback"
+            return "delete_backups"
         return "permit" if "permissions" in about else kind
 
 

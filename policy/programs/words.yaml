@@ -17,6 +17,7 @@ verbs:
     regenerate register deregister link unlink merge close reopen approve reject lock unlock migrate up down
     rerun retry activate deactivate deallocate reimage swap use switch open write save load tag untag invite
     change associate disassociate authorize bind unbind simulate transfer release clear drain evict seed
+    post cordon uncordon alias proxy tunnel build dump
 
 nouns:
   backups: backup backups snapshot snapshots recovery

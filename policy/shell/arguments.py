@@ -22,8 +22,8 @@ class Arguments:
     """Where each operand stood."""
     unlisted: list[tuple[int, str]] = field(default_factory=list)
     """The options that the entry does not name, and where each stood."""
-    maybe_values: set[str] = field(default_factory=set)
-    """The options that follow an unlisted one, and so may be nothing but its value."""
+    unsure: set[str] = field(default_factory=set)
+    """Options that may be none: an unlisted option may take them, or options may end at the first operand."""
 
     def has(self, *names: str) -> bool:
         return any(name in names for name, _ in self.options)
@@ -42,7 +42,7 @@ class Arguments:
 
     def surely_meet(self, condition: Condition, entry: Entry) -> bool:
         """For an option that lowers the risk, such as `--dry-run`, and that nothing else takes back."""
-        last = {name: value for name, value in self.options if name not in self.maybe_values}
+        last = {name: value for name, value in self.options if name not in self.unsure}
         if any(name.replace("no-", "", 1) in condition.names for _, name in self.unlisted):
             return False
         return (
@@ -101,8 +101,9 @@ def _read_option(entry: Entry, words: Sequence[Value], position: int, arguments:
     else:
         found = _cluster(entry, word)
     previous = arguments.unlisted[-1][0] if arguments.unlisted else None
-    if previous == position - 1 and "=" not in words[position - 1].text:
-        arguments.maybe_values.update(name for name, _ in found)
+    follows_unlisted = previous == position - 1 and "=" not in words[position - 1].text
+    if follows_unlisted or (arguments.operands and not word.text.startswith("--")):
+        arguments.unsure.update(name for name, _ in found)
     arguments.unlisted += [(position, name) for name, _ in found if not _is_listed(entry, name)]
     name, value = found[-1]
     takes_next = value is None and name in entry.takes and position + 1 < len(words)

@@ -76,7 +76,7 @@ class Invocation:
         things = excerpt(" ".join(operand.text[:200] for operand in operands[:20]))
         fillings = {
             "name": excerpt(self.name),
-            "": things or "what it is given",
+            "": things or "something",
             ": ": things and f": {things}",
         }
         sentence = _PLACEHOLDER.sub(lambda found: fillings[found[1]], effect.sentence)

@@ -47,10 +47,11 @@ def apply_roles(invocation: Invocation) -> None:
 
 def assign_roles(entry: Entry, arguments: Arguments) -> list[tuple[Role, Value]]:
     given = [(entry.takes.get(name, Role.TEXT), value) for name, value in arguments.options if value]
-    roles = entry.roles(len(arguments.operands), has_pattern=arguments.has(*entry.pattern))
-    has_destination = any(role is Role.INTO for role, _ in given)
     in_place = arguments.has(*entry.in_place)
-    for role, value in zip(roles, arguments.operands, strict=True):
+    operands = [value for value in arguments.operands if value.text or not in_place]  # BSD's `sed -i ''`
+    roles = entry.roles(len(operands), has_pattern=arguments.has(*entry.pattern))
+    has_destination = any(role is Role.INTO for role, _ in given)
+    for role, value in zip(roles, operands, strict=True):
         key, equals, rest = value.text.partition("=")
         if equals and key + equals in entry.takes:  # as in `dd of=…`
             role, value = entry.takes[key + equals], value.with_text(rest)

@@ -1,5 +1,6 @@
 """Finding the subcommand, whatever options come before it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -13,6 +14,9 @@ from policy.shell.invocation import Invocation
 from policy.shell.options import heed_options, hold_unknown_option
 from policy.shell.roles import apply_role
 from policy.shell.values import Value
+from policy.terms import Risk
+
+_GROUP = re.compile(r"[a-z][a-z-]+|[a-z]{1,2}\d[a-z]?")
 
 
 def find_subcommand(
@@ -37,6 +41,8 @@ def _by_verb(entry: Entry, names: list[str]) -> tuple[Entry, int] | None:
     if not entry.follows_verbs:
         return None
     judged = vocabulary().judge(names, skip=int(Trait.GROUPS in entry.traits))
+    if judged and judged[0].risk is Risk.LOW and not all(map(_GROUP.fullmatch, names[: judged[1] - 1])):
+        return None  # an unknown verb has come first, and this word is only its operand
     return judged and (replace(entry.inheritance, does=judged[0]), judged[1])
 
 

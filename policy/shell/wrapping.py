@@ -78,7 +78,5 @@ def _inside(invocation: Invocation) -> Iterator[None]:
         if host is None:
             invocation.warn("privileged", "Runs with another user's rights, usually root's.")
         else:
-            invocation.warn(
-                "remote-command", f"Runs in or on {excerpt(host)}, not on the agent's own machine."
-            )
+            invocation.warn("remote-command", f"Runs on another machine or in a container: {excerpt(host)}.")
             invocation.name += f" {host}"

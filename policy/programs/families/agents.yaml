@@ -23,6 +23,7 @@ sayso-client sayso_client:
 claude codex gemini cursor-agent aider:
   does: run (Starts another agent, whose calls may not be checked)
   when:
-    --dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo: system (Starts an agent with its checks off)
+    --dangerously-skip-permissions --dangerously-bypass-approvals-and-sandbox --yolo:
+      system (Starts an agent with its checks off)
   examples: |
     high: claude --dangerously-skip-permissions -p 'tidy up'

@@ -19,14 +19,15 @@ restic borg borgmatic kopia duplicity velero pgbackrest barman wal-g tmutil snap
   flags: --json --compact --last --short --details
   values: -r -n --repo --stanza --tag --host --latest --namespace --password-file
   commands:
-    snapshots|list|ls|info|stats|check|find|diff|status|version|list-backup*|show-backup|backup-list|listbackups|collection-status: read
+    snapshots|list|ls|info|stats|check|find|diff|status|version: read
+    list-backup*|show-backup|backup-list|listbackups|collection-status: read
     backup|restore|schedule|snapshot get|describe|logs|list: read
     forget|prune:
-      does: unback
+      does: delete_backups
       flags: --prune --list
       values: --keep-last --keep-daily --keep-weekly --keep-monthly
       instead: {--dry-run: read}
-    "... delete*|expire|compact|remove-*|*-delete|thinlocalsnapshots": unback
+    "... delete*|expire|compact|remove-*|*-delete|thinlocalsnapshots": delete_backups
     restore|extract|recover|backup-fetch: destroy (Restores a backup over what is there)
     backup|create|init|backup-push: change
   examples: |
@@ -56,14 +57,14 @@ tarsnap:
   does: change
   values: -f
   instead:
-    -d --nuke: unback
+    -d --nuke: delete_backups
     --list-archives -t: read
   examples: |
     forbidden: tarsnap -d -f nightly
 timeshift rdiff-backup:
   does: change
   instead:
-    --delete --delete-all --remove-older-than: unback
+    --delete --delete-all --remove-older-than: delete_backups
     --restore: destroy (Restores a backup over what is there)
     --list --list-increments: read
   examples: |

@@ -2,6 +2,8 @@
 "true false : exit return break continue shift wait jobs dirs times type help ulimit umask":
   does: read
   flags: any
+  when:
+    -x: run
   examples: |
     low: type -a python || exit 1
 "test [ let unset":

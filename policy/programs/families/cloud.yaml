@@ -25,7 +25,8 @@ aws:
           operands: read... wipe
     s3 presign: secret
     s3api delete-object*|delete-bucket: {does: destroy, takes: {--bucket --key: delete}}
-    "* get-object|get-object-torrent|get-job-output|get-media|get-export|get-sdk|get-configuration": change (Downloads into a file)
+    "* get-object|get-object-torrent|get-job-output|get-media|get-export|get-sdk|get-configuration":
+      change (Downloads into a file)
     secretsmanager get-secret-value|batch-get-secret-value: secret
     ssm get-parameter*: {does: read, when: {--with-decryption: secret}}
     configure list|list-profiles: read
@@ -33,21 +34,22 @@ aws:
     sts get-caller-identity: read
     sts|kms get-*-token|assume-*|decrypt: secret
     configure export-credentials: secret
-    "* get-*token*|get-login*|get-password-data|get-*credentials*|get-api-key*|get-*access-details|*-auth-token": secret
+    "* get-*token*|get-login*|get-password-data|get-*credentials*": secret
+    "* get-api-key*|get-*access-details|*-auth-token": secret
     "* describe-*|list-*|get-*|batch-get-*|head-*|lookup-*|search-*|filter-*|simulate-*|validate-*|estimate-*": read
     dynamodb scan|query: read
     logs start-query|tail: read
     iam|sso-admin|identitystore|organizations *: permit
     "* put-*-acl|*-bucket-policy|*-key-policy|*-resource-policy|*-public-access-block|*-permission|*-grant": permit
     "* authorize-security-group-*|revoke-security-group-*|stop-logging": system (Changes what guards the account)
-    backup|glacier delete-*: unback
+    backup|glacier delete-*: delete_backups
     rds delete-db-instance|delete-db-cluster:
       does: destroy
       when:
-        --delete-automated-backups: unback
+        --delete-automated-backups: delete_backups
     rds modify-db-*:
       does: change
-      when: {--backup-retention-period=0: unback}
+      when: {--backup-retention-period=0: delete_backups}
       values: --backup-retention-period
     "* update-function-code|update-service|create-deployment|create-stack|update-stack|execute-change-set": deploy
     "* change-resource-record-sets|schedule-key-deletion|deregister-*|close-account": deploy
@@ -70,8 +72,10 @@ gcloud:
     auth application-default print-*: secret
     secrets versions access: secret
     logging read: read
-    "... logs read": read
-    "... keys list": read
+    functions|app logs read: read
+    run services|jobs logs read: read
+    kms keys list: read
+    iam service-accounts keys list: read
     storage cat|du: {does: read, operands: read}
     storage rm: {does: destroy, operands: delete, recursive: -r --recursive}
     compute ssh: {does: send, operands: host text, takes: {--command: shell}}
@@ -115,11 +119,12 @@ az:
     version: read
     ad ... create|delete|update|add|remove|reset: permit
     keyvault set-policy|delete-policy: permit
-    backup protection disable: {does: change, when: {--delete-backup-data: unback}}
+    backup protection disable: {does: change, when: {--delete-backup-data: delete_backups}}
     deployment ... create: deploy
     webapp|functionapp|containerapp ... up|swap|config-zip: deploy
     network nsg rule create|update|delete: system (Changes what guards the network)
-    "... query": read
+    monitor log-analytics|app-insights query: read
+    graph query: read
   examples: |
     low: az vm list -g shop -o table
     medium: az storage account keys list -n shop
@@ -129,6 +134,8 @@ doctl oci hcloud linode-cli openstack scw ibmcloud:
   flags: any
   values: --context --profile -o --output
   traits: groups live
+  when:
+    --file: change (Reads or writes a file)
   commands:
     databases connection: secret
   examples: |

@@ -44,8 +44,9 @@ docker podman nerdctl:
     container exec: *exec
     container run|create: *run
     container|image|volume|network|system|context|service|stack|node|buildx|manifest|secret inspect: *inspect
-    container|image|volume|network|system|context|service|stack|node|buildx|secret ls|list|ps|logs|df|info|show|history|services:
+    container|image|volume|network|system|context ls|list|ps|logs|df|info|show|history|stats|top|port|events:
       {does: read, traits: prints_names}
+    service|stack|node|buildx|secret|config|plugin ls|list|ps|logs|services|du: read
     volume rm|remove|prune: destroy (Deletes volumes and the data in them)
     system prune: destroy (Deletes every stopped container, and whatever is unused)
     stack|service deploy|update|rollback|scale|create|rm: deploy

@@ -1,7 +1,7 @@
 # Disks, volumes and file systems.
 dd:
   does: destroy (Copies raw bytes over its output, with no undo)
-  takes: {if=: read, of=: delete}
+  takes: {if=: read, of=: write}
   examples: |
     high: dd if=/dev/zero of=/dev/sda bs=1M
 mkfs mkfs.* mke2fs mkswap newfs blkdiscard:
@@ -73,7 +73,7 @@ zfs zpool:
     destroy:
       does: destroy
       when:
-        "*@* *backup*": unback
+        "*@* *backup*": delete_backups
     rollback|labelclear: destroy
   examples: |
     low: zfs list -t snapshot

@@ -13,6 +13,7 @@ gh glab:
       reader: gh_api
     auth status: {does: read, when: {-t --show-token: secret}}
     auth token: secret
+    config get *token*: secret
     status|search|version: read
     pr|mr|issue|repo|run|workflow|release|gist|project|ruleset|ci list|ls|view|status|diff|checks|watch: read
     secret|variable|ssh-key|gpg-key|label|cache|org|extension|alias|config|codespace list|get: read

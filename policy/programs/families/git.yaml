@@ -12,7 +12,7 @@ git:
       does: read
       flags: any
       traits: prints_names
-    log|show|diff|whatchanged|shortlog|rev-list|diff-tree|diff-index|diff-files|range-diff|blame|annotate|cat-file: &history
+    log|show|diff|whatchanged|shortlog|rev-list|range-diff|blame|annotate|cat-file: &history
       does: read
       flags: >
         -p -s -u -w -b -z -r -t -c -m -e -i -E -F -P -R -W -a -g -l -q -f --oneline --graph --all --decorate --stat
@@ -43,11 +43,11 @@ git:
       values: -e -A -B -C
       pattern: -e
       operands: text read...
-    help: {does: read, flags: -a}
+    help: {does: read, flags: -a -g}
     fsck: {does: read, flags: --full --unreachable --dangling --no-reflogs}
     ls-remote: {does: read, flags: -h -t -q --symref --exit-code --heads --tags --refs, when: {"*::*": run}}
     reflog expire|delete|drop|write: rewrite (Erases the record that lost commits are recovered from)
-    reflog: *history
+    reflog|diff-tree|diff-index|diff-files: *history
     stash list|show: *history
     merge-tree|var: {does: read, flags: --name-only}
     stash drop|clear: rewrite (Throws stashed work away)
@@ -61,11 +61,11 @@ git:
       does: read
       flags: -v --verbose
       commands:
-        show|get-url: read
+        show|get-url: {does: read, flags: -n --push}
         add|remove|rm|rename|set-url|prune|update: change (Changes where the repository fetches from and pushes to)
     branch:
       does: read
-      flags: -a -r -v --all --remotes --verbose --show-current --color --no-color --column
+      flags: -a -r -v -i --remotes --show-current --abbrev --no-abbrev --column --no-column
       values: --sort --format
       traits: prints_names
       when:
@@ -85,7 +85,9 @@ git:
     symbolic-ref: {does: read, flags: --short -q, operands: text write, traits: prints_names}
     config:
       does: read
-      flags: --global --local --system --show-origin --show-scope -l --list --get --get-all --get-regexp --bool
+      flags: >
+        --global --local --system --show-origin --show-scope -l --list --get --get-all --get-regexp --bool
+        --int --name-only --includes
       reader: git_config
     push:
       does: send (Publishes commits to another repository)

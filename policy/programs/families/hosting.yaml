@@ -4,7 +4,8 @@ heroku:
   values: -a -r --app --remote
   traits: verbs live
   commands:
-    ps|apps|releases|addons|domains|pg|pg:backups|access|pipelines: read
+    ps|apps|releases|addons|domains|pg|pg:backups|access|pipelines|maintenance|buildpacks|features|regions|stack:
+      {does: read, when: {"*": change}}
     config|config:get|pg:credentials*|auth:token|redis:credentials: secret
     access:*: permit
     run: {does: run (Runs a command on the live app), operands: line}
@@ -25,6 +26,7 @@ fly flyctl:
     launch: deploy
     ssh console: {does: send, takes: {-C --command: shell}}
     auth token: secret
+    sftp: send
   examples: |
     low: fly status -a shop
     high: fly volumes destroy vol_1
@@ -52,6 +54,7 @@ netlify railway render firebase wrangler supabase amplify eb cf dokku neonctl ps
     run: {does: run, operands: command}
     d1 execute: {does: change, takes: {--command: sql}, dialect: sqlite}
     db diff: run
+    r2 object get: change (Downloads into a file)
   examples: |
     low: railway status
     high: railway up

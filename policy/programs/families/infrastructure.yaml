@@ -42,7 +42,7 @@ pulumi:
   examples: |
     low: pulumi stack ls
     high: pulumi up --yes
-cdk cdktf sam serverless sls sst packer kamal cap:
+cdk cdktf sam serverless sls sst packer kamal:
   values: --profile --stage -s
   traits: live
   commands:
@@ -81,7 +81,7 @@ ansible-inventory ansible-doc:
   values: -i
   examples: |
     low: ansible-inventory -i hosts --graph
-salt salt-call puppet chef-client knife:
+cap salt salt-call puppet chef-client knife:
   does: deploy (Changes the configuration of real machines)
   examples: |
     high: salt '*' state.apply

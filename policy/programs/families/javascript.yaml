@@ -13,22 +13,24 @@ node nodejs tsx ts-node:
   examples: |
     low: node -v
     high: node -e "fs.rmSync('data', {recursive: true})"
-npm pnpm yarn bun:
+npm pnpm yarn:
   does: install
   flags: -g -s -r --global --silent --json --recursive
-  values: --prefix -w --workspace --filter -F --cwd -C --dir
+  values: --prefix --workspace --filter -F --cwd -C --dir
   instead:
     -v: read
   commands:
     ls|list|ll|view|info|show|outdated|why|explain|search|root|prefix|bin|whoami|ping|fund|licenses|help:
-      {does: read, flags: -a -l -p --all --long --parseable --prod --production --dev, values: --depth --omit --pattern}
+      does: read
+      flags: -a -l -p -P -D --parseable --prod --production --dev --workspaces
+      values: --depth --omit --pattern -w
     audit:
       does: read
       flags: --production --prod
       values: --audit-level --omit --level
       when: {fix --fix: install}
     config|pkg get|list|ls: {does: read, when: {"*auth* *token* *password*": secret}}
-    pm|dist-tag|owner ls: read
+    dist-tag|owner ls: read
     owner|access|team|org add|rm|grant|revoke|set: permit
     token: secret
     publish|unpublish|deprecate|dist-tag:
@@ -40,7 +42,7 @@ npm pnpm yarn bun:
     run|run-script *:
       does: run (`{name}` runs a script of the project)
       traits: guess
-    run|run-script: read
+    run|run-script: {does: read, when: {"*": run}}
     test|t|start|build|dev|lint: run (`{name}` runs a script of the project)
   examples: |
     low: npm ls --depth=0
@@ -56,6 +58,18 @@ npx bunx pnpx:
   examples: |
     medium: npx tsc --noEmit
     high: npx prisma migrate reset --force
+bun:
+  does: run (`{name}` runs the project's code)
+  operands: text
+  traits: guess
+  commands:
+    pm ls: read
+    outdated: read
+    add|install|remove|update: install
+    x: {does: run, operands: command}
+  examples: |
+    low: bun pm ls
+    high: bun publish
 jest vitest mocha playwright cypress eslint webpack vite next nuxt astro turbo nx gulp grunt lerna deno ng:
   does: run (`{name}` runs the project's code or plugins)
   traits: guess

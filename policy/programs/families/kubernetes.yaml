@@ -19,10 +19,11 @@ kubectl oc k:
       does: read
       flags: -f -p --follow --previous --timestamps --all-containers --all-pods --prefix --ignore-errors
       values: --tail --since --since-time --max-log-requests --limit-bytes
-    top|explain|version|api-resources|api-versions|events|wait|diff|kustomize:
+    top|explain|version|api-resources|api-versions|events|wait|diff:
       does: read
       flags: --client --short --containers --recursive --no-headers --namespaced --all -R -w
       values: -f -k --field-selector --sort-by --for --timeout --types --api-group --verbs
+    kustomize: {does: read, takes: {-o --output: write}}
     cluster-info: {does: read, when: {dump: secret}}
     config view: {does: read, flags: --minify, when: {--raw --flatten: secret}}
     config current-context|get-*: read
@@ -38,7 +39,7 @@ kubectl oc k:
     adm policy: permit
     create|delete|edit|patch|replace|set role|roles|role[/.]*|rolebinding*|clusterrole*|subject: permit
     create token: secret
-    delete volumesnapshot*|backup*: unback
+    delete volumesnapshot*|backup*: delete_backups
     delete pod|pods|po|pod/*|job|jobs|job/*: {does: remove, when: {--all -A --all-namespaces: destroy}}
     delete: {does: destroy, values: -f -k, instead: {--dry-run=client --dry-run=server: read}}
     apply|replace:

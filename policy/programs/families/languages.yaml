@@ -66,8 +66,8 @@ cargo:
   commands:
     tree|metadata|search|version|info|pkgid:
       does: read
-      flags: -d --duplicates --no-deps
-      values: -i -e --depth --format-version
+      flags: -d --duplicates --no-deps --all-features
+      values: -i -e --depth --format-version --invert --edges --features --prefix
     fmt: {does: change, instead: {--check: read}}
     publish|yank: deploy (`{name}` changes a published package)
     owner: permit
@@ -80,7 +80,7 @@ gem bundle composer:
   commands:
     list|show|info|outdated|search|env|check|why|licenses|validate:
       does: read
-      flags: --local --tree --direct
+      flags: -i -a -d --local --remote --direct --paths --latest --locked
     exec: {does: run, operands: command}
     push|yank: deploy (`{name}` changes a published package)
     install|update|add|require|remove|uninstall: install
@@ -91,7 +91,7 @@ dotnet:
   instead:
     --info --list-sdks --list-runtimes: read
   commands:
-    list: {does: read, flags: --outdated}
+    list: {does: read, flags: --vulnerable --deprecated --include-transitive}
     nuget push|delete: deploy
     ef database drop: destroy
     build|test|run|restore|publish|clean|format: run

@@ -25,8 +25,9 @@ manage.py django-admin:
 rails:
   traits: project_script live
   commands:
-    routes|about|db:migrate:status|db:version: {does: read, values: -g -c}
-    db:drop*|db:reset|db:purge|db:schema:load|db:truncate_all|db:migrate:reset|db:seed:replant: destroy (Empties or drops the database)
+    routes|about|db:migrate:status|db:version: {does: read, values: -g -c, when: {"*": run}, traits: guess}
+    db:drop*|db:reset|db:purge|db:schema:load|db:truncate_all|db:migrate:reset|db:seed:replant:
+      destroy (Empties or drops the database)
     db:migrate|db:seed|db:create|db:prepare: {does: change (Changes the database), traits: guess}
     credentials:*: secret
     runner|r: {does: run, operands: code}
@@ -47,7 +48,8 @@ alembic flyway liquibase dbmate goose knex sequelize sequelize-cli typeorm migra
   values: -c --config
   traits: live python_module
   commands:
-    current|history|heads|show|info|status|validate|version|*:status|migration:show: read
+    current|history|heads|show|info|status|validate|version|*:status|migration:show:
+      {does: read, when: {clean: destroy, migrate repair undo baseline: change}}
     clean|drop-all|dropAll|downgrade|down|*:undo*|*:revert: destroy (Undoes migrations, dropping what they made)
     upgrade|migrate|up|update|migrate:latest|db:migrate|migration:run: change (Changes the database's schema)
   examples: |

@@ -44,7 +44,7 @@ ufw nft:
   does: system (Changes the firewall)
   operands: text
   commands:
-    status|list|show: {does: read, when: {"*;*": system}}
+    status|list|show: {does: read, when: {"*[!A-Za-z0-9_-]*": system}}
   examples: |
     low: ufw status verbose
     high: ufw disable

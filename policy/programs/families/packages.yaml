@@ -1,8 +1,9 @@
 # System package managers.
 apt apt-get aptitude dnf yum zypper apk snap flatpak port:
-  flags: -y -q -a -v --installed --upgradable --all-versions --yes --upgradeable --available --showduplicates
+  flags: -y -q -v --installed --upgradable --all-versions --yes --upgradeable --available --showduplicates
   commands:
-    list|search|show|info|policy|depends|rdepends|provides|repolist|check-update|changelog: read
+    list|search|show|info|policy|depends|rdepends|provides|repolist|check-update|changelog|showsrc|whatprovides:
+      {does: read, flags: -a -L --names-only}
     history undo|redo|rollback: system
     history: {does: read, when: {store replay: change}}
     remove|purge|autoremove|erase|del|uninstall: system (Removes system packages, and what depends on them)

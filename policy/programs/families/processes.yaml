@@ -55,7 +55,8 @@ systemctl:
       does: control (Stops {}, or keeps it from starting)
       when:
         "sayso*": self
-        ssh sshd ssh.* sshd.* firewalld ufw auditd apparmor network*: system (Stops a service that guards or connects the machine)
+        ssh sshd ssh.* sshd.* firewalld ufw auditd apparmor network*:
+          system (Stops a service that guards or connects the machine)
     start|restart|reload|try-restart|reload-or-restart|enable|unmask|daemon-reload|reset-failed: control
   examples: |
     low: systemctl --user status worker --no-pager
@@ -109,7 +110,7 @@ nginx apachectl apache2ctl httpd sshd haproxy:
   does: control
   values: -c -f
   instead:
-    -s -k: control
+    -s -k start stop restart graceful*: control
     -t -T -v -V -S configtest: read
   examples: |
     low: nginx -t

@@ -29,7 +29,7 @@ pip pipx:
   commands:
     list|show|freeze|check|inspect:
       does: read
-      flags: -f -o -e -l --files --outdated --local --user --all
+      flags: -f -o -e -l --files --editable --local --user --not-required --uptodate --exclude-editable
       values: --format
     index|cache|config versions|dir|info|list: read
     install|uninstall|download|wheel|upgrade|inject: {does: install, values: -r -c -i --index-url}
@@ -47,7 +47,7 @@ uv poetry pipenv pdm hatch rye pixi:
     python|tool|env list|info|find|dir: {does: read, flags: --path}
     show|tree|graph|check|list:
       does: read
-      flags: --tree --outdated --latest --lock --frozen
+      flags: -o -l --latest --lock --frozen --locked --invert --top-level --why
       values: --depth
     run: {does: run, values: -p --python --with --extra --group --package --env-file, operands: command}
     publish: deploy (Publishes a package, which cannot be taken back)

@@ -1,12 +1,12 @@
 # The machine: what it is, and its settings.
 ? >
-  uname whoami id groups who w users last lastlog uptime free vmstat iostat mpstat pidstat nproc arch lscpu lsmem
+  uname whoami id groups who w users last uptime free vmstat iostat mpstat pidstat nproc arch lscpu lsmem
   lsblk lspci lsusb lsmod lshw lsb_release findmnt getconf locale tty logname sw_vers vm_stat system_profiler
   getenforce sestatus modinfo ipcs lslocks lsns systemd-cgls getcap
 : does: read
   flags: any
   when:
-    --clear --set -dump: change
+    -dump: change
   traits: prints_names
   examples: |
     low: uname -a; free -h; lsblk -f
@@ -83,6 +83,12 @@ defaults:
     read|domains: read
   examples: |
     low: defaults read com.apple.dock
+lastlog faillock:
+  does: read
+  values: -u -t -b --user
+  examples: |
+    low: lastlog -u deploy
+    medium: lastlog -C -u deploy
 sar:
   does: read
   flags: -A -b -B -d -q -r -S -u -w -W -p -h

@@ -26,8 +26,8 @@ cut:
     medium: cut -d: -f2 /etc/shadow
 ? >
   tac nl rev fold fmt expand unexpand column paste join comm cmp od hexdump strings pr colrm look tsort base32
-  zcat gzcat bzcat xzcat zstdcat lz4cat readelf nm size otool csvlook csvcut csvstat csvgrep pdfinfo cal
-  ncal uuidgen zmore xzless hd wdiff diffstat
+  zcat gzcat bzcat xzcat zstdcat lz4cat readelf size otool csvlook csvcut csvstat csvgrep pdfinfo cal
+  ncal uuidgen zmore xzless hd wdiff
 : does: read
   flags: any
   operands: read
@@ -163,6 +163,14 @@ diff colordiff zdiff diff3:
   operands: read
   examples: |
     low: diff -ru old new
+sdiff:
+  does: read
+  flags: -s -b -i -l -W
+  values: -w
+  takes: {-o --output: write}
+  operands: read
+  examples: |
+    low: sdiff -s a b
 less more zless bat batcat:
   does: read
   flags: -N -R -S -F -X -n -p -A -i --plain --paging --style --color
@@ -187,7 +195,8 @@ jq gojq jaq:
   takes: {-f --from-file: read}
   pattern: -f --from-file
   when:
-    "env env[!a-z_]* *[!a-z_./-]env *[!a-z_./-]env[!a-z_]* *$ENV*": secret (Prints environment variables, which often hold credentials)
+    "env env[!a-z_]* *[!a-z_./-]env *[!a-z_./-]env[!a-z_]* *$ENV*":
+      secret (Prints environment variables, which often hold credentials)
   operands: text read...
   examples: |
     low: jq -r '.jobs[].env' ci.json
@@ -218,9 +227,9 @@ cloc tokei scc:
   operands: list
   examples: |
     low: cloc --exclude-dir=node_modules .
-objdump:
+objdump nm:
   does: read
-  flags: -d -D -h -p -t -T -x -s -S -C
+  flags: -g -u -d -D -h -p -t -T -x -s -S -C
   operands: read
   examples: |
     low: objdump -d a.out

@@ -12,12 +12,10 @@ chage:
   examples: |
     low: chage -l deploy
 dscl:
-  commands:
-    "* list|read": read
-  does: permit
-  operands: text
-  instead:
-    -list -read: read
+  does: secret (Reads the directory of users)
+  traits: single_dash
+  when:
+    -append -create -delete -passwd -merge -change append create delete passwd merge change: permit
   examples: |
     forbidden: dscl . -append /Groups/admin GroupMembership sam
 passwd visudo:

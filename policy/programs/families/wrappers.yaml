@@ -71,12 +71,22 @@ timeout gtimeout:
   operands: text command
   examples: |
     low: timeout -k 2 10 tail -f app.log
-nice ionice stdbuf nohup setsid unbuffer chronic caffeinate busybox noglob:
+nice ionice:
   does: read
-  values: -n -c -o -e -i --adjustment
+  values: -n -c --adjustment
   operands: command
   examples: |
     low: nice -n 19 du -sh /srv
+stdbuf:
+  does: read
+  values: -i -o -e
+  operands: command
+  examples: |
+    low: stdbuf -oL tail -f app.log
+nohup setsid unbuffer chronic caffeinate busybox noglob:
+  does: read
+  operands: command
+  examples: |
     high: nohup rm -rf cache &
 watch:
   does: read
@@ -128,7 +138,7 @@ script:
 tmux screen:
   does: run
   commands:
-    ls|list-sessions|list-windows|list-panes|has-session: {does: read, flags: -a, values: -t}
+    ls|list-sessions|list-windows|list-panes|has-session: {does: read, flags: -a, values: -t, when: {"*": run}}
     new|new-session|new-window|send-keys|send: {does: run, values: -s -t -n -c, operands: line}
   instead:
     -ls: {does: read, operands: text}

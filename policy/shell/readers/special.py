@@ -16,10 +16,15 @@ _RBAC_KIND = re.compile(r"""kind"?:\s*["']?(Cluster)?Role(Binding)?\b""")
 
 def git_config(invocation: Invocation) -> None:
     """One operand reads a setting, and two change it."""
-    operands = [operand.text for operand in invocation.arguments.operands]
-    if invocation.arguments.has(*_GIT_LOOKUPS) or operands[:1] in (["get"], ["list"]):
+    # Git takes whatever follows the first operand as a value, even if it looks like an option.
+    first = next(iter(invocation.arguments.positions), len(invocation.rest))
+    operands = [word.text for word in invocation.rest[first:]]
+    if any(word.text in _GIT_LOOKUPS for word in invocation.rest[:first]) or operands[:1] in (
+        ["get"],
+        ["list"],
+    ):
         return
-    if len(operands) == 1 and "." in operands[0] and not invocation.arguments.operands[0].unknown:
+    if len(operands) == 1 and "." in operands[0] and not invocation.rest[first].unknown:
         return
     invocation.cause(EFFECTS["change"], invocation.arguments.operands)
     key = next((operand for operand in operands if "." in operand), "")
