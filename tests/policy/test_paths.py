@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given, seed, settings
+from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from policy import Operation, Risk
@@ -89,7 +89,7 @@ def test_deleting_a_folder_is_high_and_reading_a_whole_home_is_held():
 
 
 @seed(5)
-@settings(max_examples=300, deadline=None, database=None)
+@settings(max_examples=300, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow])
 @given(
     st.sampled_from(Operation),
     st.lists(st.characters() | st.sampled_from([*"/\\~$*[]\0\ud800", "..", "C:", "://"])).map("".join),

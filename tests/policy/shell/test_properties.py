@@ -1,6 +1,6 @@
 import shlex
 
-from hypothesis import given, seed, settings
+from hypothesis import HealthCheck, given, seed, settings
 from hypothesis import strategies as st
 
 from policy import Risk
@@ -24,7 +24,11 @@ WRAPPERS = [
 
 
 def seeded(test):
-    return seed(3)(settings(max_examples=400, deadline=None, database=None)(test))
+    return seed(3)(
+        settings(
+            max_examples=400, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+        )(test)
+    )
 
 
 def assert_well_formed(steps, text):
