@@ -13,6 +13,7 @@ from rest_framework.exceptions import AuthenticationFailed, Throttled
 
 from accounts.actions.keys import hash_secret
 from accounts.models import Agent, Key, User
+from accounts.second_factors import ensure_second_factor
 from accounts.throttling import count_call, seconds_to_next_window
 
 if TYPE_CHECKING:
@@ -50,8 +51,12 @@ class BearerAuthentication(BaseAuthentication):
                 "Sayso does not know this key. Check that it was copied whole."
             ) from None
         now = timezone.now()
-        if not key.works_at(now):
+        if key.has_ended:
             raise AuthenticationFailed("This key has been revoked. Ask an admin for a new one.")
+        if not key.holder.is_active:
+            raise AuthenticationFailed("This key's holder has been deactivated. An admin can undo that.")
+        if key.user:
+            ensure_second_factor(key.user)
         if key.last_used_at is None or now - key.last_used_at > LAST_USE_PRECISION:
             Key.objects.filter(pk=key.pk).update(last_used_at=now)
         return key.holder, key
@@ -62,3 +67,9 @@ class BearerAuthentication(BaseAuthentication):
 
 class BrowserAuthentication(SessionAuthentication):
     """A signed-in browser, with Django's CSRF check."""
+
+    def authenticate(self, request: "Request") -> tuple[User, None] | None:
+        if (found := super().authenticate(request)) is None:
+            return None
+        ensure_second_factor(found[0])
+        return found[0], None

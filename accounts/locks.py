@@ -23,6 +23,13 @@ def lock_person(person: User) -> User:
     return current
 
 
+def lock_with_admins(person: User, actor: User | None) -> User:
+    """The person as they stand now. Every admin is locked too, or two could each remove the other."""
+    admins = User.objects.filter(is_admin=True, is_active=True).values_list("pk", flat=True)
+    locked = lock_people({person.pk, (actor or person).pk, *admins})
+    return locked[locked.index(person)]
+
+
 def lock_agent(agent_id: int) -> Agent:
     return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
 

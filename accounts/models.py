@@ -1,5 +1,4 @@
 from collections.abc import Iterable
-from datetime import datetime
 from enum import StrEnum
 from typing import ClassVar
 
@@ -76,7 +75,14 @@ class User(AbstractBaseUser):
                 Lower("username"),
                 name="username_unique_in_any_case",
                 violation_error_message=_("Somebody already has that user name."),
-            )
+            ),
+            # Independence rules and the identity provider both find a person by their address.
+            models.UniqueConstraint(
+                Lower("email"),
+                condition=~Q(email=""),
+                name="email_unique_in_any_case",
+                violation_error_message=_("Somebody already has that e-mail address."),
+            ),
         ]
 
     @property
@@ -180,8 +186,9 @@ class Key(models.Model):
         assert holder is not None
         return holder
 
-    def works_at(self, now: datetime) -> bool:
-        return self.holder.is_active and (self.ends_at is None or now < self.ends_at)
+    @property
+    def has_ended(self) -> bool:
+        return self.ends_at is not None and self.ends_at <= timezone.now()
 
 
 class Invitation(models.Model):
@@ -201,3 +208,11 @@ class Invitation(models.Model):
     @property
     def is_first_run(self) -> bool:
         return self.invited_by_id is None
+
+    @property
+    def works(self) -> bool:
+        """It gives roles on its sender's authority, so it lapses when they stop being an admin."""
+        if self.expires_at <= timezone.now():
+            return False
+        sender = self.invited_by
+        return sender.is_admin and sender.is_active if sender else not User.objects.exists()

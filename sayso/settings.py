@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from django.http.request import split_domain_port
 
+from accounts.oidc.config import read_provider
 from audit.secret_files import read_or_create
 from sayso import environment as env
 from sayso import mail_settings
@@ -90,6 +91,8 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
     "django_htmx",
     "drf_spectacular",
     "audit",
@@ -110,6 +113,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "accounts.second_factors.RequireSecondFactor",
     "sayso.middleware.use_viewer_time_zone",
     "sayso.middleware.ShowRefusals",
 ]
@@ -168,6 +172,15 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_REAUTHENTICATION_TIMEOUT = env.number("SAYSO_RECENT_SIGN_IN_SECONDS", 900)
 ACCOUNT_RATE_LIMITS = {"login_failed": f"{4 * MAX_FAILED_SIGN_INS}/m/ip,{MAX_FAILED_SIGN_INS}/5m/key"}
+REQUIRE_SECOND_FACTOR = env.flag("SAYSO_REQUIRE_SECOND_FACTOR")
+PASSWORD_RESET_TIMEOUT = 3600
+MFA_ADAPTER = "accounts.adapters.SecondFactorAdapter"
+MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
+MFA_PASSKEY_LOGIN_ENABLED = True
+MFA_REAUTHENTICATION_REQUIRED = False  # Sayso's own check guards those pages, and knows of OpenID Connect.
+MFA_RECOVERY_CODES_SHOW_ONCE = True
+MFA_TOTP_TOLERANCE = 1
+OIDC = read_provider(env.text, env.flag)
 
 # API
 

@@ -1,9 +1,11 @@
 from collections.abc import Iterable
+from typing import Any
 
-from accounts.actions.checks import ensure_admin, ensure_valid
+from accounts.actions.checks import ensure_admin, save_valid
 from accounts.actions.keys import issue_key
 from accounts.actions.teams import find_or_add_teams
 from accounts.events import Event, actor_of
+from accounts.locks import lock_agent
 from accounts.models import Agent, User
 from audit import log
 from audit.errors import Refusal
@@ -30,10 +32,43 @@ def add_agent(
         environments=_clean_environments(environments),
         trust_on_behalf_of=trust_on_behalf_of,
     )
-    ensure_valid(agent)
-    agent.save()
+    save_valid(agent)
     _record(Event.AGENT_CREATED, agent, actor)
     return agent, issue_key(agent, actor=actor)
+
+
+@log.transaction()
+def change_agent(
+    agent: Agent,
+    *,
+    owner: User | None,
+    team: str | None,
+    environments: Iterable[str],
+    trust_on_behalf_of: bool,
+    actor: User | None,
+) -> Agent:
+    ensure_admin(actor)
+    agent = lock_agent(agent.pk)
+    before = _describe(agent)
+    agent.owner = owner
+    agent.team = find_or_add_teams([team], actor=actor)[0] if team else None
+    agent.environments = _clean_environments(environments)
+    agent.trust_on_behalf_of = trust_on_behalf_of
+    if _describe(agent) != before:
+        save_valid(agent)
+        _record(Event.AGENT_CHANGED, agent, actor)
+    return agent
+
+
+@log.transaction()
+def set_agent_active(agent: Agent, *, active: bool, actor: User | None) -> None:
+    """No key of a deactivated agent works, so it can neither ask nor use an approval."""
+    ensure_admin(actor)
+    agent = lock_agent(agent.pk)
+    if agent.is_active != active:
+        agent.is_active = active
+        agent.save(update_fields=["is_active"])
+        _record(Event.AGENT_CHANGED, agent, actor)
 
 
 def _clean_environments(names: Iterable[str]) -> list[str]:
@@ -44,16 +79,17 @@ def _clean_environments(names: Iterable[str]) -> list[str]:
     return cleaned
 
 
+def _describe(agent: Agent) -> dict[str, Any]:
+    return {
+        "agent": agent.pk,
+        "owner": agent.owner_id,
+        "team": agent.team.name if agent.team else None,
+        "environments": agent.environments,
+        "trust_on_behalf_of": agent.trust_on_behalf_of,
+        "active": agent.is_active,
+    }
+
+
 def _record(event: Event, agent: Agent, actor: User | None) -> None:
-    log.record(
-        event,
-        actor=actor_of(actor),
-        tags={"agent": agent.name, "team": agent.team.name if agent.team else ""},
-        data={
-            "agent": agent.pk,
-            "owner": agent.owner_id,
-            "environments": agent.environments,
-            "trust_on_behalf_of": agent.trust_on_behalf_of,
-            "active": agent.is_active,
-        },
-    )
+    data = _describe(agent)
+    log.record(event, actor=actor_of(actor), tags={"agent": agent.name, "team": data["team"]}, data=data)

@@ -1,9 +1,10 @@
 from django.core.exceptions import ValidationError
+from django.db import IntegrityError, transaction
 from django.db.models import Model
 
 from accounts.locks import lock_person
 from accounts.models import User
-from audit.errors import NotPermitted, Refusal
+from audit.errors import Conflict, NotPermitted, Refusal
 
 
 def ensure_admin(actor: User | None) -> None:
@@ -11,8 +12,15 @@ def ensure_admin(actor: User | None) -> None:
         raise NotPermitted("Only an admin may do this.")
 
 
-def ensure_valid(instance: Model) -> None:
+def save_valid(instance: Model) -> None:
     try:
-        instance.full_clean()
+        instance.clean_fields()  # First, because the database cannot even look for a name with a NUL in it.
+        instance.clean()
+        instance.validate_constraints()
+        instance.validate_unique()
+        with transaction.atomic():
+            instance.save()
     except ValidationError as error:
         raise Refusal(error.messages[0]) from error
+    except IntegrityError as error:
+        raise Conflict("Somebody else has just taken that name. Try again.") from error

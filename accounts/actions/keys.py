@@ -4,12 +4,13 @@ from hashlib import sha256
 
 from django.utils import timezone
 
-from accounts.actions.checks import ensure_admin, ensure_valid
+from accounts.actions.checks import ensure_admin, save_valid
 from accounts.events import Event, actor_of
+from accounts.locks import lock_person
 from accounts.models import Agent, Key, User
 from audit import log
 from audit.entries import format_time
-from audit.errors import NotPermitted
+from audit.errors import Conflict, NotPermitted
 
 AGENT_PREFIX = "sayso_agent_"
 USER_PREFIX = "sayso_user_"
@@ -28,13 +29,12 @@ def issue_key(holder: Agent | User, *, name: str = "", actor: User | None) -> st
         ensure_admin(actor)
         prefix, key = AGENT_PREFIX, Key(agent=holder, name=name)
     elif actor in (holder, None):
-        prefix, key = USER_PREFIX, Key(user=holder, name=name)
+        prefix, key = USER_PREFIX, Key(user=lock_person(holder), name=name)
     else:
         raise NotPermitted("A token decides in its holder's name, so only they may make one.")
     secret = prefix + secrets.token_hex(24)
     key.digest, key.hint = hash_secret(secret), secret[: len(prefix) + HINT_LENGTH]
-    ensure_valid(key)
-    key.save()
+    save_valid(key)
     _record(Event.KEY_CREATED, key, actor)
     return secret
 
@@ -50,6 +50,27 @@ def revoke_key(key: Key, *, after: timedelta = timedelta(0), actor: User | None)
         key.ends_at = ends_at
         key.save(update_fields=["ends_at"])
         _record(Event.KEY_REVOKED, key, actor)
+
+
+@log.transaction()
+def rotate_key(key: Key, *, overlap: timedelta, actor: User | None) -> str:
+    """Return the secret of an agent key's successor. Both work until the overlap ends."""
+    ensure_admin(actor)
+    key = Key.objects.select_for_update(no_key=True).get(pk=key.pk)
+    if key.ends_at is not None:
+        raise Conflict("That key has already been rotated or revoked. Make a new key instead.")
+    secret = issue_key(key.holder, name=key.name, actor=actor)
+    revoke_key(key, after=overlap, actor=actor)
+    return secret
+
+
+@log.transaction()
+def replace_keys(agent: Agent, *, overlap: timedelta, actor: User | None) -> str:
+    """Return a new secret, and end every other key of the agent after the overlap."""
+    ensure_admin(actor)
+    for key in agent.keys.order_by("pk"):
+        revoke_key(key, after=overlap, actor=actor)
+    return issue_key(agent, actor=actor)
 
 
 def _record(event: Event, key: Key, actor: User | None) -> None:

@@ -1,16 +1,18 @@
 from collections.abc import Iterable
+from typing import Any
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
-from accounts.actions.checks import ensure_admin, ensure_valid
+from accounts.actions.checks import ensure_admin, save_valid
 from accounts.actions.teams import find_or_add_teams
 from accounts.events import Event, actor_of
-from accounts.locks import lock_people
+from accounts.locks import lock_people, lock_with_admins
 from accounts.models import Role, User
+from accounts.sessions import end_sessions
 from audit import log
-from audit.errors import Conflict, NotPermitted, Refusal
+from audit.errors import Conflict, Refusal
 
 
 def hash_password(password: str | None) -> str:
@@ -36,8 +38,7 @@ def add_person(
     ensure_admin(actor)
     person = User(username=name, email=email, password=password_hash or make_password(None))
     person.set_roles(roles)
-    ensure_valid(person)
-    person.save()
+    _save(person)
     person.teams.set(find_or_add_teams(teams, actor=actor))
     _record(Event.USER_CREATED, person, actor)
     return person
@@ -54,50 +55,56 @@ def change_person(
     actor: User | None,
 ) -> User:
     """Change what is given and leave the rest."""
-    # Every admin is locked, or two could each remove the other.
-    admins = User.objects.filter(is_admin=True, is_active=True)
-    locked = {user.pk: user for user in lock_people({person.pk, *admins.values_list("pk", flat=True)})}
-    if actor and actor.pk not in locked:
-        raise NotPermitted("Only an admin may do this.")
+    person = lock_with_admins(person, actor)
     ensure_admin(actor)
-    person = locked[person.pk]
-    was_admin = person.is_admin and person.is_active
+    before, was_last_admin = (_describe(person), person.email), is_last_admin(person)
+    if person == actor and email not in (None, person.email):
+        raise Conflict("Independence rules match on your e-mail address, so another admin has to change it.")
     if teams is not None:
         person.teams.set(find_or_add_teams(teams, actor=actor))
     if roles is not None:
         person.set_roles(roles)
     person.email = person.email if email is None else email
     person.is_active = person.is_active if active is None else active
-    ensure_valid(person)
-    person.save()
-    if was_admin and not admins.exists():
+    if was_last_admin and not (person.is_admin and person.is_active):
         raise Conflict(f"{person} is the last admin. Make somebody else an admin first.")
-    _record(Event.USER_CHANGED, person, actor)
+    if (_describe(person), person.email) != before:
+        _save(person)
+        _record(Event.USER_CHANGED, person, actor)
+    if not person.is_active:
+        end_sessions(person)  # Or they would come back to life with the account.
     return person
 
 
-def set_password(person: User, password: str) -> None:
-    person.password = hash_password(password)
+def is_last_admin(person: User) -> bool:
+    others = User.objects.filter(is_admin=True, is_active=True).exclude(pk=person.pk)
+    return person.is_admin and person.is_active and not others.exists()
+
+
+def set_password(person: User, password: str, *, actor: User | None = None) -> None:
+    """Django ends every session that began under the old password."""
+    password_hash = hash_password(password)
     with log.transaction():
+        lock_people([person.pk])
+        person.password = password_hash
         person.save(update_fields=["password"])
-        log.record(Event.PASSWORD_CHANGED, actor=actor_of(None), data={"user": person.pk})
+        log.record(Event.PASSWORD_CHANGED, actor=actor_of(actor), data={"user": person.pk})
 
 
-@log.transaction()
-def record_sign_in(person: User, *, address: str) -> None:
-    payload = {"name": person.username, "address": address}
-    log.record(Event.USER_SIGNED_IN, actor=person.actor, data={"user": person.pk}, payload=payload)
+def _save(person: User) -> None:
+    save_valid(person)
+    # An agent names the person it acts for by either, and must never name two.
+    others = User.objects.exclude(pk=person.pk)
+    if others.filter(email__iexact=person.username).exists():
+        raise Conflict(f"{person.username} is somebody else's e-mail address.")
+    if others.filter(username__iexact=person.email).exists():
+        raise Conflict(f"{person.email} is somebody else's user name.")
+
+
+def _describe(person: User) -> dict[str, Any]:
+    return {"user": person.pk, "roles": person.roles, "teams": person.team_names, "active": person.is_active}
 
 
 def _record(event: Event, person: User, actor: User | None) -> None:
-    log.record(
-        event,
-        actor=actor_of(actor),
-        data={
-            "user": person.pk,
-            "roles": person.roles,
-            "teams": person.team_names,
-            "active": person.is_active,
-        },
-        payload={"name": person.username, "email": person.email},
-    )
+    payload = {"name": person.username, "email": person.email}
+    log.record(event, actor=actor_of(actor), data=_describe(person), payload=payload)

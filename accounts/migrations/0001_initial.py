@@ -227,4 +227,13 @@ class Migration(migrations.Migration):
                 violation_error_message="Somebody already has that user name.",
             ),
         ),
+        migrations.AddConstraint(
+            model_name="user",
+            constraint=models.UniqueConstraint(
+                django.db.models.functions.text.Lower("email"),
+                condition=models.Q(("email", ""), _negated=True),
+                name="email_unique_in_any_case",
+                violation_error_message="Somebody already has that e-mail address.",
+            ),
+        ),
     ]

@@ -1,7 +1,7 @@
 """The page behind an invitation or the first-run link."""
 
-from typing import Any
-
+from allauth.account.adapter import get_adapter
+from allauth.account.internal.flows.login import record_authentication
 from allauth.account.utils import perform_login
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -10,40 +10,34 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from accounts.actions.invitations import accept_invitation, find_invitation
-from audit.errors import Refusal
+from accounts.pages.forms import NewPasswordForm, posted, refusals_on
 
 
-def _new_password(label: Any, help_text: Any = "") -> forms.CharField:
-    widget = forms.PasswordInput({"autocomplete": "new-password"})
-    return forms.CharField(label=label, help_text=help_text, strip=False, max_length=1000, widget=widget)
-
-
-class JoinForm(forms.Form):
-    username = forms.CharField(label=_("User name"), widget=forms.TextInput({"autocomplete": "username"}))
+class JoinForm(NewPasswordForm):
+    username = forms.CharField(
+        label=_("User name"), widget=forms.TextInput({"autocomplete": "username", "autocapitalize": "none"})
+    )
     email = forms.EmailField(
         label=_("E-mail address"), required=False, help_text=_("Optional. For notifications.")
     )
-    password1 = _new_password(_("Password"), _("At least 8 characters."))
-    password2 = _new_password(_("Password again"))
 
-    def clean_password2(self) -> None:
-        if self.cleaned_data.get("password1") != self.cleaned_data["password2"]:
-            raise forms.ValidationError(_("The two passwords differ."))
+    field_order = ["username", "email"]
 
 
 def join(request: HttpRequest, token: str) -> HttpResponse:
     invitation = find_invitation(token)
-    form = JoinForm(request.POST or None, initial={"email": invitation.email})
-    form.fields["email"].disabled = bool(invitation.email)
+    form = JoinForm(posted(request))
+    form.fields["password1"].label = _("Password")
+    if not invitation.is_first_run:
+        del form.fields["email"]
     if form.is_valid():
         given = form.cleaned_data
-        try:
+        with refusals_on(form):
             person = accept_invitation(
-                token, name=given["username"], email=given["email"], password=given["password1"]
+                token, name=given["username"], email=given.get("email", ""), password=given["password1"]
             )
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
+            get_adapter().logout(request)
+            record_authentication(request, person, "invitation")
             destination = reverse("welcome") if invitation.is_first_run else "/"
             response: HttpResponse = perform_login(request, person, redirect_url=destination)
             return response

@@ -8,6 +8,7 @@ from django.db.models import prefetch_related_objects
 from django.http.request import split_domain_port, validate_host
 
 from accounts.models import User
+from accounts.second_factors import lacks_second_factor
 from approvals.live.pages import Page, Pages
 
 
@@ -25,6 +26,9 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
         scope: Any = self.scope
         person = scope["user"]._wrapped
         if not isinstance(person, User) or not _is_own_origin(dict(scope["headers"])):
+            await self.close()
+            return
+        if await database_sync_to_async(lacks_second_factor)(person):
             await self.close()
             return
         await database_sync_to_async(prefetch_related_objects)([person], "teams")

@@ -1,4 +1,5 @@
 import sys
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 import click
@@ -67,6 +68,55 @@ def password(name: str, password_stdin: bool) -> None:
     click.echo(f"Set the password of {name}.", err=True)
 
 
+@user.command()
+@click.argument("name")
+@click.option("--role", "roles", type=ROLE, multiple=True, help="Replaces their roles. Repeat for several.")
+@click.option("--team", "teams", multiple=True, help="Replaces their teams. Repeat for several; '' for none.")
+@click.option("--email", help="Replaces their address.")
+@click.option("--activate/--deactivate", "active", default=None, help="Let them back in, or shut them out.")
+def change(
+    name: str, roles: tuple[str, ...], teams: tuple[str, ...], email: str | None, active: bool | None
+) -> None:
+    """Change what is given about a person, and leave the rest."""
+    if not (roles or teams) and email is None and active is None:
+        raise click.UsageError("Say what to change.")
+    prepare()
+    from accounts.actions.people import change_person
+    from accounts.models import Role
+
+    change_person(
+        find_person(name, or_deactivated=True),
+        roles=map(Role, roles) if roles else None,
+        teams=filter(None, teams) if teams else None,
+        email=email,
+        active=active,
+        actor=None,
+    )
+    click.echo(f"Changed {name}.", err=True)
+
+
+@user.command()
+@click.argument("name")
+def reset_second_factors(name: str) -> None:
+    """Remove the second factors of somebody who has lost their device, and sign them out."""
+    prepare()
+    from accounts.actions import second_factors
+
+    second_factors.reset_second_factors(find_person(name), actor=None)
+    click.echo(f"{name} is signed out, and has no second factor.", err=True)
+
+
+@user.command("list")
+def list_users() -> None:
+    """Print each person's name, address, roles, teams and state, with tabs between."""
+    prepare()
+    from accounts.models import User
+
+    for person in User.objects.prefetch_related("teams"):
+        cells = [person.username, person.email, ",".join(person.roles), ",".join(person.team_names)]
+        _print_row(cells, active=person.is_active)
+
+
 @click.group()
 def agent() -> None:
     """Agents and their keys."""
@@ -101,12 +151,46 @@ def add_agent(
     click.echo(key)
 
 
-def find_person(name: str) -> "User":
+@agent.command()
+@click.argument("name")
+@click.option(
+    "--overlap-hours",
+    type=click.IntRange(0, 24 * 365),
+    default=24,
+    show_default=True,
+    help="How long its other keys go on working. 0 revokes them now.",
+)
+def rotate(name: str, overlap_hours: int) -> None:
+    """Print a new key for an agent, and end its others."""
+    prepare()
+    from accounts.actions.keys import replace_keys
+    from accounts.models import Agent
+
+    if not (found := name.isprintable() and Agent.objects.filter(name__iexact=name).first()):
+        raise click.ClickException(f"There is no agent called {name!r}. `sayso agent list` shows them.")
+    click.echo(replace_keys(found, overlap=timedelta(hours=overlap_hours), actor=None))
+
+
+@agent.command("list")
+def list_agents() -> None:
+    """Print each agent's name, owner, team, environments and state, with tabs between."""
+    prepare()
+    from accounts.models import Agent
+
+    for found in Agent.objects.select_related("owner", "team"):
+        cells = [found.name, str(found.owner or ""), str(found.team or ""), ",".join(found.environments)]
+        _print_row(cells, active=found.is_active)
+
+
+def _print_row(cells: list[str], *, active: bool) -> None:
+    click.echo("\t".join([*(cell or "-" for cell in cells), "active" if active else "deactivated"]))
+
+
+def find_person(name: str, *, or_deactivated: bool = False) -> "User":
     from accounts.models import User
 
-    person = (
-        User.objects.filter(username__iexact=name, is_active=True).first() if name.isprintable() else None
-    )
+    people = User.objects.all() if or_deactivated else User.objects.filter(is_active=True)
+    person = people.filter(username__iexact=name).first() if name.isprintable() else None
     if person is None:
         raise click.ClickException(f"There is no active person called {name!r}. `sayso user add` makes one.")
     return person

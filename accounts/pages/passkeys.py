@@ -1,0 +1,25 @@
+import json
+from functools import wraps
+from typing import Any
+
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.translation import gettext as _
+from fido2.webauthn import AuthenticationResponse, RegistrationResponse
+
+from accounts.permissions import View
+from audit.errors import Refusal
+
+
+def takes_passkey(view: View, *, new: bool = False) -> View:
+    """Refuse a credential that is not even shaped like one. allauth lets some of the parser's errors out."""
+
+    @wraps(view)
+    def checked(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        if given := request.POST.get("credential"):
+            try:
+                (RegistrationResponse if new else AuthenticationResponse).from_dict(dict(json.loads(given)))
+            except Exception as error:
+                raise Refusal(_("Your browser's answer is not a passkey. Go back and try again.")) from error
+        return view(request, *args, **kwargs)
+
+    return checked

@@ -1,0 +1,37 @@
+"""allauth's sign-in pages, with Sayso's words and ways in."""
+
+from typing import Any
+
+from allauth.account import forms, views
+from allauth.mfa.base.views import AuthenticateView
+from django.conf import settings
+from django.utils.translation import gettext_lazy as _
+
+from accounts.second_factors import kinds_of
+
+
+class SignInForm(forms.LoginForm):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["login"].label = _("User name")
+        self.fields["login"].widget.attrs |= {
+            "placeholder": False,
+            "autocapitalize": "none",
+            "autofocus": True,
+        }
+        self.fields["password"].widget.attrs["placeholder"] = False
+        self.fields["password"].help_text = ""
+
+
+class SignIn(views.LoginView):  # type: ignore[misc]
+    form_class = SignInForm
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return {**super().get_context_data(**kwargs), "can_reset": settings.EMAIL_ENABLED}
+
+
+class SecondStep(AuthenticateView):  # type: ignore[misc]
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        context, kinds = super().get_context_data(**kwargs), kinds_of(self.stage.login.user)
+        options = context["js_data"]["request_options"] if "webauthn" in kinds else None
+        return {**context, "has_app": "totp" in kinds, "passkey_options": options}
