@@ -23,18 +23,21 @@ def _assemble() -> Any:
     from approvals.live.consumer import LiveConsumer
     from approvals.live.pages import Pages
     from approvals.live.waiting import LongPolls, Waiters
+    from sayso.access_log import log_requests
     from sayso.bodies import WholeBodies
     from sayso.lifespan import Lifespan
+    from sayso.proxy import BehindProxy
 
     waiters, pages = Waiters(), Pages()
     pool: Any = WSGIMiddleware(views, workers=settings.THREADS)
-    return ProtocolTypeRouter(
+    router = ProtocolTypeRouter(
         {
-            "http": WholeBodies(LongPolls(pool, waiters)),
+            "http": log_requests(WholeBodies(LongPolls(pool, waiters))),
             "websocket": AuthMiddlewareStack(LiveConsumer.as_asgi(pages=pages)),
             "lifespan": Lifespan(waiters, pages),
         }
     )
+    return BehindProxy(router)
 
 
 application = _assemble()

@@ -1,5 +1,7 @@
 """Reads settings from the environment. A bad value stops start-up with a message that names it."""
 
+import difflib
+import ipaddress
 import os
 from pathlib import Path
 from typing import Any
@@ -8,10 +10,16 @@ from urllib.parse import urlsplit
 import dj_database_url
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
+
+MIN_SECRET_LENGTH = 32
+
+names_read: set[str] = set()
 
 
 def text(name: str, default: str = "") -> str:
     """The variable's value, or the content of the file that NAME_FILE points to."""
+    names_read.add(name)
     if path := os.environ.get(f"{name}_FILE"):
         try:
             return Path(path).read_text().strip()
@@ -38,6 +46,49 @@ def words(name: str) -> list[str]:
     return text(name).replace(",", " ").split()
 
 
+def choice(name: str, *choices: str) -> str:
+    """The first choice is the default."""
+    value = text(name, choices[0]).lower()
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+def secret(name: str) -> str:
+    value = text(name)
+    if value and len(value) < MIN_SECRET_LENGTH:
+        raise ImproperlyConfigured(
+            f"{name} must be at least {MIN_SECRET_LENGTH} random characters. `openssl rand -hex 32` makes some."
+        )
+    return value
+
+
+def hosts(name: str) -> list[str]:
+    for host in (given := words(name)):
+        if host != "*" and split_domain_port(host) != (host.lower(), ""):
+            raise ImproperlyConfigured(f"{name} takes host names with no scheme or port, not {host!r}.")
+    return given
+
+
+def networks(name: str, default: list[str]) -> list[str]:
+    try:
+        return [str(ipaddress.ip_network(each, strict=False)) for each in words(name) or default]
+    except ValueError as error:
+        raise ImproperlyConfigured(
+            f"{name} takes addresses and networks such as 10.0.0.0/8: {error}."
+        ) from None
+
+
+def misspelt() -> dict[str, str]:
+    """Each variable that is set and nearly a setting, with that setting. The client has SAYSO_ names too."""
+    unknown = {name for name in os.environ if name.removesuffix("_FILE") not in names_read}
+    prefixed = {f"SAYSO_{name}": name for name in names_read}
+    near = {
+        name: difflib.get_close_matches(name, [*names_read, *prefixed], 1, 0.9) for name in sorted(unknown)
+    }
+    return {name: prefixed.get(found[0], found[0]) for name, found in near.items() if found}
+
+
 def origin(name: str, default: str) -> str:
     value = text(name, default).rstrip("/")
     try:
@@ -48,7 +99,8 @@ def origin(name: str, default: str) -> str:
         sound = False
     if not sound:
         raise ImproperlyConfigured(f"{name} must look like https://sayso.example.com, with no path.")
-    return value.lower()
+    # Browsers leave the scheme's own port out of the Origin header, which is compared with this.
+    return value.lower().removesuffix(":443" if parts.scheme == "https" else ":80")
 
 
 def data_dir() -> Path:
@@ -65,6 +117,10 @@ def redis_url() -> str:
     value = text("REDIS_URL")
     if value and not value.startswith(("redis://", "rediss://")):
         raise ImproperlyConfigured("REDIS_URL must start with redis:// or rediss://.")
+    try:
+        urlsplit(value).port  # noqa: B018
+    except ValueError:
+        raise ImproperlyConfigured("REDIS_URL is not a valid URL. Percent-encode its password.") from None
     return value
 
 
@@ -79,7 +135,14 @@ def database(default_file: Path) -> dict[str, Any]:
         raise ImproperlyConfigured("DATABASE_URL is not a valid URL. Percent-encode its password.") from None
     config |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
     if url.startswith("postgres"):
-        return config | {"OPTIONS": {"connect_timeout": 5, **config.get("OPTIONS", {})}}
+        # Without these, a database host that vanishes holds every thread for a quarter of an hour.
+        patience = {
+            "connect_timeout": 5,
+            "keepalives_idle": 15,
+            "keepalives_interval": 5,
+            "tcp_user_timeout": 30_000,
+        }
+        return config | {"OPTIONS": patience | dict(config.get("OPTIONS", {}))}
     return config | {
         "ENGINE": "django.db.backends.sqlite3",
         "OPTIONS": {

@@ -1,6 +1,8 @@
 """What runs beside the views for as long as a server process lives."""
 
 import asyncio
+import logging
+import multiprocessing
 import signal
 import threading
 from collections.abc import Callable
@@ -12,9 +14,12 @@ from django.urls import resolve
 
 from approvals.live.pages import Pages
 from approvals.live.waiting import Message, Receive, Send, Waiters
+from audit.errors import LogError
 from audit.follower import Follower
-from sayso import schedule
+from sayso import logs, schedule
 from sayso.startup import check_state
+
+logger = logging.getLogger(__name__)
 
 
 class Lifespan:
@@ -23,19 +28,22 @@ class Lifespan:
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         await receive()
+        logs.capture_stray_errors()
         follower = Follower(self._waiters, self._pages)
         try:
             await database_sync_to_async(check_state)()
             await follower.start_at_end()
             resolve("/healthz")  # Imports every view now, rather than during the first call.
         except Exception as error:
-            await send({"type": "lifespan.startup.failed", "message": str(error)})
+            logger.error("Sayso cannot start: %s", error, exc_info=not isinstance(error, LogError))
+            await send({"type": "lifespan.startup.failed"})
             return
         work = [follower.run(), self._pages.run()]
         if not settings.REDIS_URL:
             work.append(schedule.run_on_timers())
         tasks = [asyncio.create_task(each) for each in work]
         _when_told_to_stop(self._waiters.close)
+        _stop_with_parent()
         await send({"type": "lifespan.startup.complete"})
 
         await receive()
@@ -60,3 +68,15 @@ def _when_told_to_stop(callback: Callable[[], None]) -> None:
     for number, handler in handlers.items():
         if callable(handler):
             signal.signal(number, handle)
+
+
+def _stop_with_parent() -> None:
+    """With several workers, one that outlived a killed parent would keep the port from its replacement."""
+    if (parent := multiprocessing.parent_process()) is None:
+        return
+
+    def watch() -> None:
+        parent.join()
+        signal.raise_signal(signal.SIGTERM)
+
+    threading.Thread(target=watch, name="parent-watch", daemon=True).start()

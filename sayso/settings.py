@@ -9,14 +9,14 @@ from django.http.request import split_domain_port
 from accounts.oidc.config import read_provider
 from audit.secret_files import read_or_create
 from sayso import environment as env
-from sayso import mail_settings
+from sayso import logs, mail_settings
 
 # State
 
 DATA_DIR = env.data_dir()
 DATABASES = {"default": env.database(DATA_DIR / "sayso.sqlite3")}
 REDIS_URL = env.redis_url()
-SECRET_KEY = env.text("SAYSO_SECRET_KEY") or read_or_create(DATA_DIR / "secret.key")
+SECRET_KEY = env.secret("SAYSO_SECRET_KEY") or read_or_create(DATA_DIR / "secret.key")
 AUDIT_KEY = env.text("SAYSO_AUDIT_KEY")
 AUDIT_KEY_PATH = DATA_DIR / "audit.key"
 CHECKPOINT_PATH = Path(env.text("SAYSO_CHECKPOINT_PATH") or DATA_DIR / "checkpoint").expanduser().absolute()
@@ -54,11 +54,25 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * MAX_BODY_BYTES
 BASE_URL = env.origin("SAYSO_BASE_URL", "http://127.0.0.1:8000")
 ALLOWED_HOSTS = [
     split_domain_port(urlsplit(BASE_URL).netloc)[0],
-    *env.words("SAYSO_ALLOWED_HOSTS"),
+    *env.hosts("SAYSO_ALLOWED_HOSTS"),
     *("localhost", "127.0.0.1", "[::1]"),
 ]
 CSRF_TRUSTED_ORIGINS = [BASE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = BASE_URL.startswith("https:")
+BEHIND_TLS = BASE_URL.startswith("https:")
+TRUSTED_PROXIES = env.networks("SAYSO_TRUSTED_PROXIES", ["127.0.0.1", "::1"] if BEHIND_TLS else [])
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_TLS
+SECURE_SSL_HOST = urlsplit(BASE_URL).netloc
+SECURE_HSTS_SECONDS = env.number("SAYSO_HSTS_SECONDS", 365 * 24 * 3600 if BEHIND_TLS else 0, minimum=0)
+# HSTS for subdomains and the browsers' preload list bind other sites, so they are for the domain's owner to set.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+# Watching
+
+LOG_FORMAT = env.choice("SAYSO_LOG_FORMAT", "text", "json")
+LOGGING = logs.configuration(
+    style=LOG_FORMAT, level=env.choice("SAYSO_LOG_LEVEL", "warning", "info", "error")
+)
+METRICS_TOKEN = env.secret("SAYSO_METRICS_TOKEN")
 
 # Mail
 
@@ -146,15 +160,6 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0  # Names carry no hash, so browsers revalidate and an upgrade shows at once.
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
 
 # People
 

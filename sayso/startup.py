@@ -1,5 +1,6 @@
 """Gets the data folder and the database ready. Django is imported late, so that `--help` stays quick."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -32,6 +33,15 @@ def check_state() -> None:
 
     check_head()
     check_against_kept()
+
+
+def warn_of_misspelt_settings() -> None:
+    from sayso import environment
+
+    for name, meant in environment.misspelt().items():
+        logging.getLogger(__name__).warning(
+            "%s is not a setting, and is ignored. Did you mean %s?", name, meant
+        )
 
 
 def _migrate_if_behind() -> None:

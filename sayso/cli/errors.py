@@ -22,5 +22,13 @@ class PlainErrors(click.Group):
             if isinstance(error, ImproperlyConfigured):
                 raise click.ClickException(str(error)) from error
             if isinstance(error, DatabaseError):
-                raise click.ClickException(f"The database cannot be used: {error}") from error
+                raise click.ClickException(f"{_name_database()} cannot be used: {error}") from error
             raise
+
+
+def _name_database() -> str:
+    from django.db import connection
+
+    if connection.vendor == "sqlite":
+        return f"The database {connection.settings_dict['NAME']}"
+    return "The database that DATABASE_URL names"

@@ -1,13 +1,16 @@
 import ipaddress
+import logging
 import os
 import socket
 from contextlib import ExitStack
 
 import click
 
-from sayso.startup import prepare
+from sayso.startup import prepare, warn_of_misspelt_settings
 
 SHUTDOWN_SECONDS = 10
+
+logger = logging.getLogger(__name__)
 
 
 @click.command()
@@ -33,39 +36,55 @@ def serve(host: str, port: int, workers: int, demo: bool) -> None:
         from django.conf import settings
         from django.db import connection
 
-        from accounts.actions.invitations import make_first_run_link
-
+        warn_of_misspelt_settings()
         if workers > 1 and connection.vendor == "sqlite":
             raise click.UsageError("--workers needs PostgreSQL. Set DATABASE_URL, or use one worker.")
         # From here on a caller waits in the queue rather than being refused, so the link below works at once.
         listener.listen(2048)
-        click.echo(f"Sayso is at {settings.BASE_URL}, with its data in {settings.DATA_DIR}")
+        announce = logger.info if settings.LOG_FORMAT == "json" else click.echo
+        announce(f"Sayso is at {settings.BASE_URL}, with its data in {settings.DATA_DIR}")
         if demo:
             from sayso.demo.stage import run_demo
 
             stack.enter_context(run_demo(address))
-        elif link := make_first_run_link():
-            click.echo(
-                f"\nNobody has an account yet. This link makes the first one, and works once:\n\n  {link}\n"
-            )
+        else:
+            _offer_first_run()
         connection.close()
         _run(listener, workers)
 
 
 @click.command()
-def worker() -> None:
-    """Run the Celery worker and its schedule. Needs REDIS_URL."""
+def migrate() -> None:
+    """Bring the database up to this release. Every other command does so too when it is behind."""
     prepare()
+    click.echo("The database is up to date.", err=True)
+
+
+@click.command("first-run")
+def first_run() -> None:
+    """Print a link that makes the first account. It works once, and replaces any earlier link."""
+    prepare()
+    from accounts.actions.invitations import make_first_run_link
+
+    if (link := make_first_run_link()) is None:
+        raise click.ClickException("Somebody already has an account. `sayso user add` makes another.")
+    click.echo(link)
+
+
+def _offer_first_run() -> None:
     from django.conf import settings
 
-    if not settings.REDIS_URL:
-        raise click.UsageError("The worker needs REDIS_URL. Without Redis, `sayso serve` does its work.")
-    from sayso.celery import app
+    from accounts.actions.invitations import make_first_run_link
+    from accounts.models import User
 
-    scheduler = "--scheduler=celery.beat:Scheduler"  # Keeps no file, so that any number of workers can run.
-    app.worker_main(
-        ["worker", "--beat", scheduler, "--pool=threads", "--concurrency=8", "--loglevel=WARNING"]
-    )
+    if settings.LOG_FORMAT == "json":
+        # This output is being collected, and whoever reads the link first owns the install.
+        if not User.objects.exists():
+            logger.warning("Nobody has an account yet. `sayso first-run` prints a link that makes the first.")
+    elif link := make_first_run_link():
+        click.echo(
+            f"\nNobody has an account yet. This link makes the first one, and works once:\n\n  {link}\n"
+        )
 
 
 def _bind(host: str, port: int) -> socket.socket:
@@ -96,6 +115,7 @@ def _default_base_url(address: str, host: str) -> None:
 
 def _run(listener: socket.socket, workers: int) -> None:
     import uvicorn
+    from uvicorn.config import STARTUP_FAILURE
     from uvicorn.supervisors import Multiprocess
 
     config = uvicorn.Config(
@@ -105,14 +125,16 @@ def _run(listener: socket.socket, workers: int) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
+        proxy_headers=False,  # sayso.proxy reads them.
         ws_max_size=1024,
         ws_per_message_deflate=False,
         timeout_keep_alive=75,  # Longer than clients and proxies keep an idle connection, so they close first.
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        timeout_worker_healthcheck=60,  # A busy worker is not a hung one.
     )
     if workers > 1:
-        Multiprocess(config, sockets=[listener]).run()
-        return
+        (supervisor := Multiprocess(config, sockets=[listener])).run()
+        raise SystemExit(int(any(process.exitcode == STARTUP_FAILURE for process in supervisor.processes)))
     server = uvicorn.Server(config)
     try:
         server.run(sockets=[listener])

@@ -1,6 +1,7 @@
 """Real PostgreSQL and Redis servers on loopback, in folders of their own."""
 
 import os
+import secrets
 import shutil
 import signal
 import subprocess
@@ -36,11 +37,18 @@ class Service:
         pass
 
     def start(self):
+        assert self.try_to_start(), (self.folder / "log").read_text()
+
+    def try_to_start(self):
         with (self.folder / "log").open("a") as log:
             options = {"cwd": self.folder, "user": self.user, "stdout": log, "stderr": log}
             self.process = subprocess.Popen(self.command(), **options)
         eventually(lambda: self.process.poll() is not None or self.answers())
-        assert self.process.poll() is None, (self.folder / "log").read_text()
+        return self.process.poll() is None
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
 
     def stop(self):
         self.process.send_signal(self.stop_signal)
@@ -71,6 +79,20 @@ class PostgreSQL(Service):
     def command(self):
         # Without fsync a commit still outlives a killed process, though not a power cut.
         return [self.bin / "postgres", "-D", "data", "-p", str(self.port), "-h", "127.0.0.1", "-k", "", "-F"]
+
+    def start(self):
+        # After a kill, it refuses to start until the old server's children have noticed and gone.
+        if self.process and self.process.returncode == -signal.SIGKILL:
+            eventually(self.try_to_start)
+        else:
+            super().start()
+
+    def add_database(self):
+        """Return the URL of a new, empty one."""
+        name = f"sayso_{secrets.token_hex(4)}"
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{self.url.rpartition('/')[0]}/{name}"
 
     def answers(self):
         try:
