@@ -1,5 +1,7 @@
 """Puts a Sayso gate in front of an agent's tool calls."""
 
+from typing import TYPE_CHECKING
+
 from ._errors import (
     AlreadyRan,
     ApiError,
@@ -13,9 +15,21 @@ from ._errors import (
     Stopped,
     Unavailable,
 )
-from ._gate import AsyncGate, Gate
 from ._models import Instruction, Request
 from ._options import Options
+
+if TYPE_CHECKING:
+    from ._gate import AsyncGate, Gate
+else:
+
+    def __getattr__(name: str) -> type:
+        """The gates bring httpx, which the hook has no time to import."""
+        if name not in ("AsyncGate", "Gate"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import _gate
+
+        return getattr(_gate, name)
+
 
 __all__ = [
     "AlreadyRan",

@@ -2,9 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from . import _json
@@ -19,8 +18,7 @@ T = TypeVar("T")
 SUMMARY_LENGTH = 500
 
 
-@dataclass(frozen=True)
-class Api:
+class Api(NamedTuple):
     url: str
     retry_seconds: float = 10
     timeout_seconds: float = 10
@@ -62,7 +60,7 @@ class Api:
         self, request_id: str, method: str, route: str, body: object = None, **more: Any
     ) -> Flow[Request]:
         def read(data: Any) -> Request:
-            request = Request._parse(data)
+            request = Request(data)
             if request.id != request_id:
                 raise ValueError("it is about another request")
             return request
@@ -88,7 +86,7 @@ class Api:
                 raise Stopped("A person stopped this run. Do nothing more.")
             if data["state"] != "active":
                 raise ValueError("its `state` is unknown")
-            return [Instruction._parse(entry) for entry in data["instructions"]]
+            return [Instruction(entry) for entry in data["instructions"]]
 
         return self.call("GET", f"/agents/me/runs/{name_run(run)}", read=read)
 

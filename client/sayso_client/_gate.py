@@ -1,21 +1,17 @@
-from __future__ import annotations
-
 import functools
 import inspect
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, TypeVar, Unpack, cast, overload
+from typing import Any, TypeVar, Unpack, cast, overload
 
 from ._binding import Binding
+from ._connection import Transport
 from ._flows import Flow
 from ._link import Link
 from ._models import Instruction, Request
 from ._options import Options, check_options
-
-if TYPE_CHECKING:
-    from ._connection import Transport
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")

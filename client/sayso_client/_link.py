@@ -1,22 +1,21 @@
 """What gates, adapters and gateways share: where Sayso is, and the steps around a tool's run."""
 
-from __future__ import annotations
-
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+import anyio
+
+from . import _connection
 from ._api import Api, quietly, warn
+from ._connection import Transport
 from ._errors import Unavailable
 from ._flows import Flow
 from ._models import Instruction, Request
 from ._options import Options
 from ._petition import Petition
 from ._settings import Endpoint, find_endpoint, find_url
-
-if TYPE_CHECKING:
-    from ._connection import Transport
 
 T = TypeVar("T")
 
@@ -48,19 +47,13 @@ class Link:
         return find_endpoint(self.url, self.secret)
 
     def run(self, flow: Flow[T]) -> T:
-        from . import _connection  # Imports httpx, which the hook cannot afford.
-
         return _connection.run(flow, self.endpoint, self.transport)
 
     async def run_async(self, flow: Flow[T]) -> T:
-        from . import _connection
-
         return await _connection.run_async(flow, self.endpoint, self.transport)
 
     async def finish_async(self, flow: Flow[None]) -> None:
         """Runs even in a task that is being cancelled."""
-        import anyio
-
         with anyio.CancelScope(shield=True):
             await self.run_async(flow)
 
@@ -71,7 +64,7 @@ class Link:
         try:
             return self.run(petition.authorize(wait_seconds))
         except BaseException:
-            if petition.request and not options.get("key"):
+            if petition.has_asked and not options.get("key"):
                 self.run(petition.withdraw(_ABANDONED))
             raise
 
@@ -82,26 +75,30 @@ class Link:
         try:
             return await self.run_async(petition.authorize(wait_seconds))
         except BaseException:
-            if petition.request and not options.get("key"):
+            if petition.has_asked and not options.get("key"):
                 await self.finish_async(petition.withdraw(_ABANDONED))
             raise
 
     @contextmanager
-    def reporting(self, request: Request) -> Iterator[Execution]:
-        """An interrupted tool reports nothing: it may have done its work, and must not look retryable."""
+    def reporting(self, request: Request, *pauses: type[Exception]) -> Iterator[Execution]:
+        """A tool that pauses or is interrupted reports nothing: it may have acted, and must not look retryable."""
         execution = Execution()
         try:
             yield execution
+        except pauses:
+            raise
         except Exception as error:
             self.run(self._report(request, describe_error(error)))
             raise
         self.run(self._report(request, execution.failure))
 
     @asynccontextmanager
-    async def reporting_async(self, request: Request) -> AsyncIterator[Execution]:
+    async def reporting_async(self, request: Request, *pauses: type[Exception]) -> AsyncIterator[Execution]:
         execution = Execution()
         try:
             yield execution
+        except pauses:
+            raise
         except Exception as error:
             await self.finish_async(self._report(request, describe_error(error)))
             raise

@@ -3,8 +3,8 @@
 import math
 import os
 import time
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from . import _json
@@ -32,6 +32,7 @@ class Petition:
         self._key = digest(options["key"]) if options.get("key") else _make_token()
         self._attempt = _make_token()
         self._facts_changed = False
+        self._unanswered: dict[str, Any] | None = None
         self._deadline = math.inf
 
     def authorize(self, wait_seconds: float | None = None) -> Flow[Request]:
@@ -56,10 +57,18 @@ class Petition:
                 self._key = self._choose_next_key(self.request)
                 self._arguments, self.request = self.request.arguments, None
 
+    @property
+    def has_asked(self) -> bool:
+        return bool(self.request or self._unanswered)
+
     def withdraw(self, reason: str, *, within_seconds: float = 2) -> Flow[None]:
         """Takes a request that nobody will come back for out of people's inboxes."""
+        hurried = self.api._replace(timeout_seconds=within_seconds)
+        if self._unanswered:
+            # Sayso may hold a request whose id never arrived. The same key finds it.
+            with suppress(SaysoError):
+                self.request = yield from self._send(hurried, self._unanswered)
         if self.request and self.request.status in ("pending", "approved"):
-            hurried = replace(self.api, timeout_seconds=within_seconds)
             yield from quietly(hurried.cancel(self.request.id, reason), "withdraw the request")
 
     def _submit(self, *, redeem: bool) -> Flow[Request]:
@@ -69,20 +78,25 @@ class Petition:
         body["facts"] = yield from self._measure(self._arguments)
         if "run" in body:
             body["run"] = name_run(body["run"])
-        if redeem:
-            body["attempt"] = self._attempt
+        self._unanswered = body
+        sent = body | {"attempt": self._attempt} if redeem else body
+        try:
+            request = yield from self.api.persist(lambda: self._send(self.api, sent))
+        except SaysoError:
+            self._unanswered = None
+            raise
+        self._unanswered = None
+        return request
 
+    def _send(self, api: Api, body: dict[str, Any]) -> Flow[Request]:
         def read(data: Any) -> Request:
-            request = Request._parse(data)
+            request = Request(data)
             unchanged = _json.same(request.arguments, self._arguments)
-            if request.tool != self.tool or (request.proceed and not (redeem and unchanged)):
+            if request.tool != self.tool or (request.proceed and not ("attempt" in body and unchanged)):
                 raise ValueError("it is about another call")
             return request
 
-        def make_try() -> Flow[Request]:
-            return self.api.call("POST", "/requests", body, key=self._key, read=read)
-
-        return (yield from self.api.persist(make_try))
+        return api.call("POST", "/requests", body, key=self._key, read=read)
 
     def _wait(self, request: Request) -> Flow[Request]:
         started = time.monotonic()
@@ -98,7 +112,7 @@ class Petition:
     def _poll(self, request: Request) -> Flow[Request]:
         seconds = math.ceil(max(0, min(POLL_SECONDS, self._deadline - time.monotonic())))
         request = yield from self.api.about(request.id, "GET", f"?wait={seconds}", wait_seconds=seconds)
-        return replace(request, proceed=False)
+        return Request(request.raw | {"proceed": False})
 
     def _redeem(self, request: Request) -> Flow[Request]:
         facts = yield from self._measure(request.arguments)
@@ -111,14 +125,14 @@ class Petition:
             answer = yield from self.api.about(request.id, "GET", "")
             if answer.status == "approved":
                 raise
-            return replace(answer, proceed=False)
+            return Request(answer.raw | {"proceed": False})
         if not (
             answer.proceed and answer.tool == self.tool and _json.same(answer.arguments, request.arguments)
         ):
             raise Unavailable("Sayso's answer did not confirm the approved call, so it may not run.", request)
         return answer
 
-    def _persist(self, step: Any, request: Request) -> Flow[Request]:
+    def _persist(self, step: Callable[[Request], Flow[Request]], request: Request) -> Flow[Request]:
         """Outlasts a restart of the server for as long as the request could still be used."""
         open_seconds = request.expires_at.timestamp() - time.time() if request.expires_at else 0
         for_seconds = min(open_seconds, self._deadline - time.monotonic())
@@ -148,7 +162,7 @@ class Petition:
             return request
         arguments = _json.dumps(request.arguments, ascii_only=False)
         message = f"{request.message} A person edited the arguments to {arguments}."
-        return replace(request, edited=True, message=message)
+        return Request(request.raw | {"edited": True, "message": message})
 
 
 def describe_edit(request: Request) -> str:

@@ -1,6 +1,6 @@
 import os
 import re
-from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ._errors import SaysoError
@@ -8,10 +8,12 @@ from ._errors import SaysoError
 DEFAULT_URL = "http://127.0.0.1:8000"
 
 
-@dataclass(frozen=True)
-class Endpoint:
+class Endpoint(NamedTuple):
     url: str
-    secret: str = field(repr=False)
+    secret: str
+
+    def __repr__(self) -> str:
+        return f"Endpoint({self.url!r})"
 
 
 def find_endpoint(url: str | None = None, secret: str | None = None) -> Endpoint:

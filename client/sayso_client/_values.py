@@ -1,6 +1,5 @@
 """Turns Python arguments into JSON values for the reviewer, and a reviewer's edit back again."""
 
-import dataclasses
 import os
 from collections.abc import Mapping
 from datetime import date, time
@@ -27,8 +26,10 @@ def to_json(value: Any) -> Any:
         return value.isoformat()
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    if dataclasses.is_dataclass(value):
-        return {field.name: to_json(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if hasattr(value, "__dataclass_fields__"):
+        from dataclasses import fields  # Slow to import, and the hook never gets here.
+
+        return {field.name: to_json(getattr(value, field.name)) for field in fields(value)}
     if hasattr(value, "model_dump"):
         return to_json(value.model_dump(mode="json", by_alias=True))
     if _is_uuid(value):
@@ -55,7 +56,7 @@ def from_json(value: Any, *, like: Any) -> Any:
     if isinstance(like, list | tuple | set | frozenset) and isinstance(value, list):
         members = _restore_members(value, list(like))
         return kind(*members) if hasattr(like, "_fields") else kind(members)
-    if dataclasses.is_dataclass(like):
+    if hasattr(like, "__dataclass_fields__"):
         return kind(**{name: from_json(value[name], like=getattr(like, name, None)) for name in value})
     if hasattr(like, "model_validate"):
         return kind.model_validate(value)

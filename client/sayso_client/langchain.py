@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, ToolCallRequest
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
+from langgraph.errors import GraphBubbleUp
 from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
@@ -50,7 +51,7 @@ class SaysoMiddleware(AgentMiddleware[Any, Any]):
             approved = link.authorize(*self._describe(request), self._pause_after_seconds)
         except SaysoError as error:
             return _refuse(request, error)
-        with link.reporting(approved) as execution:
+        with link.reporting(approved, GraphBubbleUp) as execution:
             return _conclude(handler(_apply(request, approved)), request, approved, execution)
 
     async def awrap_tool_call(
@@ -61,7 +62,7 @@ class SaysoMiddleware(AgentMiddleware[Any, Any]):
             approved = await link.authorize_async(*self._describe(request), self._pause_after_seconds)
         except SaysoError as error:
             return _refuse(request, error)
-        async with link.reporting_async(approved) as execution:
+        async with link.reporting_async(approved, GraphBubbleUp) as execution:
             return _conclude(await handler(_apply(request, approved)), request, approved, execution)
 
     def before_model(self, state: Any, runtime: Runtime[Any]) -> dict[str, Any] | None:

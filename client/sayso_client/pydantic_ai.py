@@ -8,7 +8,7 @@ from typing import Any, Self, Unpack
 from pydantic import ValidationError
 from pydantic_ai import RunContext, ToolDenied, ToolReturn
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
-from pydantic_ai.exceptions import ModelRetry, ToolFailed
+from pydantic_ai.exceptions import ApprovalRequired, CallDeferred, ModelRetry, ToolFailed
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, UserPromptPart
 from pydantic_ai.models import ModelRequestContext
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
@@ -90,7 +90,7 @@ class _GatedToolset(WrapperToolset[Any]):
             approved = await link.authorize_async(name, to_jsonable_python(tool_args), options)
         except SaysoError as error:
             return ToolDenied(error.message)
-        async with link.reporting_async(approved):
+        async with link.reporting_async(approved, ApprovalRequired, CallDeferred):
             if approved.edited:
                 return await self._call_edited(approved, ctx, tool)
             return await self.wrapped.call_tool(name, tool_args, ctx, tool)

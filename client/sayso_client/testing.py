@@ -1,6 +1,5 @@
 """A gate for your own tests, with no server."""
 
-import dataclasses
 import threading
 import uuid
 from collections.abc import Iterator, Mapping
@@ -35,7 +34,7 @@ class FakeGate(Gate):
     @property
     def requests(self) -> list[Request]:
         """Everything submitted, in order, as it now stands."""
-        return [Request._parse(request) for request in self._server.requests.values()]
+        return [Request(dict(request)) for request in self._server.requests.values()]
 
     def approve(self, tool: str = "*") -> None:
         self._server.rules.append((tool, {"status": "approved", "cause": "person", "message": "Approved."}))
@@ -58,7 +57,9 @@ class FakeGate(Gate):
         self._server.stopped = True
 
     def steer(self, text: str, author: str = "supervisor") -> None:
-        self._server.instructions.append(Instruction(id=uuid.uuid4().hex, text=text, author=author))
+        self._server.instructions.append(
+            Instruction({"id": uuid.uuid4().hex, "text": text, "author": author})
+        )
 
     @contextmanager
     def replacing(self, gate: Gate | AsyncGate) -> Iterator["FakeGate"]:
@@ -93,7 +94,7 @@ class _Server:
                 self.instructions = [entry for entry in self.instructions if entry.id != identifier]
                 return {}
             case _:
-                instructions = [dataclasses.asdict(entry) for entry in self.instructions]
+                instructions = [entry.raw for entry in self.instructions]
                 return {"state": "stopped" if self.stopped else "active", "instructions": instructions}
 
     def _submit(self, identifier: str, body: dict[str, Any]) -> dict[str, Any]:

@@ -53,6 +53,17 @@ def test_a_lost_answer_to_submit_makes_no_second_request(desk):
     assert desk.statuses() == ["redeemed"]
 
 
+def test_a_caller_interrupted_before_the_first_answer_still_withdraws(desk):
+    def interrupt(response, number):
+        if number == 1:
+            raise KeyboardInterrupt
+        return response
+
+    with Network("/requests", interrupt) as network, pytest.raises(KeyboardInterrupt):
+        desk.gate(transport=network).authorize("refund")
+    assert desk.statuses() == ["cancelled"]
+
+
 GARBLED = {
     "html": lambda *_: httpx.Response(200, html="<h1>Sign in to the network</h1>"),
     "empty": lambda *_: httpx.Response(200),

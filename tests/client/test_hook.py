@@ -163,4 +163,4 @@ def test_the_hook_imports_nothing_slow(environment):
     done = subprocess.run(command, input=event, env=environment, capture_output=True, text=True, check=True)
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "http.client" in imported
-    assert not imported & {"httpx", "anyio", "asyncio", "logging", "subprocess", "django"}
+    assert not imported & {"httpx", "anyio", "asyncio", "logging", "inspect", "subprocess", "django"}

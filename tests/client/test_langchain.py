@@ -2,7 +2,7 @@ import pytest
 from langchain_core.messages import AIMessage
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
-from langgraph.types import Command
+from langgraph.types import Command, interrupt
 from sayso_client.langchain import SaysoMiddleware
 
 from tests.client.support.frameworks import AsyncLangChain, LangChain
@@ -42,6 +42,19 @@ def test_a_graph_without_a_thread_can_still_be_steered(desk, background):
     desk.approve()
     running.result()
     assert agent.views[-1].said[-1].endswith("Slow down.")
+
+
+def test_a_tool_that_pauses_the_graph_itself_is_not_reported_as_failed(desk, background):
+    def pay(amount: int) -> str:
+        """Asks first."""
+        return interrupt("Which account?")
+
+    agent = LangChain(desk.gate(), [10])
+    agent.pay = pay
+    running = background(agent.run)
+    desk.approve()
+    assert running.result()["__interrupt__"][0].value == "Which account?"
+    assert desk.outcomes() == [None]
 
 
 def test_a_hand_built_tool_node_is_gated(desk, background):

@@ -103,6 +103,13 @@ def test_an_agents_escapes_are_shown_and_not_obeyed(desk, open_review):
     assert b"\x1b" not in terminal.screen
 
 
+def test_wide_text_is_wrapped_before_the_terminal_does_it(desk, open_review):
+    submit(desk, "Bash", {"command": "rm a"}, reason="語" * 40)
+    terminal = open_review(COLUMNS="54")
+    terminal.expect("> ")
+    assert f"Agent says {'語' * 20}\r\n           ┆ {'語' * 20}\r\n" in terminal.screen.decode()
+
+
 def test_an_edit_in_an_editor_leaves_other_values_alone(desk, open_review, tmp_path):
     others = {
         "id": 9007199254740993,
@@ -120,7 +127,7 @@ def test_an_edit_in_an_editor_leaves_other_values_alone(desk, open_review, tmp_p
     assert desk.requests()[0]["arguments"] == {"to": "ana", **others}
 
 
-def test_what_changed_meanwhile_is_not_approved_unseen(desk, open_review):
+def test_a_request_settled_meanwhile_stays_as_it_was(desk, open_review):
     submit(desk, "Bash", {"command": "rm a"})
     terminal = open_review()
     terminal.expect("command: rm a")

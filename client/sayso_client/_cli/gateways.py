@@ -1,9 +1,11 @@
 """Checks a gateway's options before anything starts."""
 
-import argparse
 import os
 import re
+from argparse import Namespace
 from importlib.util import find_spec
+
+import anyio
 
 from .._errors import SaysoError
 from .._gateways.holding import Holder
@@ -11,47 +13,44 @@ from .._link import Link
 from .._options import Options
 from .._settings import child_environment, find_endpoint, is_loopback, is_plain_url
 
+_EXTRAS = {"http": ["starlette", "uvicorn"], "mcp": ["starlette", "uvicorn", "mcp"]}
 
-def serve_gateway(arguments: argparse.Namespace) -> int:
-    extra = arguments.action
-    if not all(map(find_spec, ["starlette", "uvicorn", *(["mcp"] if extra == "mcp" else [])])):
-        raise SaysoError(
-            f"This needs the `{extra}` extra. Install the client again with [{extra}] after its name."
-        )
-    if arguments.upstream and not is_plain_url(arguments.upstream):
-        raise SaysoError("--upstream must be an http(s) address with no user name, password or query.")
-    if not is_loopback(arguments.host) and not arguments.token_from_env:
-        raise SaysoError(
-            f"Anyone who can reach {arguments.host} could use the gateway. Add --token-from-env VAR."
-        )
+
+def serve_gateway(arguments: Namespace) -> int:
+    _check(arguments)
+    from .._gateways.listening import Listener
+
     endpoint = find_endpoint()
     headers = dict(_read_header(option, endpoint.secret) for option in arguments.header_from_env)
     token = _read_variable(arguments.token_from_env) if arguments.token_from_env else None
     options = Options(run=arguments.run, environment=arguments.environment)
-    holder = Holder(Link(endpoint.url, endpoint.secret, retry_seconds=5), arguments.wait, options)
-
-    import anyio
-
-    from .._gateways.listening import Listener
-
-    listener = None if arguments.port is None else Listener(arguments.host, arguments.port, token)
-    if extra == "http" and listener:
+    holder = Holder(Link(endpoint.url, endpoint.secret, retry_seconds=3), arguments.wait, options)
+    listener = Listener(arguments.host, arguments.port, token)
+    if arguments.action == "http":
         from .._gateways.http import serve_http
 
         anyio.run(serve_http, holder, listener, arguments.upstream, headers, arguments.pass_header)
-        return 0
-    from .._gateways.mcp import connect_upstream, serve_mcp
+    else:
+        from .._gateways.mcp import connect_upstream, serve_mcp
 
-    if bool(arguments.command) == bool(arguments.upstream):
-        raise SaysoError("Name one server: a command after `--`, or --upstream URL.")
-    environment = child_environment(arguments.token_from_env or "")
-    anyio.run(
-        serve_mcp,
-        holder,
-        listener,
-        connect_upstream(arguments.command, environment, arguments.upstream, headers),
-    )
+        environment = child_environment(arguments.token_from_env or "")
+        upstream = connect_upstream(arguments.command, environment, arguments.upstream, headers)
+        anyio.run(serve_mcp, holder, None if arguments.port is None else listener, upstream)
     return 0
+
+
+def _check(arguments: Namespace) -> None:
+    extra = arguments.action
+    if not all(map(find_spec, _EXTRAS[extra])):
+        raise SaysoError(f"This needs the `{extra}` extra. Install the client again, with [{extra}].")
+    if extra == "mcp" and bool(arguments.command) == bool(arguments.upstream):
+        raise SaysoError("Name one server: a command after `--`, or --upstream URL.")
+    if arguments.upstream is not None and not is_plain_url(arguments.upstream):
+        raise SaysoError("--upstream must be an http(s) address with no user name, password or query.")
+    if arguments.header_from_env and not arguments.upstream:
+        raise SaysoError("--header-from-env needs --upstream. A command inherits the environment instead.")
+    if not is_loopback(arguments.host) and not arguments.token_from_env:
+        raise SaysoError(f"Anyone who reaches {arguments.host} could use the gateway. Add --token-from-env.")
 
 
 def _read_header(option: str, key: str) -> tuple[str, str]:

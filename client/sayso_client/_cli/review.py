@@ -63,7 +63,7 @@ class Review:
     def _list_waiting(self) -> list[Request]:
         def read(page: Any) -> tuple[list[Request], str]:
             # Only the query of `next` is used, so the token goes to no other address.
-            return list(map(Request._parse, page["results"])), urlsplit(page["next"] or "").query
+            return list(map(Request, page["results"])), urlsplit(page["next"] or "").query
 
         requests, query = [], "status=pending"
         while query:

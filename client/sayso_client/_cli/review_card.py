@@ -2,7 +2,9 @@
 
 import shutil
 import time
+import unicodedata
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 from .. import _json
@@ -82,12 +84,17 @@ def _wrap(text: str, *, first: str, rest: str) -> Iterator[str]:
     """Further lines start with a bar, so that text cannot pose as another field. No space is dropped."""
     width, margin = max(20, shutil.get_terminal_size().columns - len(rest) - 1), first
     for line in text.split("\n"):
-        while len(line) > width:
-            cut = line.rfind(" ", width // 2, width) + 1 or width
+        while len(line) > (room := _count_fitting(line, width)):
+            cut = line.rfind(" ", room // 2, room) + 1 or room
             yield margin + line[:cut]
             line, margin = line[cut:], rest.replace("│", "┆")
         yield margin + line
         margin = rest
+
+
+def _count_fitting(line: str, width: int) -> int:
+    cells = accumulate(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in line[:width])
+    return sum(used <= width for used in cells)
 
 
 def _flatten(text: str) -> str:

@@ -73,7 +73,7 @@ class _Gateway:
         call = describe_call(self.upstream, incoming.method, target, incoming.headers, await _read(incoming))
         options = Options(context={"headers": headers})
         if reason := incoming.headers.get("sayso-reason"):
-            options["reason"] = reason
+            options["reason"] = reason.encode("latin-1").decode(errors="replace")
         if (run := incoming.headers.get("sayso-run")) and not self.holder.options.get("run"):
             options["run"] = run
         # With the body read, the next thing to arrive is the caller's leaving.
@@ -90,6 +90,7 @@ class _Gateway:
             outgoing = rebuild_call(self.upstream, request.arguments, headers | self.credentials)
         except Unfit as error:
             raise Refused(f"The call was edited into one that cannot be sent. {error}", request) from None
+        outgoing.headers["accept-encoding"] = "identity"  # So that a quoted token can be found.
         outgoing.extensions["timeout"] = httpx.Timeout(300, connect=10).as_dict()
         try:
             answer = await self.client.send(outgoing, follow_redirects=False)

@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 from .. import _json
@@ -114,7 +113,7 @@ class Hook:
             wire.run(self._hurry().acknowledge(entry.id for entry in request.instructions), self.endpoint)
 
     def _hurry(self) -> Api:
-        return replace(self.api, retry_seconds=0, timeout_seconds=1)
+        return self.api._replace(retry_seconds=0, timeout_seconds=1)
 
     def _name_call(self, arguments: Any) -> str:
         call = self.event.get("tool_use_id") or [self.event["tool_name"], arguments]
