@@ -27,9 +27,11 @@ MAIN = [
 SETTINGS = [
     Link(_("Your account"), "settings_security", lambda person: True),
     Link(_("Your tokens"), "settings_tokens", lambda person: True),
+    Link(_("Notifications"), "notification_preferences", lambda person: True),
     Link(_("People"), "settings_people", lambda person: person.is_admin),
     Link(_("Teams"), "settings_teams", lambda person: person.is_admin),
     Link(_("Agents and keys"), "settings_agents", lambda person: person.is_admin),
+    Link(_("Destinations"), "destinations", lambda person: person.is_admin),
     Link(_("Media"), "media_origins", lambda person: person.is_admin),
 ]
 

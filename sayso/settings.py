@@ -85,6 +85,13 @@ EMAIL_USE_TLS, EMAIL_USE_SSL = _mail.starttls, _mail.tls
 EMAIL_TIMEOUT = env.number("SAYSO_EMAIL_TIMEOUT_SECONDS", 15)
 DEFAULT_FROM_EMAIL = mail_settings.sender("SAYSO_EMAIL_FROM", required=EMAIL_ENABLED)
 
+# Notifications
+
+ALLOWED_PRIVATE_NETWORKS = env.networks("SAYSO_ALLOWED_PRIVATE_NETWORKS", [])
+DELIVERY_TIMEOUT_SECONDS = env.number("SAYSO_DELIVERY_TIMEOUT_SECONDS", 15)
+DIGEST_SECONDS = env.number("SAYSO_DIGEST_SECONDS", 30, minimum=0)
+CHECKPOINT_MESSAGE_HOURS = env.number("SAYSO_CHECKPOINT_MESSAGE_HOURS", 24)
+
 # Django
 
 DEBUG = False
@@ -112,6 +119,7 @@ INSTALLED_APPS = [
     "audit",
     "accounts",
     "approvals",
+    "notifications",
 ]
 
 MIDDLEWARE = [

@@ -10,6 +10,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("", include("approvals.pages.urls")),
     path("", include("accounts.urls")),
+    path("settings/", include("notifications.pages.urls")),
 ]
 
 handler400 = problems.bad_request

@@ -1,0 +1,133 @@
+"""Who hears of what. Asked when something happens, and again just before it is sent."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from approvals import eligibility
+from approvals.models import ApprovalRequest, Status
+from audit import log
+from notifications.models import Delivery, Destination, Kind
+from notifications.notices import Notice
+from notifications.topics import ASKS, FOR_PEOPLE, MAILED_BY_DEFAULT, Topic, digested_with
+from policy import Risk
+
+# How long the first of a burst waits for the rest.
+GATHER_SECONDS = 3
+
+
+def active_destinations() -> QuerySet[Destination]:
+    active = Destination.objects.filter(is_active=True)
+    return active if settings.EMAIL_ENABLED else active.exclude(kind=Kind.MAILBOX)
+
+
+def load_listeners() -> list[Destination]:
+    if settings.EMAIL_ENABLED:
+        _open_mailboxes()
+    return list(
+        active_destinations().select_related("person").prefetch_related("person__teams").order_by("pk")
+    )
+
+
+def mailbox_of(person: User) -> Destination:
+    """Their preferences, which are the defaults until the row is saved."""
+    return person.destinations.filter(kind=Kind.MAILBOX).first() or _new_mailbox(person)
+
+
+def address_to(listeners: list[Destination], notices: Iterable[Notice]) -> list[Delivery]:
+    """A delivery, not yet saved, for each listener that wants each notice."""
+    now = timezone.now()
+    gathered = now + timedelta(seconds=min(GATHER_SECONDS, settings.DIGEST_SECONDS))
+    return [
+        Delivery(
+            destination=listener,
+            topic=notice.topic,
+            key=notice.key,
+            seq=notice.entry.seq if notice.entry else None,
+            request_id=notice.approval.pk if notice.approval else None,
+            verification_id=notice.verification_id,
+            due_at=gathered if listener.kind != Kind.WEBHOOK and digested_with(notice.topic) else now,
+        )
+        for notice in notices
+        if not is_stale(notice)
+        for listener in listeners
+        if wants(listener, notice) and not (notice.entry and notice.entry.seq < listener.first_seq)
+    ]
+
+
+def is_stale(notice: Notice) -> bool:
+    """Whether it asks for a decision that can no longer be made."""
+    return notice.topic in ASKS and (notice.approval is None or notice.approval.status != Status.PENDING)
+
+
+def wants(destination: Destination, notice: Notice) -> bool:
+    if notice.topic == Topic.TEST:
+        return True
+    if notice.topic not in destination.topics:
+        return False
+    if notice.approval and Risk(notice.approval.risk).rank < Risk(destination.lowest_risk).rank:
+        return False
+    teams = _teams_concerned(notice)
+    if destination.teams and teams is not None and not teams & set(destination.teams):
+        return False
+    if (person := destination.person) is None:
+        return True
+    reachable = bool(person.email) or destination.kind != Kind.MAILBOX
+    return person.is_active and reachable and _concerns(person, notice)
+
+
+def topics_open_to(person: User) -> list[Topic]:
+    """Those that could ever concern this person, as they stand."""
+    only_for = {
+        Topic.ESCALATED: person.is_supervisor,
+        Topic.STOPPED: person.is_supervisor or person.agents.exists(),
+        Topic.VERIFICATION_FAILED: person.is_auditor or person.is_admin,
+        Topic.CHECKPOINT: person.is_auditor,
+    }
+    return [topic for topic in FOR_PEOPLE if only_for.get(topic, person.decides)]
+
+
+def _teams_concerned(notice: Notice) -> set[str] | None:
+    """None if it concerns everybody."""
+    if approval := notice.approval:
+        return {*approval.team_names, *(approval.escalate_to_names if approval.escalated_at else ())}
+    if agent := notice.agent:
+        return {agent.team.name} if agent.team else set()
+    return None
+
+
+def _concerns(person: User, notice: Notice) -> bool:
+    if notice.approval:
+        return _request_concerns(person, notice, notice.approval)
+    if notice.topic == Topic.STOPPED:
+        owns = notice.agent.owner_id == person.pk if notice.agent else person.agents.exists()
+        return (person.is_supervisor or owns) and not _did_it(person, notice)
+    return notice.topic in topics_open_to(person)
+
+
+def _request_concerns(person: User, notice: Notice, approval: ApprovalRequest) -> bool:
+    if notice.topic not in ASKS:
+        owns = approval.agent.owner_id == person.pk and eligibility.can_see(person, approval)
+        return owns or not eligibility.find_authority_obstacle(person, approval)
+    if _did_it(person, notice) or (notice.topic == Topic.ESCALATED and not person.is_supervisor):
+        return False
+    return not eligibility.find_obstacle(person, approval) and not eligibility.has_approved(person, approval)
+
+
+def _did_it(person: User, notice: Notice) -> bool:
+    return notice.entry is not None and notice.entry.actor == person.actor
+
+
+def _open_mailboxes() -> None:
+    reachable = User.objects.filter(is_active=True).exclude(email="")
+    if new := list(reachable.exclude(destinations__kind=Kind.MAILBOX).order_by("pk")):
+        with log.transaction():
+            Destination.objects.bulk_create(map(_new_mailbox, new), ignore_conflicts=True)
+
+
+def _new_mailbox(person: User) -> Destination:
+    return Destination(kind=Kind.MAILBOX, person=person, topics=MAILED_BY_DEFAULT)

@@ -1,0 +1,71 @@
+"""All that may leave Sayso about a notice, with secrets masked. Messages and webhooks are made from these."""
+
+from dataclasses import dataclass
+
+from approvals.models import ApprovalRequest
+from audit.checkpoints import sign_checkpoint
+from audit.errors import LogError
+from audit.models import Payload, Verification
+from notifications.errors import Unwritten
+from notifications.masking import Masker
+from notifications.notices import Notice
+
+
+@dataclass(frozen=True)
+class Call:
+    agent: str
+    tool: str
+    environment: str
+    run: str
+    findings: list[dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Stop:
+    scope: str
+    agent: str
+    run: str
+    stopped_by: str
+    reason: str
+
+
+def describe_call(approval: ApprovalRequest) -> Call:
+    # Read together, so that an edit or an erasure cannot part the findings from the secrets that they quote.
+    content = ApprovalRequest.objects.values_list(
+        "findings", "arguments", "original_arguments", "facts", "context"
+    )
+    findings, *sources = content.get(pk=approval.pk)
+    mask = Masker(*sources)
+    return Call(
+        agent=approval.agent.name,
+        tool=mask(approval.tool),
+        environment=mask(approval.environment),
+        run=mask(approval.run),
+        findings=[finding | {"message": mask(finding["message"])} for finding in findings],
+    )
+
+
+def describe_stop(notice: Notice) -> Stop:
+    assert notice.entry is not None
+    entry, mask = notice.entry, Masker()
+    payload = Payload.objects.filter(seq=entry.seq).first()
+    content = payload.content if payload else {}
+    return Stop(
+        scope=entry.decoded.data["scope"],
+        agent=entry.agent,
+        run=mask(entry.run),
+        stopped_by=content.get("name", ""),
+        reason=mask(content.get("reason", "")),
+    )
+
+
+def describe_problem(notice: Notice) -> str:
+    verification = Verification.objects.filter(pk=notice.verification_id or 0).first()
+    return Masker()(verification.problem) if verification else ""
+
+
+def take_checkpoint() -> str:
+    try:
+        return sign_checkpoint()
+    except LogError:
+        raise Unwritten("No checkpoint could be signed. Run `sayso audit verify` to see why.") from None

@@ -1,0 +1,14 @@
+class Undelivered(Exception):
+    """A message did not arrive. The text is stored and shown, so it quotes neither the address nor the answer."""
+
+
+class Unwritten(Undelivered):
+    """The message could not be made, which says nothing about the destination."""
+
+
+class Refused(Undelivered):
+    """Trying again would not help."""
+
+
+class Gone(Refused):
+    """The receiver wants no more messages."""

@@ -1,0 +1,108 @@
+"""Hides secrets in text that quotes an agent.
+
+A finding may quote a secret without the words that gave it away, or only its first half. So secrets are first
+collected from the whole call, and then looked for in the text.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+
+MASK = "•••"
+CUT = "…"
+MIN_LENGTH = 4
+MIN_FRAGMENT = 3
+MAX_FRAGMENT = 200
+
+_WORDS = (
+    r"pass(?:word|wd|phrase|code)?|pwd|secret|token|credentials?|authorization|auth|cookie|signature|sig|dsn"
+    r"|(?:api|access|private|secret|signing|license|account|encryption|master)[_-]?key|(?<=[_?&-])key"
+)
+_SECRET_NAME = re.compile(rf"(?:{_WORDS})s?(?:[_-]?(?:value|id|hash))?$|^(?:pin|otp)$", re.IGNORECASE)
+# A quoted value may have lost its closing quote to a cut.
+_VALUE = r"""(?:'(?P<single>[^']+)|\\?"(?P<double>[^"]+)|(?P<bare>[^\s'"&;]+))"""
+_SHAPES = [
+    re.compile(pattern)
+    for pattern in (
+        rf"""(?i)(?:{_WORDS})\\?["']?[ \t]{{0,8}}[=:][ \t]{{0,8}}(?:(?:bearer|basic|token) )?{_VALUE}""",
+        rf"(?i)(?<!\w)--?[\w-]{{0,30}}(?:{_WORDS})[ \t]{{1,8}}(?!-){_VALUE}",
+        r"(?i)\b(?:password|secret|identified (?:with \w{1,40} )?by)\s{1,8}e?['\"](?P<value>[^'\"]+)",
+        r"(?i)\bbearer (?P<value>[\w.~+/=-]{8,})",
+        r"://[^\s:/]{0,200}:(?P<value>[^\s/]{1,200})@",
+        r"://[^\s:/]{0,200}:(?P<value>[^\s/@]{1,200})…",
+        rf"(?<!\S)(?:-u|--user)[ =]?['\"]?[^\s:]{{1,100}}:{_VALUE}",
+        rf"\b(?:mysql|mariadb)\w{{0,10}} [^\n|;]{{0,200}}?(?<!\S)-p{_VALUE}",
+        rf"\b(?:sshpass|login|mongosh|mongo) [^\n|;]{{0,200}}?(?<!\S)-p ?{_VALUE}",
+        rf"\bredis-cli [^\n|;]{{0,200}}?(?<!\S)-a {_VALUE}",
+        r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?P<value>.+?)(?:-----END|\Z)",
+        r"(?<![A-Za-z0-9])(?P<value>(?:sayso_(?:agent|user)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_"
+        r"|[sr]k_(?:live|test)_|sk-|AIza|ya29\.|eyJ)[\w.+=-]{8,}|A[KS]IA[A-Z0-9]{8,})",
+    )
+]
+_LONG_WORD = re.compile(r"[A-Za-z0-9+]{16,}")
+_CHANGE_OF_CLASS = re.compile(r"(?=[0-9][A-Za-z]|[A-Za-z][0-9]|[A-Z]{2}[a-z])")
+
+
+class Masker:
+    """Masks what looks like a secret, and whatever was one in the values that it was made with."""
+
+    def __init__(self, *values: object) -> None:
+        self._secrets = {secret.lower() for secret in _collect(values) if len(secret) >= MIN_LENGTH}
+
+    def __call__(self, text: str) -> str:
+        hidden = [False] * len(text)
+        for start, end in (*_find_by_shape(text), *self._find_known(text)):
+            hidden[start:end] = [True] * (end - start)
+        return "".join(
+            character if not hidden[i] else "" if i and hidden[i - 1] else MASK
+            for i, character in enumerate(text)
+        )
+
+    def _find_known(self, text: str) -> Iterator[tuple[int, int]]:
+        # Findings change the case of hosts and SQL. Taking one character for each keeps the offsets.
+        text = "".join(character.lower()[0] for character in text)
+        cuts = [match.start() for match in re.finditer(CUT, text)]
+        for secret in self._secrets:
+            if secret in text:
+                yield from (match.span() for match in re.finditer(re.escape(secret), text))
+            if secret[:MIN_FRAGMENT] in text or secret[-MIN_FRAGMENT:] in text:
+                for cut in cuts:
+                    yield from _find_fragments(secret, text, cut)
+
+
+def _find_fragments(secret: str, text: str, cut: int) -> Iterator[tuple[int, int]]:
+    for length in range(MIN_FRAGMENT, min(len(secret), MAX_FRAGMENT)):
+        if text.endswith(secret[:length], 0, cut):
+            yield cut - length, cut
+        if text.startswith(secret[-length:], cut + 1):
+            yield cut + 1, cut + 1 + length
+
+
+def _collect(values: object) -> Iterator[str]:
+    unread = [(values, False)]
+    while unread:
+        value, is_secret = unread.pop()
+        if isinstance(value, Mapping):
+            for name, inner in value.items():
+                unread.append((inner, is_secret or bool(_SECRET_NAME.search(name[-60:]))))
+        elif isinstance(value, list | tuple):
+            unread.extend((inner, is_secret) for inner in value)
+            # In an argument vector, an option and its value are separate words.
+            unread.append((" ".join(word for word in value if isinstance(word, str)), False))
+        elif value is not None and not isinstance(value, bool):
+            text = str(value)
+            yield from (text[start:end] for start, end in _find_by_shape(text))
+            if is_secret:
+                yield text
+
+
+def _find_by_shape(text: str) -> Iterator[tuple[int, int]]:
+    for shape in _SHAPES:
+        for match in shape.finditer(text):
+            yield match.span(match.lastgroup or 0)
+    for match in _LONG_WORD.finditer(text):
+        if _looks_random(match[0]):
+            yield match.span()
+
+
+def _looks_random(word: str) -> bool:
+    return len(_CHANGE_OF_CLASS.findall(word[:MAX_FRAGMENT])) >= 4

@@ -1,0 +1,1 @@
+"""The admin's destinations and deliveries, and each person's preferences."""

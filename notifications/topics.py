@@ -1,0 +1,35 @@
+"""The things that people and programs can be told."""
+
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Topic(models.TextChoices):
+    """The values are also the `type` of a webhook."""
+
+    REVIEW = "request.needs_review", _("Needs review")
+    ESCALATED = "request.escalated", _("Escalated")
+    EXPIRING = "request.expiring", _("About to expire")
+    EXPIRED = "request.expired", _("Expired unanswered")
+    SETTLED = "request.settled", _("Settled")
+    RAN = "request.ran", _("Ran without review")
+    STOPPED = "stop.started", _("Stopped")
+    VERIFICATION_FAILED = "audit.verification_failed", _("Audit verification failed")
+    CHECKPOINT = "audit.checkpoint", _("Audit checkpoint")
+    TEST = "test", _("Test")
+
+
+# Those that ask for a decision, the least urgent first.
+ASKS = (Topic.REVIEW, Topic.ESCALATED, Topic.EXPIRING)
+
+FOR_PROGRAMS = [topic for topic in Topic if topic != Topic.TEST]
+FOR_PEOPLE = [topic for topic in FOR_PROGRAMS if topic != Topic.SETTLED]
+# Whoever was asked and then reminded gains little from a third message.
+MAILED_BY_DEFAULT = [topic for topic in FOR_PEOPLE if topic != Topic.EXPIRED]
+
+
+def digested_with(topic: str) -> tuple[str, ...]:
+    """The topics that may share a message with this one. Empty if it always travels alone."""
+    if topic in ASKS:
+        return ASKS
+    return (topic,) if topic in (Topic.RAN, Topic.EXPIRED) else ()
