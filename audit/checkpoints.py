@@ -57,6 +57,13 @@ def check_against_kept() -> Head:
     return head
 
 
+def check_against(note: str) -> Checkpoint:
+    """The checkpoint in a note that somebody kept, once the log is proved to extend it."""
+    head = read_head()
+    ensure_extends(head, earlier := verifier_key(head).open_earlier(note))
+    return earlier
+
+
 def read_head() -> Head:
     head = Head.objects.first()
     if head is None or not head.is_sealed:

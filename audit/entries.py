@@ -20,6 +20,12 @@ def format_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
+def parse_time(text: str) -> datetime:
+    if not text.endswith("Z"):
+        raise ValueError(f"{text!r} is not a time in UTC")
+    return datetime.fromisoformat(text)
+
+
 def payload_hash(salt: bytes, payload: str) -> str:
     return sha256(salt + payload.encode()).hexdigest()
 

@@ -1,60 +1,73 @@
 """Checks the live log from its first entry to its sealed head."""
 
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Callable
 
-from audit.entries import NO_PREVIOUS, Header, payload_hash
+from audit import checkpoints
+from audit.chain import Chain, MissingPayloads, check_payload
+from audit.entries import TAGS
 from audit.errors import LogError, Unsound
-from audit.merkle import Frontier, leaf_hash
-from audit.models import Entry, Head, Payload
+from audit.events import Event
+from audit.merkle import Frontier
+from audit.models import Entry, Head
+from audit.reading import BATCH_SIZE, read_payloads
 
-BATCH_SIZE = 500
+Progress = Callable[[int, int], None]
+"""Told how much is done, and how much there is."""
+
+_COLUMNS = ("seq", "time", "type", "actor", *TAGS)
 
 
-def verify_log() -> Head:
+def verify_log(*, progress: Progress | None = None) -> Head:
     """Return the head that the log was checked up to, or raise LogError naming the first bad entry."""
-    head = Head.objects.first()
-    if head is None or not head.is_sealed:
-        raise LogError("The head does not match its seal: the key is wrong, or the head was altered.")
-    tree, leaf = Frontier(), NO_PREVIOUS
-    time: datetime | None = None
-    for entry, payload in _read(head.size):
-        header = _check_entry(entry, payload, seq=tree.size)
-        if header.prev != leaf.hex():
-            raise Unsound(entry.seq, "it does not follow the entry before it")
-        if time and header.time < time:
-            raise Unsound(entry.seq, "its time is earlier than that of the entry before it")
-        leaf, time = leaf_hash(entry.header.encode()), header.time
-        if b"".join(tree.append(leaf)) != bytes(entry.subtrees):
-            raise Unsound(entry.seq, "its header was altered")
-    if tree.size < head.size:
-        raise Unsound(tree.size, "it is missing")
-    if tree != head.tree or leaf != bytes(head.leaf):
-        raise LogError("The entries do not add up to the sealed head: the log was rewritten.")
-    if stray := Entry.objects.filter(seq__gte=Head.objects.values("size")[:1]).order_by("seq").first():
+    head = verify_entries(progress)
+    checkpoints.check_against_kept()
+    return head
+
+
+def verify_entries(progress: Progress | None = None) -> Head:
+    """What the database can show by itself, which is all but a rollback."""
+    chain, missing = Chain(Frontier()), MissingPayloads()
+    head = _verify_to_head(chain, missing, progress)
+    while missing.unexplained and _erased_since(head):
+        head = _verify_to_head(chain, missing, progress)
+    missing.ensure_explained()
+    strays = Entry.objects.exclude(seq__gte=0, seq__lt=Head.objects.values("size")[:1])
+    if stray := strays.order_by("seq").first():
         raise Unsound(stray.seq, "it lies beyond the sealed head, so Sayso did not write it")
     return head
 
 
-def _read(size: int) -> Iterator[tuple[Entry, Payload | None]]:
-    for start in range(0, size, BATCH_SIZE):
-        batch = {"seq__gte": start, "seq__lt": min(start + BATCH_SIZE, size)}
-        payloads = Payload.objects.filter(**batch).in_bulk()
-        for entry in Entry.objects.filter(**batch).order_by("seq"):
-            yield entry, payloads.get(entry.seq)
+def _erased_since(head: Head) -> bool:
+    sealed = Entry.objects.filter(seq__gte=head.size, seq__lt=checkpoints.read_head().size)
+    return sealed.filter(type=Event.ERASED).exists()
 
 
-def _check_entry(entry: Entry, payload: Payload | None, *, seq: int) -> Header:
-    if entry.seq != seq:
-        raise Unsound(seq, "it is missing")
-    try:
-        header = entry.decoded
-    except ValueError as error:
-        raise Unsound(seq, str(error)) from None
-    if any(getattr(entry, name) != value for name, value in Entry.columns_for(header).items()):
-        raise Unsound(seq, "its columns do not match its header")
-    if payload is None:
-        raise Unsound(seq, "its payload is missing")
-    if payload_hash(bytes(payload.salt), payload.text) != header.payload:
-        raise Unsound(seq, "its payload was altered")
-    return header
+def _verify_to_head(chain: Chain, missing: MissingPayloads, progress: Progress | None) -> Head:
+    head = Head.objects.first()
+    if head is None or not head.is_sealed:
+        raise LogError("The head does not match its seal: the key is wrong, or the head was altered.")
+    while chain.tree.size < head.size:
+        _verify_batch(chain, missing, end=min(chain.tree.size + BATCH_SIZE, head.size))
+        if progress:
+            progress(chain.tree.size, head.size)
+    if chain.tree != head.tree or chain.leaf != bytes(head.leaf):
+        raise LogError("The entries do not add up to the sealed head: the log was rewritten.")
+    return head
+
+
+def _verify_batch(chain: Chain, missing: MissingPayloads, *, end: int) -> None:
+    entries = Entry.objects.filter(seq__gte=chain.tree.size, seq__lt=end).order_by("seq")
+    rows = list(entries.values("header", "subtrees", *_COLUMNS))
+    for row, payload in zip(rows, read_payloads([row["seq"] for row in rows]), strict=True):
+        header = chain.follow(row.pop("header"))
+        if b"".join(chain.subtrees) != bytes(row.pop("subtrees")):
+            raise Unsound(header.seq, "its header was altered")
+        if row != Entry.columns_for(header):
+            raise Unsound(header.seq, "its columns do not match its header")
+        missing.explain(header)
+        if payload:
+            check_payload(header, *payload)
+        else:
+            missing.unexplained.add(header.seq)
+    if chain.tree.size < end:
+        raise Unsound(chain.tree.size, "it is missing")
