@@ -1,0 +1,56 @@
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from approvals.models import ApprovalRequest, Cause, Channel, Decision, Status
+from policy import Handling
+
+# Held for review, and neither denied on arrival nor covered by a standing approval.
+ASKED_A_PERSON = Q(handling=Handling.REVIEW) & ~Q(status=Status.DENIED) & ~Q(cause=Cause.STANDING_APPROVAL)
+
+
+class Say(NamedTuple):
+    person: str
+    choice: str
+    seconds: float
+    """Since the request arrived."""
+
+
+@dataclass(frozen=True)
+class Period:
+    """The last few days, today included, in the viewer's time zone."""
+
+    length: int
+    now: datetime
+
+    @property
+    def days(self) -> list[date]:
+        today = timezone.localdate(self.now)
+        return [today - timedelta(days=ago) for ago in reversed(range(self.length))]
+
+    @property
+    def requests(self) -> QuerySet[ApprovalRequest]:
+        return ApprovalRequest.objects.filter(created_at__gte=midnight(self.days[0]))
+
+    @property
+    def timed_out(self) -> Q:
+        return Q(cause=Cause.TIMEOUT) | Q(status=Status.PENDING, expires_at__lte=self.now)
+
+    @cached_property
+    def says(self) -> list[Say]:
+        """What people decided themselves, as opposed to through a standing approval."""
+        decisions = Decision.objects.filter(request__created_at__gte=midnight(self.days[0]))
+        rows = decisions.exclude(channel=Channel.STANDING_APPROVAL).values_list(
+            "person__username", "choice", "created_at", "request__created_at"
+        )
+        return [
+            Say(person, choice, (decided - asked).total_seconds()) for person, choice, decided, asked in rows
+        ]
+
+
+def midnight(day: date) -> datetime:
+    return datetime.combine(day, time(), timezone.get_current_timezone())
