@@ -44,7 +44,12 @@ def record(
     **data: Any,
 ) -> None:
     """Log something that happened to a request. `now` is the clock reading that the checks used."""
-    tags = {
+    data = {"revision": approval.revision, "checked": format_time(now), **data}
+    log.record(event, actor=actor, tags=tags_of(approval), data=data, payload=payload)
+
+
+def tags_of(approval: ApprovalRequest) -> dict[str, str]:
+    return {
         "request": str(approval.pk),
         "agent": approval.agent.name,
         "run": approval.run,
@@ -53,8 +58,6 @@ def record(
         "tool": approval.tool,
         "team": approval.teams,
     }
-    data = {"revision": approval.revision, "checked": format_time(now), **data}
-    log.record(event, actor=actor, tags=tags, data=data, payload=payload)
 
 
 def describe_verdict(approval: ApprovalRequest, *, excluded: set[int]) -> dict[str, Any]:

@@ -21,6 +21,8 @@ MAIN = [
     Link(_("Inbox"), "inbox", lambda person: person.decides or person.is_auditor, also_under="/requests/"),
     Link(_("Agents"), "agents", lambda person: person.decides or person.is_auditor or person.agents.exists()),
     Link(_("Policy"), "policy", lambda person: person.is_admin or person.is_auditor),
+    Link(_("Oversight"), "oversight", lambda person: person.is_supervisor or person.is_auditor),
+    Link(_("Audit"), "audit", lambda person: person.is_auditor),
 ]
 
 # Gathered under Settings.

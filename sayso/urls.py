@@ -9,6 +9,8 @@ urlpatterns = [
     path("api/v1/openapi.json", describe_api),
     path("healthz", healthz),
     path("", include("approvals.pages.urls")),
+    path("", include("approvals.evidence.urls")),
+    path("", include("approvals.oversight.urls")),
     path("", include("accounts.urls")),
     path("settings/", include("notifications.pages.urls")),
 ]

@@ -1,18 +1,217 @@
+import os
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
 import click
 
 from sayso.startup import prepare
 
+MAX_TEXT_BYTES = 65_536
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _read_text(path: Path) -> str:
+    with path.open("rb") as file:
+        raw = file.read(MAX_TEXT_BYTES)
+    # Windows PowerShell redirects output as UTF-16.
+    return raw.decode("utf-16" if raw.startswith(b"\xff\xfe") else "utf-8-sig", errors="replace")
+
+
+def _checkpoint_option(help: str) -> Callable[[Any], Any]:
+    def read(context: click.Context, option: click.Parameter, path: Path | None) -> str | None:
+        from audit.notes import tidy_note
+
+        return tidy_note(_read_text(path)) if path else None
+
+    return click.option("--checkpoint", "note", type=EXISTING_FILE, callback=read, help=help)
+
 
 @click.group()
 def audit() -> None:
-    """The audit log."""
+    """The audit log: checkpoints, evidence and erasure."""
 
 
 @audit.command()
-def verify() -> None:
-    """Check the live log. Exits with 0 if it is sound and 1 if it is not."""
+def key() -> None:
+    """Print the public key that verifies checkpoints and exports."""
     prepare(check=False)
-    from audit.verification import verify_log
+    from audit.checkpoints import verifier_key
 
-    head = verify_log()
-    click.echo(f"The log is sound: {head.size:,} entries, root {head.tree.root.hex()}.")
+    click.echo(verifier_key())
+
+
+@audit.command()
+def checkpoint() -> None:
+    """Sign and print a checkpoint. Keep it elsewhere, to check later exports against."""
+    prepare()
+    from audit.checkpoints import sign_checkpoint
+
+    click.echo(sign_checkpoint().encode(), nl=False)
+
+
+@audit.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--since", metavar="DATE", help="Such as 2026-03-04, “4 March 2026” or “7 days ago”. In UTC.")
+@click.option("--until", metavar="DATE", help="A day, a month or a year counts to its end.")
+@click.option("--person", metavar="USER", help="Only what this person did, with the requests concerned.")
+@click.option("--agent", metavar="NAME")
+@click.option("--request", metavar="ID")
+@click.option("--run", metavar="NAME")
+@click.option("--tool", metavar="NAME")
+@click.option("--risk", metavar="RISK")
+@click.option("--environment", metavar="NAME")
+@click.option("--team", metavar="NAME")
+@click.option("--type", metavar="TYPE", help="Only entries of this type, such as request.decided.")
+@click.option("--without-content", is_flag=True, help="Leave out arguments, names and comments.")
+@_checkpoint_option("Add the proof that the log extends this checkpoint.")
+def export(file: Path, without_content: bool, note: str | None, **typed: str | None) -> None:
+    """Write evidence to FILE, a zip that anyone with the public key can verify."""
+    prepare()
+    from approvals.evidence.export import Evidence
+    from approvals.evidence.search import BadTerm, build_filter
+
+    try:
+        filter = build_filter(typed, zone=UTC)
+    except BadTerm as error:
+        raise click.BadParameter(error.problem, param_hint=f"--{error.field}") from error
+    try:
+        # Written beside its place and then moved, so that a failure leaves no half of an export.
+        with tempfile.TemporaryDirectory(dir=file.parent) as folder, _progress("Exporting") as progress:
+            evidence = Evidence(
+                filter, content=not without_content, actor=None, earlier=note, progress=progress
+            )
+            (draft := Path(folder, "export")).touch(mode=0o600)
+            with draft.open("wb") as output:
+                output.writelines(evidence)
+            draft.replace(file)
+    except OSError as error:
+        raise click.ClickException(f"{file} cannot be written: {error.strerror}.") from error
+    entries, requests = evidence.draft.end - evidence.draft.start, evidence.report.total
+    counts = f"{_count(entries, 'entry')} and {_count(requests, 'request')}"
+    click.echo(f"Wrote {file}: {counts}, {filter.describe()}.", err=True)
+
+
+@audit.command()
+@click.argument("file", type=EXISTING_FILE, required=False)
+@click.option("--key", metavar="KEY", help="What `sayso audit key` printed, or a file that holds it.")
+@_checkpoint_option("An earlier checkpoint, which the log must extend.")
+def verify(file: Path | None, key: str | None, note: str | None) -> None:
+    """Check an export offline or, without FILE, the live log. Exits with 0 if it is sound and 1 if not."""
+    from approvals.visible_text import reveal
+    from audit.errors import LogError
+
+    if (file is None) != (key is None):
+        raise click.UsageError(
+            "An export is verified with FILE and --key together. Get the key from whoever runs Sayso "
+            "(`sayso audit key`), by another route than the export."
+        )
+    try:
+        lines = _verify_export(file, key, note) if file and key is not None else _verify_live(note)
+    except LogError as error:
+        raise click.ClickException(reveal(str(error))) from error
+    click.echo(reveal("\n".join(lines)))
+
+
+def _verify_export(file: Path, key: str, note: str | None) -> list[str]:
+    from approvals.evidence.verifier import verify_export
+    from audit.notes import VerifierKey
+
+    try:
+        verifier = VerifierKey.parse(_read_text(Path(key)) if os.path.isfile(key) else key)  # noqa: PTH113
+    except (ValueError, OSError) as error:
+        raise click.BadParameter(str(error), param_hint="--key") from error
+    with _progress("Verifying") as progress:
+        found = verify_export(file, verifier, earlier=note, progress=progress)
+    return [
+        f"The export is sound: {_count(found.entries, 'entry')} and {_count(found.requests, 'request')}.",
+        *(f"  {name + ':':10}{fact}" for name, fact in found.facts.items()),
+        f"  {'Replay:':10}{_count(found.ran, 'call')} ran, each once and as its recorded requirements allowed",
+        "Not checked:",
+        *(f"  - {doubt}" for doubt in found.unchecked),
+    ]
+
+
+def _verify_live(note: str | None) -> list[str]:
+    prepare(check=False)
+    from approvals.evidence.verification import verify_live
+    from audit.checkpoints import check_against
+    from audit.errors import LogError
+
+    with _progress("Verifying") as progress:
+        result = verify_live(progress=progress)
+    if not result.sound:
+        raise LogError(result.problem)
+    lines = [
+        f"The log is sound: {_count(result.size, 'entry')}. Requests, people and policies agree with it."
+    ]
+    if note is not None:
+        lines.append(f"It extends the checkpoint of {_count(check_against(note).size, 'entry')}.")
+    return lines
+
+
+@audit.command()
+@click.argument("request", type=click.UUID, required=False)
+@click.option("--before", metavar="DATE", help="Erase every settled request made before this date instead.")
+@click.option("--reason", required=True, help="It stays in the log, so do not quote the content.")
+@click.option("--yes", is_flag=True, help="Do not ask before erasing by date.")
+def erase(request: UUID | None, before: str | None, reason: str, yes: bool) -> None:
+    """Erase the content of a settled request, for good. Who decided what, and when, stays."""
+    if (request is None) == (before is None):
+        raise click.UsageError("Give either a request's id or --before.")
+    prepare()
+    from django.utils import timezone
+
+    from approvals.evidence import erasure
+    from audit.dates import read_date
+
+    if request:
+        count = erasure.erase_request(request, actor=None, reason=reason)
+    else:
+        moment = read_date(before or "", zone=UTC, now=timezone.now()).start
+        due = _count(erasure.erasable_before(moment).count(), "request")
+        if not yes:
+            click.confirm(f"Erase {due} made before {moment:%Y-%m-%d %H:%M} UTC?", abort=True, err=True)
+        count = erasure.erase_before(moment, reason=reason)
+    click.echo(f"Erased the content of {_count(count, 'request')}.", err=True)
+
+
+@audit.command()
+@click.option("--reason", default="", help="What happened, for the log.")
+@_checkpoint_option("The last checkpoint from before the loss. Default: the one kept outside the database.")
+@click.confirmation_option(prompt="Start a new origin, and cancel every open request and standing approval?")
+def restore(reason: str, note: str | None) -> None:
+    """Accept a database that was put back from a backup. Run it before serving again."""
+    prepare(check=False)
+    from approvals.evidence.restore import accept_restore
+    from approvals.evidence.verification import verify_live
+    from audit.checkpoints import verifier_key
+
+    head = accept_restore(reason=reason, last_note=note)
+    click.echo(f"The log goes on as {head.origin}. Give your auditors its key:", err=True)
+    click.echo(verifier_key(head))
+    click.echo("Repeat any erasure, revocation, stop or change of roles made since the backup.", err=True)
+    if problem := verify_live().problem:
+        raise click.ClickException(f"The restored database does not verify. {problem}")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else noun.replace('entry', 'entrie') + 's'}"
+
+
+@contextmanager
+def _progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,152 @@
+"""The auditors' routes, and erasure."""
+
+from datetime import UTC
+from typing import Any, TypedDict
+from uuid import UUID
+
+from django.http import HttpResponse, StreamingHttpResponse
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from accounts.permissions import IsPerson
+from approvals.api.base import PersonView
+from approvals.api.fields import Strict, Text, Word
+from approvals.evidence.erasure import MAX_REASON_LENGTH, erase_request
+from approvals.evidence.export import Evidence
+from approvals.evidence.search import build_filter, name_actors, search
+from audit import checkpoints, jsontext
+from audit.entries import format_time
+from audit.reading import read_payloads
+from policy import Risk
+
+DATE_HELP = "A date or a time as people write them; UTC unless it says otherwise."
+
+
+def _term(help_text: str) -> Text:
+    return Text(required=False, help_text=help_text)
+
+
+class FilterQuery(Strict):
+    since = _term(DATE_HELP)
+    until = _term(f"{DATE_HELP} A day, a month or a year counts to its end.")
+    person = _term("The user name of whoever acted.")
+    agent = _term("An agent's name.")
+    tool = _term("A tool's exact name.")
+    risk = Word([risk.value for risk in Risk], required=False)
+    type = _term("An entry's type, such as `request.decided`.")
+    request = _term("A request's id.")
+    run = _term("A run's name.")
+    environment = _term("An environment's name.")
+    team = _term("A team's name.")
+
+
+class EntriesQuery(FilterQuery):
+    limit = serializers.IntegerField(min_value=1, max_value=100, default=50)
+    cursor = serializers.IntegerField(min_value=0, max_value=10**18, required=False)
+
+
+class ExportQuery(FilterQuery):
+    without_content = Word(["true", "false", "1", "0"], required=False, help_text="Leave every payload out.")
+
+
+class Erasure(Strict):
+    reason = Text(max_length=MAX_REASON_LENGTH, help_text="It stays in the log, so do not quote the content.")
+
+
+class EntryObject(TypedDict):
+    seq: int
+    time: str
+    type: str
+    actor: str
+    actor_name: str
+    tags: dict[str, str]
+    data: dict[str, Any]
+    payload: dict[str, Any] | None
+    header: str
+
+
+class EntryPage(TypedDict):
+    results: list[EntryObject]
+    next: str | None
+
+
+class Erased(TypedDict):
+    erased: int
+
+
+class IsAuditor(IsPerson):
+    message = "This route needs the auditor role."
+
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        return super().has_permission(request, view) and request.user.has_perm("audit.view_entry")
+
+
+class AuditorView(PersonView):
+    permission_classes = [IsAuditor]
+    http_method_names = ["get"]  # A HEAD would record an export and then throw it away.
+
+
+class Entries(AuditorView):
+    @extend_schema(operation_id="list_audit_entries", parameters=[EntriesQuery], responses=EntryPage)
+    def get(self, request: Request) -> Response:
+        """The log, newest first. `header` is the exact text that was hashed; an erased `payload` is null."""
+        query = EntriesQuery.read(request.query_params)
+        entries, before = search(
+            build_filter(query, zone=UTC), before=query.get("cursor"), limit=query["limit"]
+        )
+        names = name_actors(entry.actor for entry in entries)
+        results = [
+            EntryObject(
+                seq=entry.seq,
+                time=format_time(entry.time),
+                type=entry.type,
+                actor=entry.actor,
+                actor_name=names[entry.actor],
+                tags=dict(entry.decoded.tags),
+                data=dict(entry.decoded.data),
+                payload=jsontext.loads(payload.text) if payload else None,
+                header=entry.header,
+            )
+            for entry, payload in zip(entries, read_payloads([entry.seq for entry in entries]), strict=True)
+        ]
+        more = None if before is None else replace_query_param(request.build_absolute_uri(), "cursor", before)
+        return Response(EntryPage(results=results, next=more))
+
+
+class Export(AuditorView):
+    @extend_schema(
+        operation_id="export_audit",
+        parameters=[ExportQuery],
+        responses={(200, "application/zip"): OpenApiTypes.BINARY},
+    )
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """A zip of evidence that `sayso audit verify` checks offline. The export is itself logged."""
+        query = ExportQuery.read(request.query_params)
+        content = query.get("without_content") not in ("true", "1")
+        return download(Evidence(build_filter(query, zone=UTC), content=content, actor=self.person))
+
+
+class Checkpoint(AuditorView):
+    @extend_schema(operation_id="sign_checkpoint", responses={(200, "text/plain"): OpenApiTypes.STR})
+    def get(self, request: Request) -> HttpResponse:
+        """A signed note of the log as it stands. Keep it, to check later exports against."""
+        return HttpResponse(checkpoints.sign_checkpoint(), content_type="text/plain; charset=utf-8")
+
+
+class Erase(PersonView):
+    @extend_schema(operation_id="erase_request", request=Erasure, responses=Erased)
+    def post(self, request: Request, id: UUID) -> Response:
+        """An admin erases the content of a settled request, and of those denied as repeats of it."""
+        return Response(Erased(erased=erase_request(id, actor=self.person, **Erasure.read(request.data))))
+
+
+def download(evidence: Evidence) -> StreamingHttpResponse:
+    response = StreamingHttpResponse(iter(evidence), content_type="application/zip")
+    response["Content-Disposition"] = content_disposition_header(True, evidence.file_name) or ""
+    return response

@@ -1,0 +1,136 @@
+"""Erases what a settled request said, from the log's payloads and from every table that holds a copy."""
+
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts.actions.checks import ensure_admin
+from accounts.events import actor_of
+from accounts.locks import lock_agent
+from accounts.models import User
+from approvals import events
+from approvals.actions.transitions import lock_request
+from approvals.models import OPEN, ApprovalRequest, Purchase, StandingApproval
+from audit import log
+from audit.erasure import erase_payloads, scrub_journal
+from audit.errors import Conflict, Refusal
+from audit.models import Entry
+
+MAX_REASON_LENGTH = 2000
+BATCH_SIZE = 50
+
+CONTENT = (
+    *("arguments", "original_arguments", "facts", "context", "attachments", "findings"),
+    *("reason", "impact", "on_behalf_of", "summary", "comment"),
+    # With the key, a digest would confirm a guess. The idempotency key's stays, or a retry could run it again.
+    *("submitted_digest", "attempt_digest"),
+)
+_NO_ASSESSMENT = {
+    "message": "",
+    "source": None,
+    "marks": [],
+    "targets": [],
+    "more_targets": 0,
+    "signatures": [],
+}
+
+
+class NotSettled(Conflict):
+    code = "not_settled"
+
+
+class AlreadyErased(Conflict):
+    code = "already_erased"
+
+
+def erase_request(request_id: UUID, *, actor: User | None, reason: str) -> int:
+    """Returns how many requests were erased: this one, and those denied as repeats of it."""
+    reason = _clean(reason)
+    with log.transaction():
+        ensure_admin(actor)
+        approval, now = lock_request(request_id, None)
+        if approval.status in OPEN:
+            raise NotSettled(
+                f"This request is still {approval.status}. Reject or cancel it, or let it expire."
+            )
+        if approval.erased_at:
+            raise AlreadyErased("This request's content has already been erased.")
+        repeats = list(unerased_repeats(approval).values_list("pk", flat=True))
+        _erase(approval, now, actor, reason, cause="person")
+        for id in repeats:
+            _erase(approval.agent.requests.get(pk=id), now, actor, reason, cause="person")
+    scrub_journal()
+    return 1 + len(repeats)
+
+
+def unerased_repeats(approval: ApprovalRequest) -> QuerySet[ApprovalRequest]:
+    return ApprovalRequest.objects.filter(repeat_of=approval, erased_at=None)
+
+
+def erasable_before(moment: datetime) -> QuerySet[ApprovalRequest]:
+    return ApprovalRequest.objects.filter(created_at__lt=moment, erased_at=None).exclude(status__in=OPEN)
+
+
+def erase_before(moment: datetime, *, reason: str) -> int:
+    """Erase every settled request that was made before this moment, a few to a transaction."""
+    reason, due, total = _clean(reason), erasable_before(moment), 0
+    for agent_id in list(due.values_list("agent_id", flat=True).distinct()):
+        ids = list(due.filter(agent_id=agent_id).values_list("pk", flat=True))
+        for start in range(0, len(ids), BATCH_SIZE):
+            with log.transaction():
+                agent, now = lock_agent(agent_id), timezone.now()
+                for approval in ApprovalRequest.objects.filter(pk__in=ids[start : start + BATCH_SIZE]):
+                    if approval.erased_at is None:
+                        approval.agent = agent
+                        _erase(approval, now, None, reason, cause="retention")
+                        total += 1
+    if total:
+        scrub_journal()
+    return total
+
+
+def apply_retention() -> None:
+    if days := settings.RETENTION_DAYS:
+        erase_before(
+            timezone.now() - timedelta(days=min(days, 36_500)), reason=f"Content is kept for {days} days."
+        )
+
+
+def _clean(reason: str) -> str:
+    reason = " ".join(reason.split())
+    if not reason or len(reason) > MAX_REASON_LENGTH or "\0" in reason:
+        raise Refusal(f"Give the reason for the erasure, in at most {MAX_REASON_LENGTH:,} characters.")
+    return reason.encode(errors="replace").decode()
+
+
+def _erase(approval: ApprovalRequest, now: datetime, actor: User | None, reason: str, *, cause: str) -> None:
+    _empty_row(approval, now)
+    approval.cooldowns.all().delete()
+    Purchase.objects.filter(request=approval).update(item="")
+    granted = StandingApproval.objects.filter(request=approval)
+    for id in list(granted.in_force(now).values_list("pk", flat=True)):
+        events.record(
+            events.Event.STANDING_REVOKED, approval, now, actor=actor_of(actor), standing_approval=id
+        )
+    granted.in_force(now).update(ends_at=now)
+    granted.update(signatures=[])
+    entries = Entry.objects.filter(request=str(approval.pk))
+    erase_payloads(entries, actor=actor_of(actor), tags=events.tags_of(approval), reason=reason, cause=cause)
+
+
+def _empty_row(approval: ApprovalRequest, now: datetime) -> None:
+    blank = ApprovalRequest()
+    for name in CONTENT:
+        setattr(approval, name, getattr(blank, name))
+    approval.assessment = _NO_ASSESSMENT | _only(approval.assessment, "allow_retry", "repeats")
+    approval.outcome = approval.outcome and _only(approval.outcome, "status", "cost")
+    approval.erased_at = now
+    approval.save()
+
+
+def _only(values: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: values[name] for name in names if name in values}

@@ -1,0 +1,101 @@
+"""Turns what somebody typed into a filter, the same way for the page, the API and the command line."""
+
+import re
+from collections.abc import Iterable, Mapping
+from datetime import tzinfo
+from typing import NamedTuple
+from uuid import UUID
+
+from django.utils import timezone
+
+from accounts.models import Agent, User
+from audit.dates import read_date
+from audit.errors import Refusal
+from audit.filters import Filter
+from audit.models import Entry
+from audit.reading import matching
+from policy import Risk
+
+FIELDS = (
+    "since",
+    "until",
+    "person",
+    "agent",
+    "tool",
+    "risk",
+    "type",
+    "request",
+    "run",
+    "environment",
+    "team",
+)
+MAX_LENGTH = 500
+
+_UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
+
+
+class BadTerm(Refusal):
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(f"{field}: {problem}")
+        self.field, self.problem = field, problem
+
+
+class Page(NamedTuple):
+    entries: list[Entry]
+    next_before: int | None
+
+
+def build_filter(typed: Mapping[str, str | None], *, zone: tzinfo) -> Filter:
+    """A name that nobody has is refused: an export of nothing would look like evidence that nothing happened."""
+    given = {name: text for name in FIELDS if (text := (typed.get(name) or "").strip())}
+    now, period, terms = timezone.now(), {}, {}
+    for name, text in given.items():
+        try:
+            if len(text) > MAX_LENGTH or re.search("[\0\ud800-\udfff]", text):
+                raise Refusal("That is too long, or is not text.")
+            if name in ("since", "until"):
+                stretch = read_date(text, zone=zone, now=now)
+                period[name] = stretch.start if name == "since" else stretch.end
+            else:
+                terms["actor" if name == "person" else name] = _read_term(name, text)
+        except Refusal as refusal:
+            raise BadTerm(name, str(refusal)) from None
+    if len(period) == 2 and period["until"] <= period["since"]:
+        raise BadTerm("until", "The period ends before it begins.")
+    return Filter(period.get("since"), period.get("until"), terms)
+
+
+def search(filter: Filter, *, before: int | None, limit: int) -> Page:
+    """Newest first."""
+    found = matching(filter).defer("subtrees").order_by("-seq")
+    entries = list((found if before is None else found.filter(seq__lt=before))[: limit + 1])
+    return Page(entries[:limit], entries[limit - 1].seq if len(entries) > limit else None)
+
+
+def name_actors(actors: Iterable[str]) -> dict[str, str]:
+    """Today's name for each `user:ID` and `agent:ID`."""
+    names = {actor: actor for actor in actors}
+    ids = [int(id) for actor in names if (id := actor.partition(":")[2]).isdecimal() and len(id) < 19]
+    for holder in (*User.objects.filter(pk__in=ids), *Agent.objects.filter(pk__in=ids)):
+        names[holder.actor] = str(holder)
+    return names
+
+
+def _read_term(name: str, text: str) -> str:
+    match name:
+        case "person":
+            if person := User.objects.filter(username__iexact=text).first():
+                return person.actor
+            raise Refusal(f"Nobody has the user name {text!r}.")
+        case "agent":
+            if agent := Agent.objects.filter(name__iexact=text).first():
+                return agent.name
+            raise Refusal(f"There is no agent called {text!r}.")
+        case "request":
+            found = _UUID.search(text)
+            if found and Entry.objects.filter(request=(id := str(UUID(found[0])))).exists():
+                return id
+            raise Refusal("The log has no such request. Give its whole id, or the address of its page.")
+        case "risk" if text.lower() not in list(Risk):
+            raise Refusal(f"Expected one of: {', '.join(Risk)}.")
+    return text.lower() if name in ("risk", "type", "team") else text

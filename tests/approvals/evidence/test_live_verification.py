@@ -1,0 +1,118 @@
+import pytest
+from django.utils import timezone
+
+from accounts.models import User
+from approvals import tasks
+from approvals.evidence import comparison
+from approvals.evidence.verification import verify_live
+from approvals.models import ApprovalRequest, PolicyVersion
+from audit.errors import LogError
+from audit.models import Verification
+from sayso.schedule import SCHEDULE
+from tests.support.cast import ok
+from tests.support.database import logged
+from tests.support.entries import append, undone
+
+BANNER = "The audit log failed verification"
+
+
+def test_honest_history_is_sound_and_verifying_adds_no_entry(story):
+    size, result = len(logged()), verify_live()
+    assert (result.sound, result.problem, result.size) == (True, "", size)
+    assert len(logged()) == size
+
+
+def test_request_changed_in_the_database_is_named(agent):
+    request = agent.ask()
+    row = ApprovalRequest.objects.get()
+    changes = {
+        "status": {"status": "approved", "approvals_given": 1},
+        "arguments": {"arguments": {"command": "rm -rf /"}},
+        "facts": {"facts": {"size": 1}},
+        "approvals": {"approvals_needed": 0},
+        "teams": {"teams": ""},
+        "expires_at": {"expires_at": timezone.now()},
+        "erased": {"erased_at": timezone.now()},
+    }
+    for name, change in changes.items():
+        ApprovalRequest.objects.update(**change)
+        assert verify_live().problem == (
+            f"Entry {logged(request)[0].seq}: request {request['id']} in the database "
+            f"differs from its entries in `{name}`."
+        )
+        row.save()
+
+
+def test_request_added_to_or_removed_from_the_database_is_named(agent):
+    request = agent.ask()
+    copy = ApprovalRequest.objects.get()
+    copy.pk = None
+    copy.save()
+    assert f"{copy.pk} is in the database, but the log never received it" in verify_live().problem
+    ApprovalRequest.objects.all().delete()
+    assert f"{request['id']} is missing from the database" in verify_live().problem
+
+
+def test_people_changed_in_the_database_are_named(reviewer):
+    User.objects.update(is_supervisor=True)
+    assert "(reviewer) differs from it in `roles`" in verify_live().problem
+    reviewer.model.save()
+    reviewer.model.teams.clear()
+    assert "`teams`" in verify_live().problem
+    User.objects.create(username="added")
+    assert "(added) is in the database, but the log never made it" in verify_live().problem
+
+
+def test_policy_changed_in_the_database_is_named(use_policy):
+    use_policy("version: 1")
+    PolicyVersion.objects.create(number=2, text="version: 1")
+    assert "never activated" in verify_live().problem
+    PolicyVersion.objects.update(text="version: 1\nrules: []")
+    assert "policy version 1 in the database differs" in verify_live().problem
+    PolicyVersion.objects.all().delete()
+    assert "policy version 1 is missing" in verify_live().problem
+
+
+def test_decision_made_during_the_comparison_is_no_difference(agent, reviewer, monkeypatch):
+    waiting, read_headers = [agent.ask()], comparison.read_headers
+
+    def read_then_decide(seqs):
+        yield from read_headers(seqs)
+        if waiting:
+            ok(reviewer.approve(waiting.pop()))
+
+    monkeypatch.setattr(comparison, "read_headers", read_then_decide)
+    assert verify_live().sound
+    assert not waiting
+
+
+def test_schedule_verifies_once_in_each_interval(db, clock):
+    assert "approvals.tasks.verify_log_if_due" in SCHEDULE
+    for hours, count in [(0, 1), (5, 1), (1, 2)]:
+        clock(hours=hours)
+        tasks.verify_log_if_due()
+        assert Verification.objects.count() == count
+
+
+def test_rollback_under_a_running_server_raises_one_alarm_at_the_next_signing(db):
+    with undone():
+        append()
+        tasks.keep_checkpoint()
+    for _ in range(2):
+        with pytest.raises(LogError):
+            tasks.keep_checkpoint()
+    assert "does not extend" in Verification.objects.get().problem
+
+
+def test_failure_is_a_banner_for_auditors_and_admins_until_it_is_put_right(auditor, admin, reviewer):
+    def who_sees():
+        people = (auditor, admin, reviewer)
+        return [each.name for each in people if BANNER in each.signed_in().get("/", follow=True).text]
+
+    User.objects.filter(username="reviewer").update(is_supervisor=True)
+    verify_live()
+    assert who_sees() == ["auditor", "admin"]
+    assert "differs from it" in auditor.signed_in().get("/audit/").text
+    reviewer.model.save()
+    verify_live()
+    assert who_sees() == []
