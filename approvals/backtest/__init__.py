@@ -76,7 +76,7 @@ class _Replay:
             tool=approval.tool,
             summary=approval.summary,
             fate=revision.fate,
-            risk=Risk(approval.risk),
+            risk=max(Risk(revision.risk), Risk(approval.risk), key=lambda risk: risk.rank),
             rule=approval.rule,
             before=revision.terms,
             after=Terms.of(approval),

@@ -32,6 +32,7 @@ class Revision(NamedTuple):
     approval: ApprovalRequest
     arguments: dict[str, Any]
     terms: Terms
+    risk: str
     life: Life
     fate: str
     is_edit: bool = False
@@ -43,14 +44,16 @@ def each_revision(requests: QuerySet[ApprovalRequest]) -> Iterator[Revision]:
     for approval in requests.select_related("agent__team").defer(*UNUSED).iterator(CHUNK):
         life, fate = _trace(approval), str(Status(approval.as_of(now).status).label)
         if not approval.is_edited:
-            yield Revision(approval, approval.arguments, Terms.of(approval), life, fate)
+            yield Revision(approval, approval.arguments, Terms.of(approval), approval.risk, life, fate)
             continue
         edits = sorted(approval.decisions.filter(choice=Choice.EDIT).values_list("created_at", flat=True))
         if submitted := _find_entry(approval, Event.SUBMITTED):
-            terms, until_edited = Terms.from_log(submitted.decoded.data), Life(life.start, None, edits[0])
-            yield Revision(approval, approval.original_arguments, terms, until_edited, _("Edited"))
+            terms, until = Terms.from_log(submitted.decoded.data), Life(life.start, None, edits[0])
+            yield Revision(approval, approval.original_arguments, terms, submitted.risk, until, _("Edited"))
         life, fate = life._replace(start=edits[-1]), _("%(status)s, as edited") % {"status": fate}
-        yield Revision(approval, approval.arguments, Terms.of(approval), life, fate, is_edit=True)
+        yield Revision(
+            approval, approval.arguments, Terms.of(approval), approval.risk, life, fate, is_edit=True
+        )
 
 
 def person_approvals() -> Iterator[tuple[ApprovalRequest, Life]]:

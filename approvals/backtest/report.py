@@ -81,6 +81,7 @@ class Change:
     fate: str
     """What really became of the call."""
     risk: Risk
+    """The worse of then and now, so that a draft cannot bury a call by lowering it."""
     rule: str
     before: Terms
     after: Terms

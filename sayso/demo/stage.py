@@ -44,11 +44,14 @@ def _perform(part: Part, address: str, key: str, over: threading.Event) -> None:
         link = Link(part.agent, http, over)
         link.pause(PARTS.index(part) * ENTRANCE_SECONDS)
         for number in itertools.count(1):
+            run = Run(link, number)
             try:
-                part.story(Run(link, number))
+                part.story(run)
+                link.pause(REST_SECONDS)
+                run.check_in()
             except Refused as refusal:
                 link.say(f"gives up this run: {refusal}")
-            link.pause(REST_SECONDS)
+                link.pause(REST_SECONDS)
 
 
 def _introduce(cast: Cast) -> None:
@@ -57,8 +60,8 @@ def _introduce(cast: Cast) -> None:
         f"\nThis is a demo. Its agents execute nothing, and Ctrl-C removes all of its data.\n\n"
         f"Sign in at {settings.BASE_URL} with the password {click.style(cast.password, bold=True)} as:\n\n"
         f"{logins}\n\n"
-        f"To try the API as the agent my-agent, or as the person demo:\n\n"
+        f"To try the API as the agent my-agent:\n\n"
         f"  export SAYSO_URL={settings.BASE_URL}\n"
-        f"  export SAYSO_API_KEY={cast.spare_key}\n"
-        f"  export SAYSO_TOKEN={cast.token}\n"
+        f"  export SAYSO_API_KEY={cast.spare_key}\n\n"
+        f"To decide through the API as the person demo, use the token {cast.token}\n"
     )

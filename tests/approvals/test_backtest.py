@@ -188,7 +188,7 @@ def test_every_change_is_counted_and_the_riskiest_are_listed(agent):
     for number in range(8):
         agent.ask({"command": f"rm {number}.txt"})
 
-    loosened = backtest(with_rule("handling: allow"), listed=2).loosened
+    loosened = backtest(with_rule("risk: low", "{risk: [medium, high]}"), listed=2).loosened
 
     assert (loosened.count, loosened.unlisted, str(loosened.listed[0].request)) == (9, 7, wipe["id"])
 

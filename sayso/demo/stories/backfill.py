@@ -15,8 +15,8 @@ def move_a_column(run: Run) -> None:
     run.do(_sql(f"SELECT count(*) FROM {table} WHERE phone_e164 IS NULL", "To see how much is left."))
     done = 0
     while True:
-        heard = len(run.instructions)
         done = _backfill(run, table, done)
+        heard = len(run.instructions)
         if run.do(_drop(table)):
             return
         if len(run.instructions) == heard:
