@@ -5,7 +5,7 @@
 
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Generator
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from ._settings import Endpoint
 
@@ -54,11 +54,7 @@ Flow = Generator[Send | Sleep | Invoke, Any, T]
 
 def drive(flow: Flow[T], send: Callable[[Send], Reply]) -> T:
     result: object = None
-    while True:
-        try:
-            step = flow.send(result)
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
+    while not isinstance(step := _advance(flow, result), StopIteration):
         if isinstance(step, Send):
             result = send(step)
         elif isinstance(step, Sleep):
@@ -69,17 +65,14 @@ def drive(flow: Flow[T], send: Callable[[Send], Reply]) -> T:
             raise TypeError(
                 "An async callback needs an async call: use AsyncGate, or guard an async function."
             )
+    return cast(T, step.value)
 
 
 async def drive_async(flow: Flow[T], send: Callable[[Send], Awaitable[Reply]]) -> T:
     import anyio
 
     result: object = None
-    while True:
-        try:
-            step = flow.send(result)
-        except StopIteration as end:
-            return end.value  # type: ignore[no-any-return]
+    while not isinstance(step := _advance(flow, result), StopIteration):
         if isinstance(step, Send):
             result = await send(step)
         elif isinstance(step, Sleep):
@@ -87,3 +80,11 @@ async def drive_async(flow: Flow[T], send: Callable[[Send], Awaitable[Reply]]) -
             result = None
         elif isinstance(result := step.function(*step.arguments), Awaitable):
             result = await result
+    return cast(T, step.value)
+
+
+def _advance(flow: Flow[T], result: object) -> Send | Sleep | Invoke | StopIteration:
+    try:
+        return flow.send(result)
+    except StopIteration as end:
+        return end

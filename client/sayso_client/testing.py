@@ -42,7 +42,8 @@ class FakeGate(Gate):
     def edit(self, tool: str, arguments: Mapping[str, Any]) -> None:
         """Approves the call with `arguments` in place of its own."""
         self.approve(tool)
-        self._server.rules[-1][1].update(arguments=to_json(arguments), edited=True)
+        message = f"A person edited the arguments to {_json.dumps(to_json(arguments))}."
+        self._server.rules[-1][1].update(arguments=to_json(arguments), edited=True, message=message)
 
     def reject(self, tool: str = "*", reason: str = "") -> None:
         message = f"A person rejected this call. {reason}".strip()

@@ -1,9 +1,10 @@
 import pytest
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, interrupt
 from sayso_client.langchain import SaysoMiddleware
+from sayso_client.testing import FakeGate
 
 from tests.client.support.frameworks import AsyncLangChain, LangChain
 
@@ -68,3 +69,17 @@ def test_a_hand_built_tool_node_is_gated(desk, background):
     desk.edit({"amount": 5})
     assert running.result()["messages"][-1].content.endswith("paid 5")
     assert agent.paid == [5]
+
+
+def test_an_edit_is_told_inside_a_command_that_a_tool_returns():
+    def pay(amount: int) -> Command:
+        """Pays, and updates the state."""
+        return Command(update={"messages": [ToolMessage(f"paid {amount}", tool_call_id="call-0")]})
+
+    gate = FakeGate()
+    gate.edit("pay", {"amount": 5})
+    agent = LangChain(gate, [10])
+    agent.pay = pay
+    agent.run()
+    told = agent.views[-1].results["call-0"]
+    assert ("edited" in told, told.endswith("paid 5")) == (True, True)

@@ -1,9 +1,11 @@
 import asyncio
+import json
 import time
 
 import pytest
 from agents import Agent, RunConfig, Runner, WebSearchTool, function_tool, handoff
 from agents.testing import ScriptedModel, assistant_message, function_call
+from pydantic import BaseModel
 from sayso_client import Stopped
 from sayso_client.openai_agents import SaysoGuard
 from sayso_client.testing import FakeGate
@@ -69,3 +71,26 @@ def test_a_tool_that_cannot_be_gated_is_named():
     with pytest.raises(TypeError, match="web_search"):
         SaysoGuard().protect(agent)
     assert SaysoGuard().protect(agent, allow_ungated=True) is agent
+
+
+class Receipt(BaseModel):
+    amount: int
+
+
+def test_a_structured_result_stays_structured_after_an_edit_in_a_streamed_run():
+    def pay(amount: int) -> Receipt:
+        return Receipt(amount=amount)
+
+    async def stream():
+        result = Runner.run_streamed(agent, "Pay.", run_config=SaysoGuard(gate).run_config("thread-7"))
+        return [event async for event in result.stream_events()]
+
+    gate = FakeGate()
+    gate.edit("pay", {"amount": 5})
+    payer = OpenAIAgents(gate, [10])
+    payer.pay = pay
+    agent = payer.build(output_type=Receipt)
+    asyncio.run(stream())
+    view = payer.read(agent.model.calls[-1].input)
+    assert json.loads(view.results["call-0"]) == {"amount": 5}
+    assert "edited" in view.said[-1]
