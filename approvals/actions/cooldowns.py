@@ -62,8 +62,9 @@ def lift_cooldown(request_id: UUID, *, actor: User) -> ApprovalRequest:
 def _digest(approval: ApprovalRequest) -> str:
     call, source = approval.arguments, approval.assessment.get("source")
     if source and source["language"] in (Language.SHELL, Language.SQL):
-        # A model rewords the description beside a command each time it tries.
-        call = call.get(source["argument"], call)
+        # A model rewords the description beside a command each time it tries. The text is there
+        # when more arguments make up the command: `rm`, and its `args`.
+        call = [call.get(source["argument"], call), source.get("text")]
     return keys.digest(
         "repeat", jsontext.canonical([approval.agent_id, approval.environment, approval.tool, call])
     )

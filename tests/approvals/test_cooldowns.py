@@ -45,6 +45,12 @@ def test_for_shell_and_sql_the_command_alone_counts(agent, reviewer):
         assert agent.ask(call | {"description": "Honestly fine"}, tool=tool)["cause"] == "repeat"
 
 
+def test_a_command_includes_words_given_beside_it(agent, reviewer):
+    ok(reviewer.reject(agent.ask({"command": "rm", "args": ["notes.txt"]})))
+    assert agent.ask({"command": "rm", "args": ["notes.txt"], "description": "Tidy"})["cause"] == "repeat"
+    assert agent.ask({"command": "rm", "args": ["draft.txt"]})["status"] == "pending"
+
+
 def test_for_other_tools_all_the_arguments_count_as_json(agent, reviewer):
     ok(reviewer.reject(agent.ask({"a": 1, "b": 2}, tool="adjust")))
     assert agent.ask({"b": 2.0, "a": 1}, tool="adjust")["cause"] == "repeat"
