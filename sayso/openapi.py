@@ -51,7 +51,7 @@ class Schema(AutoSchema):
 
     def _get_response_for_code(self, serializer: Any, status_code: str, *args: Any, **kwargs: Any) -> Any:
         if not is_typeddict(serializer):
-            return super()._get_response_for_code(serializer, status_code, *args, **kwargs)
+            return super()._get_response_for_code(serializer, status_code, *args, **kwargs)  # type: ignore[no-untyped-call]
         content = {"application/json": {"schema": self._describe(serializer)}}
         return {"description": _name(serializer), "content": content}
 
@@ -92,7 +92,7 @@ def _name(typed_dict: type) -> str:
     return typed_dict.__name__.removesuffix("Object")
 
 
-class StrictBodies(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
+class StrictBodies(OpenApiSerializerExtension):
     target_class = "approvals.api.fields.Strict"
     match_subclasses = True
 
@@ -101,7 +101,7 @@ class StrictBodies(OpenApiSerializerExtension):  # type: ignore[no-untyped-call]
         return schema | {"additionalProperties": False, "description": ""}
 
 
-class Bearer(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+class Bearer(OpenApiAuthenticationExtension):
     target_class = "accounts.authentication.BearerAuthentication"
     name = "bearer"
 
@@ -110,7 +110,7 @@ class Bearer(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
         return {"type": "http", "scheme": "bearer", "description": description}
 
 
-class Browser(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+class Browser(OpenApiAuthenticationExtension):
     target_class = "accounts.authentication.BrowserAuthentication"
     name = "browser"
 
