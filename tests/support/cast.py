@@ -36,7 +36,7 @@ class Caller:
         if self.url:
             url = f"{self.url}/api/v1{path}"
             return httpx.request(method, url, content=content, headers=headers, timeout=90, verify=False)
-        return Client().generic(method, f"/api/v1{path}", content, headers["Content-Type"], headers=headers)
+        return _client().generic(method, f"/api/v1{path}", content, headers["Content-Type"], headers=headers)
 
     def get(self, path):
         return self.call("GET", path)
@@ -108,6 +108,18 @@ def refusal(response):
     """A problem's status and code."""
     assert response.headers["Content-Type"] == "application/problem+json", response.content
     return response.status_code, jsontext.loads(response.content.decode())["code"]
+
+
+def _client():
+    """A new client on a shared handler: loading the middleware costs more than most calls."""
+    client = Client()
+    client.handler = _handler()
+    return client
+
+
+@cache
+def _handler():
+    return Client().handler
 
 
 @cache
