@@ -46,6 +46,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             messages.error(request, _("Your account signs in with %s.") % settings.OIDC.name)
         else:
             return None
+        record_access(Event.SIGN_IN_FAILED, user, request, methods=_methods(request, user)[-1:])
         return redirect("account_login")
 
     def login(self, request: HttpRequest, user: User) -> None:

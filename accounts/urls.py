@@ -21,6 +21,7 @@ signing_in = [
 ]
 
 own_account = [
+    # allauth comes back to this name after adding a second factor.
     path("", RedirectView.as_view(pattern_name="settings_security"), name="mfa_index"),
     path("security/", security.security, name="settings_security"),
     path("security/password/", passwords.change, name="settings_password"),

@@ -20,7 +20,7 @@ from accounts.actions.sign_ins import record_access
 from accounts.authentication import authenticated_recently
 from accounts.events import Event
 from accounts.oidc.links import is_linked
-from accounts.pages.passkeys import takes_passkey
+from accounts.pages.passkeys import record_if_refused, takes_passkey
 from accounts.permissions import PersonRequest, View, for_people
 from accounts.second_factors import kinds_of
 
@@ -43,6 +43,8 @@ def confirm_identity(request: PersonRequest) -> HttpResponse:
     if posted and forms[posted].is_valid():
         _accept(request, forms[posted])
         return redirect(next_url)
+    if posted:
+        record_if_refused(forms[posted], person, request)
     context = {
         "forms": forms,
         "has_app": "totp" in kinds,

@@ -15,10 +15,10 @@ from accounts.models import Role, Team
 from audit.errors import Refusal
 
 ROLE_WORDS = {
-    Role.REVIEWER: (_("Reviewer"), _("decides their teams' requests")),
-    Role.SUPERVISOR: (_("Supervisor"), _("approves high risks; stops and steers agents")),
-    Role.AUDITOR: (_("Auditor"), _("reads and exports everything; decides nothing")),
-    Role.ADMIN: (_("Admin"), _("manages people, agents, policy and notifications")),
+    Role.REVIEWER: (_("Reviewer"), _("Decides their teams' requests")),
+    Role.SUPERVISOR: (_("Supervisor"), _("Approves high risks, and stops and steers agents")),
+    Role.AUDITOR: (_("Auditor"), _("Reads and exports everything, and decides nothing")),
+    Role.ADMIN: (_("Admin"), _("Manages people, agents, policy and notifications")),
 }
 
 
@@ -47,7 +47,7 @@ def team_choices() -> list[tuple[str, str]]:
 
 
 def _role_choices() -> list[tuple[str, str]]:
-    label = '<span>{} <span class="muted small">{}</span></span>'
+    label = '<span class="role">{} <span class="muted small">{}</span></span>'
     return [(role.value, format_html(label, *words)) for role, words in ROLE_WORDS.items()]
 
 

@@ -2,10 +2,14 @@ import json
 from functools import wraps
 from typing import Any
 
+from django.forms import Form
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext as _
 from fido2.webauthn import AuthenticationResponse, RegistrationResponse
 
+from accounts.actions.sign_ins import record_access
+from accounts.events import Event
+from accounts.models import User
 from accounts.permissions import View
 from audit.errors import Refusal
 
@@ -23,3 +27,9 @@ def takes_passkey(view: View, *, new: bool = False) -> View:
         return view(request, *args, **kwargs)
 
     return checked
+
+
+def record_if_refused(form: Form, person: User, request: HttpRequest) -> None:
+    """allauth signals a wrong code, but not a wrong passkey."""
+    if form.has_error("credential", "incorrect_code"):
+        record_access(Event.SIGN_IN_FAILED, person, request, methods=["webauthn"])

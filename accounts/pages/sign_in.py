@@ -5,8 +5,10 @@ from typing import Any
 from allauth.account import forms, views
 from allauth.mfa.base.views import AuthenticateView
 from django.conf import settings
+from django.forms import Form
 from django.utils.translation import gettext_lazy as _
 
+from accounts.pages.passkeys import record_if_refused
 from accounts.second_factors import kinds_of
 
 
@@ -31,6 +33,10 @@ class SignIn(views.LoginView):  # type: ignore[misc]
 
 
 class SecondStep(AuthenticateView):  # type: ignore[misc]
+    def form_invalid(self, form: Form) -> Any:
+        record_if_refused(form, self.stage.login.user, self.request)
+        return super().form_invalid(form)
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context, kinds = super().get_context_data(**kwargs), kinds_of(self.stage.login.user)
         options = context["js_data"]["request_options"] if "webauthn" in kinds else None

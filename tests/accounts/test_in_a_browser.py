@@ -158,6 +158,17 @@ class TestWithEveryWayIn:
         page.goto(reverse("mfa_add_webauthn"))
         expect(page.get_by_text("Passkeys need a host name")).to_be_visible()
 
+        # A passkey is a second factor for this person, and no way round the provider.
+        page.context.add_cookies([cookie | {"domain": "localhost"} for cookie in page.context.cookies()])
+        page.unroute_all()
+        plug_in_authenticator(page)
+        page.goto(page.url.replace("127.0.0.1", "localhost"))
+        click(page, "Add the passkey")
+        expect(page.get_by_text("Your passkey is added")).to_be_visible()
+        sign_out(page)
+        click(page, "Use a passkey")
+        expect(page.get_by_role("alert")).to_have_text("Your account signs in with Example ID.")
+
 
 def answer_provider(page):
     page.locator("input[name=sub]").fill("sso-user")

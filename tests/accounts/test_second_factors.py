@@ -4,6 +4,7 @@ import pytest
 from allauth.mfa.models import Authenticator
 from django.test import Client
 from django.urls import reverse
+from fido2.utils import websafe_encode
 
 from audit import log
 from audit.errors import LogError
@@ -114,6 +115,18 @@ def test_a_malformed_passkey_is_refused(reviewer, credential):
     assert press(Client(), "mfa_login_webauthn", **given).status_code == 400
     assert press(browser, "mfa_add_webauthn", **given).status_code == 400
     assert not Authenticator.objects.exists()
+
+
+def test_somebody_elses_passkey_is_refused_and_logged(reviewer):
+    add_app(sign_in(reviewer))
+    browser = sign_in(reviewer)
+    browser.get(reverse("mfa_authenticate"))
+    seen = json.dumps({"type": "webauthn.get", "challenge": "AAAA", "origin": "https://testserver"})
+    answer = {"clientDataJSON": websafe_encode(seen.encode()), "authenticatorData": websafe_encode(bytes(37))}
+    credential = {"id": "AAAA", "rawId": "AAAA", "response": answer | {"signature": "AAAA"}}
+    press(browser, "mfa_authenticate", credential=json.dumps(credential))
+    assert who(browser) is None
+    assert [entry["methods"] for entry in recorded("user.sign_in_failed")] == [["webauthn"]]
 
 
 class TestWhenRequired:

@@ -55,6 +55,7 @@ def test_a_deactivated_person_cannot_sign_in(reviewer):
     page = try_password("reviewer", follow=True)
     assert "has been deactivated" in text(page)
     assert who(page.client) is None
+    assert len(recorded("user.sign_in_failed")) == 1
 
 
 @pytest.mark.parametrize(
