@@ -8,7 +8,6 @@ from allauth.account.authentication import get_authentication_records
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.mfa.signals import authentication_failed
 from cryptography.fernet import Fernet
-from django.conf import settings
 from django.contrib import messages
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
@@ -18,7 +17,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.actions.sign_ins import record_access
 from accounts.events import Event
 from accounts.models import User
-from accounts.oidc.links import signs_in_by_provider_only
+from accounts.oidc.links import current_provider, signs_in_by_provider_only
 from audit import keys
 
 # allauth's notices that say something the next page does not.
@@ -43,7 +42,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             messages.error(request, _("This account has been deactivated. An admin can undo that."))
         elif signs_in_by_provider_only(user) and _methods(request, user)[-1:] != ["oidc"]:
             # A passkey alone would let in somebody whom the provider has shut out.
-            messages.error(request, _("Your account signs in with %s.") % settings.OIDC.name)
+            messages.error(request, _("Your account signs in with %s.") % current_provider().name)
         else:
             return None
         record_access(Event.SIGN_IN_FAILED, user, request, methods=_methods(request, user)[-1:])

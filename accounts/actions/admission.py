@@ -1,9 +1,6 @@
 """Turns somebody whom the identity provider vouches for into a person, with what their groups give."""
 
-from typing import TYPE_CHECKING
-
 from allauth.socialaccount.models import SocialAccount
-from django.conf import settings
 from django.db.models import Q
 
 from accounts.actions.people import add_person, change_person, is_last_admin
@@ -11,12 +8,10 @@ from accounts.events import Event, actor_of
 from accounts.locks import lock_with_admins
 from accounts.models import Role, User
 from accounts.oidc.config import Grant
-from accounts.oidc.links import find_linked, is_linked
+from accounts.oidc.exchange import Identity
+from accounts.oidc.links import current_provider, find_linked, is_linked
 from audit import log
 from audit.errors import Conflict, NotPermitted
-
-if TYPE_CHECKING:
-    from accounts.oidc.exchange import Identity
 
 
 class NoRole(NotPermitted):
@@ -27,8 +22,8 @@ class NoRole(NotPermitted):
 
 
 @log.transaction()
-def admit(identity: "Identity") -> User:
-    grant = settings.OIDC.grant_for(identity.groups)
+def admit(identity: Identity) -> User:
+    grant = current_provider().grant_for(identity.groups)
     if linked := find_linked(identity.subject):
         person = _follow_groups(lock_with_admins(linked, None), grant)
         if not person.roles:
@@ -46,7 +41,7 @@ def admit(identity: "Identity") -> User:
     return person
 
 
-def _find_existing(identity: "Identity") -> User | None:
+def _find_existing(identity: Identity) -> User | None:
     """The local account with this verified address. A mere likeness is refused: one person, one vote."""
     if not (identity.name + identity.email).isprintable():
         raise NotPermitted("Your name or address at the provider has characters that Sayso cannot use.")
@@ -72,14 +67,14 @@ def _find_existing(identity: "Identity") -> User | None:
 
 def _follow_groups(person: User, grant: Grant) -> User:
     roles = {*map(Role, grant.roles), *([Role.ADMIN] if is_last_admin(person) else [])}
-    teams = (set(person.team_names) - settings.OIDC.teams) | grant.teams
+    teams = (set(person.team_names) - current_provider().teams) | grant.teams
     return change_person(person, roles=roles, teams=sorted(teams), actor=None)
 
 
-def _link(person: User, identity: "Identity") -> None:
-    SocialAccount.objects.create(user=person, provider=settings.OIDC.issuer, uid=identity.subject)
+def _link(person: User, identity: Identity) -> None:
+    SocialAccount.objects.create(user=person, provider=current_provider().issuer, uid=identity.subject)
     # A password would be a way round the provider, and round its groups.
     person.set_unusable_password()
     person.save(update_fields=["password"])
-    payload = {"name": person.username, "issuer": settings.OIDC.issuer, "subject": identity.subject}
+    payload = {"name": person.username, "issuer": current_provider().issuer, "subject": identity.subject}
     log.record(Event.USER_LINKED, actor=actor_of(None), data={"user": person.pk}, payload=payload)

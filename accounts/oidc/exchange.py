@@ -17,6 +17,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from accounts.oidc.links import current_provider
 from audit.errors import Refusal
 
 logger = logging.getLogger(__name__)
@@ -52,7 +53,7 @@ class _Provider(OpenIDConnectProvider):  # type: ignore[misc]
     oauth2_adapter_class = _Adapter
 
     def __init__(self, request: HttpRequest) -> None:
-        given = settings.OIDC
+        given = current_provider()
         options = {
             "server_url": given.issuer.rstrip("/"),
             "scope": given.scopes,
@@ -82,7 +83,7 @@ def read_answer(request: HttpRequest) -> Answer:
     except PermissionDenied:
         raise Refusal(_("That sign-in took too long, or began in another browser. Try again.")) from None
     if "code" not in request.GET:
-        raise Refusal(_("Signing in with %s was cancelled or refused.") % settings.OIDC.name)
+        raise Refusal(_("Signing in with %s was cancelled or refused.") % current_provider().name)
     with _explaining_failure():
         adapter = provider.get_oauth2_adapter(request)
         client = adapter.get_client(request, provider.app)
@@ -103,8 +104,8 @@ def read_identity(id_token: dict[str, Any], user_info: dict[str, Any]) -> Identi
         subject=str(claims["sub"]),
         name=str(claims.get("preferred_username") or email or claims["sub"]),
         email=email,
-        email_verified=mail.get("email_verified") in (True, "true") or settings.OIDC.trust_email,
-        groups=_read_groups(claims, settings.OIDC.groups_claim),
+        email_verified=mail.get("email_verified") in (True, "true") or current_provider().trust_email,
+        groups=_read_groups(claims, current_provider().groups_claim),
         authenticated_at=None if moment is None else min(float(moment), time.time()),
     )
 
@@ -124,4 +125,4 @@ def _explaining_failure() -> Iterator[None]:
     except (OAuth2Error, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
         logger.warning("OpenID Connect failed: %r", error.__cause__ or error)
         message = _("Signing in with %s failed. The server's log has the cause.")
-        raise Refusal(message % settings.OIDC.name) from error
+        raise Refusal(message % current_provider().name) from error

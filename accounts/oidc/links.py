@@ -4,10 +4,17 @@ from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 
 from accounts.models import User
+from accounts.oidc.config import Provider
+
+
+def current_provider() -> Provider:
+    """For code that is reached only when there is one."""
+    assert settings.OIDC is not None
+    return settings.OIDC
 
 
 def find_linked(subject: str) -> User | None:
-    link = SocialAccount.objects.filter(provider=settings.OIDC.issuer, uid=subject).first()
+    link = SocialAccount.objects.filter(provider=current_provider().issuer, uid=subject).first()
     return link.user if link else None
 
 

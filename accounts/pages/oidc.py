@@ -17,7 +17,7 @@ from accounts.actions.sign_ins import record_access
 from accounts.events import Event
 from accounts.models import Role, User
 from accounts.oidc import exchange
-from accounts.oidc.links import find_linked
+from accounts.oidc.links import current_provider, find_linked
 from accounts.second_factors import second_factors_of
 from audit.errors import NotPermitted, Refusal
 
@@ -52,7 +52,7 @@ def _sign_in(request: HttpRequest, answer: exchange.Answer) -> HttpResponse:
         if known := find_linked(answer.identity.subject):
             record_access(Event.SIGN_IN_FAILED, known, request, methods=["oidc"])
         raise
-    if person.is_admin and Role.ADMIN not in settings.OIDC.grant_for(answer.identity.groups).roles:
+    if person.is_admin and Role.ADMIN not in current_provider().grant_for(answer.identity.groups).roles:
         messages.warning(
             request, _("Your groups do not make you an admin. You stay one until there is another.")
         )
