@@ -115,11 +115,7 @@ def _read_news(notices: Sequence[Notice], pages: Collection[Page]) -> _News:
     changed = ApprovalRequest.objects.filter(pk__in={notice.request for notice in notices} - {""})
     watched = {notice.agent for notice in notices} & {page.agent for page in pages} - {""}
     return _News(
-        people={
-            person.pk: person
-            for person in people.prefetch_related("teams")
-            if person.roles or person.agents.exists()
-        },
+        people={person.pk: person for person in people.prefetch_related("teams") if _has_live_pages(person)},
         sessions=set(sessions.values_list("pk", flat=True)),
         held=list(
             changed.filter(approvals_needed__gt=0).exclude(status=Status.DENIED).only("teams", "revision")
@@ -127,3 +123,7 @@ def _read_news(notices: Sequence[Notice], pages: Collection[Page]) -> _News:
         agents=list(Agent.objects.filter(name__in=watched)),
         stops=any(notice.type in _STOPS and not notice.agent for notice in notices),
     )
+
+
+def _has_live_pages(person: User) -> bool:
+    return person.decides or person.is_auditor or person.agents.exists()

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from accounts.permissions import PersonRequest, for_people
@@ -21,7 +21,8 @@ from policy import Risk
 def desk(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
     person, part = request.user, request.headers.get("Sayso-Part")
     if id is None and not (person.decides or person.is_auditor):
-        return render(request, "desk/no_inbox.html")
+        # A redirect tells the script that it has lost its inbox.
+        return redirect("agents") if part else render(request, "desk/no_inbox.html")
     prefetch_related_objects([person], "teams")
     filters = inbox.Filters.read(request.GET)
     context: dict[str, Any] = {

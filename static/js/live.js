@@ -70,12 +70,17 @@ export function redraw(element, fresh) {
   const html = fresh.innerHTML;
   if ((drawnFrom.get(element) ?? element.innerHTML) === html) return;
   drawnFrom.set(element, html);
-  const focused = element.contains(document.activeElement) ? document.activeElement : null;
-  const twin = (old) => fresh.querySelector(old.id ? `#${CSS.escape(old.id)}` : old.localName);
-  const successor = focused && (focused.localName === "input" && twin(focused) ? focused : focused.id || focused.href ? twin(focused) : null);
-  for (const input of element.querySelectorAll("input")) twin(input)?.replaceWith(input);
+  const focused = document.activeElement;
+  const hadFocus = element.contains(focused);
+  for (const input of element.querySelectorAll("input")) findTwin(input, fresh)?.replaceWith(input);
   element.replaceChildren(...fresh.childNodes);
-  successor?.focus({ preventScroll: true });
+  if (hadFocus) findTwin(focused, element)?.focus({ preventScroll: true });
+}
+
+/** The element under `root` that is the same control or link as `old`. A look-alike in its place is not. */
+function findTwin(old, root) {
+  const isSame = (other) => (old.id ? other.id === old.id : other.href === old.href && other.name === old.name);
+  return [...root.querySelectorAll(old.localName)].find(isSame);
 }
 
 /** Redraw each element of `root` that is marked data-live from its namesake in `fresh`. */

@@ -63,8 +63,7 @@ export function arrange() {
   for (const row of order) {
     const gone = !wanted.includes(row);
     row.classList.toggle("gone", gone);
-    if (gone) row.querySelector("input")?.toggleAttribute("disabled", true);
-    else row.querySelector("input")?.removeAttribute("disabled");
+    row.querySelector("input")?.toggleAttribute("disabled", gone);
   }
   arrivals.hidden = wanted.every((row) => order.includes(row));
   markOpen(openId);

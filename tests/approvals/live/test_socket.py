@@ -1,0 +1,89 @@
+import json
+
+import pytest
+from django.conf import settings
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from accounts.actions.people import change_person, set_password
+from tests.support.cast import Bot, Person, ok
+
+
+def open_socket(server, client=None, *, origin="", query="", headers=None):
+    cookie = client.cookies[settings.SESSION_COOKIE_NAME] if client else None
+    headers = {"Cookie": f"{cookie.key}={cookie.value}"} if cookie else headers
+    address = f"ws://127.0.0.1:{server.port}/live{query}"
+    return connect(
+        address, origin=server.url if origin == "" else origin, additional_headers=headers, proxy=None
+    )
+
+
+def heard_until(socket, request):
+    """Every id that the socket carries, up to and including this request's."""
+    heard = set()
+    while request["id"] not in heard:
+        message = json.loads(socket.recv(timeout=60))
+        assert list(message) == ["requests"]
+        heard.update(message["requests"])
+    return heard
+
+
+def test_a_socket_needs_a_person_and_our_own_origin(server, agent, reviewer):
+    client = reviewer.signed_in()
+    for options in (
+        {},
+        {"headers": {"Authorization": f"Bearer {agent.secret}"}},
+        {"client": client, "origin": None},
+        {"client": client, "origin": "null"},
+        {"client": client, "origin": "https://other.example"},
+        {"client": client, "origin": f"http://127.0.0.1:{server.port + 1}"},
+    ):
+        with pytest.raises(InvalidStatus, match="403"), open_socket(server, **options):
+            pass
+
+
+def test_a_socket_carries_only_what_its_person_may_see(server, agent, reviewer, outsider):
+    anyones = Bot("shared-bot")
+    with (
+        open_socket(server, reviewer.signed_in()) as ours,
+        open_socket(server, outsider.signed_in(), query="?agent=deploy-bot") as theirs,
+    ):
+        for socket in (ours, theirs):
+            socket.recv(timeout=60)
+        theirs.send('{"decision": "approve"}')
+        agent.ask({"command": "ls"})
+        private = agent.ask()
+        assert heard_until(ours, private) == {private["id"]}
+        shared = anyones.ask()
+        assert json.loads(theirs.recv(timeout=60)) == {"requests": [shared["id"]]}
+
+        change_person(reviewer.model, teams=[], actor=None)
+        hidden, shared = agent.ask(), anyones.ask()
+        assert hidden["id"] not in heard_until(ours, shared)
+
+
+def test_a_socket_ends_when_its_person_loses_access(server, admin):
+    endings = {
+        "deactivated": lambda person, client: change_person(person.model, active=False, actor=None),
+        "demoted": lambda person, client: change_person(person.model, roles=["admin"], actor=None),
+        "signed-out": lambda person, client: client.logout(),
+        "new-password": lambda person, client: set_password(person.model, "another long password"),
+    }
+    for name, end in endings.items():
+        person = Person(name, "reviewer")
+        client = person.signed_in()
+        with open_socket(server, client) as socket:
+            socket.recv(timeout=60)
+            end(person, client)
+            with pytest.raises(ConnectionClosed, match="4403"):
+                socket.recv(timeout=60)
+
+
+def test_a_team_hears_when_an_edit_takes_a_request_from_it(server, agent, reviewer, supervisor, use_policy):
+    use_policy("version: 1\nrules: [{name: money, match: {command: 'rm ledger*'}, team: finance}]")
+    with open_socket(server, reviewer.signed_in()) as socket:
+        socket.recv(timeout=60)
+        request = agent.ask()
+        heard_until(socket, request)
+        ok(supervisor.edit(request, {"command": "rm ledger.csv"}))
+        assert json.loads(socket.recv(timeout=60)) == {"requests": []}

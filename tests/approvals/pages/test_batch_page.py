@@ -1,0 +1,26 @@
+import pytest
+
+from tests.support.cast import HIGH, ok
+
+
+def seen(*requests):
+    return [f"{request['id']}:{request['revision']}" for request in requests]
+
+
+def test_what_changed_since_it_was_listed_is_left_for_another_look(agent, reviewer, supervisor):
+    same, edited, high = agent.ask(), agent.ask({"command": "rm b.txt"}), agent.ask(HIGH)
+    ok(reviewer.edit(edited, {"command": "rm -rf b"}))
+    form = {"decision": "approve", "approve": seen(same, edited, high)}
+    page = supervisor.signed_in().post("/batch/", form, follow=True).text
+    assert [agent.read(each)["status"] for each in (same, edited, high)] == ["approved", "pending", "pending"]
+    assert "Approved 1 request." in page
+    assert "Review 2 requests together" in page
+
+
+def test_a_batch_lists_only_what_the_person_may_see(agent, outsider):
+    assert "Nothing is selected" in outsider.signed_in().get(f"/batch/?id={agent.ask()['id']}").text
+
+
+@pytest.mark.parametrize("query", ["id=nope", "id=a:b", "id=%00", "&".join([f"id={'0' * 32}"] * 201)])
+def test_a_damaged_selection_is_refused(reviewer, query):
+    assert reviewer.signed_in().get(f"/batch/?{query}").status_code == 400
