@@ -35,9 +35,7 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
         agent = parse_qs(scope["query_string"].decode("latin-1")).get("agent", [""])[0]
         await self.accept()
         self._page = Page(self, person, scope["session"].session_key, agent)
-        self._pages.open.add(self._page)
-        # The page fetches afresh on every message, so this one makes it catch up on what it missed.
-        await self.send_json({"requests": []})
+        await self._pages.add(self._page)
 
     async def receive(
         self, text_data: str | None = None, bytes_data: bytes | None = None, **kwargs: Any
@@ -46,7 +44,7 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
 
     async def disconnect(self, code: int) -> None:
         if self._page:
-            self._pages.open.discard(self._page)
+            self._pages.remove(self._page)
 
 
 def _is_own_origin(headers: dict[bytes, bytes]) -> bool:

@@ -1,7 +1,14 @@
-"""Tells open pages what has changed. A message carries only ids; the page then fetches what it may see."""
+"""Keeps the open pages of one process up to date, and closes those whose person has lost access.
+
+A page is sent the inbox rows that changed, which it shows at once. For everything else (counts, filtered
+lists, the open request) it fetches, after a pause that grows with the number of pages: one reviewer waits for
+nothing, and two hundred cannot swamp the server.
+"""
 
 import asyncio
 import logging
+import random
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -10,16 +17,15 @@ from channels.db import database_sync_to_async
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from accounts.models import Agent, User
-from approvals.eligibility import can_see, can_watch
-from approvals.events import Event
-from approvals.models import ApprovalRequest, Status
+from accounts.models import User
+from approvals.live.news import News, read_news
 from audit.follower import Notice
 
-PAUSE_SECONDS = 0.02
 ACCESS_LOST = 4403
-# These change what a page shows without changing any one request.
-_STOPS = (Event.STOPPED, Event.RESUMED)
+# Changes to a person are logged, and act at once. The end of a session is not, and is looked for this often.
+SESSION_CHECK_SECONDS = 1.0
+ROUND_SECONDS_PER_PAGE = 0.0005
+FETCH_MILLISECONDS_PER_PAGE = 200
 
 logger = logging.getLogger(__name__)
 
@@ -38,92 +44,100 @@ class Page:
     """The agent whose every call this page shows, if any. Other pages hear only of calls held for people."""
 
 
-@dataclass(frozen=True)
-class _News:
-    people: dict[int, User]
-    sessions: set[str]
-    held: list[ApprovalRequest]
-    agents: list[Agent]
-    stops: bool
-
-
 class Pages:
-    """Listens to the follower. Each round checks every page's access again, in a fixed number of queries."""
+    """Listens to the follower."""
 
     def __init__(self) -> None:
-        self.open: set[Page] = set()
+        self._open: set[Page] = set()
+        self._unchecked: set[Page] = set()
         self._notices: list[Notice] = []
         self._due = asyncio.Event()
+        self._sessions_checked_at = 0.0
 
     @property
     def is_waiting(self) -> bool:
-        return bool(self.open)
+        return bool(self._open)
+
+    async def add(self, page: Page) -> None:
+        self._open.add(page)
+        self._unchecked.add(page)
+        await page.socket.send_json({"rows": [], "pause": 0})  # Makes it catch up on what it missed.
+
+    def remove(self, page: Page) -> None:
+        self._open.discard(page)
+        self._unchecked.discard(page)
 
     def notify(self, notices: Sequence[Notice]) -> None:
-        if self.open:
+        if self._open:
             self._notices += notices
             self._due.set()
 
     async def run(self) -> None:
         while True:
             await self._due.wait()
+            # Waiting agents go first, and a burst of entries becomes one round.
+            await asyncio.sleep(ROUND_SECONDS_PER_PAGE * (len(self._open) - 1))
             self._due.clear()
-            notices, self._notices, pages = self._notices, [], list(self.open)
+            notices, self._notices = self._notices, []
             try:
-                news = await _read_news(notices, pages)
+                await self._make_round(notices)
             except Exception as error:
                 logger.warning("Open pages cannot be updated; trying again: %r", error)
                 self._notices[:0] = notices
+
+    async def _make_round(self, notices: Sequence[Notice]) -> None:
+        pages = list(self._open)
+        changed = await self._check_access(pages, notices)
+        if not (notices or changed):
+            return
+        news = await database_sync_to_async(read_news)(notices, {page.agent for page in pages})
+        for page in pages:
+            if page in self._open:
+                await self._tell(page, news, regardless=page in changed)
+
+    async def _check_access(self, pages: list[Page], notices: Sequence[Notice]) -> set[Page]:
+        """Close the pages that may no longer be open, and return those whose person now sees other things."""
+        if time.monotonic() - self._sessions_checked_at >= SESSION_CHECK_SECONDS:
+            live = await _read_sessions({page.session_key for page in pages})
+            self._sessions_checked_at = time.monotonic()
+            await self._close([page for page in pages if page.session_key not in live])
+        accounts_changed = any(notice.type.startswith(("user.", "agent.")) for notice in notices)
+        doubtful = [page for page in pages if accounts_changed or page in self._unchecked]
+        people = await _read_people({page.person.pk for page in doubtful}) if doubtful else {}
+        changed = set()
+        for page in doubtful:
+            before, now = page.person, people.get(page.person.pk)
+            self._unchecked.discard(page)
+            if now is None or now.password != before.password:
+                await self._close([page])
                 continue
-            for page in pages:
-                await self._tell(page, news)
-            await asyncio.sleep(PAUSE_SECONDS)
+            page.person = now
+            if (now.roles, now.team_names) != (before.roles, before.team_names):
+                changed.add(page)
+        return changed
 
-    async def _tell(self, page: Page, news: _News) -> None:
-        person = news.people.get(page.person.pk)
-        try:
-            if (
-                person is None
-                or page.session_key not in news.sessions
-                or person.password != page.person.password
-            ):
-                self.open.discard(page)
-                await page.socket.close(ACCESS_LOST)
-            elif (message := _compose(page, person, news)) is not None:
-                page.person = person
-                await page.socket.send_json(message)
-        except Exception as error:
-            logger.info("A page went away while it was being told: %r", error)
-            self.open.discard(page)
+    async def _tell(self, page: Page, news: News, *, regardless: bool) -> None:
+        rows = news.rows_for(page.person)
+        if rows or regardless or news.for_everyone or news.concerns_watcher(page.person, page.agent):
+            pause = round(FETCH_MILLISECONDS_PER_PAGE * (len(self._open) - 1) * random.uniform(0.5, 1.5))
+            try:
+                await page.socket.send_json({"rows": rows, "pause": pause})
+            except (OSError, RuntimeError):  # It has just gone away.
+                self.remove(page)
 
-
-def _compose(page: Page, person: User, news: _News) -> dict[str, Any] | None:
-    visible = [str(approval.pk) for approval in news.held if can_see(person, approval)]
-    access_changed = (person.roles, person.team_names) != (page.person.roles, page.person.team_names)
-    # An edit can move a request to another team, and the team that lost it must see it go.
-    moved = any(approval.is_edited and approval.teams for approval in news.held)
-    watched = any(page.agent == agent.name and can_watch(person, agent) for agent in news.agents)
-    return {"requests": visible} if visible or access_changed or moved or watched or news.stops else None
+    async def _close(self, pages: list[Page]) -> None:
+        for page in self._open.intersection(pages):
+            self.remove(page)
+            await page.socket.close(ACCESS_LOST)
 
 
 @database_sync_to_async
-def _read_news(notices: Sequence[Notice], pages: Collection[Page]) -> _News:
-    people = User.objects.filter(pk__in={page.person.pk for page in pages}, is_active=True)
-    sessions = Session.objects.filter(
-        pk__in={page.session_key for page in pages}, expire_date__gt=timezone.now()
-    )
-    changed = ApprovalRequest.objects.filter(pk__in={notice.request for notice in notices} - {""})
-    watched = {notice.agent for notice in notices} & {page.agent for page in pages} - {""}
-    return _News(
-        people={person.pk: person for person in people.prefetch_related("teams") if _has_live_pages(person)},
-        sessions=set(sessions.values_list("pk", flat=True)),
-        held=list(
-            changed.filter(approvals_needed__gt=0).exclude(status=Status.DENIED).only("teams", "revision")
-        ),
-        agents=list(Agent.objects.filter(name__in=watched)),
-        stops=any(notice.type in _STOPS and not notice.agent for notice in notices),
-    )
+def _read_sessions(keys: Collection[str]) -> set[str]:
+    live = Session.objects.filter(pk__in=keys, expire_date__gt=timezone.now())
+    return set(live.values_list("pk", flat=True))
 
 
-def _has_live_pages(person: User) -> bool:
-    return person.decides or person.is_auditor or person.agents.exists()
+@database_sync_to_async
+def _read_people(ids: Collection[int]) -> dict[int, User]:
+    people = User.objects.filter(pk__in=ids, is_active=True).prefetch_related("teams")
+    return {each.pk: each for each in people if each.decides or each.is_auditor or each.agents.exists()}

@@ -54,9 +54,10 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
     visible = ApprovalRequest.objects.visible_to(person)
     pending = visible.pending(now)
     waiting = {"mine": visible.awaiting(person, now), "escalated": pending.escalated(now), "open": pending}
+    default = "mine" if person.decides else "open"
     if not person.decides:
         del waiting["mine"]
-    tab = filters["tab"] if filters.get("tab") in (*waiting, "history") else next(iter(waiting))
+    tab = filters["tab"] if filters.get("tab") in (*waiting, "history") else default
     if tab == "history":
         # A denied repeat is counted on the request that it repeats.
         settled = visible.exclude(status=Status.PENDING, expires_at__gt=now).filter(repeat_of=None)

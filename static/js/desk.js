@@ -1,7 +1,7 @@
 // Ties the list, the open request, the keys and the socket together.
 
 import { tick } from "./clock.js";
-import { fetchPart, listen, oneAtATime, redrawRegions } from "./live.js";
+import { afterPause, fetchPart, listen, oneAtATime, redrawRegions } from "./live.js";
 import { preference } from "./page.js";
 import * as pane from "./pane.js";
 import * as rows from "./rows.js";
@@ -13,17 +13,23 @@ const desk = document.getElementById("main");
 const inbox = desk.querySelector(".inbox");
 const list = document.getElementById("list");
 let selectedId = pane.openId();
+let pushedSinceFetch = []; // A list that is on its way may be older than these.
 
 const refreshList = oneAtATime(async () => {
+  pushedSinceFetch = [];
   const fresh = await fetchPart(`/${desk.dataset.query}`, "list");
   const { waiting, allStopped } = fresh.getElementById("list").dataset;
   document.title = (Number(waiting) ? `(${waiting}) ` : "") + document.title.replace(/^\(\d+\) /, "");
   document.getElementById("all-stopped").hidden = allStopped !== "true";
-  const arrived = rows.update([...fresh.getElementById("rows").children]);
   redrawRegions(inbox, fresh);
-  tick();
-  announce(arrived);
+  show(pushedSinceFetch, [...fresh.getElementById("rows").children]);
 });
+const refreshListSoon = afterPause(refreshList);
+
+function show(pushed, fetched) {
+  announce(rows.update(pushed, fetched));
+  tick();
+}
 
 function announce(arrived) {
   const notices = arrived.map((row) => row.dataset.notice).filter(Boolean);
@@ -37,7 +43,7 @@ function select(row) {
   const link = row.querySelector("a");
   selectedId = row.dataset.id;
   desk.dataset.showing = "request";
-  history.pushState(null, "", link.href);
+  history.pushState(null, "", link.pathname + desk.dataset.query);
   rows.markOpen(selectedId);
   rows.arrange();
   pane.open(selectedId);
@@ -89,12 +95,14 @@ document.addEventListener("change", async ({ target }) => {
   }
 });
 
-desk.addEventListener("acted", () => onNews(null));
+desk.addEventListener("acted", () => onNews({ rows: [], pause: 0 }));
 addEventListener("popstate", () => location.reload());
 
-function onNews(ids) {
-  refreshList();
-  if (ids === null || ids.includes(pane.openId())) pane.refresh();
+function onNews({ rows: pushed, pause }) {
+  pushedSinceFetch.push(...pushed);
+  show(pushed);
+  refreshListSoon(pause);
+  if (!pushed.length || pushed.some(({ id }) => id === pane.openId())) pane.refresh();
 }
 
 desk.classList.toggle("keys-off", preference("keys", "true") !== "true");

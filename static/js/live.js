@@ -3,26 +3,26 @@
 const ACCESS_LOST = 4403;
 const RETRY_MILLISECONDS = [500, 1000, 2000, 5000];
 
-/** Call `onNews(ids)` after each change. `ids` is null when anything may have been missed. */
+/**
+ * Call `onNews({rows, pause})` after each change. With no rows, anything may have changed. `pause` is how many
+ * milliseconds the server would like this page to wait before it fetches a list.
+ */
 export function listen(onNews, query = "") {
   const indicator = document.getElementById("connection");
   let failures = 0;
 
   (function connect() {
     const socket = new WebSocket(`${location.origin.replace("http", "ws")}/live${query}`);
-    let greeted = false;
     socket.onmessage = ({ data }) => {
       indicator.dataset.state = "live";
       failures = 0;
-      const { requests } = JSON.parse(data);
-      onNews(greeted && requests.length ? requests : null);
-      greeted = true;
+      onNews(JSON.parse(data));
     };
     socket.onclose = ({ code }) => {
       if (code === ACCESS_LOST) return location.reload();
       indicator.dataset.state = "lost";
       // A proxy may refuse sockets altogether, or the session may have ended meanwhile. Fetching finds out.
-      if (failures) onNews(null);
+      if (failures) onNews({ rows: [], pause: 0 });
       setTimeout(connect, RETRY_MILLISECONDS[failures++] ?? RETRY_MILLISECONDS.at(-1));
     };
   })();
@@ -39,9 +39,26 @@ export async function send(url, part, options = {}) {
 export async function fetchPart(url, part) {
   const response = await send(url, part);
   if (!response.ok) throw Object.assign(new Error(response.statusText), { status: response.status });
-  const template = document.createElement("template");
-  template.innerHTML = await response.text();
-  return template.content;
+  return parse(await response.text());
+}
+
+export function parse(html) {
+  return Object.assign(document.createElement("template"), { innerHTML: html }).content;
+}
+
+/** Call `work` after a pause. While one pause is running, only a shorter one makes a difference. */
+export function afterPause(work) {
+  let timer;
+  let dueAt = Infinity;
+  return (milliseconds) => {
+    if (performance.now() + milliseconds >= dueAt) return;
+    clearTimeout(timer);
+    dueAt = performance.now() + milliseconds;
+    timer = setTimeout(() => {
+      dueAt = Infinity;
+      work();
+    }, milliseconds);
+  };
 }
 
 /** Run `work` one call at a time. Calls made meanwhile become one more run, and a failed run is tried again. */

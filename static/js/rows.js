@@ -1,8 +1,9 @@
 // The inbox's rows. They come and go live, but never at or above the pointer, and the open one never goes.
 
-import { redraw } from "./live.js";
+import { parse, redraw } from "./live.js";
 
 const TOUCH_MILLISECONDS = 2000;
+const PAGE_SIZE = 50;
 
 const list = document.getElementById("list");
 const container = document.getElementById("rows");
@@ -31,16 +32,30 @@ export function markOpen(id) {
   }
 }
 
-/** Take the server's rows, and return those that are new to this page. */
-export function update(freshRows) {
+/** Take a fetched list, if there is one, then the rows pushed since. Returns the rows that are new to this page. */
+export function update(pushed, fetched = null) {
   const known = new Map([...wanted, ...all()].map((row) => [row.dataset.id, row]));
-  wanted = freshRows.map((fresh) => {
+  const adopt = (fresh) => {
     const row = known.get(fresh.dataset.id);
-    if (row) redraw(row, fresh);
-    return row ?? fresh;
-  });
+    if (!row) return fresh;
+    redraw(row, fresh);
+    Object.assign(row.dataset, fresh.dataset);
+    return row;
+  };
+  if (fetched) wanted = fetched.map(adopt);
+  for (const { id, tabs, html } of list.dataset.tab === "history" ? [] : pushed) {
+    // Only the server can tell whether a new row passes a filter, or which page it falls on.
+    const fits = "takesRows" in list.dataset || wanted.some((row) => row.dataset.id === id);
+    wanted = wanted.filter((row) => row.dataset.id !== id);
+    if (fits && tabs.includes(list.dataset.tab)) insertByDeadline(adopt(parse(html).firstElementChild));
+  }
   arrange();
   return wanted.filter((row) => !known.has(row.dataset.id));
+}
+
+function insertByDeadline(row) {
+  const deadline = (each) => Date.parse(each.dataset.deadline);
+  wanted = [...wanted, row].sort((one, other) => deadline(one) - deadline(other)).slice(0, PAGE_SIZE);
 }
 
 export function arrange() {

@@ -18,13 +18,16 @@ def open_socket(server, client=None, *, origin="", query="", headers=None):
     )
 
 
+def next_rows(socket):
+    """The tabs that each row of the next message belongs in."""
+    return {row["id"]: sorted(row["tabs"]) for row in json.loads(socket.recv(timeout=60))["rows"]}
+
+
 def heard_until(socket, request):
     """Every id that the socket carries, up to and including this request's."""
     heard = set()
     while request["id"] not in heard:
-        message = json.loads(socket.recv(timeout=60))
-        assert list(message) == ["requests"]
-        heard.update(message["requests"])
+        heard.update(next_rows(socket))
     return heard
 
 
@@ -55,7 +58,7 @@ def test_a_socket_carries_only_what_its_person_may_see(server, agent, reviewer, 
         private = agent.ask()
         assert heard_until(ours, private) == {private["id"]}
         shared = anyones.ask()
-        assert json.loads(theirs.recv(timeout=60)) == {"requests": [shared["id"]]}
+        assert list(next_rows(theirs)) == [shared["id"]]
 
         change_person(reviewer.model, teams=[], actor=None)
         hidden, shared = agent.ask(), anyones.ask()
@@ -86,4 +89,19 @@ def test_a_team_hears_when_an_edit_takes_a_request_from_it(server, agent, review
         request = agent.ask()
         heard_until(socket, request)
         ok(supervisor.edit(request, {"command": "rm ledger.csv"}))
-        assert json.loads(socket.recv(timeout=60)) == {"requests": []}
+        assert next_rows(socket) == {}
+
+
+def test_a_row_says_which_of_this_persons_tabs_it_is_in(server, agent, reviewer, supervisor, use_policy):
+    use_policy("version: 1\nrules: [{name: two, match: {tool: Bash}, approvals: 2}]")
+    with open_socket(server, reviewer.signed_in()) as socket:
+        socket.recv(timeout=60)
+        request = agent.ask()
+        assert next_rows(socket) == {request["id"]: ["mine", "open"]}
+        for action, tabs in (
+            (lambda: reviewer.act(request, "escalate"), ["escalated", "mine", "open"]),
+            (lambda: reviewer.approve(request), ["escalated", "open"]),
+            (lambda: supervisor.approve(request), []),
+        ):
+            ok(action())
+            assert next_rows(socket) == {request["id"]: tabs}

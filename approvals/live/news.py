@@ -1,0 +1,79 @@
+"""What each open page is told. It is read and drawn once for all of them, in a fixed number of queries."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Prefetch, prefetch_related_objects
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from accounts.models import Agent, User
+from approvals.eligibility import can_see, can_watch, find_obstacle
+from approvals.events import Event
+from approvals.models import ApprovalRequest, Decision, Status
+from audit.follower import Notice
+from policy import Choice
+
+MAX_ROWS = 50
+
+
+@dataclass(frozen=True)
+class Change:
+    approval: ApprovalRequest
+    approver_ids: set[int]
+    html: str
+
+    def describe_for(self, person: User) -> dict[str, Any]:
+        """The row, and which of this person's tabs it now belongs in."""
+        approval, tabs = self.approval, []
+        if approval.status == Status.PENDING:
+            is_mine = person.pk not in self.approver_ids and not find_obstacle(person, approval)
+            tabs = ["open", *["escalated"] * bool(approval.escalated_at), *["mine"] * is_mine]
+        return {"id": str(approval.pk), "tabs": tabs, "html": self.html}
+
+
+@dataclass(frozen=True)
+class News:
+    changes: list[Change]
+    agents: list[Agent]
+    for_everyone: bool
+    """Whether pages must look again for something that has no row: it names nothing, so it gives nothing away."""
+
+    def rows_for(self, person: User) -> list[dict[str, Any]]:
+        return [change.describe_for(person) for change in self.changes if can_see(person, change.approval)]
+
+    def concerns_watcher(self, person: User, agent_name: str) -> bool:
+        return any(agent.name == agent_name and can_watch(person, agent) for agent in self.agents)
+
+
+def read_news(notices: Sequence[Notice], watched_agents: Collection[str]) -> News:
+    ids = {notice.request for notice in notices} - {""}
+    held = ApprovalRequest.objects.filter(pk__in=ids, approvals_needed__gt=0).exclude(status=Status.DENIED)
+    changed = list(held.select_related("agent")[: MAX_ROWS + 1]) if ids else []
+    watched = {notice.agent for notice in notices} & set(watched_agents) - {""}
+    everything_stopped = any(
+        each.type in (Event.STOPPED, Event.RESUMED) and not each.agent for each in notices
+    )
+    # An edit can move a request to another team, and the team that lost it must see it go.
+    moved = any(approval.is_edited and approval.teams for approval in changed)
+    too_many = len(changed) > MAX_ROWS
+    return News(
+        changes=[] if too_many else _draw(changed),
+        agents=list(Agent.objects.filter(name__in=watched)) if watched else [],
+        for_everyone=everything_stopped or moved or too_many,
+    )
+
+
+def _draw(approvals: list[ApprovalRequest]) -> list[Change]:
+    now, changes = timezone.now(), []
+    pending = [approval for approval in approvals if approval.as_of(now).status == Status.PENDING]
+    begun = [approval for approval in pending if approval.approvals_given]
+    if begun:
+        prefetch_related_objects(begun, Prefetch("decisions", Decision.objects.filter(choice=Choice.APPROVE)))
+    for approval in approvals:
+        decisions = approval.decisions.all() if approval in begun else ()
+        approver_ids = {each.person_id for each in decisions if each.revision == approval.revision}
+        html = render_to_string("desk/row.html", {"row": approval}) if approval in pending else ""
+        changes.append(Change(approval, approver_ids, html))
+    return changes
