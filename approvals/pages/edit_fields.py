@@ -65,7 +65,8 @@ def make_fields(arguments: Mapping[str, Any], *, whole: bool) -> list[Field]:
 
 def read_fields(fields: list[Field], posted: Mapping[str, Any]) -> tuple[list[Field], dict[str, Any] | None]:
     """The fields as they were filled in, and the arguments that they make if none has an error."""
-    filled, arguments = [], {}
+    filled: list[Field] = []
+    arguments: dict[str, Any] = {}
     for field in fields:
         field = replace(field, text=posted.get(field.id, field.text).replace("\r\n", "\n"))
         try:

@@ -79,6 +79,7 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
         "counts": counts,
         "waiting_count": counts.get("mine", 0),
         "rows": rows[:PAGE_SIZE],
+        "has_agents": Agent.objects.exists,
         "is_filtered": bool(kept) or "status" in filters,
         "earlier_page": _query(filters, page=page - 1) if page > 1 else None,
         "later_page": _query(filters, page=page + 1) if len(rows) > PAGE_SIZE else None,

@@ -15,7 +15,7 @@ from audit.models import Entry, Payload
 MAX_MOMENTS = 60
 
 # By type and, where it matters, by the entry's decision, cause, status or code.
-_SENTENCES = {
+_SENTENCES: dict[tuple[str, str | None], object] = {
     (Event.SUBMITTED, None): _("%(who)s asked"),
     (Event.DECIDED, "approve"): _("%(who)s approved"),
     (Event.DECIDED, Channel.STANDING_APPROVAL): _("A standing approval from %(who)s covered it"),
@@ -48,6 +48,7 @@ _SENTENCES = {
     (Event.COOLDOWN_LIFTED, None): _("%(who)s let the agent ask again"),
     (Event.STANDING_GRANTED, None): _("%(who)s also allowed calls like it"),
     (Event.STANDING_REVOKED, None): _("%(who)s revoked the standing approval"),
+    ("payload.erased", None): _("Its content was erased"),
 }
 _WITH_COMMENTS = (Event.DECIDED, Event.ESCALATED, Event.CANCELLED, Event.DENIED, Event.OUTCOME)
 
@@ -85,7 +86,7 @@ def read_timeline(approval: ApprovalRequest) -> list[Moment]:
 def _find_sentence(header: Header) -> str:
     details = (header.data.get(name) for name in ("channel", "decision", "cause", "status", "code"))
     keys = ((header.type, detail) for detail in (*filter(None, details), None))
-    return next((str(_SENTENCES[key]) for key in keys if key in _SENTENCES), "")  # type: ignore[index]
+    return next((str(_SENTENCES[key]) for key in keys if key in _SENTENCES), "")
 
 
 def _name_people(headers: Iterable[Header]) -> dict[str, str]:
