@@ -26,6 +26,8 @@ CONTENT_POLICY = {
     "base-uri": "'none'",
     "frame-ancestors": "'none'",
 }
+# Whatever calls these uses the container's address as the host.
+PROBES = ("/healthz", "/metrics")
 UNKNOWN_HOST = (
     "Sayso does not answer to this host name. Set SAYSO_BASE_URL, or add it to SAYSO_ALLOWED_HOSTS."
 )
@@ -49,14 +51,12 @@ def guard_responses(get_response: Handler) -> Handler:
 
 
 def serve_programs(get_response: Handler) -> Handler:
-    """Answer health checks and callers with a key here. They need no session, CSRF check or static files."""
+    """Answer probes and callers with a key here. They need no session, CSRF check or static files."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         is_api = request.path_info.startswith(problems.API_PREFIX)
-        if (
-            request.path_info.removesuffix("/") == "/healthz"
-        ):  # Probes use the container's address as the host.
-            request.path_info = "/healthz"
+        if (path := request.path_info.removesuffix("/")) in PROBES:
+            request.path_info = path
             return _call_view(request)
         try:
             request.get_host()

@@ -2,12 +2,14 @@ from django.urls import include, path
 
 from sayso import problems
 from sayso.health import healthz
+from sayso.metrics import metrics
 from sayso.openapi import describe_api
 
 urlpatterns = [
     path("api/v1/", include("approvals.api.urls")),
     path("api/v1/openapi.json", describe_api),
     path("healthz", healthz),
+    path("metrics", metrics),
     path("", include("approvals.pages.urls")),
     path("", include("approvals.evidence.urls")),
     path("", include("approvals.oversight.urls")),
