@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 MIGRATION_LOCK = 0x5A150
+MOVED_SUFFIX = ".moved"
 
 
 def prepare(*, check: bool = True) -> None:
@@ -13,17 +14,22 @@ def prepare(*, check: bool = True) -> None:
 
     `check=False` is for commands that look into or mend a log that would not pass.
     """
+    set_up_django()
+    with one_at_a_time():
+        migrate_if_behind()
+        from audit.log import start_if_empty
+
+        _refuse_to_leave_sqlite_behind()
+        start_if_empty()
+    if check:
+        check_state()
+
+
+def set_up_django() -> None:
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "sayso.settings"
     django.setup()
-    with _one_at_a_time():
-        _migrate_if_behind()
-        from audit.log import start_if_empty
-
-        start_if_empty()
-    if check:
-        check_state()
 
 
 def check_state() -> None:
@@ -44,7 +50,7 @@ def warn_of_misspelt_settings() -> None:
         )
 
 
-def _migrate_if_behind() -> None:
+def migrate_if_behind() -> None:
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import call_command
     from django.db import connection
@@ -66,11 +72,27 @@ def _migrate_if_behind() -> None:
         call_command("migrate", verbosity=0, skip_checks=True)
 
 
+def _refuse_to_leave_sqlite_behind() -> None:
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+    from django.db import connection
+
+    from audit.models import Entry
+
+    file = settings.DATA_DIR / "sayso.sqlite3"
+    if connection.vendor == "postgresql" and file.exists() and not Entry.objects.exists():
+        raise ImproperlyConfigured(
+            f"DATABASE_URL names an empty database, but {file} exists. "
+            "Run `sayso move-to-postgresql`, or start afresh in another SAYSO_DATA_DIR."
+        )
+
+
 @contextmanager
-def _one_at_a_time() -> Iterator[None]:
+def one_at_a_time() -> Iterator[None]:
     from pathlib import Path
 
     from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
     from django.db import connection
     from filelock import FileLock
 
@@ -79,6 +101,8 @@ def _one_at_a_time() -> Iterator[None]:
             # SQLite would make the file readable by everyone, and gives its journals the same mode.
             database = Path(connection.settings_dict["NAME"])
             if not database.exists():
+                if Path(f"{database}{MOVED_SUFFIX}").exists():
+                    raise ImproperlyConfigured(f"{database} has moved to PostgreSQL. Set DATABASE_URL.")
                 database.touch(mode=0o600)
             yield
         return

@@ -7,10 +7,14 @@ from sayso.cli.audit import audit
 from sayso.cli.errors import PlainErrors
 from sayso.cli.policy import policy
 from sayso.cli.serve import first_run, migrate, serve
+from sayso.cli.storage import backup, move, restore
 from sayso.cli.worker import beat, worker
 
 
-@click.group(cls=PlainErrors, commands=[serve, worker, beat, migrate, first_run, user, agent, policy, audit])
+@click.group(
+    cls=PlainErrors,
+    commands=[serve, worker, beat, migrate, backup, restore, move, first_run, user, agent, policy, audit],
+)
 @click.version_option(package_name="sayso")
 def main() -> None:
     """Holds an AI agent's risky tool calls until a person says so.

@@ -1,0 +1,102 @@
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import click
+
+from sayso.startup import prepare, set_up_django
+
+STANDARD_STREAM = Path("-")
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.option("--without-keys", is_flag=True, help="Leave the keys out. A restore will need them from you.")
+def backup(file: Path, without_keys: bool) -> None:
+    """Write the database and the keys to FILE, a zip, or with - to standard output. Safe while Sayso runs."""
+    if file == STANDARD_STREAM and sys.stdout.isatty():
+        raise click.UsageError("A backup is not for a terminal. Redirect it, or name a file.")
+    prepare()
+    from sayso.storage.backups import write_backup
+
+    try:
+        with _writing(file) as output:
+            entries = write_backup(output, with_keys=not without_keys)
+    except OSError as error:
+        raise click.ClickException(f"{file} cannot be written: {error.strerror}.") from error
+    keys = "without the keys" if without_keys else "with the keys, so keep it secret"
+    click.echo(f"Backed up the database at {entries:,} log entries, {keys}.", err=True)
+
+
+@click.command()
+@click.argument("file", type=click.File("rb"))
+def restore(file: IO[bytes]) -> None:
+    """Put a backup (or - for standard input) into an empty database, SQLite or PostgreSQL.
+
+    Every open request and standing approval is cancelled, since it may have been used after the backup.
+    """
+    set_up_django()
+    from approvals.evidence.verification import verify_live
+    from audit.checkpoints import verifier_key
+    from sayso.storage.restoring import restore_backup
+
+    with _seekable(file) as zip:
+        head, made_at = restore_backup(zip)
+    click.echo(
+        f"Restored the backup of {made_at}. Open requests, standing approvals, invitations and sessions are void.\n"
+        "Repeat any erasure, revocation, stop or change of roles made since then.\n"
+        "The log goes on under a new origin. Give your auditors its key:",
+        err=True,
+    )
+    click.echo(verifier_key(head))
+    if problem := verify_live().problem:
+        raise click.ClickException(f"The restored database does not verify. {problem}")
+
+
+@click.command("move-to-postgresql")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
+def move(file: Path | None) -> None:
+    """Move the SQLite database (FILE, by default the data folder's) to DATABASE_URL. Stop Sayso first."""
+    set_up_django()
+    from django.conf import settings
+
+    from sayso.storage.moving import move_to_postgresql
+
+    entries = move_to_postgresql(file or settings.DATA_DIR / "sayso.sqlite3")
+    click.echo(
+        f"Moved the database, and verified its {entries:,} log entries. Keep DATABASE_URL set from now on, "
+        f"and keep {settings.DATA_DIR}: it holds the keys.",
+        err=True,
+    )
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[IO[bytes]]:
+    """An earlier file of this name stays until the new one is whole, and only its owner can read that."""
+    if path == STANDARD_STREAM:
+        yield sys.stdout.buffer
+        return
+    if path.exists() and not path.is_file():
+        raise click.UsageError(f"{path} is not an ordinary file. Use - to write to standard output.")
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        (draft := Path(folder, "backup")).touch(mode=0o600)
+        with draft.open("wb") as output:
+            yield output
+            output.flush()
+            os.fsync(output.fileno())
+        draft.replace(path)
+
+
+@contextmanager
+def _seekable(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    if file.seekable():
+        yield file
+        return
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(file, copy)
+        yield copy

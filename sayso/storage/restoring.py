@@ -1,0 +1,31 @@
+"""What was used up after a backup looks unused in it. So rows never come back without being voided."""
+
+from typing import IO
+
+from django.contrib.sessions.models import Session
+
+from accounts.models import Invitation
+from approvals.evidence.restore import accept_restore
+from audit.errors import Refusal
+from audit.models import Head
+from sayso.storage.backups import open_backup
+from sayso.storage.key_files import Keys
+from sayso.storage.snapshots import load_snapshot
+
+
+def restore_backup(file: IO[bytes]) -> tuple[Head, str]:
+    """Return the log's new head, and when the backup was made."""
+    with open_backup(file) as backup:
+        if backup.keys:
+            backup.keys.adopt()
+        elif not Keys.in_use().audit:
+            raise Refusal(
+                "This backup holds no keys. Put audit.key in the data folder, or set SAYSO_AUDIT_KEY."
+            )
+        with load_snapshot(backup.snapshot):
+            Session.objects.all().delete()
+            Invitation.objects.all().delete()
+            head = accept_restore(reason=f"From a backup made at {backup.made_at}.")
+            if backup.keys:
+                backup.keys.save()
+    return head, backup.made_at

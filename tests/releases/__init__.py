@@ -1,0 +1,1 @@
+"""What each release left on disk. The keys in these folders were made for them, and guard nothing."""
