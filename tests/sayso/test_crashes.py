@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import httpx
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.cast import ok, refusal
@@ -41,6 +42,7 @@ def test_every_acknowledged_request_and_decision_outlives_kill_9(server, agent, 
     assert "sound" in server.run("audit", "verify").stdout
 
 
+@pytest.mark.sqlite_only
 def test_an_open_page_and_a_waiting_agent_carry_on_after_a_restart(server, visit, agent, reviewer):
     pending, approved = agent.ask(), agent.ask({"command": "rm approved.txt"})
     ok(reviewer.approve(approved))

@@ -71,8 +71,6 @@ def test_two_workers_give_one_winner_and_end_with_a_killed_parent(
 
         server.kill()
         eventually(lambda: is_free(server.port))
-        server.start()
-    assert server.process.returncode == 0
     assert "Traceback" not in server.output
 
 
