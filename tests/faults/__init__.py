@@ -1,0 +1,1 @@
+"""The fault harness that scripts/faults runs. It starts everything that it kills, on loopback."""

@@ -1,0 +1,54 @@
+"""What must hold afterwards, between what the callers were told and what is stored."""
+
+from collections import defaultdict
+
+# For each kind of story: the answer its waiter gets, and its entries, refused redeems aside.
+RAN = ["approved", "redeemed", "outcome"]
+EXPECTED = {
+    "allow": ("", ["submitted", *RAN]),
+    "approve": ("approved", ["submitted", "decided", *RAN]),
+    "confirm": ("approved", ["submitted", "decided", *RAN]),
+    "edit": ("approved", ["submitted", "decided", "decided", *RAN]),  # The edit, then the editor's approval.
+    "reject": ("rejected", ["submitted", "decided", "rejected"]),
+    "cancel": ("cancelled", ["submitted", "cancelled"]),
+    "expire": ("expired", ["submitted", "expired"]),
+    "abandon": ("", ["submitted", "expired"]),
+}
+
+
+def find_faults(stories, requests):
+    by_run = defaultdict(list)
+    for request in requests:
+        by_run[request.run].append(request)
+    return [
+        f"{story.name} ({story.kind}): {fault}"
+        for story in stories
+        for fault in (*story.faults, *_check_runs(story), *_check_stored(story, by_run[story.name]))
+    ]
+
+
+def _check_runs(story):
+    answer, history = EXPECTED[story.kind]
+    if len(story.ran) > 1:
+        yield f"proceeded {len(story.ran)} times"
+    if any(arguments != allowed for arguments, allowed in story.ran):
+        yield "proceeded unapproved"
+    if "redeemed" in history and not story.ran:
+        yield "was approved, but could not proceed"
+    if story.answer != answer:
+        yield f"its waiter was told {story.answer or 'nothing'}, not {answer}"
+
+
+def _check_stored(story, copies):
+    if [copy.id for copy in copies] != [story.id]:
+        yield f"is stored {len(copies)} times, or under another id"
+        return
+    stored, (_, history) = copies[0], EXPECTED[story.kind]
+    if (logged := [step for step in stored.history if step != "redeem_refused"]) != history:
+        yield f"is logged as {logged}, not {history}"
+    if stored.status != ("redeemed" if "redeemed" in history else history[-1]):
+        yield f"is stored as {stored.status}"
+    if story.ran and stored.arguments != story.ran[0][0]:
+        yield "is stored with other arguments than those that ran"
+    if story.reported and not stored.has_outcome:
+        yield "lost its outcome"
