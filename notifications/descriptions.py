@@ -1,6 +1,7 @@
 """All that may leave Sayso about a notice, with secrets masked. Messages and webhooks are made from these."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 from approvals.models import ApprovalRequest
 from audit.checkpoints import sign_checkpoint
@@ -30,6 +31,12 @@ class Stop:
 
 
 def describe_call(approval: ApprovalRequest) -> Call:
+    return _describe_version(approval, (approval.revision, approval.erased_at, len(approval.findings)))
+
+
+@lru_cache(maxsize=32)
+def _describe_version(approval: ApprovalRequest, version: object) -> Call:
+    """Searching a large call for secrets takes a while, and each recipient needs the same answer."""
     # Read together, so that an edit or an erasure cannot part the findings from the secrets that they quote.
     content = ApprovalRequest.objects.values_list(
         "findings", "arguments", "original_arguments", "facts", "context"

@@ -13,6 +13,7 @@ Disarm = Callable[[str], str]
 MAX_LENGTH = 300
 
 _DOT = "\N{ONE DOT LEADER}"
+_HOST = re.compile(r"(?i)(?:\N{RATIO}//|www\.)[^\s/]+|[\w.-]+\.[a-z]{2,}(?::\d+)?/")
 _MARKUP = str.maketrans(
     {
         "@": "\N{FULLWIDTH COMMERCIAL AT}",
@@ -33,7 +34,7 @@ _MARKUP = str.maketrans(
 def for_mail(text: str) -> str:
     """One line with no URL, and nothing that a mail program would decode in a subject."""
     line = one_line(text, MAX_LENGTH).replace("://", "\N{RATIO}//").replace("=?", "= ?")
-    return re.sub(r"(?i)(?<=www)\.|\.(?=[a-z]{2,}(?::\d+)?/)", _DOT, line)
+    return _HOST.sub(lambda host: host[0].replace(".", _DOT), line)
 
 
 def for_chat(text: str) -> str:

@@ -7,6 +7,7 @@ from datetime import UTC, timedelta
 from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.timesince import timeuntil
 from django.utils.translation import gettext as _
 
@@ -193,7 +194,7 @@ def _write_alarm(notice: Notice, disarm: Disarm) -> Message:
 
 def _write_checkpoint(notice: Notice, disarm: Disarm) -> Message:
     return Message(
-        title=_("Audit checkpoint for %(date)s") % {"date": timezone.now().date().isoformat()},
+        title=_("Audit checkpoint of %(date)s") % {"date": date_format(timezone.now(), "j F Y")},
         lead=_(
             "Keep this outside Sayso. With it, you can later prove that the log up to now was not rewritten."
         ),

@@ -122,7 +122,7 @@ def _record_failure(destination: Destination, batch: Batch, error: Undelivered) 
 
 def _rest(destination: Destination, error: Undelivered, now: datetime) -> None:
     if str(error) != destination.problem:
-        logger.warning("Destination %s is failing: %s", destination.pk, error)
+        logger.warning("Destination %s is failing: %s", destination.pk, str(error))
     row, failures = Destination.objects.filter(pk=destination.pk), destination.failures + 1
     row.update(failures=failures, problem=str(error), rests_until=now + _back_off(failures, MAX_REST_SECONDS))
     if isinstance(error, Gone):

@@ -22,10 +22,10 @@ class Topic(models.TextChoices):
 # Those that ask for a decision, the least urgent first.
 ASKS = (Topic.REVIEW, Topic.ESCALATED, Topic.EXPIRING)
 
-FOR_PROGRAMS = [topic for topic in Topic if topic != Topic.TEST]
-FOR_PEOPLE = [topic for topic in FOR_PROGRAMS if topic != Topic.SETTLED]
+FOR_PROGRAMS: list[Topic] = [topic for topic in Topic if topic != Topic.TEST]
+FOR_PEOPLE: list[Topic] = [topic for topic in FOR_PROGRAMS if topic != Topic.SETTLED]
 # Whoever was asked and then reminded gains little from a third message.
-MAILED_BY_DEFAULT = [topic for topic in FOR_PEOPLE if topic != Topic.EXPIRED]
+MAILED_BY_DEFAULT: list[Topic] = [topic for topic in FOR_PEOPLE if topic != Topic.EXPIRED]
 
 
 def digested_with(topic: str) -> tuple[str, ...]:

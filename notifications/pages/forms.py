@@ -64,7 +64,7 @@ def _topics_field(label: Any, offered: list[Topic], **options: Any) -> forms.Mul
 
 
 def _risk_field() -> forms.ChoiceField:
-    return forms.ChoiceField(label=_("For calls of"), choices=LowestRisk.choices)
+    return forms.ChoiceField(label=_("Which calls"), choices=LowestRisk.choices)
 
 
 class DestinationForm(forms.Form):

@@ -5,7 +5,7 @@ import ssl
 from contextlib import closing
 
 from django.conf import settings
-from django.core.mail import EmailMultiAlternatives
+from django.core.mail import EmailMultiAlternatives, get_connection
 from django.template.loader import render_to_string
 from django.urls import reverse
 
@@ -27,8 +27,8 @@ def send(destination: Destination, batch: Batch) -> None:
     mail = _compose(destination, write_message(batch, inert_text.for_mail))
     try:
         # Closed here, since Django leaves the socket open when signing in fails.
-        with closing(mail.get_connection()):
-            mail.send()
+        with closing(get_connection()) as connection:
+            connection.send_messages([mail])
     except smtplib.SMTPRecipientsRefused as error:
         [(code, _)] = error.recipients.values()
         failure = Refused if code >= 500 else Undelivered

@@ -123,6 +123,11 @@ def test_an_agents_text_is_no_header_markup_link_or_mention(smtp, listen, work, 
         assert not re.search(r"[<>@\[\]*`_\u202e]|evil\.example", post.json["title"] + post.json["message"])
 
 
+@pytest.mark.parametrize("link", ["https://a.b.example", "www.b.example", "a.b.example:8443/login"])
+def test_mail_programs_find_no_link(link):
+    assert not re.search(r"\.|://", inert_text.for_mail(f"GET {link} now"))
+
+
 def test_names_stay_readable():
     assert inert_text.for_chat("send_email v1.2") == "send_email v1.2"
     assert inert_text.for_mail("Deletes data/notes.txt & <more>.") == "Deletes data/notes.txt & <more>."

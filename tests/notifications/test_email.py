@@ -86,6 +86,7 @@ def test_an_edit_asks_those_who_may_now_decide(smtp, work, agent, reviewer, supe
     work()
     assert smtp.recipients() == ["supervisor"]
     assert "edited" in text_of(smtp.messages[0])
+    assert "data/imports" in text_of(smtp.messages[0])
 
 
 def test_an_escalation_reaches_supervisors_who_stand_in(smtp, work, clock, agent, reviewer, supervisor):
