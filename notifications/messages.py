@@ -188,7 +188,7 @@ def _write_alarm(notice: Notice, disarm: Disarm) -> Message:
         findings=[disarm(problem)] if problem else [],
         is_urgent=True,
         action=_("Open the audit log"),
-        url=f"{settings.BASE_URL}/audit/",
+        url=settings.BASE_URL + reverse("audit"),
     )
 
 
@@ -200,7 +200,7 @@ def _write_checkpoint(notice: Notice, disarm: Disarm) -> Message:
         ),
         checkpoint=descriptions.take_checkpoint(),
         action=_("Open the audit log"),
-        url=f"{settings.BASE_URL}/audit/",
+        url=settings.BASE_URL + reverse("audit"),
     )
 
 

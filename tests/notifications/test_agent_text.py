@@ -5,6 +5,7 @@ import re
 import pytest
 from django.apps import apps
 
+from approvals.evidence.erasure import erase_request
 from audit.models import Entry, Payload
 from notifications import inert_text
 from notifications.masking import Masker
@@ -102,6 +103,16 @@ def test_our_tables_hold_no_content_and_no_address(listen, work, caplog, agent):
     everything = str([rows, list(Entry.objects.values()), list(Payload.objects.values())]) + caplog.text
     assert "/hush" not in everything
     assert hook.secret not in everything
+
+
+def test_a_retry_after_an_erasure_quotes_nothing(listen, work, clock, agent, reviewer):
+    hook = listen(Kind.WEBHOOK, 500)
+    request = ok(reviewer.reject(agent.ask({"command": "rm payroll"})))
+    work()
+    erase_request(request["id"], actor=None, reason="Personal data")
+    clock(seconds=5)
+    work()
+    assert [b"payroll" in post.body for post in hook.posts] == [True, False]
 
 
 HOSTILE = "<b>@here</b> <!channel> [go](https://evil.example/a) *x* `y` _z_ =?utf-8?q?hi?= \u202e"

@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from approvals.evidence.restore import accept_restore
 from notifications import actions, following, sending, tasks
 from notifications.following import follow_log, log_size, news_from
 from notifications.health import measure_health
@@ -96,6 +97,16 @@ def test_a_position_beyond_the_end_of_a_restored_log_is_brought_back(listen, wor
     agent.ask()
     work()
     assert len(hook.posts) == 1
+
+
+def test_a_restore_wakes_the_workflows_whose_requests_it_cancels(listen, work, agent):
+    hook = listen(Kind.WEBHOOK)
+    request = agent.ask()
+    work()
+    accept_restore()
+    work()
+    [post] = hook.posts
+    assert (post.json["data"]["id"], post.json["data"]["cause"]) == (request["id"], "restored")
 
 
 def test_an_event_sent_again_from_a_backup_keeps_its_id(listen, work, agent, reviewer):
