@@ -100,4 +100,4 @@ def test_generated_calls_get_documented_answers(request, scene, who):
         real |= {"tool": "get_x"} if name == "redeem_request" else {}
         if not {200, 201} & fuzz(operations[name], caller, real, examples=25 if who == "agent" else 10):
             never_succeeded.add(name)
-    assert not never_succeeded
+    assert never_succeeded <= {"erase_request"}  # Not for a supervisor, nor for an open request.
