@@ -13,7 +13,8 @@ NO_PREVIOUS = bytes(32)
 SYSTEM = "system"
 TAGS = ("agent", "run", "request", "risk", "environment", "tool", "team")
 
-_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False)
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False)
+_DECODER = json.JSONDecoder()
 
 
 def format_time(moment: datetime) -> str:
@@ -57,13 +58,15 @@ class Header:
         )
 
     @classmethod
-    def decode(cls, text: str) -> Self:
-        """Raises ValueError unless `text` is a header exactly as `encode` writes one."""
+    def decode(cls, text: str, *, strict: bool = True) -> Self:
+        """Raises ValueError unless `text` is a header. If `strict`, it must be exactly as `encode` writes one."""
         try:
-            fields = json.loads(text)
-            version = fields.pop("v")
-            header = cls(**fields | {"time": datetime.fromisoformat(fields["time"])})
-            sound = version == VERSION and header._has_right_types() and header.encode() == text
+            fields = _DECODER.decode(text)
+            version, fields["time"] = fields.pop("v"), datetime.fromisoformat(fields["time"])
+            header = cls(**fields)
+            sound = not strict or (
+                version == VERSION and header._has_right_types() and header.encode() == text
+            )
         except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError):
             sound = False
         if not sound:
@@ -72,4 +75,4 @@ class Header:
 
     def _has_right_types(self) -> bool:
         texts = (self.prev, self.type, self.actor, self.payload, *self.tags.values())
-        return type(self.seq) is int and isinstance(self.data, dict) and all(type(t) is str for t in texts)
+        return type(self.seq) is int and isinstance(self.data, dict) and set(map(type, texts)) == {str}

@@ -70,8 +70,9 @@ def find_histories(requests: Iterable[str], *, type_prefix: str) -> list[tuple[i
 
 
 def decode(seq: int, text: str) -> Header:
+    """For reading, not for verifying: it skips the check of the header's spelling, which takes most of the time."""
     try:
-        return Header.decode(text)
+        return Header.decode(text, strict=False)
     except ValueError as error:
         raise Unsound(seq, str(error)) from None
 

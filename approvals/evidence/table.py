@@ -48,6 +48,7 @@ _HIDDEN = re.compile(
 )
 # Where a list is separated by semicolons, a spreadsheet starts a new cell after each one.
 _FORMULA = re.compile('^(?=[ \xa0\u3000]*[-=+@\uff0d\uff1d\uff0b\uff20])|(?<=;)(?= *"* *[=+@]|"*-)')
+_PLAIN = re.compile("([0-9A-Za-z][-0-9A-Za-z ,.:_]*)?")
 _BOUNDS = re.compile(rb',"([0-9]{1,18})","([0-9]{1,18})"\r\n\Z')
 
 
@@ -139,5 +140,7 @@ def _line(cells: Iterable[str]) -> bytes:
 
 
 def _cell(text: str) -> str:
+    if _PLAIN.fullmatch(text):
+        return text
     text = _HIDDEN.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
     return _FORMULA.sub("'", text).replace('"', '""')
