@@ -23,8 +23,8 @@ def _choice(label: Any) -> forms.CharField:
 
 
 class SearchForm(forms.Form):
-    since = _text(_("From"), _("7 days ago"))
-    until = _text(_("To"), _("today"))
+    since = _text(_("From"), _("e.g. 7 days ago"))
+    until = _text(_("To"), _("e.g. March 2026"))
     person = _choice(_("Person"))
     agent = _choice(_("Agent"))
     tool = _text(_("Tool"))

@@ -151,7 +151,7 @@ def _present(entries: list[Entry]) -> list[dict[str, Any]]:
 def _detail_of(entry: Entry) -> str:
     with suppress(ValueError):
         for name in ("decision", "cause", "code", "status", "scope"):
-            if name in entry.decoded.data:
+            if entry.decoded.data.get(name) not in (None, "person"):  # The person is named beside it.
                 return str(entry.decoded.data[name]).replace("_", " ")
     return ""
 
