@@ -29,7 +29,7 @@ CONTENT = (
     # With the key, a digest would confirm a guess. The idempotency key's stays, or a retry could run it again.
     *("submitted_digest", "attempt_digest"),
 )
-_NO_ASSESSMENT = {
+_NO_ASSESSMENT: dict[str, Any] = {
     "message": "",
     "source": None,
     "marks": [],

@@ -76,9 +76,8 @@ def name_actors(actors: Iterable[str]) -> dict[str, str]:
     """Today's name for each `user:ID` and `agent:ID`."""
     names = {actor: actor for actor in actors}
     ids = [int(id) for actor in names if (id := actor.partition(":")[2]).isdecimal() and len(id) < 19]
-    for holder in (*User.objects.filter(pk__in=ids), *Agent.objects.filter(pk__in=ids)):
-        names[holder.actor] = str(holder)
-    return names
+    people = {person.actor: person.username for person in User.objects.filter(pk__in=ids)}
+    return names | people | {agent.actor: agent.name for agent in Agent.objects.filter(pk__in=ids)}
 
 
 def _read_term(name: str, text: str) -> str:
