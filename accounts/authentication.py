@@ -15,6 +15,7 @@ from accounts.actions.keys import hash_secret
 from accounts.models import Agent, Key, User
 from accounts.second_factors import ensure_second_factor
 from accounts.throttling import count_call, seconds_to_next_window
+from audit import rows
 
 if TYPE_CHECKING:
     from rest_framework.request import Request
@@ -33,23 +34,26 @@ def authenticated_recently(request: HttpRequest) -> bool:
     return bool(time.time() - latest < settings.ACCOUNT_REAUTHENTICATION_TIMEOUT)
 
 
+def _find_key(secret: str) -> Key | None:
+    key = rows.first(Key, "digest = %s", hash_secret(secret))
+    if key and key.agent_id:
+        key.agent = rows.get(Agent, key.agent_id)
+    elif key:
+        key.user = rows.get(User, key.user_id)
+    return key
+
+
 class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: "Request") -> tuple[Agent | User, Key] | None:
         if (secret := bearer_secret(request._request)) is None:
             return None
-        try:
-            key = Key.objects.select_related("agent", "user").get(digest=hash_secret(secret))
-        except Key.DoesNotExist:
+        if (key := _find_key(secret)) is None:
             if (
                 count_call(f"unknown:{request.META.get('REMOTE_ADDR')}")
                 > settings.MAX_UNKNOWN_KEYS_PER_MINUTE
             ):
-                raise Throttled(
-                    seconds_to_next_window(), "Too many unknown keys from this address."
-                ) from None
-            raise AuthenticationFailed(
-                "Sayso does not know this key. Check that it was copied whole."
-            ) from None
+                raise Throttled(seconds_to_next_window(), "Too many unknown keys from this address.")
+            raise AuthenticationFailed("Sayso does not know this key. Check that it was copied whole.")
         now = timezone.now()
         if key.has_ended:
             raise AuthenticationFailed("This key has been revoked. Ask an admin for a new one.")

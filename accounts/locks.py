@@ -7,12 +7,13 @@ plain FOR UPDATE deadlocks with that.
 from collections.abc import Iterable
 
 from accounts.models import Agent, User
+from audit import rows
 from audit.errors import NotPermitted
 
 
 def lock_people(ids: Iterable[int]) -> list[User]:
-    people = User.objects.select_for_update(no_key=True).filter(pk__in=ids).order_by("pk")
-    return list(people.prefetch_related("teams"))
+    ids = list(ids)
+    return rows.select(User, f"id IN ({rows.placeholders(ids)}) ORDER BY id", *ids, lock=True) if ids else []
 
 
 def lock_person(person: User) -> User:
@@ -31,7 +32,7 @@ def lock_with_admins(person: User, actor: User | None) -> User:
 
 
 def lock_agent(agent_id: int) -> Agent:
-    return Agent.objects.select_for_update(no_key=True).get(pk=agent_id)
+    return rows.get(Agent, agent_id, lock=True)
 
 
 def lock_all_agents() -> list[Agent]:

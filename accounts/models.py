@@ -10,6 +10,8 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from audit import rows
+
 validate_username = RegexValidator(
     r"^\w[\w.@+-]*\Z", _("A user name has letters, digits and . @ + - _, and starts with a letter or digit.")
 )
@@ -95,7 +97,12 @@ class User(AbstractBaseUser):
 
     @property
     def team_names(self) -> list[str]:
-        return [team.name for team in self.teams.all()]
+        teams = getattr(self, "_prefetched_objects_cache", {}).get("teams")
+        if teams is None:
+            teams = rows.select(
+                Team, "id IN (SELECT team_id FROM accounts_user_teams WHERE user_id = %s)", self.pk
+            )
+        return sorted(team.name for team in teams)
 
     @property
     def decides(self) -> bool:
@@ -145,6 +152,10 @@ class Agent(models.Model):
     @property
     def actor(self) -> str:
         return f"agent:{self.pk}"
+
+    @property
+    def team_names(self) -> list[str]:
+        return [rows.get(Team, self.team_id).name] if self.team_id else []
 
     @property
     def default_environment(self) -> str:

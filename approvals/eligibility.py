@@ -1,11 +1,14 @@
 """Who may decide a request. Checked at the moment of deciding, against the person as they then stand."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from django.utils.translation import gettext as _
 
 from accounts.models import Agent, User
 from approvals.models import ApprovalRequest, Channel
+from audit import rows
 from policy import Approver, Choice
 
 
@@ -40,7 +43,7 @@ def find_authority_obstacle(person: User, approval: ApprovalRequest) -> str | No
         return obstacle
     if approval.role == Approver.SUPERVISOR and not person.is_supervisor:
         return _("This needs the supervisor role.")
-    missing = [team for team in approval.team_names if team not in person.team_names]
+    missing = sorted(set(approval.team_names) - set(person.team_names)) if approval.teams else []
     if missing and not _stands_in(person, approval):
         return _("This needs a member of the %(team)s team.") % {"team": missing[0]}
     if approval.independent and _is_interested(person, approval):
@@ -73,13 +76,26 @@ def find_channel_obstacle(via: Via, approval: ApprovalRequest) -> str | None:
 
 
 def has_approved(person: User, approval: ApprovalRequest) -> bool:
-    mine = approval.decisions.filter(person=person, revision=approval.revision, choice=Choice.APPROVE)
-    return approval.approvals_given > 0 and mine.exists()
+    mine = {"person": person, "revision": approval.revision, "choice": Choice.APPROVE}
+    return approval.approvals_given > 0 and approval.decisions.filter(**mine).exists()
 
 
 def possible_approvers(approval: ApprovalRequest) -> list[User]:
     """Everyone with authority over it as it stands, including those who have already approved."""
     return [person for person in User.objects.deciders() if not find_authority_obstacle(person, approval)]
+
+
+def count_approvers(approval: ApprovalRequest, *, up_to: int) -> int:
+    """`possible_approvers`, for a submit: it reads only as many people as it takes."""
+    found = (person for person in _walk_people() if not find_authority_obstacle(person, approval))
+    return len(list(islice(found, up_to)))
+
+
+def _walk_people() -> Iterator[User]:
+    after, size = 0, 4
+    while people := rows.select(User, "id > %s ORDER BY id LIMIT %s", after, size):
+        yield from people
+        after, size = people[-1].pk, 4 * size
 
 
 def excluded_people(approval: ApprovalRequest) -> set[int]:

@@ -86,7 +86,6 @@ def _approved_in_run(approval: ApprovalRequest) -> tuple[str, ...]:
 def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
     """Set everything that follows from the verdict on the request's current arguments, except deadlines."""
     verdict, needs = judgement.verdict, judgement.verdict.requirements
-    agent_teams = [approval.agent.team.name] if approval.agent.team else []
     approval.policy_version = judgement.version
     approval.risk = verdict.risk.value
     approval.handling = verdict.handling.value
@@ -95,7 +94,7 @@ def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
     approval.assessment = describe_assessment(approval.arguments, verdict)
     approval.summary = summarise(approval.arguments, verdict)
     approval.role = needs.role.value
-    approval.teams = ",".join(sorted(needs.teams or agent_teams))
+    approval.teams = ",".join(sorted(needs.teams or approval.agent.team_names))
     approval.escalate_to = ",".join(sorted(needs.escalate_to))
     approval.approvals_needed = needs.approvals if verdict.handling is Handling.REVIEW else 0
     approval.independent = needs.independent

@@ -4,6 +4,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from approvals.models import PolicyVersion
+from audit import rows
 from policy import Policy, builtin_policy, load_policy
 
 
@@ -13,8 +14,11 @@ class ActivePolicy(NamedTuple):
 
 
 def active_policy() -> ActivePolicy:
-    latest = PolicyVersion.objects.values_list("number", "digest").first()
-    return ActivePolicy(latest[0], _load(latest[1])) if latest else _builtin()
+    for number, digest in rows.query(
+        "SELECT number, digest FROM approvals_policyversion ORDER BY number DESC LIMIT 1"
+    ):
+        return ActivePolicy(number, _load(digest))
+    return _builtin()
 
 
 @cache

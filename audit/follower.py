@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from channels.db import database_sync_to_async
 from django.db.models import Max
 
-from audit import bell
+from audit import bell, rows
 from audit.models import Entry
 
 POLL_SECONDS = 1.0
@@ -82,5 +82,5 @@ def _read_last_seq() -> int:
 @database_sync_to_async
 def _read_after(position: int) -> list[Notice]:
     # Entries commit in order of seq, because the head stays locked until they do.
-    rows = Entry.objects.filter(seq__gt=position).order_by("seq").values_list(*Notice._fields)
-    return [Notice(*row) for row in rows[:BATCH_SIZE]]
+    sql = f"SELECT {', '.join(Notice._fields)} FROM audit_entry WHERE seq > %s ORDER BY seq LIMIT %s"
+    return [Notice(*row) for row in rows.query(sql, position, BATCH_SIZE)]

@@ -12,7 +12,7 @@ from django.db import connection
 from django.db import transaction as database
 from django.utils import timezone
 
-from audit import bell, jsontext, keys
+from audit import bell, jsontext, keys, rows
 from audit.entries import SALT_BYTES, Header, payload_hash
 from audit.errors import LogError, Refusal
 from audit.merkle import leaf_hash
@@ -108,7 +108,7 @@ def check_head() -> None:
 
 def lock_head() -> Head:
     """The head, checked against its seal. Take no other lock after this one."""
-    head = Head.objects.select_for_update(no_key=True).filter(id=Head.ID).first()
+    head = rows.first(Head, "id = %s", Head.ID, lock=True)
     if head is None or not head.is_sealed:
         raise LogError(BROKEN_SEAL)
     return head
@@ -154,8 +154,8 @@ def _append(drafts: list[_Draft]) -> None:
         subtrees = b"".join(tree.append(head.leaf))
         entries.append(Entry(header=text, subtrees=subtrees, **Entry.columns_for(header)))
         payloads.append(Payload(seq=header.seq, salt=draft.salt, text=draft.payload))
-    Entry.objects.bulk_create(entries, batch_size=1000)
-    Payload.objects.bulk_create(payloads, batch_size=1000)
+    rows.insert(*entries)
+    rows.insert(*payloads)
     head.size, head.frontier = tree.size, b"".join(tree.hashes)
     head.seal = head.compute_seal()
-    head.save(update_fields=["size", "leaf", "frontier", "time", "seal"])
+    rows.update(head, ["size", "leaf", "frontier", "time", "seal"])

@@ -23,5 +23,5 @@ def cancel_request(request_id: UUID, *, actor: User | Agent, reason: str = "") -
             raise NotOpen("There is no approval to take back yet. Reject the request instead.", approval)
     cause = Cause.PERSON if isinstance(actor, User) else Cause.AGENT
     settle(approval, Status.CANCELLED, cause, now, actor=actor.actor, reason=reason)
-    approval.save()
+    approval.save_progress()
     return approval

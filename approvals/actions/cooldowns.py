@@ -13,7 +13,7 @@ from approvals.eligibility import find_role_obstacle
 from approvals.errors import NotEligible
 from approvals.models import ApprovalRequest, Cause, Cooldown, Status
 from approvals.policies import active_policy
-from audit import jsontext, keys, log
+from audit import jsontext, keys, log, rows
 from policy import Choice, Language
 
 
@@ -31,8 +31,9 @@ def exempt_current_call(approval: ApprovalRequest) -> None:
 
 
 def deny_repeat(approval: ApprovalRequest, now: datetime) -> None:
-    running = Cooldown.objects.filter(call_digest=_digest(approval), ends_at__gt=now)
-    if cooldown := running.order_by("pk").first():
+    if cooldown := rows.first(
+        Cooldown, "call_digest = %s AND ends_at > %s ORDER BY id", _digest(approval), now
+    ):
         ApprovalRequest.objects.filter(pk=cooldown.request_id).update(repeats=F("repeats") + 1)
         approval.repeat_of_id = cooldown.request_id
         approval.assessment["repeats"] = cooldown.choice

@@ -35,7 +35,7 @@ from approvals.judging import Judgement, describe_finding, judge
 from approvals.models import ApprovalRequest, Cause, Purchase, Status
 from approvals.policies import active_policy
 from approvals.spending import OVER_BUDGET, find_overspend, save_purchase, weigh_purchase
-from audit import jsontext, log
+from audit import jsontext, log, rows
 from audit.errors import Refusal
 from policy import Choice, Handling
 
@@ -56,7 +56,7 @@ def approve_request(
     _count_approval(approval, vote, now)
     if grant:
         grant_standing_approval(approval, grant, vote.person, now)
-    approval.save()
+    approval.save_progress()
     return approval
 
 
@@ -72,7 +72,7 @@ def reject_request(
     approval.assessment["allow_retry"] = allow_retry
     if not allow_retry:
         cooldowns.start_cooldown(approval, Choice.REJECT, vote.reason, now)
-    approval.save()
+    approval.save_progress()
     return approval
 
 
@@ -163,7 +163,7 @@ def _ensure_authority(approval: ApprovalRequest, vote: Vote, choice: Choice) -> 
 
 def _check_budget_again(approval: ApprovalRequest, vote: Vote, now: datetime) -> None:
     """Other purchases may have been approved while this one waited."""
-    purchase = Purchase.objects.filter(request=approval).first()
+    purchase = rows.first(Purchase, "request_id = %s", approval.pk)
     if purchase is None or any(finding["code"] == OVER_BUDGET for finding in approval.findings):
         return
     if finding := find_overspend(approval, purchase.cost, active_policy().policy, now):
@@ -171,7 +171,7 @@ def _check_budget_again(approval: ApprovalRequest, vote: Vote, now: datetime) ->
         approval.supervisor_required = True
         mark_escalated(approval, "over_budget", now, payload={"findings": [describe_finding(finding)]})
         if eligibility.find_obstacle(vote.person, approval):
-            approval.save()
+            approval.save_progress()
             raise OverBudget(f"{finding.message} That needs the supervisor role.")
 
 

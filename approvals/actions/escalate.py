@@ -28,7 +28,7 @@ def escalate_request(request_id: UUID, *, actor: User, reason: str = "") -> Appr
     )
     if not any(person.is_supervisor for person in eligibility.possible_approvers(approval)):
         raise NoSupervisor("No supervisor could approve this request, so escalating it would only strand it.")
-    approval.save()
+    approval.save_progress()
     return approval
 
 
@@ -43,7 +43,7 @@ def extend_request(request_id: UUID, *, actor: User) -> ApprovalRequest:
         raise AlreadyExtended("This request has already been extended once.")
     approval.extended = True
     approval.expires_at = now + timedelta(seconds=approval.timeout_seconds)
-    approval.save()
+    approval.save_progress()
     events.record(
         events.Event.EXTENDED, approval, now, actor=actor.actor, deadline=format_time(approval.expires_at)
     )

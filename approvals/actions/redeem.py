@@ -52,7 +52,7 @@ def redeem_request(
             denied = _is_denied(approval) if denied is None else denied
             if not _cancel_if_void(approval, now, same_facts=same_facts, denied=denied):
                 mark_redeemed(approval, attempt, now)
-            approval.save()
+            approval.save_progress()
             if approval.status == Status.REDEEMED:
                 return approval
         refusal = _choose_refusal(approval, just_cancelled=usable)
@@ -71,7 +71,7 @@ def is_replay(approval: ApprovalRequest, attempt: str, now: datetime) -> bool:
     """
     recent = approval.redeemed_at is not None and now - approval.redeemed_at < REPLAY_WINDOW
     won = recent and hmac.compare_digest(approval.attempt_digest, digest_attempt(attempt))
-    return won and not Stop.objects.covering(approval.agent, approval.run).exists()
+    return won and not Stop.covering(approval.agent, approval.run)
 
 
 def _is_denied(approval: ApprovalRequest) -> bool:
@@ -80,8 +80,8 @@ def _is_denied(approval: ApprovalRequest) -> bool:
 
 
 def _cancel_if_void(approval: ApprovalRequest, now: datetime, *, same_facts: bool, denied: bool) -> bool:
-    if stop := Stop.objects.covering(approval.agent, approval.run).first():
-        settle(approval, Status.CANCELLED, Cause.STOPPED, now, reason=stop.reason)
+    if stops := Stop.covering(approval.agent, approval.run):
+        settle(approval, Status.CANCELLED, Cause.STOPPED, now, reason=stops[0].reason)
     elif not same_facts:
         settle(approval, Status.CANCELLED, Cause.FACTS_CHANGED, now)
     elif denied or not approval.agent.may_act_in(approval.environment):
@@ -116,7 +116,7 @@ def report_outcome(request_id: UUID, *, agent: Agent, outcome: dict[str, str]) -
             raise OutcomeReported("A different outcome has already been reported, and it stands.")
         return approval
     approval.outcome, approval.attempt_digest = outcome, ""
-    approval.save()
+    approval.save_progress()
     if "cost" in outcome:
         micros = to_micros(Decimal(outcome["cost"]))
         Purchase.objects.filter(request=approval, cost_micros__lt=micros).update(cost_micros=micros)

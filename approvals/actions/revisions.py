@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from approvals import events
-from approvals.eligibility import excluded_people, possible_approvers
+from approvals.eligibility import count_approvers, excluded_people
 from approvals.explanations import TOO_FEW_APPROVERS
 from approvals.judging import Judgement, apply_judgement, describe_finding
 from approvals.models import ApprovalRequest
@@ -38,7 +38,8 @@ def record_revision(
 
 
 def _find_shortfall(approval: ApprovalRequest) -> Finding | None:
-    count, needed = len(possible_approvers(approval)), approval.approvals_needed
+    needed = approval.approvals_needed
+    count = count_approvers(approval, up_to=needed)
     if count >= needed:
         return None
     kind = ("independent " if approval.independent else "") + Approver(approval.role).value

@@ -83,7 +83,7 @@ def cancel_open(
             catch_up(approval, now)
         else:
             settle(approval, Status.CANCELLED, cause, now, actor=actor, reason=reason)
-            approval.save(update_fields=["status", "cause", "comment", "decided_at"])
+            approval.save_progress()
             count += 1
     return count
 

@@ -16,7 +16,7 @@ from approvals.errors import IdempotencyConflict, TooManyPending
 from approvals.judging import Judgement, judge
 from approvals.models import ApprovalRequest, Cause, Status, Stop
 from approvals.spending import save_purchase, weigh_purchase
-from audit import jsontext, keys, log
+from audit import jsontext, keys, log, rows
 from audit.entries import format_time
 from policy import Handling, Risk
 
@@ -69,7 +69,7 @@ def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
         proceed = approval.status == Status.APPROVED and bool(submission.attempt)
         if proceed:
             mark_redeemed(approval, submission.attempt, now)
-        approval.save(force_insert=True)
+        rows.insert(approval)
         save_purchase(approval, judgement)
     return Receipt(approval, created=True, proceed=proceed)
 
@@ -99,10 +99,14 @@ def _draft(submission: Submission, agent: Agent) -> ApprovalRequest:
 def _find_earlier(approval: ApprovalRequest) -> ApprovalRequest | None:
     if not approval.idempotency_digest:
         return None
-    # The seemingly needless comparison is the condition of the index, which SQLite uses only if it is named.
-    keyed = approval.agent.requests.filter(idempotency_digest__gt="")
-    earlier = keyed.filter(idempotency_digest=approval.idempotency_digest).first()
-    if earlier and earlier.submitted_digest != approval.submitted_digest:
+    # The last comparison is the condition of the index, which SQLite uses only if it is named.
+    condition = "agent_id = %s AND idempotency_digest = %s AND idempotency_digest > ''"
+    if (
+        earlier := rows.first(ApprovalRequest, condition, approval.agent_id, approval.idempotency_digest)
+    ) is None:
+        return None
+    earlier.agent = approval.agent
+    if earlier.submitted_digest != approval.submitted_digest:
         raise IdempotencyConflict(
             "This Idempotency-Key was used for another tool, environment or arguments. Give each call its own."
         )
@@ -132,8 +136,8 @@ def _open(approval: ApprovalRequest, submission: Submission, judgement: Judgemen
 
 def _deny(approval: ApprovalRequest, judgement: Judgement, now: datetime) -> bool:
     verdict = judgement.verdict
-    if stop := Stop.objects.covering(approval.agent, approval.run).first():
-        settle(approval, Status.DENIED, Cause.STOPPED, now, reason=stop.reason)
+    if stops := Stop.covering(approval.agent, approval.run):
+        settle(approval, Status.DENIED, Cause.STOPPED, now, reason=stops[0].reason)
     elif not approval.agent.may_act_in(approval.environment):
         settle(approval, Status.DENIED, Cause.ENVIRONMENT, now)
     elif verdict.handling is Handling.DENY:
@@ -146,7 +150,9 @@ def _deny(approval: ApprovalRequest, judgement: Judgement, now: datetime) -> boo
 
 
 def _ensure_room(agent: Agent, now: datetime) -> None:
-    if agent.requests.pending(now).count() >= settings.MAX_PENDING_PER_AGENT:
+    sql = "SELECT count(*) FROM approvals_approvalrequest WHERE agent_id = %s AND status = %s AND expires_at > %s"
+    [(pending,)] = rows.query(sql, agent.pk, Status.PENDING.value, now)
+    if pending >= settings.MAX_PENDING_PER_AGENT:
         raise TooManyPending(
             f"This agent already has {settings.MAX_PENDING_PER_AGENT} pending requests. "
             "Wait for some to be decided, or cancel them."

@@ -9,10 +9,11 @@ from django.utils import timezone
 from accounts.locks import lock_agent
 from accounts.models import Agent, User
 from approvals import events
+from approvals.eligibility import can_see
 from approvals.errors import NoSuchRequest, NotPending
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Cause, Status
-from audit import keys
+from audit import keys, rows
 from audit.entries import SYSTEM, format_time
 
 _SETTLED = {
@@ -24,15 +25,13 @@ _SETTLED = {
 
 
 def find_request(request_id: UUID, viewer: User | Agent) -> ApprovalRequest:
-    try:
-        return ApprovalRequest.objects.visible_to(viewer).select_related("agent").get(pk=request_id)
-    except ApprovalRequest.DoesNotExist:
-        raise NoSuchRequest from None
+    approval = _read_visible(request_id, viewer)
+    approval.agent = viewer if isinstance(viewer, Agent) else rows.get(Agent, approval.agent_id)
+    return approval
 
 
 def ensure_visible(request_id: UUID, viewer: User | Agent) -> None:
-    if not ApprovalRequest.objects.visible_to(viewer).filter(pk=request_id).exists():
-        raise NoSuchRequest
+    _read_visible(request_id, viewer)
 
 
 def lock_request(request_id: UUID, viewer: User | Agent | None) -> tuple[ApprovalRequest, datetime]:
@@ -40,16 +39,23 @@ def lock_request(request_id: UUID, viewer: User | Agent | None) -> tuple[Approva
 
     Holding the agent's lock is what holds the request still: nothing changes one without it.
     """
-    requests = ApprovalRequest.objects.filter(pk=request_id)
-    requests = requests.visible_to(viewer) if viewer else requests
-    agent_id = viewer.pk if isinstance(viewer, Agent) else requests.values_list("agent_id", flat=True).first()
-    agent = lock_agent(agent_id) if agent_id else None
-    if agent is None or (approval := requests.first()) is None:
-        raise NoSuchRequest
+    agent = lock_agent(viewer.pk if isinstance(viewer, Agent) else _read_visible(request_id, viewer).agent_id)
+    approval = _read_visible(request_id, viewer)
     approval.agent = agent
     now = timezone.now()
     catch_up(approval, now)
     return approval, now
+
+
+def _read_visible(request_id: UUID, viewer: User | Agent | None) -> ApprovalRequest:
+    match rows.first(ApprovalRequest, "id = %s", request_id), viewer:
+        case ApprovalRequest() as approval, None:
+            return approval
+        case ApprovalRequest() as approval, Agent() as agent if approval.agent_id == agent.pk:
+            return approval
+        case ApprovalRequest() as approval, User() as person if can_see(person, approval):
+            return approval
+    raise NoSuchRequest
 
 
 def ensure_pending(approval: ApprovalRequest) -> None:
@@ -63,10 +69,10 @@ def catch_up(approval: ApprovalRequest, now: datetime) -> None:
     if approval.is_overdue(now):
         cause = Cause.TIMEOUT if approval.status == Status.PENDING else Cause.UNUSED
         settle(approval, Status.EXPIRED, cause, now, deadline=format_time(approval.expires_at))
-        approval.save()
+        approval.save_progress()
     elif approval.is_due_to_escalate(now):
         mark_escalated(approval, "timeout", now)
-        approval.save()
+        approval.save_progress()
 
 
 def mark_escalated(

@@ -8,6 +8,7 @@ from accounts.models import User
 from approvals import events
 from approvals.eligibility import Via
 from approvals.models import ApprovalRequest, Decision
+from audit import rows
 from policy import Choice
 
 CONFIRMATION = "CONFIRM"
@@ -41,7 +42,7 @@ class Vote:
 
 
 def save_vote(approval: ApprovalRequest, vote: Vote, choice: Choice, now: datetime) -> None:
-    Decision.objects.create(
+    decision = Decision(
         request_id=approval.pk,
         person=vote.person,
         choice=choice,
@@ -49,6 +50,7 @@ def save_vote(approval: ApprovalRequest, vote: Vote, choice: Choice, now: dateti
         channel=vote.via.channel,
         created_at=now,
     )
+    rows.insert(decision)
 
 
 def record_vote(approval: ApprovalRequest, vote: Vote, choice: Choice, now: datetime, **data: Any) -> None:

@@ -6,10 +6,13 @@ from datetime import datetime
 from typing import Any, Literal, NotRequired, TypedDict
 from uuid import UUID
 
+from django.db.models import prefetch_related_objects
+
 from accounts.models import Agent
 from approvals.explanations import explain
 from approvals.judging import describe_finding
 from approvals.models import ApprovalRequest, Cause, Instruction, StandingApproval, Status, Stop
+from audit import rows
 from audit.entries import format_time
 from policy import Approver, Choice, Handling, Risk, Verdict
 
@@ -156,8 +159,8 @@ def present_run(agent: Agent, run: str) -> dict[str, Any]:
 
 
 def state_of(agent: Agent | None, run: str) -> str:
-    stops = Stop.objects.covering(agent, run) if agent else Stop.objects.filter(agent=None)
-    return "stopped" if stops.exists() else "active"
+    stops = Stop.covering(agent, run) if agent else Stop.objects.filter(agent=None)
+    return "stopped" if stops else "active"
 
 
 def present_instruction(instruction: Instruction) -> dict[str, Any]:
@@ -193,9 +196,13 @@ def present_verdict(verdict: Verdict) -> dict[str, Any]:
 def _open_instructions(runs: set[tuple[int, str]]) -> dict[tuple[int, str], list[dict[str, Any]]]:
     found = defaultdict(list)
     if runs:
-        agents, names = zip(*runs, strict=True)
-        waiting = Instruction.objects.filter(agent__in=agents, run__in=names, acknowledged_at=None)
-        for instruction in waiting.prefetch_related("author"):
+        names = list({name for _, name in runs})
+        agents = list({agent for agent, _ in runs})
+        in_runs = f"agent_id IN ({rows.placeholders(agents)}) AND run IN ({rows.placeholders(names)})"
+        condition = f"{in_runs} AND acknowledged_at IS NULL ORDER BY created_at"
+        waiting = rows.select(Instruction, condition, *agents, *names)
+        prefetch_related_objects(waiting, "author")
+        for instruction in waiting:
             found[instruction.agent_id, instruction.run].append(present_instruction(instruction))
     return found
 

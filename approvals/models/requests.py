@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Agent, User
 from approvals.models.decisions import Decision
 from approvals.models.fields import JSONTextField
+from audit import rows
 from policy import Approver, Choice
 
 
@@ -26,6 +27,28 @@ class Status(models.TextChoices):
 
 
 OPEN = (Status.PENDING, Status.APPROVED)
+
+_PROGRESS = (
+    *(
+        "status",
+        "cause",
+        "expires_at",
+        "extended",
+        "escalated_at",
+        "supervisor_required",
+        "supervisor_approved",
+    ),
+    *(
+        "approvals_given",
+        "decided_at",
+        "redeemed_at",
+        "attempt_digest",
+        "comment",
+        "outcome",
+        "findings",
+        "assessment",
+    ),
+)
 
 
 class Cause(models.TextChoices):
@@ -240,6 +263,10 @@ class ApprovalRequest(models.Model):
     @property
     def is_edited(self) -> bool:
         return self.revision > 1
+
+    def save_progress(self) -> None:
+        """Save what changes without an edit. The call itself may be a megabyte, and stays as it is."""
+        rows.update(self, _PROGRESS)
 
     def is_overdue(self, now: datetime) -> bool:
         return self.status in OPEN and self.expires_at <= now

@@ -2,19 +2,12 @@ import uuid
 from typing import Self
 
 from django.db import models
-from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Agent, User
+from audit import rows
 
 RUN_PATTERN = "[A-Za-z0-9._:-]{1,200}"
-
-
-class StopQuerySet(models.QuerySet["Stop"]):
-    def covering(self, agent: Agent, run: str = "") -> Self:
-        """The stops that apply to this run, the widest first."""
-        applying = self.filter(Q(agent=None) | Q(agent=agent, run__in=["", run]))
-        return applying.order_by(models.F("agent_id").asc(nulls_first=True), "run")
 
 
 class Stop(models.Model):
@@ -26,13 +19,17 @@ class Stop(models.Model):
     reason = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = StopQuerySet.as_manager()
-
     class Meta:
         constraints = [models.UniqueConstraint(fields=["agent", "run"], name="one_stop_for_a_scope")]
 
     def __str__(self) -> str:
         return f"stop of {self.agent or 'everything'} {self.run}".strip()
+
+    @classmethod
+    def covering(cls, agent: Agent, run: str = "") -> list[Self]:
+        """The stops that apply to this run, the widest first."""
+        applying = "agent_id IS NULL OR (agent_id = %s AND run IN ('', %s))"
+        return rows.select(cls, f"{applying} ORDER BY agent_id IS NOT NULL, run", agent.pk, run)
 
 
 class Instruction(models.Model):

@@ -67,7 +67,7 @@ def agent(request: PersonRequest, name: str) -> HttpResponse:
     run, now = query.cleaned_data["run"], timezone.now()
     if request.method == "POST":
         return _control(request, found, run)
-    stops = list(Stop.objects.covering(found, run).select_related("stopped_by"))
+    stops = Stop.covering(found, run)
     context: dict[str, Any] = {
         "agent": found,
         "run": run,

@@ -1,0 +1,27 @@
+import pytest
+
+from accounts.models import Agent, Key, User
+from approvals.models import ApprovalRequest, Decision
+from audit import log, rows
+from audit.models import Entry, Head
+from tests.support.cast import ok
+
+
+def test_plain_sql_reads_what_the_orm_reads(agent, reviewer):
+    ok(reviewer.edit(agent.ask(run="r", facts={"id": 2**63}), {"command": "rm 'a\0%s'"}))
+    for model in (Agent, User, Key, ApprovalRequest, Decision, Entry, Head):
+        names = [field.attname for field in model._meta.concrete_fields]
+        ours = {row.pk: [getattr(row, name) for name in names] for row in rows.select(model, "1 = 1")}
+        assert ours == {row.pk: [getattr(row, name) for name in names] for row in model.objects.all()} != {}
+
+
+def test_more_rows_than_fit_one_statement_are_all_inserted(db):
+    with log.transaction():
+        for number in range(2 * rows.ROWS_PER_INSERT + 1):
+            log.record("test.counted", actor="system", data={"number": number})
+    assert [entry.decoded.data["number"] for entry in Entry.objects.order_by("seq")] == list(range(1001))
+
+
+def test_a_lock_outside_a_transaction_is_an_error(agent):
+    with pytest.raises(RuntimeError, match="needs a transaction"):
+        rows.get(Agent, agent.model.pk, lock=True)
