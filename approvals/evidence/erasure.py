@@ -77,17 +77,15 @@ def erasable_before(moment: datetime) -> QuerySet[ApprovalRequest]:
 
 def erase_before(moment: datetime, *, reason: str) -> int:
     """Erase every settled request that was made before this moment, a few to a transaction."""
-    reason, due, total = _clean(reason), erasable_before(moment), 0
-    for agent_id in list(due.values_list("agent_id", flat=True).distinct()):
-        ids = list(due.filter(agent_id=agent_id).values_list("pk", flat=True))
-        for start in range(0, len(ids), BATCH_SIZE):
-            with log.transaction():
-                agent, now = lock_agent(agent_id), timezone.now()
-                for approval in ApprovalRequest.objects.filter(pk__in=ids[start : start + BATCH_SIZE]):
-                    if approval.erased_at is None:
-                        approval.agent = agent
-                        _erase(approval, now, None, reason, cause="retention")
-                        total += 1
+    reason, total = _clean(reason), 0
+    due = remaining = (
+        erasable_before(moment).order_by("created_at").values_list("agent_id", "pk", "created_at")
+    )
+    while batch := list(remaining[:BATCH_SIZE]):
+        for agent_id in {agent_id for agent_id, _, _ in batch}:
+            total += _erase_old(agent_id, [id for _, id, _ in batch], reason)
+        # Or each batch would first pass over all that were erased before it.
+        remaining = due.filter(created_at__gte=batch[-1][2])
     if total:
         scrub_journal()
     return total
@@ -98,6 +96,17 @@ def apply_retention() -> None:
         erase_before(
             timezone.now() - timedelta(days=min(days, 36_500)), reason=f"Content is kept for {days} days."
         )
+
+
+@log.transaction()
+def _erase_old(agent_id: int, ids: list[UUID], reason: str) -> int:
+    agent, now = lock_agent(agent_id), timezone.now()
+    found = ApprovalRequest.objects.filter(pk__in=ids)
+    due = [approval for approval in found if approval.agent_id == agent_id and not approval.erased_at]
+    for approval in due:
+        approval.agent = agent
+        _erase(approval, now, None, reason, cause="retention")
+    return len(due)
 
 
 def _clean(reason: str) -> str:

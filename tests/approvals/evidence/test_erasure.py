@@ -6,9 +6,10 @@ from django.db import connection
 from django.utils import timezone
 
 from approvals import tasks
+from approvals.evidence import erasure
 from approvals.evidence.verification import verify_live
 from approvals.models import ApprovalRequest
-from tests.support.cast import ok, refusal
+from tests.support.cast import Bot, ok, refusal
 from tests.support.database import logged, payload_of
 
 SECRET = "zebrafinch"
@@ -90,10 +91,10 @@ def test_log_and_new_exports_still_verify_and_replay(secrets, erase, export):
 def test_erasure_records_who_why_and_which_entries(agent, reviewer, admin, erase):
     request = ok(reviewer.reject(agent.ask()))
     ok(erase(request))
-    *earlier, erasure = logged(request)
-    assert (erasure.type, erasure.actor) == ("payload.erased", admin.model.actor)
-    assert erasure.decoded.data == {"entries": [entry.seq for entry in earlier], "cause": "person"}
-    assert payload_of(erasure) == {"reason": "A customer asked"}
+    *earlier, last = logged(request)
+    assert (last.type, last.actor) == ("payload.erased", admin.model.actor)
+    assert last.decoded.data == {"entries": [entry.seq for entry in earlier], "cause": "person"}
+    assert payload_of(last) == {"reason": "A customer asked"}
 
 
 def test_erased_request_still_reads_and_renders(secrets, erase, agent, supervisor, auditor):
@@ -159,3 +160,12 @@ def test_retention_is_off_until_set_and_spares_what_is_recent_or_open(agent, clo
     assert [entry.request for entry in logged(type="payload.erased")] == [old["id"]]
     assert ApprovalRequest.objects.get(pk=still_open["id"]).arguments
     assert export().verify().requests == 3
+
+
+def test_erasure_by_date_works_through_every_batch_and_agent(agent, clock, monkeypatch):
+    monkeypatch.setattr(erasure, "BATCH_SIZE", 2)
+    for bot in [agent, Bot()] * 3:
+        bot.ask({"command": f"ls {SECRET}"}, attempt="an attempt")
+    clock(seconds=1)
+    assert erasure.erase_before(timezone.now(), reason="Old") == 6
+    assert tables_holding(SECRET) == set()
