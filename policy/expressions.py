@@ -12,9 +12,9 @@ from policy.calls import Call
 from policy.findings import shorten
 
 VARIABLES = ("tool", "arguments", "facts", "agent", "environment", "run", "approved", "requester")
-NAME_OR_STRING = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|\.?\w+""", re.DOTALL)
+NAME_OR_STRING = re.compile(r"""'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)"|\.?\w+""", re.DOTALL)
 MIXED_COMPARISON = re.compile(r"'_[<>]=?_' applied to '\((?:u?int|double), (?:u?int|double)\)'")
-LITERAL_REGEX = re.compile(r"""\.matches\(\s*r?(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")\s*\)""")
+LITERAL_REGEX = re.compile(r"""\.matches\(\s*r?(?:'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)")\s*\)""")
 UNSENDABLE = re.compile("[\0\ud800-\udfff]")
 STATUS = re.compile(r"^[A-Z_]+: (?:(?:ERROR: )?<input>:\d+:\d+: )?| \(in container ''\)| \[[A-Z_]+\]$")
 

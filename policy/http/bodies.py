@@ -8,7 +8,9 @@ from urllib.parse import parse_qsl
 
 Fields = tuple[tuple[str, object], ...]
 
-GRAPHQL_START = re.compile(r"(?:[\s,\ufeff]|#[^\n\r]*+)*+(?:(?:query|mutation|subscription|fragment)\b|\{)")
+GRAPHQL_START = re.compile(
+    r"(?>(?:[\s,\ufeff]|#[^\n\r]*+)*)(?:(?:query|mutation|subscription|fragment)\b|\{)"
+)
 FORM_START = re.compile(r"[\w.%\[\]-]+=")
 
 

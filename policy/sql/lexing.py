@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
-PLAIN_STRING = r"'(?:[^']|'')*+'"
-ESCAPED_STRING = r"'(?:[^'\\]|\\.|'')*+'"
-QUOTED_NAME = r'"(?:[^"]|"")*+"|`[^`]*+`'
+PLAIN_STRING = r"'(?>(?:[^']|'')*)'"
+ESCAPED_STRING = r"'(?>(?:[^'\\]|\\.|'')*)'"
+QUOTED_NAME = r'"(?>(?:[^"]|"")*)"|`[^`]*+`'
 DOT_COMMAND = re.compile(r"\.[a-z][^\n;]*")
 COMMENT_MARK = re.compile(r"/\*|\*/")
 
@@ -39,7 +39,7 @@ POSTGRES = Style(
 MYSQL = Style(
     ("mysql",),
     string=ESCAPED_STRING,
-    name=r'"(?:[^"\\]|\\.|"")*+"|`[^`]*+`',
+    name=r'"(?>(?:[^"\\]|\\.|"")*)"|`[^`]*+`',
     comment=r"(?:--(?=\s|$)|\#)[^\n]*",
     runs_comments=True,
 )
@@ -53,7 +53,7 @@ WAREHOUSE = Style(
 )
 BIGQUERY = MYSQL._replace(
     dialects=("bigquery",),
-    string=r"'''(?:[^'\\]|\\.|'(?!''))*+'''|" + r'"""(?:[^"\\]|\\.|"(?!""))*+"""|' + ESCAPED_STRING,
+    string=r"'''(?>(?:[^'\\]|\\.|'(?!''))*)'''|" + r'"""(?>(?:[^"\\]|\\.|"(?!""))*)"""|' + ESCAPED_STRING,
     comment=r"(?:--|\#)[^\n\r]*",
     runs_comments=False,
 )
