@@ -31,3 +31,5 @@ class Call:
     approved: tuple[str, ...] = ()
     """The tools that a person has approved earlier in this run."""
     requester: Requester = Requester()
+    protected_paths: tuple[str, ...] = ()
+    """Folders that hold Sayso's own keys and data, besides the default ones."""

@@ -45,7 +45,7 @@ def assess_path(
 
 
 def _reading(place: str, shown: str, *, recursive: bool) -> Iterator[Finding]:
-    if places.SAYSO_DATA.search(place):
+    if places.holds_sayso_data(place):
         yield Finding("self-approval", Risk.FORBIDDEN, f"Reads {shown}, where Sayso keeps its keys and data.")
     elif places.holds_credentials(place):
         yield Finding("credential-read", Risk.MEDIUM, f"Reads {shown}, which usually holds credentials.")
@@ -72,7 +72,7 @@ def _changing(operation: Operation, place: str, shown: str, *, recursive: bool) 
 
 
 def _concerns(place: str, *, deleting: bool, recursive: bool) -> Iterator[tuple[str, Risk, str]]:
-    if places.SAYSO_DATA.search(place):
+    if places.holds_sayso_data(place):
         yield "self-approval", Risk.FORBIDDEN, "where Sayso keeps its keys and data"
     if places.HOOK_SETTINGS.search(place) or places.HOOK_FOLDER.search(place):
         yield "self-approval", Risk.FORBIDDEN, "which decides whether the agent's calls are checked at all"

@@ -1,7 +1,12 @@
 """Places that matter, recognised by name. Every function takes a normalised path in lower case."""
 
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from fnmatch import fnmatchcase
+
+from policy.paths.spelling import normalise
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -29,7 +34,7 @@ PERMISSIONS = _pattern(r"""
     ^/etc/(sudoers|doas\.conf|(passwd|g?shadow|group|master\.passwd)-?$|(pam\.d|security|polkit-1|selinux)(/|$))
   | (^|/)(authorized_keys2?|pg_hba\.conf|pg_ident\.conf|\.rhosts|\.k5login)$
 """)
-SAYSO_DATA = _pattern(r"""
+_SAYSO_DATA = _pattern(r"""
     (^|/)(\.local/share|\.config|application\ support|appdata/(local|roaming)|%(local)?appdata%
          |\$\{?xdg_(data|config)_home\}?|var/lib|etc)/sayso(-client)?(/|$)
   | \$\{?sayso_(data|key|home)
@@ -79,6 +84,26 @@ _TELLING_NAMES = (
     *(".env", ".ssh", ".aws", ".kube", ".netrc", ".pgpass", ".claude", ".local", "id_rsa", "id_ed25519"),
     *("etc", "shadow", "sudoers", "backups", "credentials", "authorized_keys", "environ", "sayso"),
 )
+
+# Paths are judged deep inside every language, so these travel with the call and not through each signature.
+_protected: ContextVar[tuple[str, ...]] = ContextVar("protected", default=())
+
+
+@contextmanager
+def protecting(folders: Iterable[str]) -> Iterator[None]:
+    """Count these folders as Sayso's own. One in a home folder is also known by its name under `~`."""
+    spelt = [normalise(folder).lower() for folder in folders]
+    reset = _protected.set(
+        tuple(f"{each}/" for path in spelt for each in (path, re.sub(f"^{_HOME}/", "~/", path)))
+    )
+    try:
+        yield
+    finally:
+        _protected.reset(reset)
+
+
+def holds_sayso_data(path: str) -> bool:
+    return f"{path}/".startswith(_protected.get()) or _SAYSO_DATA.search(path) is not None
 
 
 def holds_credentials(path: str) -> bool:

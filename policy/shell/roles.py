@@ -129,7 +129,8 @@ def check_mentions(invocation: Invocation, words: Sequence[Value]) -> None:
     """A command that is held anyway may name Sayso's own files, and who knows what it does with them."""
     for word in words:
         path = word.text[:400].lower()
-        if "/sayso" in path and places.SAYSO_DATA.search(path) and " " not in path.replace("n support", ""):
+        is_one_path = "/" in path and " " not in path.replace("application support", "")
+        if is_one_path and places.holds_sayso_data(path):
             message = f"Names {excerpt(word.text)}, where Sayso keeps its keys and data."
             invocation.warn("self-approval", message, Risk.FORBIDDEN)
 

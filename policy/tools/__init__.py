@@ -7,6 +7,7 @@ from functools import cache
 from policy.calls import Call
 from policy.findings import build_step, unparseable
 from policy.names import split_words
+from policy.paths import places
 from policy.sql import looks_like_sql
 from policy.steps import Assessment
 from policy.terms import Operation, Risk
@@ -33,7 +34,8 @@ ASSESSORS = {
 def assess_call(call: Call, shape: Shape | None = None) -> Assessment:
     """`shape` is what the policy says the tool is, if it does."""
     try:
-        return _assess(call, shape)
+        with places.protecting(call.protected_paths):
+            return _assess(call, shape)
     except RecursionError:
         return Assessment((unparseable("The call is nested too deeply to follow.", call.tool),))
 
