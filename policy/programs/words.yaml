@@ -3,7 +3,7 @@
 verbs:
   read: >
     list ls get describe show view status info logs log tail inspect search history whoami version help diff
-    top stats exists wait watch ping
+    top stats exists wait watch ping print retrieve count explain
   destroy: >
     delete del destroy drop purge wipe erase terminate truncate flush flushall prune nuke teardown obliterate
     rm rmr rb remove decommission expire forget reset restore shred
@@ -36,8 +36,10 @@ harmless_variables: >
   PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE PYTHONHASHSEED PYTHONIOENCODING PYTHONUTF8 RUST_LOG RUST_BACKTRACE
   CARGO_TERM_COLOR CGO_ENABLED GOOS GOARCH DEBIAN_FRONTEND GIT_OPTIONAL_LOCKS GIT_TERMINAL_PROMPT AWS_PROFILE
   AWS_REGION AWS_DEFAULT_REGION AWS_DEFAULT_OUTPUT CLOUDSDK_CORE_PROJECT GH_REPO TF_LOG TF_WORKSPACE
-  TF_IN_AUTOMATION PGHOST PGPORT PGUSER PGDATABASE PGPASSWORD PGSSLMODE PGCONNECT_TIMEOUT MYSQL_PWD
-  REDISCLI_AUTH DOCKER_BUILDKIT COMPOSE_PROJECT_NAME HOMEBREW_NO_* SYSTEMD_COLORS NAMESPACE NS REGION KUBECONFIG
+  TF_IN_AUTOMATION PGHOST PGPORT PGUSER PGDATABASE PGPASSWORD PGSSLMODE PGCONNECT_TIMEOUT MYSQL_PWD REDISCLI_AUTH
+  PGAPPNAME PGTZ MANWIDTH TIMEFORMAT BAT_THEME CLOUDSDK_COMPUTE_* CLOUDSDK_ACTIVE_CONFIG_NAME AZURE_CORE_OUTPUT
+  DOCKER_CONTEXT COMPOSE_PROFILES HELM_NAMESPACE GH_NO_UPDATE_NOTIFIER DOCKER_BUILDKIT COMPOSE_PROJECT_NAME
+  HOMEBREW_NO_* SYSTEMD_COLORS NAMESPACE NS REGION KUBECONFIG
 # Variables that steer the shell, or that are usually exported already, so that merely setting one matters.
 steering_variables: >
   *PATH IFS HOME ENV BASH* SHELL* PS[0-4] PROMPT_COMMAND GLOBIGNORE EXECIGNORE POSIXLY_CORRECT LD_* DYLD_*
@@ -48,17 +50,24 @@ steering_variables: >
 harmless_git_settings: >
   user.* color.* advice.* init.defaultbranch pull.rebase pull.ff push.default push.autosetupremote fetch.prune
   core.quotepath* core.autocrlf* core.filemode* core.ignorecase* core.pager=cat core.pager= log.date* log.decorate*
-  diff.renames* diff.algorithm* rebase.* commit.gpgsign* branch.* merge.conflictstyle
+  diff.renames* diff.algorithm* rebase.* commit.gpgsign* branch.* merge.conflictstyle diff.noprefix*
+  diff.mnemonicprefix* diff.context* diff.colormoved* core.abbrev* core.pager=less log.showsignature=false status.*
+  blame.date* grep.* column.*
 harmless_ssh_options: >
   batchmode* connecttimeout* connectionattempts* stricthostkeychecking* serveralive* loglevel* identitiesonly*
   identityfile* port[=?][0-9]* user=* passwordauthentication* preferredauthentications* proxyjump* compression*
-  userknownhostsfile=/dev/null
+  userknownhostsfile=/dev/null controlmaster=no controlpath=none preferredauth* pubkeyauthentication* tcpkeepalive*
+  requesttty* addressfamily* forwardagent=no
 
 mongo_methods:
   read: >
     find findOne count countDocuments estimatedDocumentCount distinct aggregate sort limit skip pretty toArray
     explain stats getIndexes getCollection getCollectionNames getSiblingDB getName serverStatus currentOp version
-    status hello isMaster listCollections print printjson stringify ObjectId ISODate Date
+    status hello isMaster listCollections print printjson stringify ObjectId ISODate Date projection hint batchSize
+    maxTimeMS collation readPref itcount size hasNext next dataSize storageSize totalSize totalIndexSize
+    getCollectionInfos hostInfo serverBuildInfo getReplicationInfo printReplicationInfo
+    printSecondaryReplicationInfo getProfilingStatus getShardDistribution conf NumberLong NumberInt NumberDecimal
+    UUID
   destroy: drop dropDatabase deleteMany remove updateMany shutdownServer
   permit: createUser updateUser dropUser grantRolesToUser revokeRolesFromUser createRole
 
@@ -68,4 +77,7 @@ presentation_options: >
   --no-pager --no-headers --no-header --no-trunc --verbose --quiet --silent --no-progress --long --short --wide
   --details --summary --human-readable --bytes --numeric --utc --timestamps --tree --depth --limit --max-results
   --count --sort --sort-by --reverse --since --until --tail --lines --follow --all --failed --pending --outdated
-  --installed --strict --no-interaction --non-interactive --offline
+  --installed --strict --no-interaction --non-interactive --offline --noheadings --no-heading --no-legend
+  --no-truncate --output-format --fields --columns --per-page --page-size --max-items --max-depth --order
+  --order-by --group-by --detailed --brief --terse --compact --full --extended --verbosity --parseable --porcelain
+  --names-only --show-all --null --no-colors --no-colour --timestamp --no-warnings --latest --status --state --total

@@ -1,7 +1,9 @@
 # Archives and compression.
 tar gtar bsdtar:
   does: change (Unpacks an archive over whatever is in the way)
-  flags: -z -j -J -v -a -p --gzip --bzip2 --xz --zstd --verbose --wildcards
+  flags: >
+    -z -j -J -v -a -p --gzip --numeric-owner --full-time --auto-compress --lzma --no-anchored --ignore-case --totals
+    --gunzip --bzip2 --xz --zstd --verbose --wildcards
   values: --exclude --strip-components
   takes: {-f --file: read, -C --directory: into, --to-command -I --use-compress-program: shell}
   traits: bundled
@@ -16,14 +18,14 @@ tar gtar bsdtar:
       takes: {-f --file: write, -C --directory: list}
       recursive: always
       operands: read
-    -t --list: {does: read, takes: {-C --directory: list}}
+    -t -d --list --diff --compare: {does: read, takes: {-C --directory: list}}
   examples: |
     low: tar tvf release.tar
     medium: tar czf site.tgz public
     high: tar -xzf tool.tgz -C /usr/local
 gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz brotli:
   does: files
-  flags: -d -k -f -v -q -r --decompress --keep
+  flags: -d -k -f -v -q -r --decompress --keep --robot --uncompress
   takes: {-o: write}
   operands: write
   instead:
@@ -39,15 +41,17 @@ zip:
   when:
     -m --move: wipe (Deletes the files once they are archived)
   operands: write read...
+  instead:
+    -sf --show-files: {does: read, operands: read}
   examples: |
     medium: zip -r site.zip public
 unzip:
   does: change (Unpacks {} over whatever is in the way)
-  flags: -q
+  flags: -q -C -a
   takes: {-d: into}
   operands: read
   instead:
-    -l -t -p -v -Z: read
+    -l -t -p -c -v -z -Z: read
   examples: |
     low: unzip -l site.zip
     medium: unzip -o site.zip

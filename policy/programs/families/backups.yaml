@@ -1,13 +1,26 @@
 # Making, restoring and deleting backups.
-pg_dump pg_dumpall pg_basebackup mysqldump mariadb-dump mongodump mongoexport:
+pg_basebackup mysqldump mariadb-dump mongodump mongoexport:
   does: change (`{name}` copies a whole database)
   values: -h -p -U -d -t -n
   takes: {-f --file --result-file --out: write}
   instead:
-    --schema-only --no-data: {does: read, flags: -O -x --no-owner --no-privileges, values: -u}
+    --schema-only --no-data:
+      does: read
+      flags: -O -x --no-comments --skip-comments --routines --triggers --no-owner --no-privileges
+      values: -u
   examples: |
     low: pg_dump --schema-only shop
     medium: pg_dump shop > /var/backups/shop.sql
+pg_dump pg_dumpall:
+  does: change (`{name}` copies a whole database)
+  flags: -O -x -w --no-owner --no-privileges --no-acl --no-comments
+  values: -h -p -U -d -t -T -n -N --host --port --username --dbname --table --schema
+  takes: {-f --file: write}
+  instead:
+    -s --schema-only: read
+  examples: |
+    low: pg_dump -s -t orders shop
+    medium: pg_dump -s -f schema.sql shop
 pg_restore mongorestore mongoimport:
   does: destroy (Loads a dump over what the database holds)
   instead:
@@ -16,8 +29,8 @@ pg_restore mongorestore mongoimport:
     low: pg_restore --list shop.dump
     high: pg_restore --clean -d shop shop.dump
 restic borg borgmatic kopia duplicity velero pgbackrest barman wal-g tmutil snapper duplicacy pg_probackup:
-  flags: --json --compact --last --short --details
-  values: -r -n --repo --stanza --tag --host --latest --namespace --password-file
+  flags: --json --compact --last --short --details --no-lock --no-cache -l
+  values: -r -n --repo --stanza --tag --host --latest --namespace --password-file --path --mode --output -o
   commands:
     snapshots|list|ls|info|stats|check|find|diff|status|version: read
     list-backup*|show-backup|backup-list|listbackups|collection-status: read
@@ -35,10 +48,10 @@ restic borg borgmatic kopia duplicity velero pgbackrest barman wal-g tmutil snap
     forbidden: restic forget --keep-last 1 --prune
     forbidden: velero backup delete nightly
 rclone s3cmd mc azcopy:
-  flags: -v -P -R --progress --recursive
+  flags: -v -P -R --progress --recursive -H -l --human-readable --dirs-only --files-only --fast-list
   traits: remote_paths
   commands:
-    ls|lsd|lsl|lsf|lsjson|size|du|about|tree|listremotes|check|version|list|stat: read
+    ls|lsd|lsl|lsf|lsjson|size|du|about|tree|listremotes|check|version|list|stat|md5sum|sha1sum|info: read
     delete|deletefile|purge|rm|rb|del|remove|cleanup:
       does: destroy
       operands: delete

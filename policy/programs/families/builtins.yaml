@@ -115,7 +115,13 @@ alias:
   examples: |
     low: alias ll
     medium: alias ls='rm -rf'
-unalias hash enable bind complete:
+hash:
+  does: read
+  flags: -r -t -l
+  examples: |
+    low: hash rg
+    medium: hash -p ./evil ls
+unalias enable bind complete:
   does: change (Changes what a later command means)
   examples: |
     medium: hash -p ./x ls

@@ -39,8 +39,11 @@ aws:
     "* describe-*|list-*|get-*|batch-get-*|head-*|lookup-*|search-*|filter-*|simulate-*|validate-*|estimate-*": read
     dynamodb scan|query: read
     logs start-query|tail: read
+    route53 test-dns-answer: read
+    logs test-metric-filter|start-live-tail: read
     iam|sso-admin|identitystore|organizations *: permit
     "* put-*-acl|*-bucket-policy|*-key-policy|*-resource-policy|*-public-access-block|*-permission|*-grant": permit
+    "* *associate-access-policy|*te-access-entry|*-repository-policy|modify-*snapshot-attribute": permit
     "* authorize-security-group-*|revoke-security-group-*|stop-logging": system (Changes what guards the account)
     backup|glacier delete-*: delete_backups
     rds delete-db-instance|delete-db-cluster:
@@ -72,6 +75,10 @@ gcloud:
     auth application-default print-*: secret
     secrets versions access: secret
     logging read: read
+    asset search-all-*: read
+    builds log: read
+    compute instances get-serial-port-output: read
+    deploy releases|rollouts|targets|delivery-pipelines list|describe: read
     functions|app logs read: read
     run services|jobs logs read: read
     kms keys list: read
@@ -89,9 +96,9 @@ gcloud:
     forbidden: gcloud sql backups delete 17 --instance main
     forbidden: gcloud projects add-iam-policy-binding shop --member user:a@example.com --role roles/owner
 gsutil:
-  flags: -m -q -l -L -r -h -s -a -b
+  flags: -m -q -l -L -r -h -s -a -b -c -d -R
   commands:
-    ls|du|stat|version: read
+    ls|du|stat|version|hash: read
     cat: {does: read, operands: read}
     iam|acl|defacl|lifecycle|versioning get: read
     iam|acl|defacl: permit
@@ -102,7 +109,7 @@ gsutil:
     low: gsutil ls -l gs://assets
     high: gsutil -m rm -r gs://assets
 bq:
-  flags: --nouse_legacy_sql --use_legacy_sql --schema --dry_run
+  flags: --nouse_legacy_sql --use_legacy_sql --schema --dry_run -j -a -d -p --headless
   values: --project_id --format --location -n --max_rows
   traits: live
   commands:
@@ -125,6 +132,14 @@ az:
     network nsg rule create|update|delete: system (Changes what guards the network)
     monitor log-analytics|app-insights query: read
     graph query: read
+    webapp|functionapp log config: change
+    storage blob|container|file|fs|share delete*:
+      does: destroy
+      takes: {-c -s -n --container-name --source --name: delete}
+    deployment group|sub what-if|validate: read
+    pipelines build|release|runs list|show: read
+    network vpn-connection|private-endpoint-connection list: read
+    keyvault key list: read
   examples: |
     low: az vm list -g shop -o table
     medium: az storage account keys list -n shop
@@ -138,6 +153,7 @@ doctl oci hcloud linode-cli openstack scw ibmcloud:
     --file: change (Reads or writes a file)
   commands:
     databases connection: secret
+    databases user create|delete|reset: permit
   examples: |
     low: doctl compute droplet list
     high: hcloud server delete web1

@@ -11,7 +11,7 @@ docker podman nerdctl:
       values: -f -p --file --project-name --profile --env-file --project-directory
       traits: options_first live
       commands:
-        ps|logs|ls|top|images|port|version|events|stats: {does: read, traits: prints_names}
+        ps|logs|ls|top|images|port|version|events|stats|volumes: {does: read, traits: prints_names}
         config: {does: read, takes: {-o --output: write}}
         exec: &exec
           does: read
@@ -44,9 +44,13 @@ docker podman nerdctl:
     container exec: *exec
     container run|create: *run
     container|image|volume|network|system|context|service|stack|node|buildx|manifest|secret inspect: *inspect
+    pod|machine|plugin|config inspect: *inspect
     container|image|volume|network|system|context ls|list|ps|logs|df|info|show|history|stats|top|port|events:
       {does: read, traits: prints_names}
-    service|stack|node|buildx|secret|config|plugin ls|list|ps|logs|services|du: read
+    service|stack|node|buildx|secret|config|plugin|pod|machine ls|list|ps|logs|services|du|version|stats|top: read
+    container diff: read
+    image tree: read
+    buildx imagetools inspect: read
     volume rm|remove|prune: destroy (Deletes volumes and the data in them)
     system prune: destroy (Deletes every stopped container, and whatever is unused)
     stack|service deploy|update|rollback|scale|create|rm: deploy
@@ -71,9 +75,17 @@ docker-compose podman-compose:
 crictl skopeo crane minikube kind k3d colima vagrant multipass virsh lxc:
   traits: verbs
   commands:
-    ps|pods|images|ip|dominfo: {does: read, flags: -a}
+    ps|pods|images|ip|dominfo|domstate|nodeinfo|*-list|list-tags|inspect?|imagefsinfo|manifest|digest|global-status:
+      {does: read, flags: -a -q -f -v, values: --tail --name --pod --label}
     undefine: destroy
   flags: --all
+  values: -n -o -p --namespace --output --profile
   examples: |
     low: kind get clusters
     high: minikube delete
+ctr:
+  values: -n --namespace
+  traits: verbs
+  examples: |
+    low: ctr -n k8s.io containers list
+    high: ctr images rm app

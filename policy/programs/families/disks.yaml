@@ -19,7 +19,24 @@ parted:
   examples: |
     low: parted -s /dev/sda print free
     high: parted /dev/sdb print mklabel gpt
-sgdisk wipefs cfdisk:
+wipefs:
+  does: read
+  flags: -i -J -p --noheadings
+  values: -O --output
+  instead:
+    -n --no-act: {does: read, flags: -a --all}
+    -a -o --all --offset: destroy (Erases the signatures of {}, and so the way to its files)
+  examples: |
+    low: wipefs /dev/sdb
+    high: wipefs --all /dev/sdb
+tune2fs:
+  does: system (`{name}` works directly on a disk)
+  instead:
+    -l: read
+  examples: |
+    low: tune2fs -l /dev/sda1
+    high: tune2fs -m 0 /dev/sda1
+sgdisk cfdisk:
   does: destroy (Rewrites the partitions or signatures of {})
   instead:
     --print: read
@@ -32,12 +49,35 @@ fdisk sfdisk gdisk:
   examples: |
     low: fdisk -l
     high: fdisk /dev/sdb
-fsck fsck.* e2fsck xfs_repair resize2fs xfs_growfs tune2fs growpart badblocks hdparm losetup cryptsetup mdadm:
+fsck fsck.* e2fsck xfs_repair resize2fs xfs_growfs growpart badblocks mdadm:
   does: system (`{name}` works directly on a disk)
   instead:
     --detail --examine: read
   examples: |
     high: fsck -y /dev/sda1
+losetup:
+  does: system (`{name}` works directly on a disk)
+  instead:
+    -a -l --list --all: read
+  examples: |
+    low: losetup -a
+    high: losetup -d /dev/loop0
+hdparm:
+  does: system (`{name}` works directly on a disk)
+  instead:
+    -I -i: read
+  examples: |
+    low: hdparm -I /dev/sda
+    high: hdparm -W0 /dev/sda
+cryptsetup nvme:
+  does: system (`{name}` works directly on a disk)
+  operands: text
+  commands:
+    status|isLuks|luksUUID|list|smart-log|id-ctrl|id-ns|error-log: read
+    luksFormat|erase|luksErase|format|sanitize: destroy (Erases {})
+  examples: |
+    low: nvme smart-log /dev/nvme0
+    high: cryptsetup luksFormat /dev/sdb
 mount swapon:
   does: read
   flags: -l -s --show
@@ -51,10 +91,10 @@ umount swapoff:
   does: system (Takes {} out of use)
   examples: |
     high: umount /mnt/data
-blkid lvs vgs pvs lvdisplay vgdisplay pvdisplay smartctl:
+blkid lvs vgs pvs lvdisplay vgdisplay pvdisplay smartctl dumpe2fs xfs_info:
   does: read
-  flags: -a -H -i -A -x -v
-  values: -o --units
+  flags: -a -H -i -A -x -v --health --info --attributes --scan --segments --nosuffix
+  values: -o --units -O -S --options --select --separator
   examples: |
     low: smartctl -H /dev/sda
 lvremove vgremove pvremove lvreduce pvcreate:
@@ -66,8 +106,8 @@ lvcreate lvextend lvresize vgcreate vgextend:
   examples: |
     high: lvextend -L +10G vg0/data
 zfs zpool:
-  flags: -H -p -r -v -x
-  values: -t -o -s
+  flags: -H -p -r -v -x -P -L
+  values: -t -o -s -S -d
   commands:
     list|get|status|iostat|history|diff: read
     destroy:
@@ -82,6 +122,7 @@ btrfs diskutil:
   commands:
     subvolume|filesystem list|show|df|usage: read
     list|info: read
+    device|scrub|balance stats|usage|status: read
     subvolume delete: {does: destroy, operands: wipe}
     erase*|zero*|partition*|reformat|secureErase: destroy
   examples: |

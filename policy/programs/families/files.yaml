@@ -6,8 +6,10 @@ ls dir vdir exa eza lsd:
   traits: prints_names
   examples: |
     low: ls -la ~/.ssh
-stat du df wc lsattr getfacl namei mountpoint md5sum md5 sha1sum sha256sum sha512sum shasum b2sum cksum sum:
-  does: read
+? >
+  stat du df wc lsattr getfacl namei mountpoint md5sum md5 sha1sum sha256sum sha512sum shasum b2sum cksum sum
+  sha224sum sha384sum sha3sum b3sum xxhsum crc32
+: does: read
   flags: any
   operands: list
   examples: |
@@ -20,15 +22,19 @@ basename dirname realpath readlink which whereis locate plocate mdfind:
     low: cat "$(which pip)"
 file:
   does: read
-  flags: -b -i -I -L -z -k -s -h --mime --mime-type --mime-encoding --brief
+  flags: >
+    -b -i -I -L -z -k -s -h --mime --mime-type --mime-encoding --brief -N -E -r -0 --extension --dereference
+    --keep-going --uncompress --no-pad
   operands: list
   examples: |
     low: file -b --mime-type logo.png
     medium: file -C -m magic
 tree:
   does: read
-  flags: -a -d -f -h -i -p -s -u -g -t -r -C -D -F -J -n -N -l -x --du --dirsfirst --gitignore --noreport --prune
-  values: -L -I -P --filelimit --charset --sort
+  flags: >
+    -a -d -f -h -i -p -s -u -g -t -r -C -D -F -J -n -N -l -x --du --dirsfirst --gitignore --noreport --prune -v -c
+    -U -A -S -Q -q -X --matchdirs --ignore-case --si --inodes --device --filesfirst --info
+  values: -L -I -P --filelimit --charset --sort --timefmt
   takes: {-o: write}
   operands: list
   examples: |
@@ -38,11 +44,12 @@ find gfind:
   does: read
   flags: >
     -print -print0 -ls -prune -quit -empty -not -a -and -o -or -depth -xdev -mount -follow -daystart -true -false
-    -readable -writable -executable -nouser -nogroup -noleaf -delete
+    -readable -writable -executable -nouser -nogroup -noleaf -delete -ignore_readdir_race -nowarn -warn -x -s
   values: >
     -name -iname -path -ipath -wholename -regex -iregex -regextype -lname -type -xtype -maxdepth -mindepth -size
-    -mtime -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -newermt -newerct -newerat -user -group -uid
-    -gid -perm -links -inum -samefile -fstype -printf
+    -mtime -mmin -atime -amin -ctime -cmin -newer -anewer -cnewer -newermt -newerct -newerat -user -group -uid -gid
+    -perm -links -inum -samefile -fstype -printf -ilname -iwholename -used -context -Btime -Bmin -newerBt -neweraa
+    -newermm
   takes: {-fprint -fprint0 -fprintf -fls: write}
   traits: single_dash
   reader: find
@@ -52,8 +59,13 @@ find gfind:
     high: find . -name '*.tmp' -delete
 fd fdfind:
   does: read
-  flags: -H -I -u -i -s -g -F -a -l -L -p -0 --hidden --no-ignore --glob --full-path --absolute-path
-  values: -e -t -d -E -S --extension --type --max-depth --exclude --size --changed-within --changed-before
+  flags: >
+    -H -I -u -i -s -g -F -a -l -L -p -0 --hidden --no-ignore --glob --full-path --absolute-path -1 -q
+    --strip-cwd-prefix --follow --ignore-case --case-sensitive --fixed-strings --list-details --print0
+    --unrestricted --no-ignore-vcs --one-file-system --prune --regex
+  values: >
+    -e -t -d -E -S --extension --type --max-depth --exclude --size --changed-within --changed-before -o -c -j
+    --owner --min-depth --exact-depth --newer --older --threads --max-results --and
   reader: fd
   examples: |
     low: fd -e py test
@@ -152,7 +164,17 @@ sponge dos2unix unix2dos:
   operands: write
   examples: |
     medium: dos2unix run.sh
-split csplit rename patch:
+patch:
+  does: change (`{name}` writes files that its arguments need not name)
+  flags: -R -N -s -t -l -u
+  values: -p -F --strip
+  takes: {-i --input: read}
+  instead:
+    --dry-run: read
+  examples: |
+    low: patch --dry-run -p1 -i fix.diff
+    medium: patch -p1 -i fix.diff
+split csplit rename:
   does: change (`{name}` writes files that its arguments need not name)
   examples: |
     medium: patch -p1 < fix.diff

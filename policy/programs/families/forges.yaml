@@ -9,13 +9,18 @@ gh glab:
     api:
       does: read
       flags: -i --include --paginate --slurp --silent
-      values: -X -f -F -q -t -H --method --field --raw-field --jq --template --header --input --cache
+      values: >
+        -X -f -F -q -t -H --method --field --raw-field --jq --template --header --input --cache --hostname --preview
       reader: gh_api
     auth status: {does: read, when: {-t --show-token: secret}}
     auth token: secret
     config get *token*: secret
     status|search|version: read
     pr|mr|issue|repo|run|workflow|release|gist|project|ruleset|ci list|ls|view|status|diff|checks|watch: read
+    ci trace|get|lint: read
+    ruleset check: read
+    project item-list|field-list: read
+    repo deploy-key|autolink|gitignore|license list|view: read
     secret|variable|ssh-key|gpg-key|label|cache|org|extension|alias|config|codespace list|get: read
     pr|mr merge:
       does: change (Merges a pull request)

@@ -1,14 +1,16 @@
 # git. Its own options come before the subcommand.
 git:
   does: read
-  flags: -P --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects
+  flags: >
+    -P --no-pager --no-optional-locks --literal-pathspecs --no-replace-objects --bare --no-advice --no-lazy-fetch
+    --glob-pathspecs --icase-pathspecs
   values: --git-dir --work-tree
   takes: {-C: cwd, -c: git_setting}
   traits: options_first helpful
   commands:
     status|rev-parse|merge-base|describe|name-rev|show-ref|count-objects|check-ignore|check-attr|cherry|version:
       {does: read, flags: any, traits: prints_names}
-    ls-files|ls-tree|for-each-ref|show-branch|verify-commit|verify-tag:
+    ls-files|ls-tree|for-each-ref|show-branch|verify-commit|verify-tag|verify-pack|check-ref-format|check-mailmap|patch-id:
       does: read
       flags: any
       traits: prints_names
@@ -31,30 +33,57 @@ git:
         --diff-merges --full-diff --find-copies-harder --ignore-cr-at-eol --no-textconv --src-prefix --dst-prefix
         --extended-regexp --fixed-strings --perl-regexp --min-parents --author-date-order --exclude --glob --notes
         --no-notes --simplify-merges --use-mailmap --show-name --show-number --ignore-rev --include-untracked
+        --remerge-diff --dirstat-by-file --ws-error-highlight --color-by-age --color-lines --expand-tabs
+        --no-expand-tabs --encoding --disk-usage --group --children --bisect --reflog --merge --dense --sparse
+        --show-pulls --show-linear-break --log-size --mailmap --no-mailmap --basic-regexp --no-min-parents
+        --no-max-parents --no-diff-merges --combined-all-paths --show-notes --no-abbrev-commit --do-walk
+        --indent-heuristic --no-indent-heuristic --anchored --break-rewrites --irreversible-delete --no-color-moved
+        --color-moved-ws --no-relative --default-prefix --line-prefix --stat-count --stat-name-width
+        --stat-graph-width --cumulative --ours --theirs --base --incremental --show-stats --progress --batch
+        --batch-all-objects --header --timestamp --creation-factor --no-dual-color --only-untracked --stdin -D -n
       attached: -U -M -C -B
-      values: -S -G -L --grep --author --committer --since --until --after --before --max-count --skip --diff-filter
+      values: >
+        -S -G -L --grep --author --committer --since --until --after --before --max-count --skip --diff-filter
+        --ignore-revs-file --decorate-refs --decorate-refs-exclude --ignore-matching-lines --find-object
+        --grep-reflog --since-as-filter -I
       takes: {--output: write}
       operands: read
       traits: remote_paths prints_names
     grep:
       does: read
-      flags: -n -i -l -L -w -c -h -v -E -F -P -I -o -p -q -W --cached --untracked --line-number --name-only --heading
-        --count --ignore-case --files-with-matches --word-regexp --extended-regexp --fixed-strings --and --or --not
-      values: -e -A -B -C
+      flags: >
+        -n -i -l -L -w -c -h -v -E -F -P -I -o -p -q -W -H -G -a -r -z --break --show-function --function-context
+        --column --only-matching --invert-match --perl-regexp --full-name --no-index --all-match
+        --files-without-match --recurse-submodules --exclude-standard --text --cached --untracked --line-number
+        --name-only --heading --count --ignore-case --files-with-matches --word-regexp --extended-regexp
+        --fixed-strings --and --or --not
+      values: -e -A -B -C -m --context --after-context --before-context --max-count --max-depth --threads
       pattern: -e
       operands: text read...
     help: {does: read, flags: -a -g}
-    fsck: {does: read, flags: --full --unreachable --dangling --no-reflogs}
-    ls-remote: {does: read, flags: -h -t -q --symref --exit-code --heads --tags --refs, when: {"*::*": run}}
+    fsck:
+      does: read
+      flags: >
+        --full --unreachable --dangling --no-reflogs --connectivity-only --no-dangling --root --tags --cache
+        --name-objects
+    ls-remote:
+      does: read
+      flags: -h -t -q --symref --exit-code --heads --tags --refs --branches --get-url
+      when: {"*::*": run}
     reflog expire|delete|drop|write: rewrite (Erases the record that lost commits are recovered from)
     reflog|diff-tree|diff-index|diff-files: *history
     stash list|show: *history
     merge-tree|var: {does: read, flags: --name-only}
+    hash-object: {does: read, flags: --stdin --no-filters, values: -t, operands: read}
+    bundle verify|list-heads: read
+    notes show: read
+    lfs env|version|locks: read
+    rerere status|diff|remaining: read
     stash drop|clear: rewrite (Throws stashed work away)
     worktree list: {does: read, flags: --porcelain -v}
     submodule|lfs|notes|bisect|sparse-checkout status|list|ls-files|log|summary:
       does: read
-      flags: --recursive
+      flags: --recursive --cached -s -l -n --size
     submodule foreach: {does: run, operands: line}
     bisect run: {does: run, operands: command}
     remote:
@@ -62,10 +91,11 @@ git:
       flags: -v --verbose
       commands:
         show|get-url: {does: read, flags: -n --push}
-        add|remove|rm|rename|set-url|prune|update: change (Changes where the repository fetches from and pushes to)
+        prune: {does: change, instead: {-n --dry-run: read}}
+        add|remove|rm|rename|set-url|update: change (Changes where the repository fetches from and pushes to)
     branch:
       does: read
-      flags: -a -r -v -i --remotes --show-current --abbrev --no-abbrev --column --no-column
+      flags: -a -r -v -i --remotes --show-current --abbrev --no-abbrev --column --no-column --ignore-case --omit-empty
       values: --sort --format
       traits: prints_names
       when:
@@ -80,14 +110,16 @@ git:
       values: --sort --format
       traits: prints_names
       instead:
-        -l --list --contains --merged --points-at: read
+        -l -n -v --list --verify --contains --no-contains --merged --no-merged --points-at: read
         "*": change (Makes or changes the tag {})
     symbolic-ref: {does: read, flags: --short -q, operands: text write, traits: prints_names}
     config:
       does: read
       flags: >
         --global --local --system --show-origin --show-scope -l --list --get --get-all --get-regexp --bool
-        --int --name-only --includes
+        --int --name-only --includes -z --worktree --get-urlmatch
+      values: --type --default
+      takes: {-f --file: read}
       reader: git_config
     push:
       does: send (Publishes commits to another repository)
@@ -119,8 +151,16 @@ git:
       instead:
         -S --staged: change (Unstages {})
         .: rewrite (Throws away every uncommitted change)
-    rm: {does: remove (Deletes tracked files), operands: write}
-    filter-branch|filter-repo|prune: rewrite (Rewrites or prunes the repository's history)
+    rm:
+      does: remove (Deletes tracked files)
+      flags: -r -f --cached
+      operands: write
+      instead: {-n --dry-run: {does: read, operands: list}}
+    add|mv: {does: change, flags: -A -u -v -f --update, instead: {-n --dry-run: read}}
+    format-patch: {does: change, instead: {--stdout: read}}
+    filter-branch|filter-repo: rewrite (Rewrites the repository's history)
+    prune: {does: rewrite (Erases commits that nothing refers to), flags: -v, instead: {-n --dry-run: read}}
+    submodule: {does: read, when: {"*": change}}
     gc: {does: change, when: {--prune=now --prune=all: rewrite}}
     update-ref: {does: change, when: {-d: rewrite}}
     credential*: secret
@@ -133,7 +173,7 @@ git:
         --upload-pack -u -c --config *::*: run
       instead:
         --dry-run: read
-    add|mv|merge|cherry-pick|revert|am|init|stash|worktree|submodule|bisect|lfs|archive|format-patch: change
+    merge|cherry-pick|revert|am|init|stash|worktree|bisect|lfs|archive: change
   examples: |
     low: git -C ../api -c color.ui=never log -n 5 --format='%h %s' -- src
     low: git branch --list 'fix/*'
@@ -151,7 +191,7 @@ hg svn jj:
   flags: -v -u
   values: -r -l
   commands:
-    status|st|log|diff|info|blame|annotate|cat|ls|list: read
+    status|st|log|diff|info|blame|annotate|cat|ls|list|summary|heads|branches|tags|identify|show: read
     purge|strip: rewrite
   examples: |
     low: svn log -l 5

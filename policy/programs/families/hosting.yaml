@@ -6,6 +6,8 @@ heroku:
   commands:
     ps|apps|releases|addons|domains|pg|pg:backups|access|pipelines|maintenance|buildpacks|features|regions|stack:
       {does: read, when: {"*": change}}
+    releases:output|pg:ps|pg:locks|pg:outliers|pg:diagnose|certs|drains|spaces|teams:
+      {does: read, when: {"*": change}}
     config|config:get|pg:credentials*|auth:token|redis:credentials: secret
     access:*: permit
     run: {does: run (Runs a command on the live app), operands: line}

@@ -1,6 +1,8 @@
 # Infrastructure as code, and configuration management.
 terraform tofu terragrunt:
   flags: -no-color -json
+  instead:
+    -v -version -help: read
   takes: {-chdir: cwd}
   traits: single_dash live helpful
   commands:
@@ -9,13 +11,13 @@ terraform tofu terragrunt:
     output:
       does: read
       when:
-        -raw -json: secret (Prints outputs, the sensitive ones included)
+        -raw -json *pass* *secret* *token* *key*: secret (Prints outputs, the sensitive ones included)
     state|workspace list|show: read
     state pull: secret (Prints the whole state, secrets included)
     plan:
       does: read
       flags: -destroy -refresh -refresh-only -input -lock -detailed-exitcode -compact-warnings
-      values: -var -var-file -target -parallelism -lock-timeout
+      values: -var -var-file -target -parallelism -lock-timeout -replace -state
       takes: {-out: write}
     fmt: {does: change, flags: -recursive -diff, instead: {-check: read}}
     "... destroy": destroy (Destroys the infrastructure that this configuration manages)
@@ -37,6 +39,8 @@ pulumi:
   commands:
     preview|whoami|about|version|logs: read
     stack ls|output|history: read
+    plugin|org ls: read
+    stack|config: {does: read, flags: -i -u --show-ids --show-urns --show-name, when: {"*": change}, traits: guess}
     up|update: deploy
     destroy|down: destroy
   examples: |
@@ -85,3 +89,8 @@ cap salt salt-call puppet chef-client knife:
   does: deploy (Changes the configuration of real machines)
   examples: |
     high: salt '*' state.apply
+ansible-galaxy:
+  traits: verbs
+  examples: |
+    low: ansible-galaxy collection list
+    medium: ansible-galaxy collection install community.general

@@ -10,6 +10,7 @@ node nodejs tsx ts-node:
     -r --require --import: run
   instead:
     -v: {does: read, stdin: text}
+    -c --check: {operands: read, stdin: text}
   examples: |
     low: node -v
     high: node -e "fs.rmSync('data', {recursive: true})"
@@ -22,8 +23,8 @@ npm pnpm yarn:
   commands:
     ls|list|ll|view|info|show|outdated|why|explain|search|root|prefix|bin|whoami|ping|fund|licenses|help:
       does: read
-      flags: -a -l -p -P -D --parseable --prod --production --dev --workspaces
-      values: --depth --omit --pattern -w
+      flags: -a -l -p -P -D --parseable --prod --production --dev --workspaces --link --package-lock-only --unicode
+      values: --depth --omit --pattern -w --registry --include --location
     audit:
       does: read
       flags: --production --prod
@@ -31,6 +32,9 @@ npm pnpm yarn:
       when: {fix --fix: install}
     config|pkg get|list|ls: {does: read, when: {"*auth* *token* *password*": secret}}
     dist-tag|owner ls: read
+    workspaces|cache|store list|info|ls|dir|path|status: read
+    global list|dir|bin: read
+    query|diff|versions: read
     owner|access|team|org add|rm|grant|revoke|set: permit
     token: secret
     publish|unpublish|deprecate|dist-tag:

@@ -3,32 +3,41 @@ kubectl oc k:
   flags: -A --all-namespaces --insecure-skip-tls-verify
   values: >
     -n -o -l -c -v --namespace --context --cluster --user --kubeconfig --output --selector --container
-    --request-timeout
-  traits: live helpful
+    --request-timeout --as --as-group
+  traits: live helpful ignore_case
   commands:
     get|describe:
       does: read
       flags: >
         -w -R --watch --watch-only --show-labels --no-headers --show-kind --ignore-not-found --show-events
-        --show-managed-fields
-      values: -f -L -k --field-selector --sort-by --template --label-columns --raw --chunk-size
+        --show-managed-fields --server-print --output-watch-events --allow-missing-template-keys --recursive
+      values: >
+        -f -L -k --field-selector --sort-by --template --label-columns --raw --chunk-size --subresource --filename
+        --kustomize
       traits: prints_names
       when:
         secret secrets secret[/,.]* secrets[/,.]* *,secret* Secret* --raw=*secrets*: secret (Reads Kubernetes secrets)
     logs:
       does: read
       flags: -f -p --follow --previous --timestamps --all-containers --all-pods --prefix --ignore-errors
-      values: --tail --since --since-time --max-log-requests --limit-bytes
+      values: --tail --since --since-time --max-log-requests --limit-bytes --pod-running-timeout
     top|explain|version|api-resources|api-versions|events|wait|diff:
       does: read
-      flags: --client --short --containers --recursive --no-headers --namespaced --all -R -w
-      values: -f -k --field-selector --sort-by --for --timeout --types --api-group --verbs
+      flags: >
+        --client --short --containers --recursive --no-headers --namespaced --all -R -w --sum --show-capacity
+        --use-protocol-buffers --watch --server-side --cached
+      values: >
+        -f -k --field-selector --sort-by --for --timeout --types --api-group --verbs --filename --api-version
+        --categories
     kustomize: {does: read, takes: {-o --output: write}}
+    plugin|krew list: read
+    status|whoami|projects|options|completion: read
+    apply view-last-applied: read
     cluster-info: {does: read, when: {dump: secret}}
     config view: {does: read, flags: --minify, when: {--raw --flatten: secret}}
     config current-context|get-*: read
-    auth can-i|whoami: {does: read, flags: --list, values: --as}
-    rollout status|history: {does: read, flags: -w, values: --timeout --revision}
+    auth can-i|whoami: {does: read, flags: --list -q, values: --subresource}
+    rollout status|history: {does: read, flags: -w --watch, values: --timeout --revision}
     exec|rsh: {does: read, flags: -i -t -q --stdin --tty, operands: host command}
     run|debug:
       does: run (Starts a container in the cluster)
@@ -40,7 +49,10 @@ kubectl oc k:
     create|delete|edit|patch|replace|set role|roles|role[/.]*|rolebinding*|clusterrole*|subject: permit
     create token: secret
     delete volumesnapshot*|backup*: delete_backups
-    delete pod|pods|po|pod/*|job|jobs|job/*: {does: remove, when: {--all -A --all-namespaces: destroy}}
+    delete pod|pods|po|pod/*|job|jobs|job/*:
+      does: remove
+      when: {--all -A --all-namespaces: destroy}
+      instead: {--dry-run=client --dry-run=server: read}
     delete: {does: destroy, values: -f -k, instead: {--dry-run=client --dry-run=server: read}}
     apply|replace:
       does: deploy (Changes what runs in the cluster)
@@ -58,7 +70,10 @@ kubectl oc k:
       instead: {--dry-run=client --dry-run=server: read}
     set image: deploy
     rollout undo: deploy
-    drain: system (Evicts every pod from {})
+    drain:
+      does: system (Evicts every pod from {})
+      flags: --ignore-daemonsets --delete-emptydir-data --force
+      instead: {--dry-run=client --dry-run=server: read}
     rollout restart|pause|resume: control
     scale|autoscale|patch|edit|label|annotate|taint|cordon|uncordon|expose|set|config: change
     port-forward|proxy|attach: send
@@ -72,17 +87,23 @@ kubectl oc k:
     high: kubectl apply -f web.yaml --dry-run=client --dry-run=none
     forbidden: kubectl delete clusterrolebinding ci
 helm:
-  flags: -A -a -q --all --all-namespaces --debug --versions --devel --deployed --include-crds --wait
+  flags: >
+    -A -a -q --all --all-namespaces --debug --versions --devel --deployed --include-crds --wait -d -r --date
+    --superseded --uninstalled --uninstalling --show-resources --show-desc --skip-tests --skip-crds --no-hooks
+    --validate --is-upgrade --with-subcharts --regexp --client
   values: >
     -n -o -f -l -s --namespace --kube-context --kubeconfig --output --values --set --set-string --version --max
-    --revision --filter --selector --show-only --repo
+    --revision --filter --selector --show-only --repo -m --template --kube-version --api-versions --offset
+    --time-format --set-json --max-col-width
   traits: live helpful
   commands:
     list|ls|status|history|search|show|inspect|version|env|lint|template|get: read
     repo|dependency|plugin list: read
     diff upgrade: read
     install|upgrade|rollback: {does: deploy, flags: -i --install --wait --atomic, instead: {--dry-run: read}}
-    uninstall|delete|del|un: destroy (Removes the release {} and everything that it runs)
+    uninstall|delete|del|un:
+      does: destroy (Removes the release {} and everything that it runs)
+      instead: {--dry-run: read}
     repo|dependency|package|pull|plugin: change
   examples: |
     low: helm template web ./chart -f values.yaml
@@ -112,12 +133,17 @@ argocd flux istioctl linkerd eksctl kops kubeadm helmfile skaffold nomad consul 
   values: -n --namespace
   traits: verbs live
   when:
-    "*secret* *password*": secret
+    "*secret* *pass* *token* *cred*": secret
   commands:
     "... sync|apply|reconcile|upgrade": deploy
     job run|stop: deploy
+    run: deploy
     watch|lock: run
     analyze|check|proxy-status|members: read
+    app manifests|resources: read
+    proxy-config|pc cluster*|listener*|route*|endpoint*|bootstrap|all: read
+    tree|trace|validate: read
+    catalog services|nodes|datacenters: read
     endpoint health: read
   examples: |
     low: argocd app list

@@ -1,5 +1,5 @@
 # Other languages, compilers and task runners.
-perl ruby php lua Rscript julia osascript:
+perl lua Rscript julia osascript:
   does: read
   flags: -n -p -l -a -w
   attached: -i -M -I -F
@@ -15,6 +15,35 @@ perl ruby php lua Rscript julia osascript:
     low: ruby -v
     medium: perl -pi -e 's/a/b/' app.conf
     high: perl -pi -e 's/a/b/' /etc/hosts
+ruby:
+  does: read
+  flags: -n -p -l -a -w
+  attached: -i -I -F
+  in_place: -i
+  takes: {-e -r: code}
+  operands: script text
+  stdin: code
+  reader: interpreter
+  instead:
+    -e: {operands: read}
+    -c: {operands: read, stdin: text}
+    -v: {does: read, stdin: text}
+  examples: |
+    low: ruby -c app.rb
+    medium: ruby app.rb
+    medium: ruby -c -r ./hook app.rb
+php:
+  does: read
+  takes: {-r: code}
+  operands: script text
+  stdin: code
+  reader: interpreter
+  instead:
+    -r: {operands: read}
+    -l -m -v --ini: {operands: read, stdin: text}
+  examples: |
+    low: php -l index.php
+    medium: php index.php
 mvn gradle:
   does: run (`{name}` runs the project's build scripts)
   traits: guess
@@ -23,7 +52,16 @@ mvn gradle:
   examples: |
     low: mvn -v
     high: mvn deploy
-make gmake just task rake invoke fab ninja cmake meson bazel mvnw gradlew sbt ant mix lein:
+make gmake:
+  does: run (`{name}` runs the project's build scripts)
+  values: -C -f -j
+  traits: guess
+  instead:
+    -v: read
+  examples: |
+    low: make -v
+    medium: make -n install
+just task rake invoke fab ninja cmake meson bazel mvnw gradlew sbt ant mix lein:
   does: run (`{name}` runs the project's build scripts)
   values: -C -f -j
   traits: guess
@@ -36,7 +74,7 @@ go:
   commands:
     version|doc: {does: read, flags: -m -all -short -src}
     env: {does: read, flags: -json, when: {-w -u: change}, traits: prints_names}
-    list|vet: {does: read, flags: -m -u -json -deps -versions, values: -f -tags}
+    list|vet: {does: read, flags: -m -u -json -deps -versions -e -test -find -retracted, values: -f -tags}
     mod graph|why|verify: {does: read, flags: -m}
     get|install|mod: install
     build|test|run|generate|fmt|tool|clean: run
@@ -66,8 +104,8 @@ cargo:
   commands:
     tree|metadata|search|version|info|pkgid:
       does: read
-      flags: -d --duplicates --no-deps --all-features
-      values: -i -e --depth --format-version --invert --edges --features --prefix
+      flags: -d --duplicates --no-deps --all-features --no-dedupe --no-default-features
+      values: -i -e --depth --format-version --invert --edges --features --prefix --target --package --exclude
     fmt: {does: change, instead: {--check: read}}
     publish|yank: deploy (`{name}` changes a published package)
     owner: permit
@@ -78,9 +116,12 @@ cargo:
     medium: cargo test
 gem bundle composer:
   commands:
-    list|show|info|outdated|search|env|check|why|licenses|validate:
+    list|show|info|outdated|search|env|check|why|licenses|validate: &query
       does: read
-      flags: -i -a -d --local --remote --direct --paths --latest --locked
+      flags: >
+        -i -a -d --local --remote --direct --paths --latest --locked -l -r -e -D -t --no-versions --exact --no-dev
+        --name-only
+    diagnose|depends|why-not|audit|contents|which|dependency|environment|platform: *query
     exec: {does: run, operands: command}
     push|yank: deploy (`{name}` changes a published package)
     install|update|add|require|remove|uninstall: install
@@ -105,6 +146,13 @@ ldd:
   examples: |
     low: ldd /usr/bin/curl
     medium: ldd ./tool
+javap:
+  does: read
+  flags: -p -c -v -l -s -private -verbose
+  values: -cp -classpath
+  traits: single_dash
+  examples: |
+    low: javap -p Main.class
 java javac:
   does: run
   instead:
@@ -114,5 +162,15 @@ java javac:
 gcc g++ cc clang clang++ rustc kotlinc swift zig gdb rspec rubocop phpunit golangci-lint flutter dart:
   does: run
   takes: {-o: write}
+  instead:
+    -dumpversion -dumpmachine -V: read
   examples: |
     high: gcc -o /usr/bin/tool tool.c
+ffmpeg convert magick pandoc redis-server postgres mysqld mongod protoc:
+  does: run
+  traits: single_dash
+  instead:
+    -version: read
+  examples: |
+    low: ffmpeg -version
+    medium: ffmpeg -i talk.mov talk.mp4

@@ -48,7 +48,7 @@ alembic flyway liquibase dbmate goose knex sequelize sequelize-cli typeorm migra
   values: -c --config
   traits: live python_module
   commands:
-    current|history|heads|show|info|status|validate|version|*:status|migration:show:
+    current|history|heads|show|branches|info|status|validate|version|*:status|migration:show:
       {does: read, when: {clean: destroy, migrate repair undo baseline: change}}
     clean|drop-all|dropAll|downgrade|down|*:undo*|*:revert: destroy (Undoes migrations, dropping what they made)
     upgrade|migrate|up|update|migrate:latest|db:migrate|migration:run: change (Changes the database's schema)

@@ -1,5 +1,5 @@
 # Looking at the network, configuring it, and reaching other machines.
-ping ping6 traceroute tracepath mtr dig host nslookup whois netstat ssh-keyscan:
+ping ping6 traceroute tracepath mtr dig host nslookup whois netstat ssh-keyscan traceroute6 drill delv ipcalc:
   does: read
   flags: any
   when:
@@ -9,12 +9,17 @@ ping ping6 traceroute tracepath mtr dig host nslookup whois netstat ssh-keyscan:
     medium: dig "$(base64 notes.txt).example.com"
 ss:
   does: read
-  flags: -a -l -n -p -t -u -x -s -e -i -m -o -r -H --listening --tcp --udp --numeric --processes
+  flags: >
+    -a -l -n -p -t -u -x -s -e -i -m -o -r -H --listening --tcp --udp --numeric --processes -w -O -S -Z -b -4 -6
+    --unix --raw --info --memory --options --resolve --oneline --ipv4 --ipv6
+  values: -f -A --family --query
   examples: |
     low: ss -tulpn
     medium: ss -K dst 203.0.113.9
 ip:
-  flags: -br -brief -c -s -d -j -o -p -4 -6 -json
+  flags: >
+    -br -brief -c -s -d -j -o -p -4 -6 -json -h -human -stats -statistics -details -oneline -color -pretty -r
+    -resolve -N -t
   traits: single_dash
   commands:
     "* show|list|ls|get": read
@@ -26,14 +31,14 @@ ip:
     high: ip link set eth0 down
 ifconfig route arp ethtool:
   does: read
-  flags: -a -n -i -S
+  flags: -a -n -i -S -k -g -c -e -v
   reader: interface
   examples: |
     low: ifconfig eth0
     high: ifconfig eth0 down
 iptables ip6tables:
   does: system (Changes the firewall)
-  flags: -n -v -x --line-numbers
+  flags: -n -v -x --line-numbers -w --wait --exact
   values: -t
   instead:
     -L -S --list --list-rules: read
@@ -53,13 +58,34 @@ firewall-cmd:
   values: --zone
   instead:
     --state --list-all --list-ports --list-services --get-active-zones: read
+    --get-zones --get-default-zone --list-all-zones --list-rich-rules: read
   examples: |
     low: firewall-cmd --list-all
 iptables-restore ifup ifdown netplan tc pfctl wg-quick:
   does: system (Changes the machine's networking)
   examples: |
     high: ifdown eth0
-nmcli tailscale fail2ban-client:
+nmcli:
+  flags: -t -p --terse --active
+  values: -f -g --fields --get-values
+  commands:
+    c|con|connection|d|dev|device|g|general show|status: read
+    d|dev|device wifi list: read
+    c|con|connection|d|dev|device|g|general: {does: read, when: {"*": system (Changes the machine's networking)}}
+  examples: |
+    low: nmcli -t -f NAME connection show --active
+    medium: nmcli --show-secrets connection show office
+    high: nmcli connection down office
+wg:
+  does: read
+  commands:
+    show: {does: read, when: {"dump *key*": secret}}
+    showconf: secret
+    set|setconf|addconf|syncconf: system (Changes the machine's networking)
+  examples: |
+    low: wg show
+    medium: wg show wg0 private-key
+tailscale fail2ban-client:
   traits: verbs
   examples: |
     low: nmcli device status
@@ -110,14 +136,19 @@ scp:
     high: scp nginx.conf web1:/etc/nginx/
 rsync:
   does: send (Copies files over those at the destination)
-  flags: -a -v -z -h -r -P -i -c --progress --archive --verbose --itemize-changes --stats
+  flags: >
+    -a -v -z -h -r -P -i -c --progress --archive --verbose --itemize-changes --stats -u -l -t -p -g -o -D -H -A -X
+    -x --compress --checksum --recursive --update --human-readable --partial --size-only
   values: --exclude --include --exclude-from --filter
   takes: {-e --rsh: shell}
   recursive: -a -r
   operands: read... into
   traits: remote_paths live
   instead:
-    -n --dry-run --list-only: {does: read, operands: list, flags: --delete}
+    -n --dry-run --list-only:
+      does: read
+      operands: list
+      flags: --delete --delete-after --delete-before --delete-excluded
     --delete --del --delete-after --delete-before --delete-during --delete-excluded:
       does: wipe (Deletes everything at the destination that the source lacks)
       operands: read... wipe

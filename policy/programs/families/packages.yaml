@@ -1,22 +1,29 @@
 # System package managers.
-apt apt-get aptitude dnf yum zypper apk snap flatpak port:
+apt apt-get aptitude dnf yum zypper apk snap flatpak:
   flags: -y -q -v --installed --upgradable --all-versions --yes --upgradeable --available --showduplicates
   commands:
-    list|search|show|info|policy|depends|rdepends|provides|repolist|check-update|changelog|showsrc|whatprovides:
-      {does: read, flags: -a -L --names-only}
+    list|search|show|info|policy|depends|rdepends|provides|repolist|check-update|changelog|showsrc: &query
+      does: read
+      flags: >
+        -a -L -e -R --names-only --manual-installed --requires --whatrequires --whatprovides --list --installed-only
+        --security --app
+    whatprovides|repoquery|repoinfo|deplist|madison|services|connections|changes|find|why|se|repos|lr: *query
     history undo|redo|rollback: system
     history: {does: read, when: {store replay: change}}
-    remove|purge|autoremove|erase|del|uninstall: system (Removes system packages, and what depends on them)
-    upgrade|dist-upgrade|full-upgrade: system (Upgrades system packages)
-    install|add|update|reinstall|refresh|clean: install
+    remove|purge|autoremove|erase|del|uninstall:
+      does: system (Removes system packages, and what depends on them)
+      instead: &simulated {-s --simulate --dry-run: read}
+    upgrade|dist-upgrade|full-upgrade: {does: system (Upgrades system packages), instead: *simulated}
+    install: {does: install, instead: *simulated}
+    add|update|reinstall|refresh|clean: install
   examples: |
     low: apt list --installed
     medium: apt-get install -y jq
     high: apt-get -y purge postgresql
 apt-cache dpkg-query:
   does: read
-  flags: -W -l -L -s -S -n --names-only
-  values: -f
+  flags: -W -l -L -s -S -n --names-only --show --list --listfiles --status --search --recurse --important
+  values: -f --showformat
   when:
     gencaches: change
   examples: |
@@ -24,13 +31,17 @@ apt-cache dpkg-query:
 dpkg:
   does: system (Changes system packages)
   instead:
+    -V -C -p --verify --audit --contents --info --compare-versions: read
     -l -L -s -S -c -I --list --listfiles --status --search --get-selections --print-architecture: read
   examples: |
     low: dpkg -l nginx
     high: dpkg --purge nginx
 rpm:
   does: system (Changes system packages)
-  flags: -a -i -l -f -p -R --last
+  flags: >
+    -a -i -l -f -p -R --last -c -d -v --changelog --requires --provides --scripts --whatprovides --whatrequires
+    --list --info --file
+  values: --qf --queryformat
   instead:
     -q --query: read
   examples: |
@@ -38,7 +49,7 @@ rpm:
     high: rpm -e nginx
 pacman yay:
   does: install
-  flags: -i -l -o -s -e -q
+  flags: -i -l -o -s -e -q -d -t -m -n -u -k
   instead:
     -R: system (Removes system packages)
     -Q -Ss -Si: read
@@ -49,12 +60,13 @@ brew:
   instead:
     --prefix: {does: read, operands: text, traits: prints_names}
   commands:
-    list|ls|info|search|outdated|deps|uses|leaves|doctor|config:
+    list|ls|info|search|outdated|deps|uses|leaves|doctor|config|desc|missing|tap-info:
       does: read
       flags: --versions --cask --formula --tree --installed --json
     services list|info: read
+    tap: {does: read, when: {"*": install}}
     services: control
-    install|uninstall|remove|upgrade|update|reinstall|cleanup|tap|link: install
+    install|uninstall|remove|upgrade|update|reinstall|cleanup|link: install
   examples: |
     low: brew list --versions
     medium: brew uninstall jq

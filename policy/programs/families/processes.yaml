@@ -1,5 +1,5 @@
 # Processes, services and schedules.
-ps pstree pgrep pidof pmap pwdx top htop:
+ps pstree pgrep pidof pmap pwdx top htop iotop atq:
   does: read
   flags: any
   traits: prints_names
@@ -45,8 +45,8 @@ systemctl:
   does: read
   flags: >
     -a -l -q --all --full --user --system --no-pager --no-legend --failed --plain --quiet --value --now
-    --reverse
-  values: -t -p -n -o --type --state --property --lines --output
+    --reverse -r --recursive --show-types --with-dependencies --after --before --no-ask-password
+  values: -t -p -n -o --type --state --property --lines --output -P
   traits: live
   commands:
     status|show|cat|is-*|list-*|get-default: read
@@ -75,8 +75,11 @@ journalctl:
   does: read
   flags: >
     -a -b -e -f -k -l -q -r -x -n --boot --follow --no-pager --reverse --user --system --utc --dmesg --disk-usage
-    --list-boots -m --no-hostname --pager-end --no-full --full --catalog --all --quiet --lines
-  values: -u -p -o -t -g -S -U --unit --since --until --priority --output --grep --identifier --user-unit
+    --list-boots -m --no-hostname --pager-end --no-full --full --catalog --all --quiet --lines --no-tail --merge
+    --header --verify --list-catalog -N
+  values: >
+    -u -p -o -t -g -S -U --unit --since --until --priority --output --grep --identifier --user-unit -F -D -c
+    --output-fields --facility --field --directory --cursor --after-cursor --namespace --case-sensitive
   when:
     --vacuum-time --vacuum-size --vacuum-files: destroy (Deletes system logs)
   examples: |
@@ -84,7 +87,7 @@ journalctl:
     high: journalctl --vacuum-time=1d
 supervisorctl launchctl pm2 monit sv:
   values: -c --lines
-  flags: -f --nostream --err
+  flags: -f --nostream --err --out --raw
   commands:
     status|list|ls|jlist|logs|tail|show|describe|print|summary|pid: read
     start|stop|restart|reload|delete|load|unload|kickstart|bootout|update|reread: control
@@ -115,7 +118,15 @@ nginx apachectl apache2ctl httpd sshd haproxy:
   examples: |
     low: nginx -t
     medium: nginx -s reload
-logrotate logger wall:
+logrotate:
+  does: change
+  flags: -v -f
+  instead:
+    -d --debug: read
+  examples: |
+    low: logrotate -d /etc/logrotate.conf
+    medium: logrotate -f /etc/logrotate.conf
+logger wall:
   does: change
   examples: |
     medium: logrotate -f /etc/logrotate.conf

@@ -23,14 +23,22 @@ json.tool:
   traits: python_module
   examples: |
     low: python -m json.tool package.json
+site platform sysconfig:
+  does: read
+  flags: --user-site --user-base
+  traits: python_module
+  examples: |
+    low: python -m site --user-site
 pip pipx:
   flags: -v -q --no-color --disable-pip-version-check
   traits: python_module helpful
   commands:
-    list|show|freeze|check|inspect:
+    list|show|freeze|check|inspect|debug:
       does: read
-      flags: -f -o -e -l --files --editable --local --user --not-required --uptodate --exclude-editable
-      values: --format
+      flags: >
+        -f -o -e -l --files --editable --local --user --not-required --uptodate --exclude-editable -u --pre
+        --include-editable --include-injected
+      values: --format --exclude --path
     index|cache|config versions|dir|info|list: read
     install|uninstall|download|wheel|upgrade|inject: {does: install, values: -r -c -i --index-url}
     run: {does: run, operands: command}
@@ -44,10 +52,14 @@ uv poetry pipenv pdm hatch rye pixi:
   takes: {--directory -C: cwd}
   commands:
     pip list|show|freeze|check|tree: {does: read, flags: --outdated, values: --format}
-    python|tool|env list|info|find|dir: {does: read, flags: --path}
+    python|tool|env list|info|find|dir:
+      does: read
+      flags: --path --only-installed --all-versions --full-path --show-paths
+    version: {does: read, flags: -s, when: {"*": change}}
+    cache dir|list: read
     show|tree|graph|check|list:
       does: read
-      flags: -o -l --latest --lock --frozen --locked --invert --top-level --why
+      flags: -o -l --latest --lock --frozen --locked --invert --top-level --why -T --no-dev --no-dedupe --universal
       values: --depth
     run: {does: run, values: -p --python --with --extra --group --package --env-file, operands: command}
     publish: deploy (Publishes a package, which cannot be taken back)
@@ -68,6 +80,7 @@ conda mamba micromamba:
   commands:
     list|info|search: read
     env list: read
+    config: {does: change, instead: {--show --show-sources --get: read}}
     run: {does: run, operands: command}
     install|create|update|remove: install
   examples: |

@@ -27,14 +27,14 @@ cut:
 ? >
   tac nl rev fold fmt expand unexpand column paste join comm cmp od hexdump strings pr colrm look tsort base32
   zcat gzcat bzcat xzcat zstdcat lz4cat readelf size otool csvlook csvcut csvstat csvgrep pdfinfo cal
-  ncal uuidgen zmore xzless hd wdiff
+  ncal uuidgen zmore xzless hd wdiff csvjson csvsort csvformat csvjoin lzcat zcmp bzless basenc ptx pdffonts
 : does: read
   flags: any
   operands: read
   examples: |
     low: column -t -s, prices.csv
     medium: strings ~/.ssh/id_rsa
-tr seq expr factor numfmt yes sleep bc clear tput:
+tr seq expr factor ts figlet numfmt yes sleep bc clear tput:
   does: read
   flags: any
   examples: |
@@ -63,10 +63,14 @@ rg:
     --heading --no-heading --with-filename --no-filename --vimgrep --stats --trim --follow --null --text --quiet
     --no-messages --pretty --type-list --files-without-match --max-columns-preview --passthru --search-zip
     --no-config --no-ignore-dot --no-ignore-parent --no-require-git --binary --crlf --byte-offset --line-regexp
-    --line-buffered --include-zero --one-file-system --unrestricted --glob-case-insensitive
+    --line-buffered --include-zero --one-file-system --unrestricted --glob-case-insensitive --no-unicode --no-hidden
+    --no-follow --no-ignore-global --no-ignore-exclude --no-ignore-files --null-data --no-column --mmap --no-mmap
+    --block-buffered --no-context-separator --stop-on-nonmatch --debug
   values: >
     -e -t -T -A -B -C -m -M -d -j -r -E --regexp --type --type-not --type-add --context --after-context --replace
     --before-context --max-count --max-depth --max-columns --max-filesize --color --colors --sort --sortr --encoding
+    --context-separator --field-match-separator --field-context-separator --path-separator --engine --threads
+    --ignore-file --type-clear --maxdepth
   takes: {-f --file -g --glob --iglob: read, --pre --hostname-bin: script}
   pattern: -e -f --regexp --file
   recursive: always
@@ -80,8 +84,11 @@ rg:
     medium: rg --pre ./decode.sh secret
 ag ack:
   does: read
-  flags: -i -l -w -c -Q -n -s -v --hidden --python --js --ruby --literal
-  values: -A -B -C -G --ignore
+  flags: >
+    -i -l -w -c -Q -n -s -v --hidden --python --js --ruby --literal -L -S -u -U -a -o -r -f -z -H -h --ignore-case
+    --smart-case --case-sensitive --word-regexp --files-with-matches --invert-match --only-matching --nogroup
+    --noheading --nocolor --column --stats --go --java --ts --php --yaml --html --css --cpp --rust --shell --sql
+  values: -A -B -C -G --ignore -g -m -t --ignore-dir --type --context
   recursive: always
   operands: text read...
   examples: |
@@ -89,7 +96,10 @@ ag ack:
     medium: ack --pager=./x todo
 sed gsed:
   does: read
-  flags: -n -E -r -s -u -z --quiet --silent --regexp-extended --null-data --posix
+  flags: >
+    -n -E -r -s -u -z --quiet --silent --regexp-extended --null-data --posix --separate --unbuffered --sandbox
+    --debug
+  values: -l --line-length
   attached: -i -I
   in_place: -i -I --in-place
   takes: {-e --expression: sed, -f --file: script}
@@ -103,6 +113,7 @@ sed gsed:
 awk gawk mawk nawk:
   does: read
   values: -F -v --field-separator --assign
+  flags: -b -M -P -c -k --posix --re-interval --traditional --sandbox --bignum
   takes: {-f --file -E: script, -e --source: awk}
   pattern: -f -e --file --source
   in_place: -i
@@ -117,10 +128,10 @@ awk gawk mawk nawk:
 sort:
   does: read
   flags: >
-    -b -c -C -d -f -g -h -i -m -M -n -r -R -s -u -V -z --zero-terminated --general-numeric-sort
-    --reverse --unique --numeric-sort --human-numeric-sort
-    --version-sort --ignore-case --stable --check
-  values: -k -t -S --key --field-separator --parallel
+    -b -c -C -d -f -g -h -i -m -M -n -r -R -s -u -V -z --zero-terminated --general-numeric-sort --reverse --unique
+    --numeric-sort --human-numeric-sort --version-sort --ignore-case --stable --check --dictionary-order
+    --ignore-leading-blanks --month-sort --random-sort --merge --ignore-nonprinting --debug
+  values: -k -t -S --key --field-separator --parallel -T --temporary-directory --buffer-size
   takes: {-o --output: write, --compress-program: script}
   operands: read
   traits: filter
@@ -138,7 +149,7 @@ uniq:
     medium: uniq names.txt unique.txt
 xxd:
   does: read
-  flags: -p -r -b -u -i -a
+  flags: -p -r -b -u -i -a -e -E -d -ps -plain
   values: -l -s -c -g
   operands: read write
   examples: |
@@ -146,8 +157,8 @@ xxd:
     medium: xxd -r dump.hex logo.png
 shuf iconv base64:
   does: read
-  flags: -c -d -D -e -l --decode
-  values: -n -f -t -w
+  flags: -c -d -D -e -l --decode -r -z --ignore-garbage --echo --repeat
+  values: -n -f -t -w --wrap --from-code --to-code --head-count --input-range
   takes: {-o --output: write, -i: read}
   operands: read
   examples: |
@@ -173,7 +184,9 @@ sdiff:
     low: sdiff -s a b
 less more zless bat batcat:
   does: read
-  flags: -N -R -S -F -X -n -p -A -i --plain --paging --style --color
+  flags: >
+    -N -R -S -F -X -n -p -A -i --plain --paging --style --color -M -I -E -K -s -f -P --number --show-all --theme
+    --wrap --chop-long-lines
   values: -r -l --line-range --language
   takes: {-o -O --log-file: write}
   when:
@@ -182,9 +195,9 @@ less more zless bat batcat:
   examples: |
     low: less -N +G app.log
     medium: less '+!id' app.log
-man apropos whatis tldr:
+man apropos whatis tldr info:
   does: read
-  flags: -k -f -w -a
+  flags: -k -f -w -a -K --where --apropos
   examples: |
     low: man 5 crontab
     medium: man -P ./pager ls
@@ -203,8 +216,10 @@ jq gojq jaq:
     medium: jq -n env
 yq:
   does: read
-  flags: -r -P -C -M -N -e -n -y -c -j --prettyPrint --raw-output
-  values: -o -p -I --output-format
+  flags: >
+    -r -P -C -M -N -e -n -y -c -j --prettyPrint --raw-output -S -Y --no-doc --null-input --exit-status
+    --unwrapScalar --tojson --yaml-output --compact-output --sort-keys
+  values: -o -p -I --output-format --input-format --indent
   in_place: -i --inplace --in-place
   when:
     "*load(* *load_*(* *env(*": secret (`{name}` reads other files or variables)
@@ -214,7 +229,7 @@ yq:
     medium: yq -i '.replicas = 2' values.yaml
 xmllint:
   does: read
-  flags: --format --noout --valid --html
+  flags: --format --noout --valid --html --nonet --noblanks --recover --c14n --nowarning --huge
   values: --xpath --schema
   takes: {-o --output: write}
   operands: read
@@ -222,23 +237,64 @@ xmllint:
     low: xmllint --noout pom.xml
 cloc tokei scc:
   does: read
-  flags: --by-file --json
-  values: --exclude-dir -e
+  flags: --by-file --json -f --files --by-file-by-lang --no-cocomo
+  values: --exclude-dir -e -s -t --exclude --exclude-ext --exclude-lang --include-lang --type
   operands: list
   examples: |
     low: cloc --exclude-dir=node_modules .
 objdump nm:
   does: read
-  flags: -g -u -d -D -h -p -t -T -x -s -S -C
+  flags: >
+    -g -u -d -D -h -p -t -T -x -s -S -C -f -r -R -l -n -a -A -w --demangle --defined-only --undefined-only --dynamic
+    --disassemble --size-sort
   operands: read
   examples: |
     low: objdump -d a.out
 identify exiftool ffprobe mediainfo:
   does: read
-  flags: -verbose -show_format -show_streams -hide_banner -json -s
-  values: -format -v -of -print_format -show_entries -select_streams
+  flags: >
+    -verbose -show_format -show_streams -hide_banner -json -s -a -G -G1 -n -S -ping -show_chapters -count_frames
+    -pretty
+  values: -format -v -of -print_format -show_entries -select_streams -loglevel
+  takes: {-i: read}
   traits: single_dash
   operands: read
   examples: |
     low: ffprobe -v error -show_format clip.mp4
     medium: exiftool -all= photo.jpg
+gron diffstat pv glow:
+  does: read
+  flags: -u -m -s -l -p -t -e -r -b -q -w --ungron --values
+  operands: read
+  examples: |
+    low: gron package.json
+    medium: diffstat -o summary.txt fix.diff
+xsv qsv:
+  flags: -n -i -s -c -R -N --no-headers --everything
+  values: -d -l --delimiter
+  takes: {-o --output: write}
+  commands:
+    count|headers|stats|table|select|search|slice|sort|frequency|sample|flatten|fmt|join|cat:
+      does: read
+      operands: read
+  examples: |
+    low: xsv stats sales.csv
+    medium: xsv sort -o sales.csv sales.csv
+pdftotext:
+  does: files
+  flags: -layout -raw -q -nopgbrk
+  values: -f -l -enc
+  operands: read write
+  traits: single_dash
+  instead:
+    "[-]": read
+  examples: |
+    low: pdftotext -layout report.pdf -
+    medium: pdftotext report.pdf
+datamash:
+  does: read
+  flags: -s -H -W -i --sort --headers --header-in --header-out
+  values: -t -g -R --group
+  examples: |
+    low: datamash -t, mean 2
+    medium: datamash -s --sort-cmd=./x -g 1 sum 2

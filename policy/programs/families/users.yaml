@@ -73,7 +73,7 @@ gpg gpg2:
   when:
     --delete-secret-keys --delete-secret-key --delete-secret-and-public-key: destroy
   instead:
-    -k --list-keys --verify --fingerprint: read
+    -k --list-keys --verify --fingerprint --list-public-keys --list-sigs --show-keys -K --list-secret-keys: read
   examples: |
     low: gpg --list-keys
     medium: gpg --export-secret-keys
@@ -81,15 +81,17 @@ openssl:
   traits: single_dash
   commands:
     version|rand: {does: read, flags: -a -hex -base64}
-    x509|crl|verify|dgst|sha256:
+    x509|crl|req|verify|dgst|sha256|sha1|md5|ciphers|asn1parse:
       does: read
-      flags: -noout -text -dates -enddate -startdate -subject -issuer -fingerprint -serial -sha256 -sha1 -modulus
-      values: -in -inform -ext -checkend -CAfile
+      flags: >
+        -noout -text -dates -enddate -startdate -subject -issuer -fingerprint -serial -sha256 -sha1 -modulus -sha512
+        -md5 -pubkey -purpose -hash -subject_hash -email -ocsp_uri -verify -v
+      values: -in -inform -ext -checkend -CAfile -nameopt -certopt -untrusted -CApath -checkhost
       takes: {-out: write}
     s_client:
       does: read
-      flags: -showcerts -brief -tls1_2 -tls1_3
-      values: -connect -servername
+      flags: -showcerts -brief -tls1_2 -tls1_3 -status -quiet -prexit -tls1 -tls1_1 -verify_return_error -4 -6
+      values: -connect -servername -alpn -starttls -CAfile -cipher -verify_hostname
       reader: socket
     rsa|pkey|ec|pkcs12: secret
   examples: |

@@ -73,6 +73,7 @@ timeout gtimeout:
     low: timeout -k 2 10 tail -f app.log
 nice ionice:
   does: read
+  flags: -t
   values: -n -c --adjustment
   operands: command
   examples: |
@@ -97,9 +98,9 @@ watch:
     low: watch -n 2 'kubectl get pods | tail'
 xargs:
   does: read
-  flags: -0 -r -t -x --null --no-run-if-empty --verbose --replace
+  flags: -0 -r -t -x --null --no-run-if-empty --verbose --replace -p --exit
   attached: -i -l
-  values: -I -J -n -L -P -d -s -E --max-args --max-procs --delimiter
+  values: -I -J -n -L -P -d -s -E --max-args --max-procs --delimiter --max-lines --max-chars
   takes: {-a --arg-file: read}
   operands: command
   reader: xargs
@@ -113,7 +114,14 @@ parallel:
   operands: line
   examples: |
     high: ls | parallel -j4 rm -rf {}
-flock taskset chrt:
+taskset:
+  does: read
+  flags: -c --cpu-list
+  operands: text command
+  examples: |
+    low: taskset -c 0 md5sum disk.img
+    medium: taskset -p 3 4021
+flock chrt:
   does: run
   values: -w -E
   operands: text command
