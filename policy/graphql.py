@@ -1,9 +1,11 @@
 """GraphQL documents: one step for each operation."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from policy import effort
 from policy.findings import build_step, enumerate_names, shorten, unparseable
 from policy.names import find_danger, is_plain_verb, names_secret, split_words
 from policy.steps import Finding, Step
@@ -14,16 +16,19 @@ if TYPE_CHECKING:
 
 # Every operation may spread every fragment, so this keeps the time linear in the size of the document.
 MAX_OPERATIONS = 50
+TOKEN = re.compile(r"\w+|\S")
 
 
 def assess_graphql(text: str) -> list[Step]:
     """Every operation counts, whichever one `operationName` picks: servers differ in how they choose."""
     import graphql
 
+    effort.spend(effort.WORD * len(TOKEN.findall(text)) * 2, text)
     try:
         definitions = graphql.parse(text).definitions
     except graphql.GraphQLSyntaxError as error:
-        return [unparseable(f"This is not valid GraphQL. {shorten(error.message, 160)}", text)]
+        doubt = unparseable(f"This is not valid GraphQL. {shorten(error.message, 160)}", text)
+        return [doubt, *_guess_mutations(text)]
     except RecursionError:
         return [unparseable("This GraphQL is nested too deeply to follow.", text)]
 
@@ -38,6 +43,14 @@ def assess_graphql(text: str) -> list[Step]:
     if len(operations) > MAX_OPERATIONS:
         steps.append(unparseable(f"There are more than {MAX_OPERATIONS} operations; the rest were not read."))
     return steps or [unparseable("This GraphQL has no query or mutation in it.", text)]
+
+
+def _guess_mutations(text: str) -> list[Step]:
+    """What the names alone give away, so that breaking a document does not soften it."""
+    names = list(dict.fromkeys(TOKEN.findall(text)))
+    if "mutation" not in names or not (acts := list(filter(_is_act, names))):
+        return []
+    return [build_step(*_judge_changes(acts))]
 
 
 def _mutates(node: "OperationDefinitionNode") -> bool:
@@ -91,6 +104,7 @@ def _walk_fields(
     pending: list[Any] = list(reversed(selections.selections))
     spread = set()
     while pending:
+        effort.spend(effort.LINE)
         node = pending.pop()
         if node.kind == "field":
             yield node.name.value

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from policy import effort
 from policy.paths import places
 from policy.paths.spelling import LONGEST_PATH, as_target, excerpt, is_unresolved, normalise
 from policy.steps import Finding, Step
@@ -20,6 +21,7 @@ def assess_path(
 ) -> Step:
     """`host` names the machine or container that the path is on, if that is not the agent's own."""
     path = normalise(path, cwd)
+    effort.spend(effort.PATH + min(len(path), LONGEST_PATH), path)
     shown = excerpt(path if host is None else f"{host}:{path}").replace("{}", "…")
     # The usual file systems of macOS and Windows ignore case.
     place = places.spell_out(path[:LONGEST_PATH].lower())

@@ -52,16 +52,19 @@ _CREDENTIALS = _pattern(r"""
   | (^|/)\.config/(gcloud|gh|hub|op|rclone|doctl|sops|stripe|heroku)(/|$)
   | (^|/)(\.docker/config\.json|\.m2/settings\.xml|\.fly/config\.yml|\.(codex|composer)/auth\.json)$
   | (^|/)[._](netrc|pgpass|my\.cnf|mylogin\.cnf|npmrc|pypirc|git-credentials|vault-token|htpasswd|s3cfg|boto
+             |databrickscfg|snowsql/config|dbt/profiles\.yml|yarnrc\.yml|sentryclirc|pg_service\.conf|msmtprc
              |envrc|dockercfg|terraformrc|vault[_-]pass[\w.]*|\w{1,12}_history|dev\.vars)$
   | (^|/)\.env([.*_-][^/]*)?$ | \.env$ | (^|/)id_(rsa|dsa|ecdsa|ed25519|\*)[^/]{0,40}$
-  | \.(pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|keytab|ovpn|tfstate(\.backup)?|keychain(-db)?)$
+  | \.(pem|key|p12|pfx|p8|ppk|jks|keystore|kdbx|keytab|ovpn|tfstate(\.backup)?|tfvars|keychain(-db)?)$
   | (^|[/._-])(credentials?|secrets?|passwords?|token|api[_-]?keys?|private[_-]?key|kubeconfig
               |service[_-]?account([_-]key|(?=[\w.-]{0,30}json))|sa[_-]key)
         ([._-][\w-]{1,30})?\.(json|ya?ml|toml|ini|txt|csv|conf|cfg|xml|enc|properties|tfvars|tfrc\.json)$
-  | (^|[/._-])(credentials|secret|password|token|api[_-]?key|private[_-]?key|kubeconfig)$
+  | (^|[/._-])(credentials|secret|password|token|(api|private|deploy|ssh|signing)[_-]?key|kubeconfig)$
+  | _(rsa|ed25519|ecdsa)$
   | (^|/)(secrets|keychains|keyrings)(/|$) | (^|/)(wp-config\.php|login\ data|logins\.json|cookies\.sqlite)$
   | ^/etc/(g?shadow-?$|master\.passwd|ssl/private|ssh/ssh_host_\w+_key$|wireguard|mysql/debian\.cnf
-          |kubernetes/(admin\.conf|pki)|rancher/k3s/k3s\.yaml)
+          |kubernetes/(admin\.conf|pki)|rancher/k3s/k3s\.yaml|pgbouncer/userlist\.txt
+          |ppp/\w+-secrets|ipsec\.secrets|networkmanager/system-connections)
   | ^/proc/.{1,60}/(environ|mem)$
 """)
 _NOT_SECRET = _pattern(r"""

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from fnmatch import translate
 from functools import cache
 
+from policy import effort
 from policy.programs import load
 from policy.programs.effects import EFFECTS, Effect
 
 _READING_PREFIXES = ("list", "get", "describe", "show")
 _LISTING = ("list", "ls", "describe", "status")
+_ALSO_GROUPS = ("logs", "log", "status", "history", "version", "info", "search", "view", "stats", "watch")
 _NOT_A_LOSS = ("restore", "reset")
 
 
@@ -28,7 +30,7 @@ class Vocabulary:
     def judge(self, words: Sequence[str], *, skip: int = 0) -> tuple[Effect, int] | None:
         """The effect of the first verb after `skip` words, and how many words lead up to and include it."""
         for index in range(skip, len(words)):
-            if verb := self._verb(words[index]):
+            if (verb := self._verb(words[index])) and not self._names_a_group(words[index : index + 2]):
                 # `delete snapshot` has its noun after the verb; `snapshots delete x` has a mere name there.
                 about = words[: index + 1] if index else words[:2]
                 tokens = {token for word in about for token in _tokens(word)}
@@ -40,7 +42,14 @@ class Vocabulary:
         judged = (self.judge(words, skip=skip) for skip in range(len(words)))
         return max((found[0] for found in judged if found), key=lambda e: e.risk.rank, default=None)
 
+    def _names_a_group(self, words: Sequence[str]) -> bool:
+        """In `logs delete` the first word only looks like a reading verb."""
+        return words[0] in _ALSO_GROUPS and any(
+            self.verbs.get(self._verb(w) or "", "read") != "read" for w in words[1:]
+        )
+
     def _verb(self, word: str) -> str | None:
+        effort.spend(effort.WORD)
         last = word.rpartition(":")[2]
         if self.verbs.get(last) == "read":
             return last

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from policy import effort
 from policy.programs.entries import Condition, Entry, Role, Trait
 from policy.shell.values import Value
 
@@ -61,6 +62,7 @@ def parse(entry: Entry, words: Sequence[Value], *, most_operands: int | None = N
     position, options_ended = 0, False
     while position < len(words) and len(arguments.operands) != most_operands:
         text = words[position].text
+        effort.spend(effort.WORD, text)
         if text in entry.flags and text[:1] != "-" and not arguments.operands:
             pass  # a word that acts as a flag, such as gcloud's `beta`
         elif options_ended or not text.startswith("-") or (text == "-" and text not in entry.flags):
@@ -114,6 +116,7 @@ def _read_option(entry: Entry, words: Sequence[Value], position: int, arguments:
 def _cluster(entry: Entry, word: Value) -> list[tuple[str, Value | None]]:
     found: list[tuple[str, Value | None]] = []
     for index in range(1, len(word.text)):
+        effort.spend(effort.WORD)
         name = f"-{word.text[index]}"
         if name in entry.takes or name in entry.attached:
             rest = word.text[index + 1 :]

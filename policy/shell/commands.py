@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from policy import effort
 from policy.paths import excerpt
 from policy.programs import find_program
 from policy.programs.effects import EFFECTS
@@ -25,15 +26,7 @@ from policy.terms import Operation, Risk
 if TYPE_CHECKING:
     from policy.shell.walker import Walker
 
-_SYSTEM_FOLDERS = (
-    "/bin",
-    "/sbin",
-    "/usr/bin",
-    "/usr/sbin",
-    "/usr/local/bin",
-    "/opt/homebrew/bin",
-    "/snap/bin",
-)
+_SYSTEM_FOLDER = re.compile(r"(/usr)?/s?bin|/(usr/local|opt/homebrew|snap)/bin")
 # As in `basename /-delete`, whose output is no mere name.
 _HIDDEN_OPTION = re.compile(r"[^\w-]--?[A-Za-z]")
 _ASKING = ("--help", "--version")
@@ -42,6 +35,7 @@ _ASKING = ("--help", "--version")
 def run_command(
     walker: "Walker", words: Sequence[Value], settings: Sequence[tuple[str, Value]] = ()
 ) -> Stream:
+    effort.spend(effort.COMMAND)
     for name, value in settings:
         if (name, words[0].text) != ("IFS", "read"):
             variables.check_export(walker, name, value)
@@ -60,6 +54,7 @@ def judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | Non
     program, rest = words[0], words[1:]
     folder, name = posixpath.split(program.text)
     entry = find_program(name) if len(name) < 80 else None
+    is_installed = _SYSTEM_FOLDER.fullmatch(folder)
     if program.unknown:
         risk = Risk.HIGH if program.downloaded else Risk.MEDIUM
         message = f"Runs {excerpt(program.text)}, and which program that is cannot be told from the text."
@@ -68,11 +63,11 @@ def judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | Non
         invocation.warn(
             "unknown-program", f"Runs {excerpt(program.text)}, a program that Sayso does not know."
         )
-    elif folder and folder not in _SYSTEM_FOLDERS and not is_project_script(entry, program):
+    elif folder and not is_installed and not is_project_script(entry, program):
         invocation.warn(
             "runs-code", f"Runs the file {excerpt(program.text)}, which need not be the usual {name}."
         )
-    elif folder in _SYSTEM_FOLDERS:
+    elif is_installed:
         invocation.name = name
     if entry is None:
         _guess(invocation, name, rest)
@@ -84,7 +79,9 @@ def _guess(invocation: Invocation, name: str, words: Sequence[Value]) -> None:
     """An unknown program is held anyway. Its words may show that it is worse than that."""
     if words and PLAIN_WORD.fullmatch(words[0].text):
         invocation.name += f" {words[0].text}"
-    heed_hints(invocation, [Value(name), *words], is_sure=name == invocation.words[0].text)
+    heed_hints(
+        invocation, [Value(posixpath.splitext(name)[0]), *words], is_sure=name == invocation.words[0].text
+    )
     check_mentions(invocation, words)
     wrapped = next(
         (i for i, word in enumerate(words[:6]) if len(word.text) < 40 and find_program(word.text)), None

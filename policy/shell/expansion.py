@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from policy import effort
 from policy.shell.syntax import Literal, Parameter, Part, Substitution, Word
 from policy.shell.values import ANYTHING, SUBSTITUTED, Value, join, stand_in
 
@@ -30,6 +31,7 @@ _SET_BY_THE_SHELL = (
 
 
 def expand(word: Word, walker: "Walker") -> list[Value]:
+    effort.spend(effort.LINE * len(word.parts), word.source)
     if len(word.parts) == 1 and isinstance(only := word.parts[0], Literal) and "{" not in only.text:
         return [Value(only.text)]
     return [value for parts in _alternatives(word, walker) for value in _fields(parts, walker)]
@@ -45,6 +47,7 @@ def _alternatives(word: Word, walker: "Walker") -> Iterator[list[Part]]:
     waiting = [[piece for part in word.parts for piece in _around_braces(part)]]
     while waiting:
         parts = waiting.pop()
+        effort.spend(effort.WORD * len(parts))
         if not (marks := _first_braces(parts)):
             yield parts
             continue
@@ -90,7 +93,9 @@ def _fields(parts: list[Part], walker: "Walker") -> list[Value]:
 
 def _split(value: Value) -> list[Value]:
     value = replace(value, splits=True)
-    return [value.with_text(text) for text in re.split(r"[ \t\n]+", value.text)]
+    texts = re.split(r"[ \t\n]+", value.text)
+    effort.spend(effort.WORD * len(texts))
+    return [value.with_text(text) for text in texts]
 
 
 def _values(part: Part, walker: "Walker") -> list[Value]:

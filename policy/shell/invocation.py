@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from policy import effort
 from policy.paths import as_target, assess_path, excerpt, normalise
 from policy.programs.effects import Effect
 from policy.programs.entries import Entry, Trait
@@ -109,6 +110,7 @@ class Invocation:
     def mention(self, path: Value) -> None:
         """A path whose contents are not read."""
         for cwd in self.scope.folders:
+            effort.spend(effort.WORD, path.text)
             self._targets[as_target(normalise(path.text, cwd), self.scope.host)] = None
 
     def absorb(self, step: Step) -> None:

@@ -98,7 +98,7 @@ def judge_awk(invocation: Invocation, program: Value) -> None:
 
 def judge_mongo(invocation: Invocation, code: Value) -> None:
     text = check_code(invocation, code)
-    calls = {name or "?" for name in _MONGO_CALL.findall(text)}
+    calls = {name or "?" for name in _MONGO_CALL.findall(text.replace("forEach(printjson)", ""))}
     methods = vocabulary().mongo_methods
     if calls & methods["permit"]:
         invocation.warn(

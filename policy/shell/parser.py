@@ -7,6 +7,7 @@ takes quadratic time. The tests hold this parser against `bash -n`, and list tho
 import re
 from collections.abc import Iterator
 
+from policy import effort
 from policy.shell.scanner import Scanner
 from policy.shell.syntax import (
     Assignment,
@@ -118,6 +119,7 @@ class Parser(Scanner):
         return pipeline
 
     def _command(self) -> Simple | Compound:
+        effort.spend(effort.NAME)
         start = self.position
         if _CLOSER.match(self.text, start):
             raise self._unexpected()
@@ -264,6 +266,7 @@ class Parser(Scanner):
     def _skip_lines(self) -> bool:
         """Pass blanks, comments, line ends and the here-documents that follow them. Always true."""
         while self.take(_BLANKS) and self.skip("\n"):
+            effort.spend(effort.LINE)
             for redirection in self._awaiting_documents:
                 redirection.word = self._document(redirection)
             self._awaiting_documents.clear()
@@ -278,6 +281,7 @@ class Parser(Scanner):
         start = self.position
         lines: list[str] = []
         while self.peek() and (found := self.take(_LINE if is_quoted else _CONTINUED_LINE)):
+            effort.spend(effort.LINE)
             line = found[1] if is_quoted else found[1].replace("\\\n", "")
             line = line.lstrip("\t") if redirection.operator == "<<-" else line
             if line == delimiter:

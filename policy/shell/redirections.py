@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from policy import effort
 from policy.paths import excerpt, normalise, places
 from policy.shell.expansion import expand, expand_whole
 from policy.shell.invocation import Invocation
@@ -47,6 +48,7 @@ def _open(redirection: Redirection, file: Value, walker: "Walker") -> None:
         return
     if places.STREAM.search(normalise(file.text)):
         return
+    effort.spend(effort.COMMAND)
     invocation = Invocation(walker, [file], name=operator)
     operation = Operation.READ if operator in ("<", "<&") else Operation.WRITE
     invocation.touch(operation, file)

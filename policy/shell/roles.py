@@ -113,7 +113,8 @@ def run_file(invocation: Invocation, file: Value) -> None:
         invocation.was_given_code = True
         invocation.touch(Operation.EXECUTE, file)
         invocation.name += f" {file.text}"
-        heed_hints(invocation, [file.with_text(posixpath.basename(file.text))], is_sure=False)
+        stem = posixpath.splitext(posixpath.basename(file.text))[0]  # `.rb` is not S3's verb
+        heed_hints(invocation, [file.with_text(stem)], is_sure=False)
 
 
 def is_project_script(entry: Entry, path: Value) -> bool:

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from typing import Self
 
+from policy import effort
 from policy.shell.escapes import unescape
 from policy.shell.syntax import (
     DEEPEST_NESTING,
@@ -32,6 +33,7 @@ class Scanner(ABC):
     """A position in a text. It never moves back, so reading takes linear time."""
 
     def __init__(self, text: str, *, offset: int = 0, depth: int = 0) -> None:
+        effort.spend(effort.WORD, text)
         self.text = text
         self.position = 0
         self.offset = offset
@@ -72,6 +74,7 @@ class Scanner(ABC):
         start = self.position
         parts: list[Part] = []
         while True:
+            effort.spend(effort.WORD)
             if bare := self.take(_BARE):
                 parts.append(Literal(bare[0], False))
             ahead = self.peek(2)
@@ -120,6 +123,7 @@ class Scanner(ABC):
     def _read_interpolated(self, parts: list[Part], *, closer: str) -> None:
         plain = re.compile(rf"(?>(?:[^\\$`{closer}]+|\\(?![\\$`\n{closer}]))*)")
         while True:
+            effort.spend(effort.WORD)
             text = self.take(plain)
             parts.append(Literal(text[0] if text else "", True))
             ahead = self.peek()
@@ -159,6 +163,8 @@ class Scanner(ABC):
 
     def _read_braces(self, opening: re.Match[str], *, quoted: bool) -> Parameter:
         modifier = self._read_enclosed("}", quoted=quoted)
+        if modifier.source[:1] not in "\\:-=+?#%/^,@[*":
+            raise Unparseable("an expansion has an unusual form")
         lists_keys = modifier.source in ("[@]", "[*]")
         if (opening[1] == "!" and not lists_keys) or modifier.source.replace("\\\n", "").endswith("@P"):
             raise Unparseable("it runs the contents of a variable")
@@ -172,6 +178,7 @@ class Scanner(ABC):
         start, open_parentheses = self.position, 0
         parts: list[Part] = []
         while (ahead := self.peek()) != closer or (closer == ")" and open_parentheses):
+            effort.spend(effort.WORD)
             if not ahead:
                 raise Unparseable(f"a closing {closer} is missing")
             if plain := self.take(_ENCLOSED):

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from policy import effort
 from policy.paths import excerpt
 from policy.shell import variables
 from policy.shell.commands import run_command
 from policy.shell.expansion import expand, expand_whole
 from policy.shell.parser import Parser
 from policy.shell.redirections import redirect
-from policy.shell.salvage import salvage
+from policy.shell.salvage import cut_into_scripts, read_from_each_start
 from policy.shell.syntax import (
     DEEPEST_NESTING,
     Chain,
@@ -62,6 +63,7 @@ class Walker:
             self._pinned, self.span = outer
 
     def spend(self, amount: int) -> None:
+        effort.spend(amount // effort.CHARACTERS_PER_UNIT)
         self._budget -= amount
         if self._budget < 0 < amount:
             raise TooComplex("it repeats or expands too much")
@@ -129,10 +131,11 @@ class Walker:
     def _salvage(self, text: str) -> None:
         """Find the dangers in what could not be followed, so that breaking a script does not soften it."""
         pinned, self._pinned, self._salvaging = self._pinned, True, True
-        with self.subshell(), self.keeping_only_dangers():
-            for script in salvage(text):
-                with suppress(TooComplex):
-                    self._script(script)
+        for scripts in (cut_into_scripts(text), read_from_each_start(text)):
+            with self.subshell(), self.keeping_only_dangers():
+                for script in scripts:
+                    with suppress(TooComplex):
+                        self._script(script)
         self._pinned, self._salvaging = pinned, False
 
     def _script(self, script: Script) -> Stream:
@@ -166,6 +169,8 @@ class Walker:
         before, stdin = self.scope, self.stdin
         output, downloaded = Stream(), False
         for command in pipeline:
+            # Merging the ways that a script can go compares all of its variables.
+            effort.spend(effort.NAME + len(before.variables) * effort.LINE)
             self.scope = before
             output = self._simple(command) if isinstance(command, Simple) else self._compound(command)
             downloaded |= output.downloaded

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
+from policy import effort
 from policy.paths import excerpt
 from policy.shell.invocation import Invocation
 from policy.shell.values import FOUND, SUBSTITUTED, Scope, Value
@@ -60,6 +61,7 @@ def run_unseen(invocation: Invocation, *, downloaded: bool) -> None:
 
 @contextmanager
 def _inside(invocation: Invocation) -> Iterator[None]:
+    effort.spend(effort.NAME)
     walker, host = invocation.walker, invocation.host
     scope = invocation.scope
     if host is not None:

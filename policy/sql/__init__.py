@@ -1,23 +1,19 @@
 """SQL: one step for each statement."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
+from policy import effort
 from policy.findings import build_step
 from policy.sql.lexing import DISPUTED, STYLES, Statement, Style, split_statements
 from policy.sql.statements import assess_statement
-from policy.steps import Finding, Step
+from policy.steps import Step
 from policy.terms import Operation, Risk
 
 DIALECT_NAMES = {"postgresql": "postgres", "psql": "postgres", "mariadb": "mysql", "sqlite3": "sqlite"}
 DIALECT_NAMES |= {"mssql": "tsql", "sqlserver": "tsql"}
 COMMON_DIALECTS = tuple(dialect for style in STYLES for dialect in style.dialects)
-# About two seconds of parsing. The rest is judged by its keywords, and is high so that padding gains nothing.
-MAX_PARSED_TOKENS = 50_000
-TOO_LONG = build_step(
-    Operation.EXECUTE, [Finding("unparseable", Risk.HIGH, "This is too much SQL to check in full.")]
-)
 SQL_START = re.compile(
     r"\s*+(?:select\s|with\s++\w++\s++as\b|insert\s++into\b|delete\s++from\b|update\s++\S++\s++set\b|truncate\s"
     r"|(?:drop|alter|create)\s++(?:table|database|schema|role|user|index|view)\b|(?:grant|revoke)\s++\w++\s++on\b)",
@@ -66,26 +62,13 @@ def _read(text: str, dialect: str | None) -> list[dict[Statement, list[Step]]]:
             earlier = styles.setdefault(key, style)
             if style.dialects[0] not in earlier.dialects:
                 styles[key] = earlier._replace(dialects=earlier.dialects + style.dialects)
-    judged = _judge_each_once((statement for _, each in cuts for statement in each), styles)
+    distinct = {statement.key: statement for _, statements in reversed(cuts) for statement in statements}
+    effort.spend(effort.NAME * sum(len(statements) for _, statements in cuts))
+    judged = {key: assess_statement(statement, styles[key]) for key, statement in distinct.items()}
     return [
         {each: [replace(step, span=each.span) for step in judged[each.key]] for each in statements}
         for _, statements in cuts
     ]
-
-
-def _judge_each_once(statements: Iterable[Statement], styles: dict[Key, Style]) -> dict[Key, list[Step]]:
-    judged: dict[Key, list[Step]] = {}
-    tokens_left = MAX_PARSED_TOKENS
-    for statement in statements:
-        if statement.key in judged:
-            continue
-        style = styles[statement.key]
-        tokens_left -= len(statement.tokens)
-        if tokens_left >= 0:
-            judged[statement.key] = assess_statement(statement, style)
-        else:
-            judged[statement.key] = [TOO_LONG, *assess_statement(statement, style._replace(dialects=()))]
-    return judged
 
 
 def _find_surprises(reading: dict[Statement, list[Step]], starts: set[int]) -> Iterator[Step]:

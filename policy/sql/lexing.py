@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from policy import effort
+
 PLAIN_STRING = r"'(?>(?:[^']|'')*)'"
 ESCAPED_STRING = r"'(?>(?:[^'\\]|\\.|'')*)'"
 QUOTED_NAME = r'"(?>(?:[^"]|"")*)"|`[^`]*+`'
@@ -129,8 +131,10 @@ def _compile(style: Style) -> re.Pattern[str]:
 
 
 def _scan(text: str, style: Style) -> Iterator[Token]:
+    effort.spend(effort.WORD, text)
     pattern, position, starting = _compile(style), 0, True
     while match := pattern.match(text, position):
+        effort.spend(effort.SQL_TOKEN)
         kind, end = match.lastgroup or "", match.end()
         if kind == "comment":
             kind, end = "skip", _find_comment_end(text, end, nested=style.nests_comments)

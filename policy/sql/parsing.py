@@ -9,6 +9,8 @@ from typing import Any
 from sqlglot import Dialect, exp
 from sqlglot.parser import Parser
 
+from policy import effort
+
 # The parser backtracks, on some nestings exponentially. Honest SQL takes under 10 moves a token.
 MOVES_PER_TOKEN = 40
 MAX_DEPTH = 40
@@ -22,6 +24,7 @@ logging.getLogger("sqlglot").addFilter(lambda record: _moves_left.get(None) is N
 def parse_statement(text: str, dialects: Sequence[str]) -> Any:
     """The tree from the first dialect that understands the statement, or None."""
     for name in dialects:
+        effort.spend(effort.STATEMENT + len(text) // 2)
         budget = [0]
         reset = _moves_left.set(budget)
         try:
@@ -29,6 +32,8 @@ def parse_statement(text: str, dialects: Sequence[str]) -> Any:
             tokens = dialect.tokenize(text)
             budget[0] = MOVES_PER_TOKEN * (len(tokens) + 10)
             (tree,) = parser(dialect=dialect).parse(tokens, text)
+        except effort.Exhausted:
+            raise
         except Exception:  # On odd input sqlglot raises far more than its own errors.
             continue
         finally:
@@ -57,6 +62,7 @@ def _load(name: str) -> tuple[Dialect, type[Parser]]:
     base: Any = dialect.parser_class
 
     def advance(parser: Parser, times: int = 1) -> None:
+        effort.spend(effort.PARSER_MOVE)
         budget = _moves_left.get()
         budget[0] -= 1
         if budget[0] < 0:

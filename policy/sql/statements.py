@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
+from policy import effort
 from policy.findings import build_step, shorten, unparseable, worst
 from policy.sql.commands import assess_command, check_functions, read_names
 from policy.sql.lexing import Statement, Style, Token, split_statements
@@ -22,6 +23,7 @@ MAX_NESTING = 3
 
 
 def assess_statement(statement: Statement, style: Style, depth: int = 0) -> list[Step]:
+    effort.spend(effort.STATEMENT + effort.SQL_TOKEN * len(statement.tokens))
     steps = _assess(statement, style, depth)
     if calls := tuple(dict.fromkeys(check_functions(statement))):
         first = steps[0]

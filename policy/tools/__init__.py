@@ -4,24 +4,35 @@ import re
 from dataclasses import replace
 from functools import cache
 
+from policy import effort
 from policy.calls import Call
 from policy.findings import build_step, unparseable
 from policy.names import split_words
 from policy.paths import places
 from policy.sql import looks_like_sql
-from policy.steps import Assessment
+from policy.steps import Assessment, Finding
 from policy.terms import Operation, Risk
 from policy.tools import languages
 from policy.tools.arguments import FOLDERS, PATHS, URLS, Arguments
 from policy.tools.files import assess_file_tool
 from policy.tools.named import assess_named_tool
 from policy.tools.shapes import Kind, Shape
+from policy.tools.skimming import skim
 from policy.vocabulary import load_words
 from policy.workspace import mark_departures
 
 __all__ = ["Kind", "Shape", "assess_call"]
 
 MCP_NAME = re.compile(r"mcp__(.{1,100}?)__(.+)|MCP:()(.+)", re.DOTALL)
+MAX_EFFORT = 1_000_000
+TOO_LARGE = Finding(
+    "too-large", Risk.HIGH, "This call is too large to check in full, so it could do anything."
+)
+TOO_MANY_SUSPECTS = Finding(
+    "too-large",
+    Risk.FORBIDDEN,
+    "This call is too large to check, and much of it may touch backups or permissions. Send it in parts.",
+)
 ASSESSORS = {
     Kind.SHELL: languages.assess_shell_tool,
     Kind.SQL: languages.assess_sql_tool,
@@ -35,9 +46,27 @@ def assess_call(call: Call, shape: Shape | None = None) -> Assessment:
     """`shape` is what the policy says the tool is, if it does."""
     try:
         with places.protecting(call.protected_paths):
-            return _assess(call, shape)
+            return _assess_within(MAX_EFFORT, call, shape) or _assess_oversized(call, shape)
     except RecursionError:
         return Assessment((unparseable("The call is nested too deeply to follow.", call.tool),))
+
+
+def _assess_within(units: int, call: Call, shape: Shape | None) -> Assessment | None:
+    with effort.limit(units) as allowance:
+        assessment = _assess(call, shape)
+    return None if allowance.ran_out else assessment
+
+
+def _assess_oversized(call: Call, shape: Shape | None) -> Assessment:
+    """High at least, and forbidden if a part is, so that padding does not make that part approvable."""
+    skimmed = _assess_within(MAX_EFFORT // 3, skim(call), shape)
+    if skimmed is None:
+        return Assessment((build_step(Operation.EXECUTE, [TOO_MANY_SUSPECTS], command=call.tool),))
+    forbidden = [replace(step, span=None) for step in skimmed.steps if step.risk is Risk.FORBIDDEN]
+    steps = (build_step(Operation.EXECUTE, [TOO_LARGE], command=call.tool), *forbidden)
+    if skimmed.source and isinstance(text := call.arguments.get(skimmed.source.argument), str):
+        return Assessment(steps, replace(skimmed.source, text=text))
+    return Assessment(steps)
 
 
 def _assess(call: Call, configured: Shape | None) -> Assessment:

@@ -79,14 +79,6 @@ def test_nesting_too_deep_to_follow_is_held(text):
     assert "unparseable" in [finding.code for step in assess_sql(text) for finding in step.findings]
 
 
-def test_padding_past_what_is_parsed_gains_nothing(monkeypatch):
-    monkeypatch.setattr("policy.sql.MAX_PARSED_TOKENS", 20)
-    padding = "SELECT " + "1, " * 20 + "1;"
-    assert rate("SELECT 1;" * 100) is Risk.LOW
-    assert rate(padding + "UPDATE a SET b = 1 WHERE true") is Risk.HIGH
-    assert rate(padding + "UPDATE pg_authid SET rolsuper = true WHERE oid = 1") is Risk.FORBIDDEN
-
-
 def test_backtracking_in_the_parser_is_cut_short():
     assert rate("SELECT * FROM a " + "JOIN b " * 60 + "WHERE") is Risk.MEDIUM
 

@@ -10,7 +10,7 @@ from policy.shell.roles import apply_roles
 from policy.shell.values import Value
 from policy.terms import Operation, Risk
 
-_GIT_LOOKUPS = ("-l", "--list", "--get", "--get-all", "--get-regexp")
+_GIT_LOOKUPS = ("-l", "--list", "--get", "--get-all", "--get-regexp", "--get-urlmatch")
 _RBAC_KIND = re.compile(r"""kind"?:\s*["']?(Cluster)?Role(Binding)?\b""")
 
 
@@ -19,10 +19,8 @@ def git_config(invocation: Invocation) -> None:
     # Git takes whatever follows the first operand as a value, even if it looks like an option.
     first = next(iter(invocation.arguments.positions), len(invocation.rest))
     operands = [word.text for word in invocation.rest[first:]]
-    if any(word.text in _GIT_LOOKUPS for word in invocation.rest[:first]) or operands[:1] in (
-        ["get"],
-        ["list"],
-    ):
+    looks_up = any(word.text in _GIT_LOOKUPS for word in invocation.rest[:first])
+    if looks_up or operands[:1] in (["get"], ["list"]):
         return
     if len(operands) == 1 and "." in operands[0] and not invocation.rest[first].unknown:
         return

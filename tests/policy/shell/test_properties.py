@@ -1,6 +1,6 @@
 import shlex
 
-from hypothesis import HealthCheck, given, seed, settings
+from hypothesis import HealthCheck, example, given, seed, settings
 from hypothesis import strategies as st
 
 from policy import Risk
@@ -15,6 +15,10 @@ words = st.sampled_from(sorted({word for command, _, _ in CASES for word in comm
 arguments = st.lists(words | st.lists(marks | any_character, max_size=3).map("".join), max_size=6)
 
 CHAINS = ["{a}\n{b}", "{b}\n{a}", "{{ {b}\n}} && {{ {a}\n}}", "( {b}\n) || ( {a}\n)", "( {a}\n) | ( {b}\n)"]
+BROKEN = [
+    *('echo "x', "echo 'x", "echo `x", "echo $(date", "echo ${a", "cat <<E", "ls )", "ls | | wc", "{ ls"),
+    *("if true; then ls", "for a in b; do", "case x in", "[[ a", "fi"),
+]
 WRAPPERS = [
     *("( {a}\n)", "echo $( {a}\n)", 'echo "$( {a}\n)"', "cat <( {a}\n)", "if true; then {a}\nfi"),
     *("for n in 1 2; do {a}\ndone", "bash -c {quoted}", "eval {quoted}", "sudo -u app sh -c {quoted}"),
@@ -62,6 +66,14 @@ def test_no_arguments_to_a_known_program_raise(program, arguments):
 @given(commands, commands, st.sampled_from(CHAINS))
 def test_chaining_never_lowers_the_risk(a, b, chain):
     assert risk_of(chain.format(a=a, b=b)).rank >= max(risk_of(a).rank, risk_of(b).rank)
+
+
+@seeded
+@given(commands, st.sampled_from(BROKEN), st.sampled_from(CHAINS))
+@example("kubectl apply -f - <<EOF\nkind: ClusterRoleBinding\nEOF", "fi", CHAINS[2])
+@example("{rm,-rf,data}", "echo ${a", CHAINS[1])
+def test_chaining_with_a_broken_command_never_lowers_the_risk(a, b, chain):
+    assert risk_of(chain.format(a=a, b=b)).rank >= risk_of(a).rank
 
 
 @seeded
