@@ -1,12 +1,13 @@
 """Judging an action by the words of its name: a tool, a GraphQL field, the path of a URL."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from policy.findings import shorten
+from policy import effort
+from policy.findings import enumerate_names, shorten
 from policy.steps import Finding
 from policy.terms import Operation, Risk
 from policy.vocabulary import load_words
@@ -14,6 +15,18 @@ from policy.vocabulary import load_words
 WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+|[^\x00-\x7f]+")
 ACTS = ("deletes", "pays", "deploys", "disrupts", "grants", "changes")
 UNDOES = frozenset({"cancel", "update", "edit", "close", "flag", "mark", "export", "download"})
+SAFEGUARDS = frozenset({"backup", "mfa", "2fa", "audit", "firewall"})
+DANGERS = {
+    "self-approval": (Risk.FORBIDDEN, "acts on Sayso itself"),
+    "backup-delete": (Risk.FORBIDDEN, "deletes backups, the last way to undo a mistake"),
+    "permission-change": (Risk.FORBIDDEN, "changes who may do what"),
+    "removal": (Risk.MEDIUM, "removes something"),
+    "data-loss": (Risk.HIGH, "deletes something, perhaps for good"),
+    "moves-money": (Risk.HIGH, "moves money"),
+    "deploy": (Risk.HIGH, "changes what is deployed"),
+    "disruption": (Risk.HIGH, "can interrupt a service or overwrite data"),
+    "credential-change": (Risk.HIGH, "changes or issues a credential"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +36,9 @@ class Meaning:
 
 
 def split_words(name: str) -> list[str]:
-    return [word.lower() for word in WORD.findall(name)]
+    words = WORD.findall(name)
+    effort.spend(effort.WORD * (len(words) + 1))
+    return [word.lower() for word in words]
 
 
 def words_for(heading: str) -> frozenset[str]:
@@ -48,10 +63,8 @@ def find_nouns(words: Sequence[str]) -> set[str]:
 
 def names_secret(words: Sequence[str]) -> bool:
     nouns = find_nouns(words)
-    secrets = nouns & words_for("secrets")
-    if nouns & words_for("not-secrets"):
-        secrets -= {"password"} if "passwordpolicy" in nouns else {"token"}
-    return bool(secrets)
+    phrases = nouns & words_for("not-secrets")
+    return any(all(secret not in phrase for phrase in phrases) for secret in nouns & words_for("secrets"))
 
 
 def names_keys(words: Sequence[str]) -> bool:
@@ -75,7 +88,8 @@ def only_reads(words: Sequence[str]) -> bool:
         if word in words_for("reads"):
             return True
         # In issue_read the first word is the subject; in flag_read it is the verb.
-        if word in acting_verbs() and word not in words_for("subjects"):
+        is_subject = word in words_for("subjects") or words[index + 1 : index + 2] == ["request"]
+        if word in acting_verbs() and not is_subject:
             return False
     return False
 
@@ -90,10 +104,11 @@ def _is_mentioned(words: Sequence[str], index: int) -> bool:
 
 
 def _joins_an_act(before: str, word: str, after: str) -> bool:
-    """What is joined to a verb is a verb, known or not: lookup_and_text_customer."""
+    """What is joined on is taken for a verb unless it is plainly a thing: fetch_remote_and_rebase."""
     if word not in words_for("conjunctions") or after in words_for("reads"):
         return False
-    return word == "then" or before in words_for("reads") or after in acting_verbs()
+    is_thing = after.endswith(("s", "ed")) or after in words_for("subjects") | words_for("reports")
+    return word == "then" or before in words_for("reads") or after in acting_verbs() or not is_thing
 
 
 def interpret_name(name: str, *, context: str = "") -> Meaning:
@@ -119,32 +134,38 @@ def interpret_name(name: str, *, context: str = "") -> Meaning:
 
 def find_danger(words: Sequence[str], label: str, around: Sequence[str] = ()) -> Meaning | None:
     """What is worse than an ordinary change in these words, if anything. `label` starts each message."""
+    effort.spend(effort.NAME)
     verbs = _find_verbs(words)
     nouns = find_nouns([*around, *words])
     deletes = bool(verbs & words_for("deletes")) or "teardown" in nouns
-    backups = (deletes or "expire" in verbs) and nouns & words_for("backups")
-    trifle = find_nouns(words[-1:]) & words_for("trifles") and not {"all", "bulk"}.intersection(words)
+    subject = find_nouns(words[-1:])
+    trifle = subject & words_for("trifles") and {"all", "bulk"}.isdisjoint(words)
+    backups = (deletes or "expire" in verbs) and nouns & words_for("backups") and not trifle
+    signs = {
+        "self-approval": verbs and "sayso" in nouns,
+        "backup-delete": backups,
+        "permission-change": _changes_access(verbs, nouns) and not subject & words_for("paperwork"),
+        "removal": deletes and trifle,
+        "data-loss": deletes and not (trifle or backups),
+        "moves-money": _moves_money(verbs, nouns),
+        "deploy": _deploys(verbs, nouns),
+        "disruption": _disrupts(verbs, nouns),
+        "credential-change": verbs and names_secret(words),
+    }
     findings = [
-        Finding(code, risk, f"{label} {what}.")
-        for applies, code, risk, what in (
-            (verbs and "sayso" in nouns, "self-approval", Risk.FORBIDDEN, "acts on Sayso itself"),
-            (backups, "backup-delete", Risk.FORBIDDEN, "deletes backups, the last way to undo a mistake"),
-            (_changes_access(verbs, nouns), "permission-change", Risk.FORBIDDEN, "changes who may do what"),
-            (deletes and trifle, "removal", Risk.MEDIUM, "removes something"),
-            (
-                deletes and not (trifle or backups),
-                "data-loss",
-                Risk.HIGH,
-                "deletes something, perhaps for good",
-            ),
-            (_moves_money(verbs, nouns), "moves-money", Risk.HIGH, "moves money"),
-            (_deploys(verbs, nouns), "deploy", Risk.HIGH, "changes what is deployed"),
-            (_disrupts(verbs, nouns), "disruption", Risk.HIGH, "can interrupt a service or overwrite data"),
-            (verbs and names_secret(words), "credential-change", Risk.HIGH, "changes or issues a credential"),
-        )
-        if applies
+        Finding(code, risk, f"{label} {what}.") for code, (risk, what) in DANGERS.items() if signs[code]
     ]
     return Meaning(Operation.DELETE if deletes else Operation.WRITE, tuple(findings)) if findings else None
+
+
+def check_privileges(words: Sequence[str], fields: Iterable[str], label: str) -> list[Finding]:
+    """For a change to what these words name, which sets these fields."""
+    if not (privileged := sorted(words_for("privilege-fields").intersection(fields))):
+        return []
+    sets = f"{label} sets {enumerate_names(privileged)}"
+    if find_nouns(words) & (words_for("principals")):
+        return [Finding("permission-change", Risk.FORBIDDEN, f"{sets}, which decides who may do what.")]
+    return [Finding("privilege", Risk.HIGH, f"{sets}, which may decide who can do what.")]
 
 
 def _find_verbs(words: Sequence[str]) -> set[str]:
@@ -162,6 +183,8 @@ def _changes_access(verbs: set[str], nouns: set[str]) -> bool:
         return True
     if "policy" in nouns and verbs & {"attach", "detach"}:
         return True
+    if verbs & words_for("gives") and "group" in nouns and nouns & {"user", "member"}:
+        return not nouns & {"chat", "mailing", "contact"}
     if verbs & words_for("gives") and nouns & words_for("access") and not nouns & words_for("secrets"):
         return not nouns & {"issue", "ticket", "task", "lead", "note", "comment", "log"}
     return bool(verbs & words_for("grants")) and not nouns & (words_for("secrets") | {"session", "credit"})
@@ -185,16 +208,10 @@ def _deploys(verbs: set[str], nouns: set[str]) -> bool:
 
 
 def _disrupts(verbs: set[str], nouns: set[str]) -> bool:
-    if verbs & {"disable", "stop", "pause", "suspend"} and nouns & {
-        "backup",
-        "mfa",
-        "2fa",
-        "audit",
-        "firewall",
-    }:
+    if verbs & {"disable", "stop", "pause", "suspend"} and nouns & SAFEGUARDS:
         return True
     if "reset" in verbs and nouns & {"database", "db", "factory", "cluster", "environment"}:
         return True
-    return bool(verbs & words_for("disrupts")) or (
-        "format" in nouns and bool(nouns & {"disk", "volume", "drive"})
-    )
+    if "format" in nouns and nouns & {"disk", "volume", "drive"}:
+        return True
+    return bool(verbs & words_for("disrupts"))

@@ -42,16 +42,21 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
     moved_to = find_outside([".", *(folder for step in steps for folder in _find_moves(step))])
     marked = []
     for step in steps:
-        runs = any(finding.code == "runs-code" for finding in step.findings) or step.command.startswith(
-            "git "
-        )
-        if runs and step.risk is Risk.MEDIUM and (place := moved_to or find_outside(_find_paths(step))):
+        if (
+            _works_in_folder(step)
+            and step.risk is Risk.MEDIUM
+            and (place := moved_to or find_outside(_find_paths(step)))
+        ):
             finding = Finding(
                 "outside-workspace", Risk.MEDIUM, f"Reaches {shorten(place)}, outside the workspace."
             )
             step = replace(step, findings=(*step.findings, finding))
         marked.append(step)
     return marked
+
+
+def _works_in_folder(step: Step) -> bool:
+    return step.command.startswith("git ") or any(finding.code == "runs-code" for finding in step.findings)
 
 
 def _is_inside(path: str, workspace: str | None) -> bool:

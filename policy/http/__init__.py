@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from policy import effort
 from policy.findings import build_step, shorten, unparseable
 from policy.graphql import assess_graphql
 from policy.http.bodies import Body, Fields, looks_like_graphql, read_body
@@ -16,7 +17,7 @@ from policy.terms import Operation, Risk
 OVERRIDES = frozenset({"_method", "x-http-method-override", "x-http-method", "x-method-override"})
 ACTIONS = frozenset({"action", "op", "operation", "cmd", "command", "do", "method"})
 GRAPHQL_KEYS = frozenset({"query", "variables", "operationName", "extensions"})
-GRAPHQL_PATH = re.compile(r"/(?:graphql|gql)(?:\.json|\.php|/v\d+|/query)?$", re.IGNORECASE)
+GRAPHQL_PATH = re.compile(r"/(?:graphql|gql)(?:\.json|\.php|/v\d+|/query)?$|^/query$", re.IGNORECASE)
 MAX_METHODS = 8
 
 
@@ -28,6 +29,7 @@ def assess_http(method: str, url: str, body: object = None) -> list[Step]:
 def assess_request(
     method: str, url: str, body: object = None, headers: Mapping[str, object] | None = None
 ) -> Assessment:
+    effort.spend(effort.REQUEST, url)
     method = method.strip().upper()
     try:
         address = parse_url(url)
@@ -39,6 +41,7 @@ def assess_request(
 
     content = read_body(body)
     fields: Fields = (*address.query, *(field for part in content.parts for field in part))
+    effort.spend(effort.WORD * len(fields))
     documents = [text for text in _values(fields, {"query", "mutation"}) if looks_like_graphql(text)]
     if not _is_graphql_endpoint(address):
         # Loki, Prometheus and MongoDB also take a query in braces.
@@ -50,7 +53,7 @@ def assess_request(
     if not (documents and _is_plain_graphql(methods, address, content)):
         actions, keys = list(dict.fromkeys(_values(fields, ACTIONS))), [str(key).lower() for key, _ in fields]
         steps += [assess_route(each, address, actions, keys) for each in methods[:MAX_METHODS]]
-        steps += _assess_carried_sql(method, fields)
+        steps += _assess_carried_sql(method, address, fields)
     if len(methods) > MAX_METHODS:
         steps.append(unparseable("The request names too many methods to tell which one counts."))
     # The URL is the target, so that a rule which allows one server does not allow another.
@@ -85,9 +88,10 @@ def _is_plain_graphql(methods: list[str], address: Address, content: Body) -> bo
     )
 
 
-def _assess_carried_sql(method: str, fields: Fields) -> list[Step]:
-    # In a GET, `query` is what somebody typed into a search box.
-    names = {"sql"} if method in READING_METHODS else {"sql", "query", "statement"}
+def _assess_carried_sql(method: str, address: Address, fields: Fields) -> list[Step]:
+    # In a GET, `query` is what somebody typed into a search box, except where ClickHouse takes it.
+    is_search = method in READING_METHODS and address.path != "/"
+    names = {"sql"} if is_search else {"sql", "query", "statement"}
     statements = [text for text in _values(fields, names) if looks_like_sql(text)]
     steps = [step for text in statements for step in assess_sql(text)]
     return [replace(step, span=None) for step in steps if step.risk is not Risk.LOW]

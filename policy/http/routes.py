@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
-from policy.findings import build_step, enumerate_names, shorten
+from policy.findings import build_step, shorten
 from policy.http.urls import Address, is_metadata_host
 from policy.names import (
+    check_privileges,
     find_danger,
     find_nouns,
     is_plain_verb,
@@ -23,39 +25,12 @@ VERBS = {"POST": "create", "PUT": "set", "PATCH": "update", "DELETE": "delete", 
 SEARCHES = frozenset({"_search", "_msearch", "_count", "_mget", "_field_caps"})
 DECISION_ROUTE = re.compile(r"/api/v1/(?:requests/[^/]+/decisions|decisions/batch)$")
 AGENT_ROUTE = re.compile(r"/api/v1/(?:policy/check|requests(?:/[^/]+/(?:redeem|outcome|cancel))?)$")
+TRIGGER_ROUTE = re.compile(r"/job/.+/build(?:WithParameters)?$|/hooks/catch/|/(?:trigger|webhook)/[^/]+")
+DATE_OR_VERSION = re.compile(r"20\d\d|0\d|v[\d.]+")
+BUCKET_HOST = re.compile(r"([^.]+)\.(?:s3|blob|storage)[.-]")
+DELETING = frozenset({"delete", "remove", "destroy", "purge", "wipe", "drop"})
 SECRET_FILE = re.compile(r"\.env(?:\.(?!example|sample)\w+)?|id_(?:rsa|ed25519|ecdsa)|.*\.(?:key|tfstate)")
 STATIC_FILE = re.compile(r"\.(?:sh|py|js|ts|css|md|txt|pdf|png|svg|jpg|zip|gz|sql|ya?ml)$|\.\.")
-RPC_VERBS = frozenset(
-    {"post", "start", "stop", "restart", "reboot", "run", "trigger", "transfer", "deploy", "pay"}
-)
-# Where a path is the title of a page or the name of a package, and says nothing of what a GET does.
-PAGE_HOSTS = (
-    *("docs.", "developer.", "developers.", "learn.", "help.", "support.", "wiki.", "blog.", "en.wikipedia."),
-    *(
-        "pypi.org",
-        "registry.npmjs.org",
-        "www.npmjs.com",
-        "crates.io",
-        "pkg.go.dev",
-        "github.com",
-        "rubygems.org",
-    ),
-)
-PAGE_SEGMENTS = frozenset(
-    {
-        "docs",
-        "doc",
-        "documentation",
-        "wiki",
-        "blog",
-        "reference",
-        "manual",
-        "questions",
-        "blob",
-        "guides",
-        "legal",
-    }
-)
 
 
 def assess_route(
@@ -68,9 +43,9 @@ def assess_route(
         operation, findings = _judge_read(address, actions, label)
     else:
         operation, findings = _judge_write(method, address, actions, label)
-        if privileged := sorted(words_for("privilege-fields").intersection(keys)):
-            message = f"{label} sets {enumerate_names(privileged)}, which may decide who can do what."
-            findings.append(Finding("privilege", Risk.HIGH, message))
+        # A POST below /users/7 makes something else, such as a message, whose role is no privilege.
+        subject = _path_words(address)[-1 if method == "POST" else 0 :]
+        findings += check_privileges(subject, keys, label)
     if is_metadata_host(address.host):
         message = f"{label} asks a cloud metadata service, which hands out the machine's credentials."
         findings.append(Finding("credential-read", Risk.MEDIUM, message))
@@ -85,22 +60,32 @@ def assess_route(
 
 
 def _judge_read(address: Address, actions: Sequence[str], label: str) -> tuple[Operation, list[Finding]]:
-    segments = [] if _is_page(address) else address.segments
-    # A slug with hyphens is a page's title (how-to-delete-a-branch), unless it is short.
-    names = [segment for segment in segments if segment.count("-") < 2]
+    names = [] if _is_page(address) else _find_names(address)
     last = [name for name in names if not _is_identifier(name)][-1:]
-    for name in [*actions, *last]:
-        words = split_words(name)
-        if _is_order(name):
-            message = f"{label} asks to {shorten(name)}, although its method only reads."
-            danger = find_danger([*_path_words(address), *words], label)
-            findings = [Finding("http-write", Risk.MEDIUM, message), *(danger.findings if danger else ())]
-            return danger.operation if danger else Operation.WRITE, findings
+    # A verb that deletes is an order wherever it stands: /delete/user/7, ?delete=7.
+    deleting = [name for name in (*names, *(key for key, _ in address.query)) if name.lower() in DELETING]
+    if order := next(filter(_is_order, [*actions, *last, *deleting]), None):
+        message = f"{label} asks to {shorten(order)}, although its method only reads."
+        danger = find_danger([*_path_words(address), *split_words(order)], label)
+        findings = [Finding("http-write", Risk.MEDIUM, message), *(danger.findings if danger else ())]
+        return danger.operation if danger else Operation.WRITE, findings
+    if names and TRIGGER_ROUTE.search(address.path):
+        return Operation.WRITE, [Finding("http-write", Risk.MEDIUM, f"{label} sets off a job or a webhook.")]
     if names[-1:] == ["keys"] or any(
         names_secret(split_words(name)) or SECRET_FILE.fullmatch(name) for name in names
     ):
         return Operation.READ, [Finding("credential-read", Risk.MEDIUM, f"{label} may return a secret.")]
     return Operation.READ, []
+
+
+def _find_names(address: Address) -> list[str]:
+    """A long slug is a page's title (how-to-delete-a-branch), unless it follows the id of something."""
+    pairs = pairwise(["", *address.segments])
+    return [name for before, name in pairs if name.count("-") < 2 or _is_object_id(before)]
+
+
+def _is_object_id(segment: str) -> bool:
+    return _is_identifier(segment) and not DATE_OR_VERSION.fullmatch(segment)
 
 
 def _is_order(name: str) -> bool:
@@ -110,7 +95,9 @@ def _is_order(name: str) -> bool:
     words, called = split_words(name), name.rpartition(".")[2]
     if any(map(is_plain_verb, words[:1] + words[-1:])) or called.lower() in words_for("orders"):
         return True
-    return called.isalpha() and len(parts := split_words(called)) > 1 and parts[0] in RPC_VERBS
+    return (
+        called.isalpha() and len(parts := split_words(called)) > 1 and parts[0] in words_for("remote-calls")
+    )
 
 
 def _judge_write(
@@ -126,13 +113,23 @@ def _judge_write(
         words = []  # POST /roles/search is held as any POST is, but it changes no role.
     elif method == "DELETE" or not any(map(is_plain_verb, words)):
         words = [VERBS.get(method, "update"), *words]
+    if words and _changes_members(address):
+        words.insert(1, "permissions")
     # Below /admin or /owners a path is about something else, unless it ends there.
     words = [word for word in words[:-1] if not find_nouns([word]) & words_for("access")] + words[-1:]
     if words and words[-1] in words_for("orders"):
         words.insert(-1, "and")
-    if danger := find_danger(words, label):
+    bucket = BUCKET_HOST.match(address.host)
+    if danger := find_danger(words, label, split_words(bucket[1]) if bucket else ()):
         return danger.operation, list(danger.findings)
     return Operation.WRITE, [Finding("http-write", Risk.MEDIUM, f"{label} changes or sends something.")]
+
+
+def _changes_members(address: Address) -> bool:
+    """As in /orgs/acme/memberships/ada, but not in /lists/news/members."""
+    nouns = [find_nouns([segment.lower()]) for segment in address.segments]
+    at = next((index for index, found in enumerate(nouns) if found & {"member", "membership"}), 0)
+    return at >= len(nouns) - 2 and any(found & words_for("bodies") for found in nouns[:at])
 
 
 def _path_words(address: Address) -> list[str]:
@@ -148,6 +145,8 @@ def _is_identifier(segment: str) -> bool:
 
 
 def _is_page(address: Address) -> bool:
-    if address.host.startswith(PAGE_HOSTS):
+    if address.host.startswith(tuple(words_for("page-hosts"))):
         return True
-    return "api" not in address.segments[:1] and not PAGE_SEGMENTS.isdisjoint(address.segments[:3])
+    return "api" not in address.segments[:1] and not words_for("page-folders").isdisjoint(
+        address.segments[:3]
+    )

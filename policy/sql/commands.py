@@ -17,6 +17,7 @@ TRANSACTION_WORDS = frozenset(
     "UNCOMMITTED REPEATABLE SERIALIZABLE DEFERRABLE DEFERRED IMMEDIATE NOT SET SESSION ,".split()
 )
 DESCRIBE_COMMAND = re.compile(r"\\d[a-zA-Z]{0,3}\+?")
+SHOW_CALLS = frozenset({"CURRENT_USER", "COUNT", "IN"})
 ACCESS_PHRASES = (("OWNER", "TO"), ("LEVEL", "SECURITY"), ("SECURITY", "DEFINER"))
 
 
@@ -51,7 +52,12 @@ def check_functions(statement: Statement) -> Iterator[Finding]:
 def _only_reads(words: list[str]) -> bool:
     first = words[0]
     if first in ("SHOW", "DESCRIBE", "DESC"):
-        return not {"(", "DELETE", "UPDATE", "INSERT", "DROP", "ANALYZE"}.intersection(words)
+        calls = {word for word, following in pairwise(words) if following == "("} - SHOW_CALLS
+        return not calls and {"DELETE", "UPDATE", "INSERT", "DROP", "ANALYZE"}.isdisjoint(words)
+    if first in ("EXEC", "EXECUTE") and len(words) in (2, 3):
+        return words[1].lower() in known("reporting-procedures") and words[-1] not in ACTING_WORDS
+    if first == "SUMMARIZE":
+        return len(words) == 2 and words[1].isidentifier()
     if words[:2] in (["CHECK", "TABLE"], ["CHECKSUM", "TABLE"]):
         return True
     if first in ("USE", "SAVEPOINT", "RELEASE", "CLOSE", "DEALLOCATE"):

@@ -103,7 +103,9 @@ def _selects_everything(condition: Any) -> bool:
 def _judge_node(node: Any) -> Iterator[Finding]:
     if isinstance(node, exp.Lock):
         yield Finding("sql-lock", Risk.MEDIUM, "Locks the rows that it reads, so others may have to wait.")
-    elif isinstance(node, exp.NextValueFor):
+    elif isinstance(node, exp.NextValueFor) or (
+        isinstance(node, exp.Column) and node.name.lower() == "nextval"
+    ):
         yield Finding("sql-function", Risk.MEDIUM, "Advances a sequence.")
     elif isinstance(node, exp.Func) and (name := _name_unknown_function(node)):
         label = f"The function {shorten(name)}"
@@ -121,16 +123,20 @@ def _name_unknown_function(node: Any) -> str | None:
     elif isinstance(node.parent, exp.Table):
         schema = node.parent.db.lower()
     if schema not in ("", "pg_catalog", "safe"):
-        return f"{schema}.{name}"
-    if (
-        not anonymous
-        or name in known("harmless-functions")
-        or name.startswith((*known("harmless-prefixes"),))
-    ):
+        is_server_report = schema == "sys" and name.startswith("dm_")  # SQL Server's own
+        return None if is_server_report else f"{schema}.{name}"
+    if not anonymous or _is_harmless(name):
         return None
     # These have findings of their own.
     listed = known("server-functions") | known("dangerous-functions") | known("file-functions")
     return None if name in listed else name
+
+
+def _is_harmless(function: str) -> bool:
+    """A family such as json_* may also hold somebody's own function, so a name that destroys is not trusted."""
+    if function.startswith(tuple(known("harmless-prefixes"))):
+        return {"purge", "wipe", "drop", "destroy"}.isdisjoint(split_words(function))
+    return function in known("harmless-functions")
 
 
 def _find_returned(nodes: list[Any]) -> list[str]:

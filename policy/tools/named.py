@@ -10,11 +10,14 @@ from policy.http.bodies import looks_like_graphql
 from policy.names import (
     Meaning,
     acting_verbs,
+    check_privileges,
     find_danger,
+    find_nouns,
     interpret_name,
     is_plain_verb,
     names_secret,
     split_words,
+    words_for,
 )
 from policy.paths import as_target, assess_path, normalise
 from policy.shell import assess_shell
@@ -26,6 +29,7 @@ from policy.vocabulary import load_words
 
 ACTIONS = ("action", "operation", "op", "method", "verb")
 SUBJECTS = ("key", "name", "kind", "resource", "resource_type", "variable", "parameter", "field")
+KINDS = ("kind", "type", "resource", "resource_type", "bucket", "bucket_name")
 PLACES = (*PATHS, *FOLDERS)
 REACH = (Operation.READ, Operation.EXECUTE, Operation.WRITE, Operation.DELETE)
 MAX_ACTION_LENGTH = 60
@@ -72,9 +76,31 @@ def _interpret_arguments(arguments: Arguments, name: str, server: str, *, reads:
     ]:
         message = f"{shorten(name)} reads {enumerate_names(secrets)}, which may be secret."
         yield Meaning(Operation.READ, (Finding("credential-read", Risk.MEDIUM, message),))
+    if not reads:
+        yield from _interpret_change(arguments, words, shorten(name))
+    elif switches := _find_switches(arguments):
+        message = f"{shorten(name)} is told to {enumerate_names(switches)}, although its name only reads."
+        yield Meaning(Operation.WRITE, (Finding("change", Risk.MEDIUM, message),))
     if "push" in words and arguments.is_set(("force", "force_with_lease")):
         message = f"{shorten(name)} overwrites what is there by force."
         yield Meaning(Operation.WRITE, (Finding("history-loss", Risk.HIGH, message),))
+
+
+def _interpret_change(arguments: Arguments, words: list[str], label: str) -> Iterator[Meaning]:
+    """What is changed may be named only in the arguments: delete_resource with the type "backup"."""
+    kinds = [word for text in _read_texts(arguments, KINDS) for word in split_words(text[:MAX_ACTION_LENGTH])]
+    if kinds and (danger := find_danger(words, label, kinds)):
+        yield danger
+    if not acting_verbs().isdisjoint(words) and find_nouns(words[-1:]) & words_for("principals"):
+        fields = [key.lower() for key in arguments.values]
+        if findings := check_privileges(words, fields, label):
+            yield Meaning(Operation.WRITE, tuple(findings))
+
+
+def _find_switches(arguments: Arguments) -> list[str]:
+    acts = words_for("deletes") - words_for("also-nouns") - {"truncate"} | words_for("switches")
+    switched_on = [key for key, value in arguments.values.items() if value is True]
+    return [key for key in switched_on if acts.intersection(split_words(key)[:1])]
 
 
 def _is_worse(carried: Step, own: Step) -> bool:
