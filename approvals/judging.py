@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
@@ -39,7 +40,8 @@ def try_call(policy: Policy, *, agent: str = "", environment: str = "", **call: 
     """The verdict on a call that nobody has made. The agent need not exist."""
     known = Agent.objects.filter(name=agent).first() or Agent()
     environment = environment or known.default_environment
-    return policy.judge(Call(agent=agent, environment=environment, requester=find_requester(known), **call))
+    tried = Call(agent=agent, environment=environment, requester=find_requester(known), **call)
+    return policy.judge(replace(tried, protected_paths=protected_paths()))
 
 
 def build_call(approval: ApprovalRequest, arguments: Mapping[str, Any], policy: Policy) -> Call:
@@ -52,12 +54,17 @@ def build_call(approval: ApprovalRequest, arguments: Mapping[str, Any], policy: 
         run=approval.run,
         reason=approval.reason,
         declared_risk=Risk(approval.declared_risk) if approval.declared_risk else None,
+        protected_paths=protected_paths(),
     )
     if "approved" in policy.variables:
         call = replace(call, approved=_approved_in_run(approval))
     if "requester" in policy.variables:
         call = replace(call, requester=find_requester(approval.agent, approval.on_behalf_of))
     return call
+
+
+def protected_paths() -> tuple[str, ...]:
+    return (str(settings.DATA_DIR),)
 
 
 def people_named(name: str) -> Q:

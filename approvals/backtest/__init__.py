@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from approvals.backtest.ledger import Ledger
 from approvals.backtest.past import Revision, each_revision, person_approvals, stored_purchases
 from approvals.backtest.report import Change, Changes, Report, Terms
-from approvals.judging import Judgement, apply_judgement, find_requester
+from approvals.judging import Judgement, apply_judgement, find_requester, protected_paths
 from approvals.models import ApprovalRequest
 from policy import Approver, Call, Policy, Risk
 
@@ -105,6 +105,7 @@ class _Replay:
             run=approval.run,
             reason=approval.reason,
             declared_risk=Risk(approval.declared_risk) if approval.declared_risk else None,
+            protected_paths=protected_paths(),
         )
         if "approved" in self._draft.variables:
             call = replace(call, approved=self._ledger.approved_before(revision))

@@ -221,3 +221,9 @@ def test_a_check_gives_the_verdict_and_stores_nothing(agent, auditor, use_policy
     assert plain["findings"]
     assert (ruled["handling"], ruled["rule"]) == ("deny", "quiet")
     assert not ApprovalRequest.objects.exists()
+
+
+def test_a_call_that_reads_the_servers_own_data_folder_is_denied(agent, settings, tmp_path):
+    settings.DATA_DIR = tmp_path
+    request = ok(agent.submit({"file_path": str(tmp_path / "notes")}, tool="Read"))
+    assert (request["status"], codes(request)) == ("denied", ["self-approval"])
