@@ -1,0 +1,84 @@
+"""Puts people, agents and old requests into the stage's database: `seed cast`, `seed fill STATUS TOTAL`."""
+
+import json
+import sys
+from typing import Any
+
+from sayso.startup import prepare
+
+prepare()
+
+from django.conf import settings  # noqa: E402
+from django.db import connection, transaction  # noqa: E402
+from django.db.models import Min, Model  # noqa: E402
+from django.test import Client  # noqa: E402
+
+from accounts.actions.agents import add_agent  # noqa: E402
+from accounts.actions.keys import issue_key  # noqa: E402
+from accounts.actions.people import add_person  # noqa: E402
+from accounts.models import Role, User  # noqa: E402
+from approvals.models import ApprovalRequest, Status  # noqa: E402
+from audit.models import Entry, Payload  # noqa: E402
+
+AGENTS = 8
+PEOPLE = 200
+NEW_ID = {"sqlite": "lower(hex(randomblob(16)))", "postgresql": "gen_random_uuid()"}[connection.vendor]
+
+
+def add_cast() -> list[Any]:
+    keys = [add_agent(f"agent-{number}", team="ops", actor=None)[1] for number in range(AGENTS)]
+    people = [
+        add_person(f"reviewer-{number}", roles=[Role.REVIEWER], teams=["ops"], actor=None)
+        for number in range(PEOPLE)
+    ]
+    bearers = [f"Authorization: Bearer {secret}" for secret in (issue_key(people[0], actor=None), *keys)]
+    return [bearers[1:], bearers[0], [_sign_in(person) for person in people]]
+
+
+def _sign_in(person: User) -> str:
+    client = Client()
+    client.force_login(person)
+    return f"Cookie: {settings.SESSION_COOKIE_NAME}={client.cookies[settings.SESSION_COOKIE_NAME].value}"
+
+
+def fill(status: str, total: int) -> None:
+    """Copy the latest request of this status, with its entries, until there are `total`.
+
+    The entries are copied to negative positions: they weigh on every index without being part of the chain.
+    """
+    alike = ApprovalRequest.objects.filter(status=status)
+    count, model = total - alike.count(), alike.latest("created_at")
+    with transaction.atomic():
+        earlier = (
+            "datetime(created_at, -n || ' seconds')"
+            if connection.vendor == "sqlite"
+            else "created_at - n * interval '1 second'"
+        )
+        _copy(model, count, id=NEW_ID, created_at=earlier)
+        for entry in Entry.objects.filter(request=str(model.pk)) if status != Status.PENDING else ():
+            seq = f"{Entry.objects.aggregate(first=Min('seq'))['first']} - n"
+            _copy(entry, count, seq=seq, request=f"CAST({NEW_ID} AS text)")
+            _copy(Payload.objects.get(seq=entry.seq), count, seq=seq)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("VACUUM ANALYZE")
+        connection.cursor().execute("CHECKPOINT")
+
+
+def _copy(row: Model, count: int, **changes: str) -> None:
+    meta = row._meta
+    columns = {
+        f'"{field.column}"': changes.get(field.name, f'"{field.column}"') for field in meta.concrete_fields
+    }
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.connection.execute("PRAGMA cache_size = -1000000")
+        cursor.execute(
+            f"WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count}) "
+            f"INSERT INTO {meta.db_table} ({', '.join(columns)}) SELECT {', '.join(columns.values())} "
+            f"FROM (SELECT * FROM {meta.db_table} WHERE {meta.pk.column} = %s) AS model, numbers WHERE n <= {count}",
+            [meta.pk.get_db_prep_value(row.pk, connection)],
+        )
+
+
+if __name__ == "__main__":
+    print(json.dumps(add_cast() if sys.argv[1] == "cast" else fill(sys.argv[2], int(sys.argv[3]))))

@@ -1,0 +1,135 @@
+"""How soon an agent hears of a decision, and a page of a request: alone, and in a crowd."""
+
+import asyncio
+import json
+import re
+import resource
+import statistics
+import time
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+
+from websockets.asyncio.client import ClientConnection
+from websockets.asyncio.client import connect as connect_socket
+
+from benchmarks.server.stage import Stage
+from benchmarks.server.wire import REQUESTS, connect
+
+HELD = {"tool": "Bash", "arguments": {"command": "rm notes.txt"}}
+APPROVE = {"decision": "approve", "revision": 1}
+SAMPLES = 60
+PAUSE_SECONDS = 0.15
+WAITERS = 5000
+
+
+class Page:
+    """Does what the inbox's script does: takes rows from the socket, and fetches the list when told to."""
+
+    def __init__(self, port: int, cookie: str) -> None:
+        self._port, self._cookie = port, cookie
+        self._due = asyncio.Event()
+        self._pause_seconds = 0.0
+        self.rows: asyncio.Queue[tuple[str, float]] = asyncio.Queue()
+
+    async def listen(self, socket: ClientConnection) -> None:
+        async for text in socket:
+            message = json.loads(text)
+            for row in message["rows"]:
+                if row["tabs"]:
+                    self.rows.put_nowait((row["id"], time.perf_counter()))
+            self._pause_seconds = message["pause"] / 1000
+            self._due.set()
+
+    async def keep_fetching(self) -> None:
+        while await self._due.wait():
+            await asyncio.sleep(self._pause_seconds)
+            self._due.clear()
+            async with connect(self._port, self._cookie) as line:
+                await line.fetch("/", header="Sayso-Part: list")
+
+
+@asynccontextmanager
+async def open_page(port: int, cookie: str) -> AsyncIterator[Page]:
+    page, headers = Page(port, cookie), [tuple(cookie.split(": "))]
+    address = f"://127.0.0.1:{port}"
+    async with connect_socket(
+        f"ws{address}/live", origin=f"http{address}", additional_headers=headers, proxy=None
+    ) as socket:
+        tasks = [asyncio.create_task(page.listen(socket)), asyncio.create_task(page.keep_fetching())]
+        yield page
+        for task in tasks:
+            task.cancel()
+
+
+async def time_waking(stage: Stage, *, writes_to: int, waits_on: int) -> float:
+    seconds = []
+    async with connect(waits_on, stage.agents[0]) as agent, connect(writes_to, stage.token) as reviewer:
+        for _ in range(SAMPLES):
+            path = f"{REQUESTS}/{(await agent.call(REQUESTS, HELD))['id']}"
+            agent.send(f"{path}?wait=30")
+            await asyncio.sleep(PAUSE_SECONDS)
+            started = time.perf_counter()
+            reviewer.send(f"{path}/decisions", APPROVE)
+            if json.loads(await agent.receive())["status"] != "approved":
+                raise RuntimeError("The agent was not woken.")
+            seconds.append(time.perf_counter() - started)
+            await reviewer.receive()
+    return 1000 * statistics.median(seconds)
+
+
+async def time_showing(stage: Stage, *, writes_to: int, waits_on: int) -> float:
+    seconds = []
+    async with connect(writes_to, stage.agents[0]) as agent, open_page(waits_on, stage.browsers[0]) as page:
+        for _ in range(SAMPLES):
+            await asyncio.sleep(2 * PAUSE_SECONDS)
+            started = time.perf_counter()
+            id = (await agent.call(REQUESTS, HELD))["id"]
+            while (row := await page.rows.get())[0] != id:
+                pass
+            seconds.append(row[1] - started)
+            await agent.call(f"{REQUESTS}/{id}/cancel", {})
+    return 1000 * statistics.median(seconds)
+
+
+async def compare_with_baseline(stage: Stage, baseline_milliseconds: float) -> None:
+    async with AsyncExitStack() as stack:
+        first = stack.enter_context(stage.server())
+        others = {"one process": first}
+        if stage.postgresql:
+            others["across processes"] = stack.enter_context(stage.server())
+        for name, other in others.items():
+            for what, measure in (
+                ("decision to agent awake", time_waking),
+                ("request to row on page", time_showing),
+            ):
+                median = await measure(stage, writes_to=first.port, waits_on=other.port)
+                print(f"{what}, {name}: median {median:.1f} ms ({median / baseline_milliseconds:.2f}x)")
+
+
+async def compare_alone_with_crowd(stage: Stage) -> None:
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 4 * WAITERS), most_files))
+    async with AsyncExitStack() as stack:
+        server = stack.enter_context(stage.server())
+        ports = {"writes_to": server.port, "waits_on": server.port}
+        alone = await time_waking(stage, **ports)
+        for cookie in stage.browsers:
+            await stack.enter_async_context(open_page(server.port, cookie))
+        asking = await stack.enter_async_context(connect(server.port, stage.agents[1]))
+        ids = [(await asking.call(REQUESTS, HELD))["id"] for _ in range(WAITERS)]
+        lines = [await stack.enter_async_context(connect(server.port, stage.agents[1])) for _ in ids]
+        for line, id in zip(lines, ids, strict=True):
+            line.send(f"{REQUESTS}/{id}?wait=60")
+        polls = [asyncio.create_task(line.receive()) for line in lines]
+        await asyncio.sleep(1)
+        await asking.call(f"{REQUESTS}/{ids[0]}")  # Answered only once every poll ahead of it is waiting.
+        crowded = await time_waking(stage, **ports)
+        waiting = sum(not poll.done() for poll in polls)
+        status = dict(re.findall(r"(\w+):\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text()))
+        for poll in polls:
+            poll.cancel()
+    print(
+        f"{waiting:,} waiting agents and {len(stage.browsers)} pages: peak {int(status['VmHWM']) // 1024} MiB, "
+        f"{status['Threads']} threads, awake in {crowded:.1f} ms ({crowded / alone:.2f}x of {alone:.1f} ms alone)"
+    )
