@@ -14,6 +14,7 @@ from django.views.decorators.http import require_POST
 from accounts.actions.agents import add_agent
 from accounts.actions.keys import issue_key
 from accounts.models import Agent, Role
+from accounts.pages.confirm import confirmed_to_change
 from accounts.permissions import PersonRequest, for_people
 from approvals.actions.organisation import activate_policy
 from approvals.actions.submit import Submission, submit_request
@@ -35,6 +36,7 @@ class SetupForm(forms.Form):
 
 
 @for_people(Role.ADMIN)
+@confirmed_to_change
 def welcome(request: PersonRequest) -> HttpResponse:
     if agent := _own_agent(request):
         return _show_snippets(request, agent)
@@ -57,6 +59,7 @@ def welcome(request: PersonRequest) -> HttpResponse:
 
 @for_people(Role.ADMIN)
 @require_POST
+@confirmed_to_change
 def make_key(request: PersonRequest) -> HttpResponse:
     if (agent := _own_agent(request)) is None:
         return redirect("welcome")

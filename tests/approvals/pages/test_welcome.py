@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from accounts.actions.keys import issue_key
@@ -13,6 +14,7 @@ from accounts.models import Agent, User
 from approvals.models import ApprovalRequest
 from approvals.versions import find_version
 from policy import ready_policies
+from tests.accounts.support import sign_in
 from tests.support.cast import PASSWORD, Caller, Person, ok
 from tests.support.looks import assert_accessible_both_ways
 from tests.support.processes import PATIENCE_SECONDS, eventually, need
@@ -25,7 +27,7 @@ def founder(db):
 
 @pytest.mark.parametrize("name", ["", *(ready.name for ready in ready_policies())])
 def test_the_sample_waits_for_a_person_under_every_choice_of_policy(founder, name):
-    client = founder.signed_in()
+    client = sign_in(founder)
     client.post("/welcome/", {"policy": name, "name": "my-agent"})
 
     response = client.post("/welcome/sample/")
@@ -35,7 +37,7 @@ def test_the_sample_waits_for_a_person_under_every_choice_of_policy(founder, nam
 
 
 def test_one_sample_waits_at_a_time_and_a_rejection_does_not_bar_the_next(founder):
-    client = founder.signed_in()
+    client = sign_in(founder)
     client.post("/welcome/", {"name": "my-agent"})
     assert client.post("/welcome/sample/").url == client.post("/welcome/sample/").url
 
@@ -46,7 +48,7 @@ def test_one_sample_waits_at_a_time_and_a_rejection_does_not_bar_the_next(founde
 
 
 def test_a_key_is_shown_once_and_a_lost_one_can_be_followed_by_another(founder):
-    client = founder.signed_in()
+    client = sign_in(founder)
     form = {"policy": "coding", "name": "my-agent"}
 
     assert "sayso_agent_" in client.post("/welcome/", form).text
@@ -56,7 +58,7 @@ def test_a_key_is_shown_once_and_a_lost_one_can_be_followed_by_another(founder):
 
 
 def test_a_bad_name_changes_nothing_and_keeps_the_choice(founder):
-    page = founder.signed_in().post("/welcome/", {"policy": "coding", "name": "my agent"}).text
+    page = sign_in(founder).post("/welcome/", {"policy": "coding", "name": "my agent"}).text
 
     assert "letters, digits" in page
     assert 'value="coding" checked' in page
@@ -66,10 +68,17 @@ def test_a_bad_name_changes_nothing_and_keeps_the_choice(founder):
 def test_a_policy_that_was_already_loaded_is_not_replaced(founder, use_policy):
     use_policy("version: 1\n")
 
-    page = founder.signed_in().post("/welcome/", {"policy": "coding", "name": "my-agent"}).text
+    page = sign_in(founder).post("/welcome/", {"policy": "coding", "name": "my-agent"}).text
 
     assert "stays as it is" in page
     assert (find_version().number, Agent.objects.count()) == (1, 0)
+
+
+def test_a_browser_that_was_left_signed_in_cannot_make_a_key(founder):
+    for path in ("/welcome/", "/welcome/key/"):
+        response = founder.signed_in().post(path, {"name": "my-agent"})
+        assert response.url.startswith(reverse("confirm_identity"))
+    assert not founder.model.agents.exists()
 
 
 def test_the_pages_are_for_admins(supervisor):
