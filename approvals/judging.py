@@ -33,7 +33,12 @@ class Judgement:
 def judge(approval: ApprovalRequest, arguments: Mapping[str, Any]) -> Judgement:
     """Parsing a large call takes a while, so ask before taking locks. Nothing else that it reads can change."""
     version, policy = active_policy()
-    return Judgement(version, policy, policy.judge(build_call(approval, arguments, policy)))
+    call = describe_call(approval, arguments)
+    if "approved" in policy.variables:
+        call = replace(call, approved=_approved_in_run(approval))
+    if "requester" in policy.variables:
+        call = replace(call, requester=find_requester(approval.agent, approval.on_behalf_of))
+    return Judgement(version, policy, policy.judge(call))
 
 
 def try_call(policy: Policy, *, agent: str = "", environment: str = "", **call: Any) -> Verdict:
@@ -44,8 +49,9 @@ def try_call(policy: Policy, *, agent: str = "", environment: str = "", **call: 
     return policy.judge(replace(tried, protected_paths=protected_paths()))
 
 
-def build_call(approval: ApprovalRequest, arguments: Mapping[str, Any], policy: Policy) -> Call:
-    call = Call(
+def describe_call(approval: ApprovalRequest, arguments: Mapping[str, Any]) -> Call:
+    """Without what takes a query to find out."""
+    return Call(
         tool=approval.tool,
         arguments=arguments,
         facts=approval.facts,
@@ -56,11 +62,6 @@ def build_call(approval: ApprovalRequest, arguments: Mapping[str, Any], policy: 
         declared_risk=Risk(approval.declared_risk) if approval.declared_risk else None,
         protected_paths=protected_paths(),
     )
-    if "approved" in policy.variables:
-        call = replace(call, approved=_approved_in_run(approval))
-    if "requester" in policy.variables:
-        call = replace(call, requester=find_requester(approval.agent, approval.on_behalf_of))
-    return call
 
 
 def protected_paths() -> tuple[str, ...]:

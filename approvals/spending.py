@@ -21,7 +21,9 @@ def weigh_purchase(approval: ApprovalRequest, judgement: Judgement, now: datetim
     if (purchase := judgement.verdict.purchase) is None:
         return judgement
     since = now - timedelta(seconds=purchase.window_seconds)
-    earlier = earlier_purchases(approval, _digest(approval, purchase.item), now).filter(created_at__gte=since)
+    earlier = earlier_purchases(approval, digest_item(approval, purchase.item), now).filter(
+        created_at__gte=since
+    )
     if count := earlier.count():
         times = "once" if count == 1 else f"{count} times"
         message = f"Buys {one_line(purchase.item, 80)} again: this agent has already ordered it {times}."
@@ -39,7 +41,7 @@ def save_purchase(approval: ApprovalRequest, judgement: Judgement) -> Purchase |
     return Purchase.objects.create(
         request=approval,
         item=purchase.item,
-        item_digest=_digest(approval, purchase.item),
+        item_digest=digest_item(approval, purchase.item),
         cost_micros=to_micros(purchase.cost),
     )
 
@@ -78,5 +80,5 @@ def spent(requests: QuerySet[ApprovalRequest], now: datetime) -> Decimal:
     return from_micros(sum(costs))
 
 
-def _digest(approval: ApprovalRequest, item: str) -> str:
+def digest_item(approval: ApprovalRequest, item: str) -> str:
     return keys.digest("purchase", jsontext.dumps([approval.agent_id, approval.tool, item]))

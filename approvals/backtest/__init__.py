@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from approvals.backtest.ledger import Ledger
 from approvals.backtest.past import Revision, each_revision, person_approvals, stored_purchases
 from approvals.backtest.report import Change, Changes, Report, Terms
-from approvals.judging import Judgement, apply_judgement, find_requester, protected_paths
+from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, protected_paths
 from approvals.models import ApprovalRequest
 from policy import Approver, Call, Policy, Risk
 
@@ -96,17 +96,7 @@ class _Replay:
 
     def _build_call(self, revision: Revision) -> Call:
         approval = revision.approval
-        call = Call(
-            tool=approval.tool,
-            arguments=revision.arguments,
-            facts=approval.facts,
-            agent=approval.agent.name,
-            environment=approval.environment,
-            run=approval.run,
-            reason=approval.reason,
-            declared_risk=Risk(approval.declared_risk) if approval.declared_risk else None,
-            protected_paths=protected_paths(),
-        )
+        call = describe_call(approval, revision.arguments)
         if "approved" in self._draft.variables:
             call = replace(call, approved=self._ledger.approved_before(revision))
         if "requester" in self._draft.variables:

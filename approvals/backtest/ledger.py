@@ -8,7 +8,7 @@ from decimal import Decimal
 from approvals import models
 from approvals.backtest.past import Life, Revision
 from approvals.models.purchases import from_micros, to_micros
-from audit import jsontext, keys
+from approvals.spending import digest_item
 from policy import Budget, Period, Purchase
 
 SCHEMA = """
@@ -37,7 +37,9 @@ class Ledger:
     def add_purchase(self, revision: Revision, purchase: Purchase) -> None:
         reported = Decimal((revision.approval.outcome or {}).get("cost", 0))
         micros = to_micros(max(purchase.cost, reported))
-        self._add_purchase(revision.approval, _name_item(revision, purchase), micros, revision.life)
+        self._add_purchase(
+            revision.approval, digest_item(revision.approval, purchase.item), micros, revision.life
+        )
 
     def add_stored_purchase(self, purchase: models.Purchase, life: Life) -> None:
         self._add_purchase(purchase.request, purchase.item_digest, purchase.cost_micros, life)
@@ -49,7 +51,10 @@ class Ledger:
     def is_repeat(self, revision: Revision, purchase: Purchase) -> bool:
         query = "SELECT 1 FROM purchase WHERE item = :item AND started >= :now - :window AND started < :now"
         found = self._ask(
-            query, revision, item=_name_item(revision, purchase), window=purchase.window_seconds
+            query,
+            revision,
+            item=digest_item(revision.approval, purchase.item),
+            window=purchase.window_seconds,
         )
         return found.fetchone() is not None
 
@@ -74,12 +79,6 @@ class Ledger:
 
 def _identify(approval: models.ApprovalRequest) -> tuple[bytes, int, str]:
     return approval.pk.bytes, approval.agent_id, approval.run
-
-
-def _name_item(revision: Revision, purchase: Purchase) -> str:
-    """As `Purchase.item_digest` has it, which is all that is left of an erased purchase's item."""
-    approval = revision.approval
-    return keys.digest("purchase", jsontext.dumps([approval.agent_id, approval.tool, purchase.item]))
 
 
 def _seconds(moment: datetime | None) -> float:
