@@ -155,7 +155,9 @@ class Agent(models.Model):
 
     @property
     def team_names(self) -> list[str]:
-        return [rows.get(Team, self.team_id).name] if self.team_id else []
+        if self.team_id and not Agent.team.is_cached(self):
+            self.team = rows.get(Team, self.team_id)
+        return [self.team.name] if self.team else []
 
     @property
     def default_environment(self) -> str:

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from approvals.backtest.ledger import Ledger
 from approvals.backtest.past import Revision, each_revision, person_approvals, stored_purchases
 from approvals.backtest.report import Change, Changes, Report, Terms
-from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, protected_paths
+from approvals.judging import Judgement, apply_judgement, describe_call, find_requester
 from approvals.models import ApprovalRequest
 from policy import Approver, Call, Policy, Risk
 
