@@ -70,7 +70,7 @@ _CREDENTIALS = _pattern(r"""
 _NOT_SECRET = _pattern(r"""
     \.(pub|example|sample|template|dist|md|rst|py|[jt]sx?|go|rs|rb|java|tf|crt)$ | [._-](example|sample)\.\w+$
   | (^|/)(known_hosts|authorized_keys|(fullchain|chain|cert|ca|cacert|ca-bundle|public)\.pem)$
-  | /\.(ssh|aws)/config$ | ^/etc/ssl/certs/
+  | (^|/)(locales?|i18n|lang|translations)/ | /\.(ssh|aws)/config$ | ^/etc/ssl/certs/
 """)
 _BACKUP_NAME = re.compile(r"(^|[^a-z])(back-?ups?|bkps?|pgbackrest|barman|wal[_-]?archives?)([^a-z]|$)")
 _SNAPSHOT_STORE = _pattern(r"^(/(?!home/|users/|tmp/|work)|\w+://).*(?<=[/.])(snapshots|restic|borg)([/-]|$)")

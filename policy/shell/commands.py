@@ -20,7 +20,7 @@ from policy.shell.readers import READERS
 from policy.shell.roles import apply_roles, check_mentions, is_project_script
 from policy.shell.subcommands import find_subcommand, hold_unknown_subcommand
 from policy.shell.values import A_NAME, Stream, Value, inside
-from policy.shell.wrapping import run_wrapped
+from policy.shell.wrapping import guess_wrapped
 from policy.terms import Operation, Risk
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 _SYSTEM_FOLDER = re.compile(r"(/usr)?/s?bin|/(usr/local|opt/homebrew|snap)/bin")
 # As in `basename /-delete`, whose output is no mere name.
 _HIDDEN_OPTION = re.compile(r"[^\w-]--?[A-Za-z]")
+# As in `lxc exec` and `aws ssm send-command`.
+_RUNS_ELSEWHERE = re.compile(r"\b(exec|ssh|command)\b")
 _ASKING = ("--help", "--version")
 
 
@@ -83,12 +85,7 @@ def _guess(invocation: Invocation, name: str, words: Sequence[Value]) -> None:
         invocation, [Value(posixpath.splitext(name)[0]), *words], is_sure=name == invocation.words[0].text
     )
     check_mentions(invocation, words)
-    wrapped = next(
-        (i for i, word in enumerate(words[:6]) if len(word.text) < 40 and find_program(word.text)), None
-    )
-    if wrapped is not None:
-        with invocation.walker.keeping_only_dangers():
-            run_wrapped(invocation, words[wrapped:])
+    guess_wrapped(invocation, words)
 
 
 def _judge(invocation: Invocation, entry: Entry, words: Sequence[Value]) -> Entry:
@@ -108,6 +105,8 @@ def _judge(invocation: Invocation, entry: Entry, words: Sequence[Value]) -> Entr
     heed_options(invocation, entry, arguments)
     _set_output(invocation, entry, arguments)
     (READERS[entry.reader] if entry.reader else apply_roles)(invocation)
+    if entry.does == EFFECTS["change"] and _RUNS_ELSEWHERE.search(invocation.name):
+        guess_wrapped(invocation, words)
     if entry.does == EFFECTS["files"] and invocation.risk is Risk.LOW:
         invocation.touch(Operation.WRITE, Value("."))
     if invocation.only_touches_paths:

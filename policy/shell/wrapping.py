@@ -1,15 +1,22 @@
 """Commands and scripts that another command runs."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 from policy import effort
 from policy.paths import excerpt
+from policy.programs import find_program
 from policy.shell.invocation import Invocation
 from policy.shell.values import FOUND, SUBSTITUTED, Scope, Value
 from policy.shell.variables import SETTING
 from policy.terms import Risk
+
+MOST_WORDS_BEFORE = 6
+
+# The members of a list in JSON, as in commands=["…"].
+_QUOTED = re.compile(r'(?<=[\[,]) ?"([^"]*)"')
 
 
 def run_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
@@ -35,6 +42,24 @@ def run_script(invocation: Invocation, script: Value, parameters: Mapping[str, V
         if parameters:
             walker.scope = replace(walker.scope, variables={**walker.scope.variables, **parameters})
         walker.follow_inner(text)
+
+
+def guess_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
+    """For a held command that may run another, given as its last words or in quotes. Only dangers count."""
+    start = next((i for i, word in enumerate(words[:MOST_WORDS_BEFORE]) if _is_program(word.text)), None)
+    quoted = [
+        line for word in words if " " in word.text for line in _QUOTED.findall(word.text) or [word.text]
+    ]
+    with invocation.walker.keeping_only_dangers():
+        if start is not None:
+            run_wrapped(invocation, words[start:])
+        for line in quoted:
+            if _is_program(line.partition(" ")[0]):
+                run_script(invocation, Value(line))
+
+
+def _is_program(word: str) -> bool:
+    return len(word) < 40 and find_program(word) is not None
 
 
 def check_code(invocation: Invocation, code: Value) -> str:

@@ -4,7 +4,7 @@ dd:
   takes: {if=: read, of=: write}
   examples: |
     high: dd if=/dev/zero of=/dev/sda bs=1M
-mkfs mkfs.* mke2fs mkswap newfs blkdiscard:
+mkfs mkfs.* mke2fs mkswap mkntfs mkdosfs mkexfatfs newfs_hfs newfs_apfs newfs blkdiscard:
   does: destroy (Formats {}, erasing everything on it)
   examples: |
     high: mkfs.xfs -f /dev/sdb1

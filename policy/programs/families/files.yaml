@@ -169,8 +169,9 @@ patch:
   flags: -R -N -s -t -l -u
   values: -p -F --strip
   takes: {-i --input: read}
+  operands: write read
   instead:
-    --dry-run: read
+    --dry-run: {does: read, operands: read}
   examples: |
     low: patch --dry-run -p1 -i fix.diff
     medium: patch -p1 -i fix.diff

@@ -65,6 +65,8 @@ ansible:
   takes: {-a --args: shell}
   operands: host
   traits: live
+  when:
+    -a=*state=absent* --args=*state=absent*: destroy (Removes something from every machine that matches)
   instead:
     --list-hosts: read
   examples: |

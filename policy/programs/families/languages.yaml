@@ -48,7 +48,7 @@ mvn gradle:
   does: run (`{name}` runs the project's build scripts)
   traits: guess
   instead:
-    -v: read
+    -v -version: read
   examples: |
     low: mvn -v
     high: mvn deploy

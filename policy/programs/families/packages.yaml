@@ -5,7 +5,7 @@ apt apt-get aptitude dnf yum zypper apk snap flatpak:
     list|search|show|info|policy|depends|rdepends|provides|repolist|check-update|changelog|showsrc: &query
       does: read
       flags: >
-        -a -L -e -R --names-only --manual-installed --requires --whatrequires --whatprovides --list --installed-only
+        -a -L -e -R -i --names-only --manual-installed --requires --whatrequires --whatprovides --list --installed-only
         --security --app
     whatprovides|repoquery|repoinfo|deplist|madison|services|connections|changes|find|why|se|repos|lr: *query
     history undo|redo|rollback: system

@@ -29,6 +29,13 @@ site platform sysconfig:
   traits: python_module
   examples: |
     low: python -m site --user-site
+pipdeptree:
+  does: read
+  flags: -r -f -a -l --json-tree
+  values: -p -d -e --packages --warn
+  traits: python_module
+  examples: |
+    low: pipdeptree -r -p flask
 pip pipx:
   flags: -v -q --no-color --disable-pip-version-check
   traits: python_module helpful
@@ -60,11 +67,12 @@ uv poetry pipenv pdm hatch rye pixi:
     show|tree|graph|check|list:
       does: read
       flags: -o -l --latest --lock --frozen --locked --invert --top-level --why -T --no-dev --no-dedupe --universal
-      values: --depth
+      values: --depth -d --only --with --without --package --group --prune
     run: {does: run, values: -p --python --with --extra --group --package --env-file, operands: command}
     publish: deploy (Publishes a package, which cannot be taken back)
     pip install|uninstall|sync: install
-    add|remove|install|sync|update|lock: install
+    lock: {does: install, instead: {--check: read}}
+    add|remove|install|sync|update: install
   examples: |
     low: poetry show --tree
     medium: uv run --with rich pytest -q
