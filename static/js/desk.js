@@ -1,19 +1,21 @@
 // Ties the list, the open request, the keys and the socket together.
 
+import { announce } from "./alerts.js";
 import { tick } from "./clock.js";
-import { afterPause, fetchPart, listen, oneAtATime, redrawRegions } from "./live.js";
+import { afterPause, fetchPart, listen, oneAtATime, parse, redrawRegions } from "./live.js";
 import { preference } from "./page.js";
 import * as pane from "./pane.js";
 import * as rows from "./rows.js";
-
-// Less than anyone needs to read a call, and more than a slip of the finger after j or k.
-const READING_MILLISECONDS = 400;
 
 const desk = document.getElementById("main");
 const inbox = desk.querySelector(".inbox");
 const list = document.getElementById("list");
 let selectedId = pane.openId();
 let pushedSinceFetch = []; // A list that is on its way may be older than these.
+
+// The inbox opens its first request. Unless the address names that one, a reload or Back could open another.
+if (selectedId && pane.isReadable()) history.replaceState(null, "", `/requests/${selectedId}/${desk.dataset.query}`);
+let shownPath = location.pathname;
 
 const refreshList = oneAtATime(async () => {
   pushedSinceFetch = [];
@@ -22,21 +24,15 @@ const refreshList = oneAtATime(async () => {
   document.title = (Number(waiting) ? `(${waiting}) ` : "") + document.title.replace(/^\(\d+\) /, "");
   document.getElementById("all-stopped").hidden = allStopped !== "true";
   redrawRegions(inbox, fresh);
-  show(pushedSinceFetch, [...fresh.getElementById("rows").children]);
+  const fetched = [...fresh.getElementById("rows").children];
+  show(pushedSinceFetch, fetched);
+  if (list.dataset.tab === "mine") announce(fetched);
 });
 const refreshListSoon = afterPause(refreshList);
 
 function show(pushed, fetched) {
-  announce(rows.update(pushed, fetched));
+  rows.update(pushed, fetched);
   tick();
-}
-
-function announce(arrived) {
-  const notices = arrived.map((row) => row.dataset.notice).filter(Boolean);
-  if (!notices.length || document.hasFocus() || preference("notify") !== "true") return;
-  if (window.Notification?.permission !== "granted") return;
-  const notification = new Notification(document.title, { body: notices.slice(0, 3).join("\n"), tag: "sayso" });
-  notification.onclick = () => window.focus();
 }
 
 function select(row) {
@@ -44,6 +40,7 @@ function select(row) {
   selectedId = row.dataset.id;
   desk.dataset.showing = "request";
   history.pushState(null, "", link.pathname + desk.dataset.query);
+  shownPath = location.pathname;
   rows.markOpen(selectedId);
   rows.arrange();
   pane.open(selectedId);
@@ -66,7 +63,7 @@ function press(key) {
   if (key === "x") return rows.find(selectedId)?.querySelector("input")?.click();
   const control = [...desk.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
   if (!control?.checkVisibility()) return;
-  if (control.closest("#pane") && pane.millisecondsOnShow() < (key === "a" ? READING_MILLISECONDS : 0)) return;
+  if (control.closest("#pane") && (!pane.isReadable() || (key === "a" && pane.isSettling()))) return;
   if (control.matches("input")) control.focus();
   else control.click();
 }
@@ -87,20 +84,19 @@ list.addEventListener("click", (event) => {
   select(link.parentElement);
 });
 
-document.addEventListener("change", async ({ target }) => {
+document.addEventListener("change", ({ target }) => {
   if (target.matches(".filters select")) target.form.requestSubmit();
   if (target.dataset.preference === "keys") desk.classList.toggle("keys-off", !target.checked);
-  if (target.dataset.preference === "notify" && target.checked) {
-    if ((await window.Notification?.requestPermission()) !== "granted") target.click();
-  }
 });
 
 desk.addEventListener("acted", () => onNews({ rows: [], pause: 0 }));
-addEventListener("popstate", () => location.reload());
+// A link within the page, such as "Skip to content", fires this too.
+addEventListener("popstate", () => location.pathname !== shownPath && location.reload());
 
 function onNews({ rows: pushed, pause }) {
   pushedSinceFetch.push(...pushed);
   show(pushed);
+  announce(pushed.filter(({ tabs }) => tabs.includes("mine")).map(({ html }) => parse(html).firstElementChild));
   refreshListSoon(pause);
   if (!pushed.length || pushed.some(({ id }) => id === pane.openId())) pane.refresh();
 }

@@ -4,22 +4,30 @@ import { tick } from "./clock.js";
 import { fetchPart, oneAtATime, redrawRegions, send } from "./live.js";
 
 const TOAST_MILLISECONDS = 4000;
+// Less than anyone needs to read a call, and more than a double tap or a slip of the finger after j or k.
+const READING_MILLISECONDS = 400;
 
 const desk = document.getElementById("main");
 const pane = document.getElementById("pane");
 const toasts = document.getElementById("toasts");
 
 let turn = 0; // Counts openings, so that a slow answer cannot replace a later one.
-let shownAt = -Infinity;
+let settling;
 
 const article = () => pane.querySelector("article");
 const fetchRequest = (id) => fetchPart(`/requests/${id}/${desk.dataset.query}`, "request");
 
 export const openId = () => article()?.dataset.id ?? null;
 
-/** For how long the reader has been able to see what the bar would decide. */
-export function millisecondsOnShow() {
-  return pane.inert || !pane.checkVisibility() ? -1 : performance.now() - shownAt;
+export const isReadable = () => !pane.inert && pane.checkVisibility();
+
+/** Whether the request has only just appeared, so that a press must have been meant for what was there before. */
+export const isSettling = () => pane.classList.contains("settling");
+
+function settle() {
+  clearTimeout(settling);
+  pane.classList.add("settling");
+  settling = setTimeout(() => pane.classList.remove("settling"), READING_MILLISECONDS);
 }
 
 export async function open(id) {
@@ -33,7 +41,7 @@ export async function open(id) {
   pane.replaceChildren(fresh);
   pane.inert = false;
   pane.ariaBusy = "false";
-  shownAt = performance.now();
+  settle();
   tick();
 }
 
@@ -41,16 +49,17 @@ export const refresh = oneAtATime(async () => {
   const shown = article();
   if (!shown) return;
   const fresh = await fetchRequest(shown.dataset.id).catch((error) => {
-    if (error.status === 404) location.assign(`/${desk.dataset.query}`);
-    throw error;
+    if (error.status !== 404) throw error;
   });
   if (shown !== article()) return refresh();
+  // Going to the inbox instead would open another request under the reader's key.
+  if (!fresh) return pane.replaceChildren(document.getElementById("out-of-sight").content.cloneNode(true));
   if (fresh.querySelector("article").dataset.revision === shown.dataset.revision) redrawRegions(shown, fresh);
   else for (const part of shown.querySelector(".bar").children) part.hidden = !part.matches("[data-stale]");
   tick();
 }, 0);
 
-export function toast(message) {
+function toast(message) {
   const notice = Object.assign(document.createElement("p"), { className: "notice", textContent: message });
   toasts.replaceChildren(notice);
   setTimeout(() => notice.remove(), TOAST_MILLISECONDS);
@@ -67,7 +76,7 @@ async function act(form, submitter) {
   problem.hidden = answer.ok;
   problem.textContent = answer.ok ? "" : answer.message;
   if (answer.ok) form.closest("dialog")?.close();
-  if (answer.ok || !form.isConnected) toast(answer.message);
+  if (answer.ok || !form.checkVisibility()) toast(answer.message);
   pane.dispatchEvent(new Event("acted", { bubbles: true }));
 }
 
@@ -90,3 +99,4 @@ pane.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
 });
 
 for (const notice of toasts.querySelectorAll(".notice:not(.error)")) setTimeout(() => notice.remove(), TOAST_MILLISECONDS);
+settle();

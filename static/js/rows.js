@@ -32,7 +32,7 @@ export function markOpen(id) {
   }
 }
 
-/** Take a fetched list, if there is one, then the rows pushed since. Returns the rows that are new to this page. */
+/** Take a fetched list, if there is one, then the rows pushed since. */
 export function update(pushed, fetched = null) {
   const known = new Map([...wanted, ...all()].map((row) => [row.dataset.id, row]));
   const adopt = (fresh) => {
@@ -50,7 +50,6 @@ export function update(pushed, fetched = null) {
     if (fits && tabs.includes(list.dataset.tab)) insertByDeadline(adopt(parse(html).firstElementChild));
   }
   arrange();
-  return wanted.filter((row) => !known.has(row.dataset.id));
 }
 
 function insertByDeadline(row) {

@@ -1,10 +1,12 @@
 """A live update never changes what a click or a key would decide."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from accounts.actions.people import change_person
-from tests.support.browser import PHONE, assert_accessible
+from tests.support.browser import DESKTOP, PHONE, assert_accessible
 from tests.support.cast import HIGH, ok
 from tests.support.database import history
 
@@ -58,6 +60,52 @@ def test_a_request_that_arrives_is_never_the_one_under_the_key(visit, agent, rev
     assert (agent.read(read)["status"], history(urgent)) == ("approved", ["submitted"])
 
 
+def test_leaving_and_coming_back_never_opens_another_request(visit, agent, reviewer):
+    remove(agent, "read")
+    page = visit(reviewer)
+    expect(page.get_by_text("Live", exact=True)).to_be_visible()
+    remove(agent, "urgent", timeout_seconds=300)
+    page.keyboard.press("e")
+    expect(page.get_by_label("command text")).to_be_visible()
+    page.go_back()
+    expect(page.locator(".source")).to_have_text("rm read")
+    expect(page.get_by_text("Live", exact=True)).to_be_visible()
+
+    page.evaluate("window.neverReloaded = true")
+    page.get_by_role("link", name="Skip to content").press("Enter")
+    change_person(reviewer.model, teams=[], actor=None)
+    expect(page.get_by_text("This request is no longer yours to see")).to_be_visible()
+    assert page.evaluate("window.neverReloaded")
+
+
+def test_arrivals_are_announced_on_any_tab_and_a_double_tap_approves_nothing(visit, agent, reviewer):
+    page = visit(reviewer, "/?tab=history", viewport=PHONE)
+    expect(page.get_by_text("Live", exact=True)).to_be_visible()
+    page.evaluate("""() => {
+        localStorage["sayso.notify"] = true;
+        document.hasFocus = () => false;
+        window.Notification = function (title, {body}) { document.body.dataset.announced = body; };
+    }""")
+    remove(agent, "new")
+    expect(page.locator("body")).to_have_attribute("data-announced", "Medium: deploy-bot")
+
+    page.get_by_role("link", name="For me").click()
+    expect(page).to_have_url(re.compile("tab=mine"))
+    expect(page.get_by_text("Live", exact=True)).to_be_visible()
+    expect(page.locator(".settling")).to_have_count(0)
+    assert not page.evaluate("""() => new Promise((resolve) => {
+        new MutationObserver(() => {
+            const approve = document.getElementById("approve");
+            const {x, y, width, height} = approve.getBoundingClientRect();
+            resolve(document.elementFromPoint(x + width / 2, y + height / 2) === approve);
+        }).observe(document.getElementById("pane"), {childList: true});
+        document.querySelector(".request-row > a").click();
+    })""")
+    page.get_by_role("button", name="Approve", exact=True).click()
+    page.get_by_role("link", name="Back to the inbox").click()
+    expect(page.get_by_text("Nothing is waiting for you")).to_be_visible()
+
+
 def test_rows_do_not_move_under_the_pointer(visit, agent, reviewer, supervisor):
     first, _, third = (remove(agent, name) for name in ("first", "second", "third"))
     page = visit(reviewer, f"/requests/{third['id']}/")
@@ -104,6 +152,10 @@ def test_a_page_shows_a_lost_connection_catches_up_and_ends_with_the_account(vis
     expect(page.get_by_text("Live", exact=True)).to_be_visible()
     server.kill()
     expect(page.get_by_text("Offline, retrying")).to_be_visible()
+    page.set_viewport_size(PHONE)  # Where the inbox, and its sign, are out of sight.
+    page.evaluate("document.getElementById('main').dataset.showing = 'request'")
+    expect(page.get_by_text("Offline, so this may be out of date.")).to_be_visible()
+    page.set_viewport_size(DESKTOP)
     page.get_by_role("button", name="Approve", exact=True).click()
     expect(page.get_by_role("alert")).to_contain_text("could not be reached")
     agent.url = None  # Straight into the database, as another process would write it.
