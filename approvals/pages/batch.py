@@ -1,5 +1,7 @@
 """Several requests at once: every call is listed in full before the one confirmation."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 from uuid import UUID
 
@@ -12,16 +14,19 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from accounts.permissions import PersonRequest, for_people
-from approvals.actions.decide import decide_batch
+from approvals.actions.decide import BatchResult, decide_batch
 from approvals.actions.votes import Vote
 from approvals.api.bodies import MAX_BATCH
 from approvals.eligibility import find_channel_obstacle, has_approved
 from approvals.models import ApprovalRequest, Status
-from approvals.pages import call
 from approvals.pages.decisions import Comment, Form, via_browser
-from approvals.pages.detail import find_obstacles
+from approvals.pages.detail import allow_media, describe_call, find_obstacles
+from audit import jsontext
 from audit.errors import Refusal
 from policy import Choice
+
+# Each call can be a megabyte. One that does not fit is named, and cannot be approved from here.
+MAX_SHOWN_CHARACTERS = 500_000
 
 
 class BatchForm(Form):
@@ -34,28 +39,44 @@ def batch(request: PersonRequest) -> HttpResponse:
     if request.method == "POST":
         return _decide(request)
     ids = [id for id, _revision in _read_pairs([f"{id}:0" for id in request.GET.getlist("id")])]
-    found = ApprovalRequest.objects.visible_to(request.user).filter(pk__in=ids).select_related("agent")
-    items = [_describe(request, each.as_of(timezone.now())) for each in found.order_by("expires_at")]
+    items = list(_describe_all(request, ids))
+    pending = sum(item["approval"].status == Status.PENDING for item in items)
     context = {
         "items": items,
         "approvable": sum(not item["obstacle"] for item in items),
-        "rejectable": sum(item["approval"].status == Status.PENDING for item in items)
-        if request.user.decides
-        else 0,
+        "rejectable": pending if request.user.decides else 0,
     }
-    return render(request, "desk/batch.html", context)
+    response = render(request, "desk/batch.html", context)
+    allow_media(response)
+    return response
 
 
-def _describe(request: PersonRequest, approval: ApprovalRequest) -> dict[str, Any]:
+def _describe_all(request: PersonRequest, ids: list[UUID]) -> Iterator[dict[str, Any]]:
+    found = ApprovalRequest.objects.visible_to(request.user).filter(pk__in=ids).select_related("agent")
+    room, now = MAX_SHOWN_CHARACTERS, timezone.now()
+    for approval in found.order_by("expires_at"):
+        approval.as_of(now)
+        if (size := _measure(approval)) > room:
+            yield {"approval": approval, "obstacle": _("It is too long to show here. Open it to read it.")}
+        else:
+            room -= size
+            obstacle = _find_obstacle(request, approval)
+            yield describe_call(approval, request.user, now) | {"obstacle": obstacle}
+
+
+def _measure(approval: ApprovalRequest) -> int:
+    content = ("arguments", "original_arguments", "facts", "context", "attachments", "reason", "impact")
+    return len(jsontext.dumps([getattr(approval, name) for name in content]))
+
+
+def _find_obstacle(request: PersonRequest, approval: ApprovalRequest) -> str | None:
     if approval.status != Status.PENDING:
-        obstacle: str | None = _("It is no longer pending.")
-    else:
-        obstacle = (
-            find_obstacles(approval, request.user, has_approved=has_approved(request.user, approval)).approve
-            or find_channel_obstacle(via_browser(request), approval)
-            or (_("It needs CONFIRM typed on its own page.") if approval.confirm else None)
-        )
-    return {"approval": approval, "call": call.lay_out(approval), "obstacle": obstacle}
+        return _("It is no longer pending.")
+    return (
+        find_obstacles(approval, request.user, has_approved=has_approved(request.user, approval)).approve
+        or find_channel_obstacle(via_browser(request), approval)
+        or (_("It needs CONFIRM typed on its own page.") if approval.confirm else None)
+    )
 
 
 def _decide(request: PersonRequest) -> HttpResponse:
@@ -64,17 +85,28 @@ def _decide(request: PersonRequest) -> HttpResponse:
     # Each button has its own list: what the page said that this button would decide.
     seen = _read_pairs(request.POST.getlist(choice))
     results = decide_batch(choice, Vote(request.user, via_browser(request), form["reason"]), seen)
-    if done := sum(result.refusal is None for result in results):
-        if choice is Choice.APPROVE:
-            sentence = ngettext("Approved %(count)d request.", "Approved %(count)d requests.", done)
-        else:
-            sentence = ngettext("Rejected %(count)d request.", "Rejected %(count)d requests.", done)
-        messages.success(request, sentence % {"count": done})
+    if summary := _sum_up(results):
+        messages.success(request, summary)
     if not (left := [result for result in results if result.refusal]):
         return redirect("inbox")
     reasons = " ".join(dict.fromkeys(str(result.refusal) for result in left))
     messages.error(request, _("These were not decided. %(reasons)s") % {"reasons": reasons})
     return redirect(f"{request.path}?{'&'.join(f'id={result.id}' for result in left)}")
+
+
+def _sum_up(results: list[BatchResult]) -> str:
+    counts = Counter(result.status for result in results if result.refusal is None)
+    approved, waiting, rejected = counts[Status.APPROVED], counts[Status.PENDING], counts[Status.REJECTED]
+    sentences = {
+        ngettext("Approved %(count)d request.", "Approved %(count)d requests.", approved): approved,
+        ngettext(
+            "%(count)d request has your approval and needs somebody else's.",
+            "%(count)d requests have your approval and need somebody else's.",
+            waiting,
+        ): waiting,
+        ngettext("Rejected %(count)d request.", "Rejected %(count)d requests.", rejected): rejected,
+    }
+    return " ".join(sentence % {"count": count} for sentence, count in sentences.items() if count)
 
 
 def _read_pairs(values: list[str]) -> list[tuple[UUID, int]]:

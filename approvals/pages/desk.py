@@ -30,7 +30,7 @@ def desk(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
         "query": inbox.query_string(filters),
         "chosen": id is not None,
     }
-    if part != "request":
+    if part != "request" or not id:
         context |= inbox.list_inbox(person, filters, timezone.now())
     if part == "list":
         return render(request, "desk/list.html", context)
@@ -38,7 +38,7 @@ def desk(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
     if open_id := id or next((row.pk for row in context.get("rows", ())), None):
         approval = read_request(open_id, viewer=person)
         context |= describe_request(approval, person, via_browser(request), timezone.now())
-    if part == "request":
+    if part == "request" and id:
         return render(request, "desk/request.html", context)
     context |= {"agent_names": inbox.agent_names(person), "risks": list(Risk), "statuses": Status.choices[1:]}
     response = render(request, "desk/desk.html", context)

@@ -45,16 +45,22 @@ class Obstacles:
         return list(dict.fromkeys(filter(None, (self.approve, self.edit, self.reject))))
 
 
-def describe_request(approval: ApprovalRequest, person: User, via: Via, now: datetime) -> dict[str, Any]:
+def describe_call(approval: ApprovalRequest, person: User, now: datetime) -> dict[str, Any]:
+    """What anybody who approves it must have been shown, on its own page or in a batch."""
     original = approval.original_arguments
-    shown = {
+    return {
         "approval": approval,
         "call": call.lay_out(approval),
         "changes": call.show_changes(original, approval.arguments) if original is not None else [],
         "facts": call.show_values(approval.facts),
-        "context": call.show_values(approval.context),
+        "agent_context": call.show_values(approval.context),
         "attachments": _list_attachments(approval),
         "purchase": _describe_purchase(approval, person, now),
+    }
+
+
+def describe_request(approval: ApprovalRequest, person: User, via: Via, now: datetime) -> dict[str, Any]:
+    shown = describe_call(approval, person, now) | {
         "run": _list_run(approval, person, now),
         "timeline": read_timeline(approval),
         "can_watch": eligibility.can_watch(person, approval.agent),
@@ -117,11 +123,11 @@ def _list_attachments(approval: ApprovalRequest) -> list[Attachment]:
 
 
 def _plain_host(host: str) -> str:
-    """In ASCII, so that a look-alike letter cannot pass for a host that the reviewer trusts."""
-    try:
-        return host.encode("idna").decode()
-    except UnicodeError:
-        return host.encode("ascii", "backslashreplace").decode()
+    """In ASCII, so that a look-alike letter cannot pass for a host that the reviewer trusts.
+
+    Not by Python's IDNA codec: it reads ß as ss, which to a browser is another host.
+    """
+    return host.encode("ascii", "backslashreplace").decode()
 
 
 def _describe_purchase(approval: ApprovalRequest, person: User, now: datetime) -> dict[str, Any] | None:

@@ -1,7 +1,9 @@
 """Editing a call: change it, see the diff and the new risk, then send it."""
 
 import copy
+import hashlib
 from typing import Any
+from urllib.parse import urlencode
 from uuid import UUID
 
 from django import forms
@@ -9,6 +11,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.permissions import PersonRequest, for_people
@@ -16,6 +19,7 @@ from approvals.actions.decide import edit_request, edit_would_count, preview_edi
 from approvals.actions.expire import read_request
 from approvals.actions.transitions import ensure_pending
 from approvals.actions.votes import CONFIRMATION, Vote
+from approvals.eligibility import find_channel_obstacle
 from approvals.errors import ConfirmationRequired, NotEligible, StaleRevision
 from approvals.models import ApprovalRequest, Status
 from approvals.pages import call
@@ -31,6 +35,7 @@ class EditForm(Form):
     revision = forms.IntegerField()
     reason = Comment()
     confirm = forms.CharField(required=False)
+    previewed = forms.CharField(required=False)
 
 
 @for_people()
@@ -40,6 +45,8 @@ def edit(request: PersonRequest, id: UUID) -> HttpResponse:
     context: dict[str, Any] = {"approval": approval, "fields": fields, "revision": approval.revision}
     if request.method != "POST":
         _ensure_editable(request, approval)
+        if find_channel_obstacle(via_browser(request), approval):
+            return redirect(f"{reverse('confirm_identity')}?{urlencode({'next': request.path})}")
         return render(request, "desk/edit.html", context)
 
     form = EditForm.read(request)
@@ -53,7 +60,7 @@ def edit(request: PersonRequest, id: UUID) -> HttpResponse:
         elif arguments is not None and form["step"] != "change":
             context |= _preview(request, approval, arguments)
             if form["step"] == "send":
-                return _send(request, approval, arguments, form)
+                return _send(request, approval, arguments, form, context["previewed"])
     except Refusal as refusal:
         context["problem"] = str(refusal)
     return render(request, "desk/edit.html", context)
@@ -71,22 +78,36 @@ def _preview(request: PersonRequest, approval: ApprovalRequest, arguments: dict[
     if len(jsontext.dumps(arguments).encode()) > settings.MAX_BODY_BYTES:
         raise Refusal(_("The edited call is too large for the agent to redeem. Make it smaller."))
     revised = preview_edit(copy.copy(approval), arguments)
+    would_count = edit_would_count(revised, Vote(request.user, via_browser(request), confirm=CONFIRMATION))
     return {
         "revised": revised,
+        "call": call.lay_out(revised),
         "changes": call.show_changes(approval.arguments, arguments),
-        "would_count": edit_would_count(
-            revised, Vote(request.user, via_browser(request), confirm=CONFIRMATION)
-        ),
+        "would_count": would_count,
+        "previewed": _digest_preview(revised, would_count=would_count),
     }
 
 
+def _digest_preview(revised: ApprovalRequest, *, would_count: bool) -> str:
+    """Of all that the preview says. The policy, the spending or the person's roles may change after it."""
+    shown = ("arguments", "risk", "findings", "rule", "approvals_needed", "confirm")
+    said = [would_count, revised.assessment["message"], *(getattr(revised, name) for name in shown)]
+    return hashlib.sha256(jsontext.dumps(said).encode()).hexdigest()
+
+
 def _send(
-    request: PersonRequest, approval: ApprovalRequest, arguments: dict[str, Any], form: dict[str, Any]
+    request: PersonRequest,
+    approval: ApprovalRequest,
+    arguments: dict[str, Any],
+    form: dict[str, Any],
+    previewed: str,
 ) -> HttpResponse:
     if form["confirm"] not in ("", CONFIRMATION):
         raise ConfirmationRequired(
             _("Type CONFIRM in capitals, or leave the field empty to send without approving.")
         )
+    if form["previewed"] != previewed:
+        raise Refusal(_("This has changed since you checked it, so nothing was sent. Check it again."))
     vote = Vote(request.user, via_browser(request), form["reason"], form["confirm"])
     edited = edit_request(approval.pk, vote, revision=form["revision"], arguments=arguments)
     approved = edited.status == Status.APPROVED

@@ -8,12 +8,14 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from approvals.visible_text import reveal, split_hidden
+from approvals.pages.call import choose_json_writer
+from approvals.visible_text import split_hidden
 from audit import jsontext
 
 MAX_FIELDS = 40
@@ -30,7 +32,7 @@ class Field:
 
     @property
     def is_text(self) -> bool:
-        return isinstance(self.original, str) and reveal(self.original) == self.original
+        return _is_plain(self.original)
 
     @property
     def kind(self) -> str:
@@ -52,14 +54,12 @@ class Field:
 
 
 def make_fields(arguments: Mapping[str, Any], *, whole: bool) -> list[Field]:
+    write = choose_json_writer(arguments)
     if whole or not 0 < len(arguments) <= MAX_FIELDS:
-        return [Field("arguments", None, arguments, to_editable_json(arguments))]
-    fields = (
-        Field(f"value-{index}", name, value, "") for index, (name, value) in enumerate(arguments.items())
-    )
+        return [Field("arguments", None, arguments, _escape_hidden(write(arguments)))]
     return [
-        replace(each, text=each.original if each.is_text else to_editable_json(each.original))
-        for each in fields
+        Field(f"value-{index}", name, value, value if _is_plain(value) else _escape_hidden(write(value)))
+        for index, (name, value) in enumerate(arguments.items())
     ]
 
 
@@ -77,11 +77,15 @@ def read_fields(fields: list[Field], posted: Mapping[str, Any]) -> tuple[list[Fi
     return filled, None if any(field.error for field in filled) else arguments
 
 
-def to_editable_json(value: object) -> str:
-    pieces = split_hidden(jsontext.pretty(value))
-    return "".join(_as_json_escape(piece) if hidden else piece for piece, hidden in pieces)
+def _is_plain(value: object) -> bool:
+    return isinstance(value, str) and not any(hidden for _piece, hidden in split_hidden(value))
 
 
+def _escape_hidden(text: str) -> str:
+    return "".join(_as_json_escape(piece) if hidden else piece for piece, hidden in split_hidden(text))
+
+
+@lru_cache
 def _as_json_escape(python_escape: str) -> str:
     character = python_escape.encode().decode("unicode_escape")
     return json.dumps(character)[1:-1]

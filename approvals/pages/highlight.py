@@ -1,12 +1,12 @@
 """Draws an agent's text as HTML: escaped, coloured, with hidden characters shown and risky steps marked."""
 
 import difflib
+import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
-from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 from pygments import token
@@ -14,9 +14,12 @@ from pygments.lexers import get_lexer_by_name
 
 from approvals.visible_text import split_hidden
 
-# Lexers and difflib can take quadratic time. A longer text is still shown whole, only more plainly.
+# Lexers and difflib can take quadratic time, and a browser chokes on a million elements. Past these
+# limits a text is still shown whole, only more plainly.
 MAX_COLOURED = 20_000
 MAX_DIFF_LINES = 1000
+MAX_BOXES = 200
+MAX_REPEATS = 8
 MAX_BLANK_LINES = 5
 MAX_SPACES = 100
 
@@ -38,24 +41,39 @@ class DiffLine(NamedTuple):
 
 
 def show_text(text: str) -> SafeString:
-    pieces = (
-        _hidden(piece) if hidden else _PADDING.sub(_count_padding, escape(piece))
-        for piece, hidden in split_hidden(text)
-    )
+    pieces, boxes = [], 0
+    for (piece, hidden), run in groupby(split_hidden(text)):
+        if not hidden:
+            pieces.append(_PADDING.sub(_count_padding, html.escape(piece)))
+            continue
+        count = len(list(run))
+        label = f"{piece} × {count}" if count > MAX_REPEATS else piece * count  # noqa: RUF001
+        boxes += 1
+        pieces.append(_hidden(label) if boxes <= MAX_BOXES else f"«{label}»")
     return mark_safe("".join(pieces))
 
 
+def show_name(text: str) -> SafeString:
+    """For a word in a sentence or an item in a list, where a line break would make it look like two."""
+    shown = re.sub(r"[\t\n]", lambda match: _hidden(repr(match[0])[1:-1]), show_text(text))
+    return mark_safe(f'<bdi class="verbatim" dir="ltr">{shown}</bdi>')
+
+
 def _hidden(label: str) -> str:
-    return f'<span class="hidden-character">{escape(label)}</span>'
+    return f'<span class="hidden-character">{html.escape(label)}</span>'
 
 
 def _count_padding(match: re.Match[str]) -> str:
     """Padding would push what follows it out of sight, so it is drawn as a count."""
     if (lines := match[0].count("\n")) > MAX_BLANK_LINES:
-        return "\n" + _hidden(_("%(count)d blank lines") % {"count": lines - 1}) + "\n"
+        return f"\n{_count_blank_lines(lines - 1)}\n"
     if len(match[0].expandtabs(4)) > MAX_SPACES * (lines + 1):
         return "\n" * lines + _hidden(_("%(count)d spaces") % {"count": len(match[0]) - lines})
     return match[0]
+
+
+def _count_blank_lines(count: int) -> str:
+    return _hidden(_("%(count)d blank lines") % {"count": count})
 
 
 def show_code(text: str, language: str, marks: Iterable[Sequence[Any]] = ()) -> SafeString:
@@ -67,30 +85,41 @@ def show_code(text: str, language: str, marks: Iterable[Sequence[Any]] = ()) -> 
     for start, end in pairwise(sorted({0, len(text), *colours, *edges})):
         colour = colours.get(start, colour)
         risk = next((risk for first, last, risk in marks if first <= start < last), "")
-        html = show_text(text[start:end])
-        pieces.append((risk, f'<span class="{colour}">{html}</span>' if colour else html))
-    runs = (
-        (risk, "".join(html for _risk, html in run))
-        for risk, run in groupby(pieces, key=lambda piece: piece[0])
-    )
-    return mark_safe(
-        "".join(f'<mark class="risk-{escape(risk)}">{html}</mark>' if risk else html for risk, html in runs)
-    )
+        shown = show_text(text[start:end])
+        pieces.append((risk, f'<span class="{colour}">{shown}</span>' if colour else shown))
+    runs = groupby(pieces, key=lambda piece: piece[0])
+    return mark_safe("".join(_mark(risk, "".join(shown for _risk, shown in run)) for risk, run in runs))
+
+
+def _mark(risk: str, shown: str) -> str:
+    return f'<mark class="risk-{html.escape(risk)}">{shown}</mark>' if risk else shown
 
 
 def show_diff(before: str, after: str) -> list[DiffLine]:
-    """Every line of both texts; none is folded away."""
+    """Every line of both texts; only a run of blank ones is folded, into a count."""
     old, new = (text.split("\n") if text else [] for text in (before, after))
-    steps: Sequence[tuple[str, int, int, int, int]] = [("replace", 0, len(old), 0, len(new))]
-    if max(len(old), len(new)) <= MAX_DIFF_LINES:
-        steps = difflib.SequenceMatcher(None, old, new).get_opcodes()
-    lines = []
-    for step, old_start, old_end, new_start, new_end in steps:
-        kind = "same" if step == "equal" else "removed"
-        lines += [DiffLine(kind, show_text(line)) for line in old[old_start:old_end]]
+    if max(len(old), len(new)) > MAX_DIFF_LINES or _has_many_hidden(before + after):
+        sides = (("removed", before), ("added", after))
+        return [DiffLine(kind, show_text(text)) for kind, text in sides if text]
+    lines: list[DiffLine] = []
+    for step, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        lines += _show_lines("same" if step == "equal" else "removed", old[old_start:old_end])
         if step != "equal":
-            lines += [DiffLine("added", show_text(line)) for line in new[new_start:new_end]]
+            lines += _show_lines("added", new[new_start:new_end])
     return lines
+
+
+def _has_many_hidden(text: str) -> bool:
+    """More than a carriage return at the end of every line would explain."""
+    return sum(hidden for _piece, hidden in split_hidden(text)) > 2 * MAX_DIFF_LINES + MAX_BOXES
+
+
+def _show_lines(kind: str, lines: list[str]) -> Iterator[DiffLine]:
+    for is_blank, group in groupby(lines, key=lambda line: not line.strip(" \t")):
+        if len(run := list(group)) > MAX_BLANK_LINES and is_blank:
+            yield DiffLine(kind, mark_safe(_count_blank_lines(len(run))))
+        else:
+            yield from (DiffLine(kind, show_text(line)) for line in run)
 
 
 def _find_colours(text: str, language: str) -> Iterator[tuple[int, str]]:

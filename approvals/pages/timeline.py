@@ -67,13 +67,13 @@ def read_timeline(approval: ApprovalRequest) -> list[Moment]:
     headers = [
         entry.decoded for entry in (*entries.exclude(type=Event.REDEEM_REFUSED)[:MAX_MOMENTS], *refused)
     ]
-    names = _name_people(headers)
+    names = _name_people(headers) | {approval.agent.actor: approval.agent.name}
     payloads = Payload.objects.in_bulk([header.seq for header in headers if header.type in _WITH_COMMENTS])
     moments = []
     for header in sorted(headers, key=lambda header: header.seq):
         if sentence := _find_sentence(header):
             words = {
-                "who": names.get(header.actor, approval.agent.name),
+                "who": names.get(header.actor, "Sayso"),
                 "revision": header.data.get("revision"),
             }
             content = payloads[header.seq].content if header.seq in payloads else {}

@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 
 import pytest
@@ -22,6 +23,12 @@ def post(person, request, step, **form):
     return person.signed_in().post(f"/requests/{request['id']}/edit/", form, follow=True).text
 
 
+def preview(person, request, **form):
+    """The form that the preview's button would send."""
+    page = post(person, request, "review", **form)
+    return form | {"previewed": re.search(r'name="previewed" value="(\w+)"', page)[1]}
+
+
 @settings(derandomize=True, database=None, deadline=None)
 @given(st.dictionaries(st.text(), VALUES, max_size=4), st.booleans())
 def test_untouched_fields_come_back_exactly(arguments, whole):
@@ -36,6 +43,7 @@ def test_the_preview_shows_the_diff_and_the_new_risk_and_stores_nothing(agent, r
     page = post(reviewer, request, "review", **{"value-0": "rm -rf data"})
     assert "<del>rm notes.txt</del><ins>rm -rf data</ins>" in page
     assert 'risk <span class="badge risk-high">' in page
+    assert '<mark class="risk-high">rm -rf data</mark>' in page
     assert "not yours to approve" in page
     assert agent.read(request)["revision"] == 1
 
@@ -65,11 +73,23 @@ def test_editing_as_json_can_add_remove_and_retype(agent, reviewer):
     assert "&quot;to&quot;: &quot;c@example.com&quot;" in post(
         reviewer, request, "as_json", **{"value-0": "c@example.com"}
     )
-    post(reviewer, request, "send", arguments='{"to": ["c@example.com"], "delay": 0.10}')
+    form = preview(reviewer, request, arguments='{"to": ["c@example.com"], "delay": 0.10}')
+    post(reviewer, request, "send", **form)
     assert ok(agent.redeem(agent.read(request)))["arguments"] == {
         "to": ["c@example.com"],
         "delay": Decimal("0.10"),
     }
+
+
+def test_an_edit_that_would_have_waited_is_not_approved_by_a_change_of_policy(agent, reviewer, use_policy):
+    request = agent.ask()
+    use_policy("version: 1\nrules: [{name: careful, match: {tool: Bash}, confirm: true}]")
+    form = preview(reviewer, request, **{"value-0": "rm other.txt"})
+    use_policy("version: 1")
+    page = post(reviewer, request, "send", **form)
+    assert "This has changed since you checked it" in page
+    assert "Approve the edited call" in page
+    assert agent.read(request)["revision"] == 1
 
 
 def test_only_those_who_may_edit_get_the_form(agent, auditor, outsider):

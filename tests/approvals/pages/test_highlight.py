@@ -1,4 +1,5 @@
 import html
+import json
 import re
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from approvals.models import ApprovalRequest
 from approvals.pages.call import lay_out
-from approvals.pages.highlight import show_code, show_text
+from approvals.pages.highlight import show_code, show_diff, show_text
 from approvals.visible_text import one_line, reveal
 
 
@@ -42,6 +43,9 @@ def test_other_scripts_are_left_alone():
 def test_padding_cannot_push_a_tail_out_of_sight():
     assert as_read(show_text("ls" + "\n" * 300 + "rm x")) == "ls\n299 blank lines\nrm x"
     assert as_read(show_text("ls;" + " " * 5000 + "rm x")) == "ls;5000 spacesrm x"
+    assert as_read(show_text("ls" + "\u200b" * 900 + ";")) == "ls\\u200b \u00d7 900;"
+    diff = show_diff("", "ls" + "\n" * 300 + "rm x")
+    assert [as_read(line.html) for line in diff] == ["ls", "299 blank lines", "rm x"]
     assert one_line("echo " + "a" * 5000 + " && rm -rf data", 80).endswith("&& rm -rf data")
     assert reveal("a" + "\u0301" * 50).count("\\u0301") == 46
 
@@ -68,3 +72,9 @@ def test_laying_a_call_out_drops_no_argument(arguments):
 def test_a_string_cannot_pass_for_another_type():
     layout = lay_out(ApprovalRequest(arguments={"a": "10", "b": 10, "c": "null", "d": "", "e": "ten"}))
     assert [as_read(value.html) for value in layout.values] == ['"10"', "10", '"null"', '""', "ten"]
+
+
+@pytest.mark.parametrize("value", ["prod\n", "\tprod", "prod ", "\n", "\n\n"])
+def test_space_at_the_ends_of_a_string_is_shown_by_quotes(value):
+    [shown] = lay_out(ApprovalRequest(arguments={"a": value})).values
+    assert as_read(shown.html) == json.dumps(value)

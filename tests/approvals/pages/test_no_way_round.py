@@ -12,6 +12,12 @@ from tests.support.database import history
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 
 
+@pytest.fixture(autouse=True)
+def _previewed(monkeypatch):
+    """The digest of an edit's preview is no secret, so it must not be what stops anybody here."""
+    monkeypatch.setattr("approvals.pages.edit._digest_preview", lambda revised, would_count: "")
+
+
 def every_path(request, patterns=None, prefix="/"):
     samples = {"uuid": request["id"], "agent": request["agent"]}
     for pattern in get_resolver().url_patterns if patterns is None else patterns:

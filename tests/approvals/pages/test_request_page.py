@@ -1,9 +1,11 @@
 import re
+from uuid import UUID
 
 import pytest
 from django.utils.html import strip_tags
 
 from approvals.actions.organisation import set_media_origins
+from approvals.evidence.erasure import erase_request
 from tests.support.cast import HIGH, Bot, Person, ok
 from tests.support.database import history, logged
 
@@ -76,12 +78,24 @@ def test_attachments_play_only_from_listed_origins(agent, reviewer):
         "https://media.example.com/a.png",
         "https://media.example.com.other.example/b.png",
         "https://ex\u0430mple.com/c",
+        "https://straße.example/d",
     ]
     request = agent.ask(attachments=[{"name": "clip", "media_type": "image/png", "url": url} for url in urls])
     response = open_page(reviewer, request)
     assert re.findall(r'<img src="(https[^"]+)"', response.text) == urls[:1]
     assert "img-src 'self' data: https://media.example.com;" in response["Content-Security-Policy"]
-    assert "xn--exmple-4nf.com" in response.text
+    assert ">ex\\u0430mple.com<" in response.text
+    assert ">stra\\xdfe.example<" in response.text
+
+
+def test_a_name_cannot_be_broken_over_lines(agent, reviewer):
+    request = agent.ask(tool="read\n\nfile", on_behalf_of="a\tb")
+    assert r"acts for a\tb, wants to run read\n\nfile in" in words(reviewer, request)
+    assert r"Touches /tmp/a\n/b" in words(reviewer, agent.ask({"command": "rm '/tmp/a\n/b'"}))
+
+
+def test_asking_the_inbox_for_a_request_without_naming_one_is_harmless(reviewer):
+    assert reviewer.signed_in().get("/", headers={"Sayso-Part": "request"}).status_code == 200
 
 
 def test_a_repeat_purchase_shows_what_was_bought_before(agent, reviewer, use_policy):
@@ -109,6 +123,14 @@ def test_the_timeline_tells_the_whole_story(agent, reviewer, supervisor):
         ".*supervisor approved.*tried to run a different call.*used the approval.*it failed.*No such file."
     )
     assert re.search(story, words(reviewer, request))
+
+
+def test_an_erased_request_says_so_and_blames_nothing_on_the_agent(agent, reviewer):
+    request = ok(reviewer.approve(agent.ask(), standing={}))
+    ok(agent.redeem(request))
+    erase_request(UUID(request["id"]), actor=None, reason="Private.")
+    assert "Sayso revoked the standing approval" in words(reviewer, request)
+    assert "content was erased" in reviewer.signed_in().get(f"/batch/?id={request['id']}").text
 
 
 def test_forms_take_the_same_actions_as_the_api(agent, reviewer):
@@ -156,6 +178,7 @@ def test_browser_only_asks_a_stale_session_to_confirm_who_it_is(agent, use_polic
     use_policy("version: 1\nrules: [{name: careful, match: {tool: Bash}, browser_only: true}]")
     person, request = Person("careful", "reviewer", teams=["ops"]), agent.ask()
     assert "Confirm who you are to approve" in words(person, request)
+    assert person.signed_in().get(f"/requests/{request['id']}/edit/").url.endswith("%2Fedit%2F")
     assert "confirm who you are again" in act(person, request, "approve").text
     assert agent.read(request)["status"] == "pending"
 
