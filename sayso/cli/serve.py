@@ -2,13 +2,14 @@ import ipaddress
 import logging
 import os
 import socket
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import click
 
 from sayso.startup import prepare, warn_of_misspelt_settings
 
 SHUTDOWN_SECONDS = 10
+OPEN_FILES = 65_536
 
 logger = logging.getLogger(__name__)
 
@@ -50,6 +51,7 @@ def serve(host: str, port: int, workers: int, demo: bool) -> None:
         else:
             _offer_first_run()
         connection.close()
+        _allow_many_connections()
         _run(listener, workers)
 
 
@@ -111,6 +113,18 @@ def _default_base_url(address: str, host: str) -> None:
         os.environ["SAYSO_BASE_URL"] = address
         if host in ("0.0.0.0", "::"):
             click.echo("Set SAYSO_BASE_URL to the address that other machines will use.", err=True)
+
+
+def _allow_many_connections() -> None:
+    """Each waiting agent holds a file, and a shell's limit can be as low as 256."""
+    with suppress(ImportError, OSError, ValueError):
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < OPEN_FILES:
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (OPEN_FILES if hard < 0 else min(OPEN_FILES, hard), hard)
+            )
 
 
 def _run(listener: socket.socket, workers: int) -> None:

@@ -11,7 +11,7 @@ from sayso import environment
 from tests.support.cast import refusal
 from tests.support.installs import manage
 from tests.support.processes import free_port
-from tests.support.server import Server
+from tests.support.server import SAYSO, Server
 
 ROOT = Path(__file__).parents[2]
 PACKAGES = ("sayso", "accounts", "approvals", "audit", "notifications")
@@ -83,6 +83,14 @@ def test_a_database_that_cannot_be_reached_is_named_in_a_sentence(tmp_path):
 def test_djangos_deployment_check_is_clean_with_an_https_base_url(tmp_path):
     env = {"SAYSO_BASE_URL": "https://sayso.example.com"}
     assert "no issues" in manage(Server(tmp_path, env=env), "check", "--deploy", "--fail-level=WARNING")
+
+
+@pytest.mark.skipif(not Path("/proc/self/limits").exists(), reason="reads limits through /proc")
+@pytest.mark.sqlite_only
+def test_the_server_lifts_a_low_limit_on_open_files(server_env, tmp_path):
+    limited = ["sh", "-c", 'ulimit -Sn 256 && ulimit -Hn 1000 && exec "$@"', "sh", *SAYSO]
+    with Server(tmp_path, env=server_env, program=limited) as server:
+        assert re.search(r"Max open files +1000 ", Path(f"/proc/{server.process.pid}/limits").read_text())
 
 
 def test_a_process_that_could_not_write_is_not_ready(db):
