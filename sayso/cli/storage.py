@@ -35,7 +35,12 @@ def backup(file: Path, without_keys: bool) -> None:
 
 @click.command()
 @click.argument("file", type=click.File("rb"))
-def restore(file: IO[bytes]) -> None:
+@click.option(
+    "--checkpoint",
+    type=click.File(encoding="utf-8-sig", errors="replace"),
+    help="The last checkpoint from before the loss, if the data folder has lost its own.",
+)
+def restore(file: IO[bytes], checkpoint: IO[str] | None) -> None:
     """Put a backup (or - for standard input) into an empty database, SQLite or PostgreSQL.
 
     Every open request and standing approval is cancelled, since it may have been used after the backup.
@@ -43,10 +48,11 @@ def restore(file: IO[bytes]) -> None:
     set_up_django()
     from approvals.evidence.verification import verify_live
     from audit.checkpoints import verifier_key
+    from audit.notes import tidy_note
     from sayso.storage.restoring import restore_backup
 
     with _seekable(file) as zip:
-        head, made_at = restore_backup(zip)
+        head, made_at = restore_backup(zip, last_note=tidy_note(checkpoint.read()) if checkpoint else None)
     click.echo(
         f"Restored the backup of {made_at}. Open requests, standing approvals, invitations and sessions are void.\n"
         "Repeat any erasure, revocation, stop or change of roles made since then.\n"

@@ -13,7 +13,7 @@ from sayso.storage.key_files import Keys
 from sayso.storage.snapshots import load_snapshot
 
 
-def restore_backup(file: IO[bytes]) -> tuple[Head, str]:
+def restore_backup(file: IO[bytes], *, last_note: str | None = None) -> tuple[Head, str]:
     """Return the log's new head, and when the backup was made."""
     with open_backup(file) as backup:
         if backup.keys:
@@ -25,7 +25,7 @@ def restore_backup(file: IO[bytes]) -> tuple[Head, str]:
         with load_snapshot(backup.snapshot):
             Session.objects.all().delete()
             Invitation.objects.all().delete()
-            head = accept_restore(reason=f"From a backup made at {backup.made_at}.")
+            head = accept_restore(reason=f"From a backup made at {backup.made_at}.", last_note=last_note)
             if backup.keys:
                 backup.keys.save()
     return head, backup.made_at

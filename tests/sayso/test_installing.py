@@ -67,7 +67,8 @@ def test_an_installed_server_runs_a_call_from_submit_to_redeem(installed, tmp_pa
     wanted = source_files(*PACKAGES) + [f"sayso/{name}" for name in source_files("templates", "static")]
     assert [name for name in wanted if not (site / name).is_file()] == []
 
-    server = Server(tmp_path, program=[installed / "bin" / "sayso"], env={"PYTHONPATH": ""})
+    env = {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
+    server = Server(tmp_path, program=[installed / "bin" / "sayso"], env=env)
     server.run("user", "add", "sam", "--role=supervisor", "--password-stdin", input=PASSWORD)
     agent = Caller(server.add_agent("deploy-bot"))
     agent.url = server.url
