@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,13 +28,14 @@ heartbeat_option = click.option(
 def worker(no_beat: bool, heartbeat: Path | None) -> None:
     """Run the Celery worker and its schedule. Needs REDIS_URL."""
     app = _load_celery()
-    from celery.beat import EmbeddedService
+    from celery.beat import Service
     from celery.signals import task_success, worker_ready
 
     _touch_on(task_success, heartbeat)
     if not no_beat:
         # A thread, where Celery's --beat makes a process that outlives a killed worker.
-        worker_ready.connect(lambda **_: EmbeddedService(app, thread=True).start(), weak=False)
+        schedule = threading.Thread(target=Service(app).start, name="beat", daemon=True)
+        worker_ready.connect(lambda **_: schedule.start(), weak=False)
     alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
     app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={THREADS}", *alone])
 
