@@ -1,5 +1,7 @@
 """A small install with something of everything that depends on a key, a hash or an exact value."""
 
+from uuid import UUID
+
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 
 from accounts.actions.invitations import invite
@@ -65,12 +67,12 @@ def _make_requests(agent, person):
     ok(person.reject(requests["rejected"], reason="Keep it."))
     ok(agent.act(requests["cancelled"], "cancel"))
     approve_request(
-        requests["standing"]["id"], Vote(person.model, Via(Channel.TOKEN)), revision=1, grant=Grant()
+        UUID(requests["standing"]["id"]), Vote(person.model, Via(Channel.TOKEN)), revision=1, grant=Grant()
     )
     for name in ("approved", "exact", "confirmed", "erased"):
         ok(person.approve(requests[name], confirm="CONFIRM"))
     for name in ("edited", "exact", "confirmed", "erased", "standing"):
         ok(agent.redeem(agent.read(requests[name])))
         ok(agent.act(requests[name], "outcome", status="succeeded", cost="0.10"))
-    erase_request(requests["erased"]["id"], actor=None, reason="Asked to.")
+    erase_request(UUID(requests["erased"]["id"]), actor=None, reason="Asked to.")
     return requests
