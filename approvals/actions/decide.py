@@ -32,7 +32,7 @@ from approvals.errors import (
 )
 from approvals.events import Event
 from approvals.judging import Judgement, describe_finding, judge
-from approvals.models import ApprovalRequest, Cause, Purchase, Status
+from approvals.models import ApprovalRequest, Cause, Channel, Purchase, Status
 from approvals.policies import active_policy
 from approvals.spending import OVER_BUDGET, find_overspend, save_purchase, weigh_purchase
 from audit import jsontext, log, rows
@@ -170,9 +170,11 @@ def _check_budget_again(approval: ApprovalRequest, vote: Vote, now: datetime) ->
         approval.findings.append(describe_finding(finding))
         approval.supervisor_required = True
         mark_escalated(approval, "over_budget", now, payload={"findings": [describe_finding(finding)]})
+        approval.save_progress()
         if eligibility.find_obstacle(vote.person, approval):
-            approval.save_progress()
             raise OverBudget(f"{finding.message} That needs the supervisor role.")
+        if vote.via.channel == Channel.BROWSER:  # The page that they decided on did not say so.
+            raise OverBudget(f"{finding.message} Approve it again to pass the limit.")
 
 
 def _count_approval(approval: ApprovalRequest, vote: Vote, now: datetime) -> None:

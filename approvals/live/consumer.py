@@ -1,3 +1,5 @@
+import asyncio
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs
 
@@ -10,6 +12,8 @@ from django.http.request import split_domain_port, validate_host
 from accounts.models import User
 from accounts.second_factors import lacks_second_factor
 from approvals.live.pages import Page, Pages
+
+ACCESS_LOST = 4403
 
 
 class LiveConsumer(AsyncJsonWebsocketConsumer):
@@ -34,8 +38,15 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
         await database_sync_to_async(prefetch_related_objects)([person], "teams")
         agent = parse_qs(scope["query_string"].decode("latin-1")).get("agent", [""])[0]
         await self.accept()
-        self._page = Page(self, person, scope["session"].session_key, agent)
-        await self._pages.add(self._page)
+        self._page = Page(person, scope["session"].session_key, agent)
+        self._pages.add(self._page)
+        self._sending = asyncio.create_task(self._send_all(self._page))
+
+    async def _send_all(self, page: Page) -> None:
+        with suppress(OSError, RuntimeError):  # The browser has gone, and `disconnect` is on its way.
+            while (message := await page.outbox.get()) is not None:
+                await self.send_json(message)
+            await self.close(ACCESS_LOST)
 
     async def receive(
         self, text_data: str | None = None, bytes_data: bytes | None = None, **kwargs: Any
@@ -45,6 +56,7 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
     async def disconnect(self, code: int) -> None:
         if self._page:
             self._pages.remove(self._page)
+            self._sending.cancel()
 
 
 def _is_own_origin(headers: dict[bytes, bytes]) -> bool:

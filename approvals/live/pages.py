@@ -10,8 +10,8 @@ import logging
 import random
 import time
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol
+from dataclasses import dataclass, field
+from typing import Any
 
 from channels.db import database_sync_to_async
 from django.contrib.sessions.models import Session
@@ -21,7 +21,6 @@ from accounts.models import User
 from approvals.live.news import News, read_news
 from audit.follower import Notice
 
-ACCESS_LOST = 4403
 # Changes to a person are logged, and act at once. The end of a session is not, and is looked for this often.
 SESSION_CHECK_SECONDS = 1.0
 ROUND_SECONDS_PER_PAGE = 0.0005
@@ -30,18 +29,14 @@ FETCH_MILLISECONDS_PER_PAGE = 200
 logger = logging.getLogger(__name__)
 
 
-class Socket(Protocol):
-    async def send_json(self, content: Any) -> None: ...
-    async def close(self, code: int | None = None) -> None: ...
-
-
 @dataclass(eq=False)
 class Page:
-    socket: Socket
     person: User
     session_key: str
     agent: str
     """The agent whose every call this page shows, if any. Other pages hear only of calls held for people."""
+    outbox: asyncio.Queue[dict[str, Any] | None] = field(default_factory=asyncio.Queue)
+    """Each socket sends from its own, so that a stalled one holds up no other. None means that access is lost."""
 
 
 class Pages:
@@ -58,10 +53,10 @@ class Pages:
     def is_waiting(self) -> bool:
         return bool(self._open)
 
-    async def add(self, page: Page) -> None:
+    def add(self, page: Page) -> None:
         self._open.add(page)
         self._unchecked.add(page)
-        await page.socket.send_json({"rows": [], "pause": 0})  # Makes it catch up on what it missed.
+        page.outbox.put_nowait({"rows": [], "pause": 0})  # Makes it catch up on what it missed.
 
     def remove(self, page: Page) -> None:
         self._open.discard(page)
@@ -93,14 +88,14 @@ class Pages:
         news = await database_sync_to_async(read_news)(notices, {page.agent for page in pages})
         for page in pages:
             if page in self._open:
-                await self._tell(page, news, regardless=page in changed)
+                self._tell(page, news, regardless=page in changed)
 
     async def _check_access(self, pages: list[Page], notices: Sequence[Notice]) -> set[Page]:
         """Close the pages that may no longer be open, and return those whose person now sees other things."""
         if time.monotonic() - self._sessions_checked_at >= SESSION_CHECK_SECONDS:
             live = await _read_sessions({page.session_key for page in pages})
             self._sessions_checked_at = time.monotonic()
-            await self._close([page for page in pages if page.session_key not in live])
+            self._close([page for page in pages if page.session_key not in live])
         accounts_changed = any(notice.type.startswith(("user.", "agent.")) for notice in notices)
         doubtful = [page for page in pages if accounts_changed or page in self._unchecked]
         people = await _read_people({page.person.pk for page in doubtful}) if doubtful else {}
@@ -109,26 +104,23 @@ class Pages:
             before, now = page.person, people.get(page.person.pk)
             self._unchecked.discard(page)
             if now is None or now.password != before.password:
-                await self._close([page])
+                self._close([page])
                 continue
             page.person = now
             if (now.roles, now.team_names) != (before.roles, before.team_names):
                 changed.add(page)
         return changed
 
-    async def _tell(self, page: Page, news: News, *, regardless: bool) -> None:
+    def _tell(self, page: Page, news: News, *, regardless: bool) -> None:
         rows = news.rows_for(page.person)
         if rows or regardless or news.for_everyone or news.concerns_watcher(page.person, page.agent):
             pause = round(FETCH_MILLISECONDS_PER_PAGE * (len(self._open) - 1) * random.uniform(0.5, 1.5))
-            try:
-                await page.socket.send_json({"rows": rows, "pause": pause})
-            except (OSError, RuntimeError):  # It has just gone away.
-                self.remove(page)
+            page.outbox.put_nowait({"rows": rows, "pause": pause})
 
-    async def _close(self, pages: list[Page]) -> None:
+    def _close(self, pages: list[Page]) -> None:
         for page in self._open.intersection(pages):
             self.remove(page)
-            await page.socket.close(ACCESS_LOST)
+            page.outbox.put_nowait(None)
 
 
 @database_sync_to_async

@@ -110,6 +110,17 @@ def test_the_limit_is_checked_again_at_approval(agent, reviewer, supervisor):
     assert history(second) == ["submitted", "escalated", "decided", "approved"]
 
 
+def test_a_supervisor_in_a_browser_is_told_of_a_limit_that_was_passed_meanwhile(agent, supervisor):
+    buy(agent, "opening")
+    again = buy(agent, "opening", 30)
+    buy(agent, "closing", 30)
+    path, form = f"/requests/{again['id']}/act/", {"action": "approve", "revision": 1}
+    assert "Approve it again to pass the limit" in supervisor.signed_in().post(path, form, follow=True).text
+    assert agent.read(again)["status"] == "pending"
+    supervisor.signed_in().post(path, form)
+    assert agent.read(again)["status"] == "approved"
+
+
 def test_a_reported_cost_raises_the_recorded_one_and_never_lowers_it(agent):
     cheap, dear = buy(agent, "a", **NOW), buy(agent, "b", **NOW)
     ok(agent.act(cheap, "outcome", status="succeeded", cost="0.01"))
