@@ -9,6 +9,8 @@ from sayso.schedule import SCHEDULE
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sayso.settings")
 
 LONG_AGO = datetime(2000, 1, 1, tzinfo=UTC)
+# Expiry is judged on the worker's clock. One that ran a few seconds ahead would drop every frequent task.
+MIN_EXPIRY_SECONDS = 30
 
 app = Celery("sayso")
 app.config_from_object("django.conf:settings", namespace="CELERY")
@@ -18,8 +20,13 @@ app.conf.update(
     # one would never come round otherwise, on a worker that is restarted every night.
     beat_scheduler="celery.beat:Scheduler",
     beat_schedule={
-        # A run that has not started by the time of the next is dropped, so a stalled worker has no backlog.
-        name: {"task": name, "schedule": seconds, "last_run_at": LONG_AGO, "options": {"expires": seconds}}
+        name: {
+            "task": name,
+            "schedule": seconds,
+            "last_run_at": LONG_AGO,
+            # A run that is overtaken by later ones is dropped, so a stalled worker has little backlog.
+            "options": {"expires": max(seconds, MIN_EXPIRY_SECONDS)},
+        }
         for name, seconds in SCHEDULE.items()
     },
     broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 5, "socket_keepalive": True},
