@@ -39,6 +39,10 @@ def first(model: type[Row], condition: LiteralString, *values: object, lock: boo
     return next(iter(select(model, f"{condition} LIMIT 1", *values, lock=lock)), None)
 
 
+def find(model: type[Row], id: object) -> Row | None:
+    return first(model, "id = %s", model._meta.pk.to_python(id))
+
+
 def get(model: type[Row], id: object, *, lock: bool = False) -> Row:
     """The row that a foreign key points to, which therefore exists."""
     [row] = select(model, "id = %s", id, lock=lock)

@@ -48,7 +48,7 @@ def lock_request(request_id: UUID, viewer: User | Agent | None) -> tuple[Approva
 
 
 def _read_visible(request_id: UUID, viewer: User | Agent | None) -> ApprovalRequest:
-    match rows.first(ApprovalRequest, "id = %s", request_id), viewer:
+    match rows.find(ApprovalRequest, request_id), viewer:
         case ApprovalRequest() as approval, None:
             return approval
         case ApprovalRequest() as approval, Agent() as agent if approval.agent_id == agent.pk:

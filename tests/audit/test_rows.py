@@ -1,3 +1,5 @@
+from uuid import UUID, uuid4
+
 import pytest
 
 from accounts.models import Agent, Key, User
@@ -25,3 +27,13 @@ def test_more_rows_than_fit_one_statement_are_all_inserted(db):
 def test_a_lock_outside_a_transaction_is_an_error(agent):
     with pytest.raises(RuntimeError, match="needs a transaction"):
         rows.get(Agent, agent.model.pk, lock=True)
+
+
+def test_an_id_finds_its_row_as_text_too(agent):
+    id = agent.ask()["id"]
+    assert (
+        rows.find(ApprovalRequest, id)
+        == rows.find(ApprovalRequest, UUID(id))
+        == ApprovalRequest.objects.get()
+    )
+    assert rows.find(ApprovalRequest, uuid4()) is None
