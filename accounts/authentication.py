@@ -35,12 +35,7 @@ def authenticated_recently(request: HttpRequest) -> bool:
 
 
 def _find_key(secret: str) -> Key | None:
-    key = rows.first(Key, "digest = %s", hash_secret(secret))
-    if key and key.agent_id:
-        key.agent = rows.get(Agent, key.agent_id)
-    elif key:
-        key.user = rows.get(User, key.user_id)
-    return key
+    return rows.first(Key, "digest = %s", hash_secret(secret), related=["agent", "user"])
 
 
 class BearerAuthentication(BaseAuthentication):

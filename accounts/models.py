@@ -155,8 +155,6 @@ class Agent(models.Model):
 
     @property
     def team_names(self) -> list[str]:
-        if self.team_id and not Agent.team.is_cached(self):
-            self.team = rows.get(Team, self.team_id)
         return [self.team.name] if self.team else []
 
     @property

@@ -1,6 +1,8 @@
 """Counts calls in windows of a minute."""
 
+import threading
 import time
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from django.conf import settings
@@ -14,15 +16,34 @@ if TYPE_CHECKING:
     from rest_framework.views import APIView
 
 WINDOW_SECONDS = 60
+BLOCKS_IN_A_LIMIT = 1000
+
+_taken: dict[str, tuple[int, Iterator[int]]] = {}
+_taking = threading.Lock()
 
 
-def count_call(name: str) -> int:
-    """Count one more call under this name, and return how many there have been this minute."""
-    key = f"calls:{name}:{int(time.time()) // WINDOW_SECONDS}"
+def count_call(name: str, calls: int = 1) -> int:
+    """Count more calls under this name, and return how many there have been this minute."""
+    key = f"calls:{name}:{_window()}"
     try:
-        return cache.incr(key)
+        return cache.incr(key, calls)
     except ValueError:
-        return 1 if cache.add(key, 1, 2 * WINDOW_SECONDS) else cache.incr(key)
+        return calls if cache.add(key, calls, 2 * WINDOW_SECONDS) else cache.incr(key, calls)
+
+
+def take_place(name: str, block: int) -> int:
+    """`count_call`, but the process takes its places a block at a time, so that few calls wait for Redis."""
+    with _taking:
+        window, places = _taken.get(name, (None, iter(())))
+        if window != _window() or (place := next(places, None)) is None:
+            last = count_call(name, block)
+            place = last - block + 1
+            _taken[name] = _window(), iter(range(place + 1, last + 1))
+        return place
+
+
+def _window() -> int:
+    return int(time.time()) // WINDOW_SECONDS
 
 
 def seconds_to_next_window() -> int:
@@ -34,7 +55,9 @@ class AgentThrottle(BaseThrottle):
 
     def allow_request(self, request: "Request", view: "APIView") -> bool:
         caller: object = request.user
-        return not isinstance(caller, Agent) or count_call(caller.actor) <= settings.MAX_CALLS_PER_MINUTE
+        limit: int = settings.MAX_CALLS_PER_MINUTE
+        block = max(1, limit // BLOCKS_IN_A_LIMIT)
+        return not isinstance(caller, Agent) or take_place(caller.actor, block) <= limit
 
     def wait(self) -> int:
         return seconds_to_next_window()

@@ -10,50 +10,73 @@ from functools import cache
 from typing import Any, LiteralString, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import BooleanField, Field, Model, TextField
+from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db.models import Model
+
+from audit.statements import Statement, run, run_together
 
 Row = TypeVar("Row", bound=Model)
 
 ROWS_PER_INSERT = 500
-_TAKEN_AS_IS: dict[type, type] = {TextField: str, BooleanField: bool}
+_TAKEN_AS_IS: dict[type, type] = {
+    models.TextField: str,
+    models.BooleanField: bool,
+    models.BinaryField: bytes,
+    models.BigIntegerField: int,
+    models.PositiveIntegerField: int,
+}
 
 
 def select(model: type[Row], condition: LiteralString, *values: object, lock: bool = False) -> list[Row]:
     """`condition` is what follows WHERE, with any ordering and limit."""
     db = connections[DEFAULT_DB_ALIAS]
     table = _describe(model, db.vendor)
-    # On SQLite the transaction already holds the only write lock.
-    suffix = " FOR NO KEY UPDATE" if lock and db.vendor == "postgresql" else ""
-    if lock and not db.in_atomic_block:
-        raise RuntimeError("A lock needs a transaction.")
-    found = []
-    for row in map(list, query(f"{table.select} WHERE {condition}{suffix}", *values)):
-        for index, convert, column in table.converters:
-            row[index] = convert(row[index], column, db)
-        found.append(model.from_db(DEFAULT_DB_ALIAS, table.names, row))
-    return found
+    return [table.build(row, db) for row in _query(db, table.select(condition, db, lock=lock), values)]
 
 
-def first(model: type[Row], condition: LiteralString, *values: object, lock: bool = False) -> Row | None:
-    return next(iter(select(model, f"{condition} LIMIT 1", *values, lock=lock)), None)
+def first(
+    model: type[Row],
+    condition: LiteralString,
+    *values: object,
+    lock: bool = False,
+    related: Sequence[str] = (),
+) -> Row | None:
+    """`related` names foreign keys whose rows come along in the same query, without being locked."""
+    db = connections[DEFAULT_DB_ALIAS]
+    table = _describe(model, db.vendor)
+    sql = table.select(f"{condition} LIMIT 1", db, lock=lock)
+    keys: list[Any] = [model._meta.get_field(name) for name in related]
+    joined = [_describe(key.related_model, db.vendor) for key in keys]
+    if keys:
+        joins = (
+            f"LEFT JOIN (SELECT {other.columns} FROM {other.name}) AS {key.name}_row "
+            f"ON {key.name}_row.id = found.{key.column}"
+            for key, other in zip(keys, joined, strict=True)
+        )
+        sql = f"SELECT * FROM ({sql}) AS found {' '.join(joins)}"
+    for values in _query(db, sql, values):
+        row: Row = table.build(values, db)
+        for key, other in zip(keys, joined, strict=True):
+            values, table = values[len(table.fields) :], other
+            if values[0] is not None:
+                key.set_cached_value(row, other.build(values, db))
+        return row
+    return None
 
 
-def find(model: type[Row], id: object) -> Row | None:
-    return first(model, "id = %s", model._meta.pk.to_python(id))
+def find(model: type[Row], id: object, *, related: Sequence[str] = ()) -> Row | None:
+    return first(model, "id = %s", model._meta.pk.to_python(id), related=related)
 
 
-def get(model: type[Row], id: object, *, lock: bool = False) -> Row:
+def get(model: type[Row], id: int, *, lock: bool = False, related: Sequence[str] = ()) -> Row:
     """The row that a foreign key points to, which therefore exists."""
-    [row] = select(model, "id = %s", id, lock=lock)
+    row = first(model, "id = %s", id, lock=lock, related=related)
+    assert row is not None
     return row
 
 
 def query(sql: str, *values: object) -> list[tuple[Any, ...]]:
-    db = connections[DEFAULT_DB_ALIAS]
-    with db.cursor() as cursor:
-        cursor.execute(sql, [_adapt(value, db) for value in values])
-        return list(cursor.fetchall())
+    return _query(connections[DEFAULT_DB_ALIAS], sql, values)
 
 
 def placeholders(values: Sequence[object]) -> LiteralString:
@@ -61,60 +84,102 @@ def placeholders(values: Sequence[object]) -> LiteralString:
     return ", ".join(["%s"] * len(values))
 
 
-def insert(*rows: Model) -> None:
-    """Rows of one model. An id that the database makes up is not read back."""
-    db, meta = connections[DEFAULT_DB_ALIAS], rows[0]._meta
-    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
-    start = f'INSERT INTO "{meta.db_table}" ({_list_columns(fields)}) VALUES '
-    with db.cursor() as cursor:
-        for index in range(0, len(rows), ROWS_PER_INSERT):
-            batch = rows[index : index + ROWS_PER_INSERT]
-            values = [value for row in batch for value in _prepare(row, fields, db)]
-            cursor.execute(start + ", ".join([f"({placeholders(fields)})"] * len(batch)), values)
-    for row in rows:
-        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+def insert(row: Model) -> None:
+    write(new=[[row]])
 
 
 def update(row: Model, names: Iterable[str]) -> None:
-    db, meta = connections[DEFAULT_DB_ALIAS], row._meta
-    fields: list[Any] = [meta.get_field(name) for name in names]
-    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    with db.cursor() as cursor:
-        cursor.execute(
-            f'UPDATE "{meta.db_table}" SET {changes} WHERE id = %s', _prepare(row, [*fields, meta.pk], db)
-        )
+    write(changed=[(row, names)])
+
+
+def write(
+    *, new: Sequence[Sequence[Model]] = (), changed: Sequence[tuple[Model, Iterable[str]]] = ()
+) -> None:
+    """Each list in `new` holds rows of one model. An id that the database makes up is not read back."""
+    db = connections[DEFAULT_DB_ALIAS]
+    last = []
+    for rows in new:
+        *batches, rest = (rows[at : at + ROWS_PER_INSERT] for at in range(0, len(rows), ROWS_PER_INSERT))
+        for batch in batches:
+            run(db, *_insert(db, batch))
+        last.append(_insert(db, rest))
+    run_together(db, last + [_update(db, row, names) for row, names in changed])
+    for rows in new:
+        for row in rows:
+            row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 class _Table(NamedTuple):
-    select: str
-    names: list[str]
+    model: Any
+    name: str
+    fields: list[str]
+    columns: str
     converters: list[tuple[int, Callable[..., Any], Any]]
+    inserted: list[Any]
+    insert: str
+
+    def select(self, condition: str, db: Any, *, lock: bool) -> str:
+        if lock and not db.in_atomic_block:
+            raise RuntimeError("A lock needs a transaction.")
+        # On SQLite the transaction already holds the only write lock.
+        suffix = " FOR NO KEY UPDATE" if lock and db.vendor == "postgresql" else ""
+        return f"SELECT {self.columns} FROM {self.name} WHERE {condition}{suffix}"
+
+    def build(self, values: Sequence[object], db: Any) -> Any:
+        own = list(values[: len(self.fields)])
+        for index, convert, column in self.converters:
+            own[index] = convert(own[index], column, db)
+        return self.model.from_db(DEFAULT_DB_ALIAS, self.fields, own)
 
 
 @cache
 def _describe(model: type[Model], vendor: str) -> _Table:
     db, meta = connections[DEFAULT_DB_ALIAS], model._meta
     columns: list[Any] = [field.get_col(meta.db_table) for field in meta.concrete_fields]
+    inserted = [field for field in meta.concrete_fields if field is not meta.auto_field]
     return _Table(
-        f'SELECT {_list_columns(meta.concrete_fields)} FROM "{meta.db_table}"',
-        [field.attname for field in meta.concrete_fields],
-        [
+        model,
+        name=f'"{meta.db_table}"',
+        fields=[field.attname for field in meta.concrete_fields],
+        columns=_list_columns(meta.concrete_fields),
+        converters=[
             (index, convert, column)
             for index, column in enumerate(columns)
             for convert in (*db.ops.get_db_converters(column), *column.get_db_converters(db))
         ],
+        inserted=inserted,
+        insert=f'INSERT INTO "{meta.db_table}" ({_list_columns(inserted)}) VALUES ',
     )
 
 
-def _list_columns(fields: Iterable["Field[Any, Any]"]) -> str:
+def _list_columns(fields: Iterable[Any]) -> str:
     return ", ".join(f'"{field.column}"' for field in fields)
 
 
-def _prepare(row: Model, fields: Iterable["Field[Any, Any]"], db: Any) -> list[Any]:
-    values = ((field, getattr(row, field.attname)) for field in fields)
+def _query(db: Any, sql: str, values: Sequence[object]) -> list[tuple[Any, ...]]:
+    return run(db, sql, [_adapt(value, db) for value in values])
+
+
+def _insert(db: Any, rows: Sequence[Model]) -> Statement:
+    table = _describe(type(rows[0]), db.vendor)
+    sql = table.insert + ", ".join([f"({placeholders(table.inserted)})"] * len(rows))
+    return Statement(sql, [value for row in rows for value in _prepare(row, table.inserted, db)])
+
+
+def _update(db: Any, row: Model, names: Iterable[str]) -> Statement:
+    meta = row._meta
+    fields: list[Any] = [meta.get_field(name) for name in names]
+    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
+    sql = f'UPDATE "{meta.db_table}" SET {changes} WHERE id = %s'
+    return Statement(sql, _prepare(row, [*fields, meta.pk], db))
+
+
+def _prepare(row: Model, fields: Iterable[Any], db: Any) -> list[Any]:
     return [
-        value if type(value) is _TAKEN_AS_IS.get(type(field)) else field.get_db_prep_save(value, db)
-        for field, value in values
+        value
+        if (value := getattr(row, field.attname)) is None or type(value) is _TAKEN_AS_IS.get(type(field))
+        else field.get_db_prep_save(value, db)
+        for field in fields
     ]
 
 

@@ -7,7 +7,6 @@ waits (long polls, websockets, the follower) lives on the event loop, and holds 
 import os
 from typing import Any
 
-from a2wsgi import WSGIMiddleware
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
@@ -27,12 +26,12 @@ def _assemble() -> Any:
     from sayso.bodies import WholeBodies
     from sayso.lifespan import Lifespan
     from sayso.proxy import BehindProxy
+    from sayso.threads import ViewThreads
 
     waiters, pages = Waiters(), Pages()
-    pool: Any = WSGIMiddleware(views, workers=settings.THREADS)
     router = ProtocolTypeRouter(
         {
-            "http": log_requests(WholeBodies(LongPolls(pool, waiters))),
+            "http": log_requests(WholeBodies(LongPolls(ViewThreads(views, settings.THREADS), waiters))),
             "websocket": AuthMiddlewareStack(LiveConsumer.as_asgi(pages=pages)),
             "lifespan": Lifespan(waiters, pages),
         }

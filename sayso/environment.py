@@ -142,7 +142,8 @@ def database(default_file: Path) -> dict[str, Any]:
             "keepalives_interval": 5,
             "tcp_user_timeout": 30_000,
         }
-        return config | {"OPTIONS": patience | dict(config.get("OPTIONS", {}))}
+        options = patience | {"prepare_threshold": 2} | dict(config.get("OPTIONS", {}))
+        return config | {"ENGINE": "sayso.postgresql", "OPTIONS": options}
     return config | {
         "ENGINE": "django.db.backends.sqlite3",
         "OPTIONS": {

@@ -18,9 +18,9 @@ from django.db import connection, models, transaction
 
 from sayso import environment
 
-database = environment.database(Path(sys.argv[2])) | {"CONN_MAX_AGE": 0}
+database = environment.database(Path(sys.argv[2])) | {"CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": False}
 if "postgresql" in database["ENGINE"]:
-    database["OPTIONS"]["pool"] = {"min_size": 10}
+    database |= {"ENGINE": "django.db.backends.postgresql", "OPTIONS": {"pool": {"min_size": 10}}}
 
 settings.configure(
     SECRET_KEY="benchmark",

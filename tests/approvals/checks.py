@@ -70,7 +70,7 @@ def full_disk():
     """While this is entered, the log cannot be appended to."""
 
     def fail(execute, sql, *rest):
-        if sql.startswith('INSERT INTO "audit_payload"'):
+        if 'INSERT INTO "audit_payload"' in sql:
             raise OperationalError("database or disk is full")
         return execute(sql, *rest)
 
