@@ -70,6 +70,8 @@ class User(AbstractBaseUser):
     USERNAME_FIELD = "username"
     EMAIL_FIELD = "email"
 
+    _held_team_names: list[str] | None = None
+
     class Meta:
         ordering = ["username"]
         constraints = [
@@ -97,12 +99,18 @@ class User(AbstractBaseUser):
 
     @property
     def team_names(self) -> list[str]:
+        if self._held_team_names is not None:
+            return self._held_team_names
         teams = getattr(self, "_prefetched_objects_cache", {}).get("teams")
         if teams is None:
             teams = rows.select(
                 Team, "id IN (SELECT team_id FROM accounts_user_teams WHERE user_id = %s)", self.pk
             )
         return sorted(team.name for team in teams)
+
+    def hold_teams(self) -> None:
+        """Read the teams once, for a copy that is locked and is asked for them many times."""
+        self._held_team_names = self.team_names
 
     @property
     def decides(self) -> bool:

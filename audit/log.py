@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import connection
@@ -35,7 +35,14 @@ class _Draft:
     payload_hash: str
 
 
-_drafts: ContextVar[list[_Draft] | None] = ContextVar("drafts", default=None)
+@dataclass(slots=True)
+class _Batch:
+    drafts: list[_Draft] = field(default_factory=list)
+    unhurried: int = 0
+    """How many of them need no bell."""
+
+
+_batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
 _sqlite_turn = threading.Lock()
 
 
@@ -45,12 +52,11 @@ def transaction() -> Iterator[None]:
 
     The head is therefore always the last lock taken. A nested use joins the outer one.
     """
-    if _drafts.get() is not None:
+    if _batch.get() is not None:
         yield
         return
-    drafts: list[_Draft] = []
-    refusal = None
-    token = _drafts.set(drafts)
+    batch, refusal = _Batch(), None
+    token = _batch.set(batch)
     try:
         with _take_turn(), database.atomic():
             try:
@@ -59,11 +65,12 @@ def transaction() -> Iterator[None]:
                 if not error.commits:
                     raise
                 refusal = error
-            if drafts:
-                _append(drafts)
+            if batch.drafts:
+                _append(batch.drafts)
+            if len(batch.drafts) > batch.unhurried:
                 database.on_commit(bell.ring, robust=True)
     finally:
-        _drafts.reset(token)
+        _batch.reset(token)
     if refusal:
         raise refusal
 
@@ -81,12 +88,16 @@ def record(
     `data` stays for ever, so it takes only ids, numbers and fixed words. Names, arguments and comments go
     in `payload`, which can be erased.
     """
-    drafts = _drafts.get()
-    if drafts is None:
-        raise RuntimeError("Entries are recorded inside log.transaction().")
+    drafts = _current_batch().drafts
     salt, text = secrets.token_bytes(SALT_BYTES), jsontext.dumps(payload or {})
     tags = {name: str(value) for name, value in (tags or {}).items() if value}
     drafts.append(_Draft(str(type), actor, tags, data or {}, salt, text, payload_hash(salt, text)))
+
+
+def spare_the_bell() -> None:
+    """Nobody is waiting for the entries recorded so far, so followers may take their second to find them."""
+    batch = _current_batch()
+    batch.unhurried = len(batch.drafts)
 
 
 def start_if_empty() -> None:
@@ -126,6 +137,12 @@ def _start() -> None:
     if head.size == 0:
         head.seal = head.compute_seal()
         head.save()
+
+
+def _current_batch() -> _Batch:
+    if (batch := _batch.get()) is None:
+        raise RuntimeError("Entries are recorded inside log.transaction().")
+    return batch
 
 
 def _take_turn() -> AbstractContextManager[object]:

@@ -1,6 +1,7 @@
 """What runs beside the views for as long as a server process lives."""
 
 import asyncio
+import gc
 import logging
 import multiprocessing
 import signal
@@ -44,6 +45,7 @@ class Lifespan:
         tasks = [asyncio.create_task(each) for each in work]
         _when_told_to_stop(self._waiters.close)
         _stop_with_parent()
+        gc.freeze()  # What has been loaded by now stays for good, and every full collection would walk it.
         await send({"type": "lifespan.startup.complete"})
 
         await receive()

@@ -143,6 +143,7 @@ def decide_batch(choice: Choice, vote: Vote, requests: Iterable[tuple[UUID, int]
 
 def _lock_for_decision(request_id: UUID, vote: Vote, revision: int) -> tuple[ApprovalRequest, Vote, datetime]:
     vote = replace(vote, person=lock_person(vote.person))
+    vote.person.hold_teams()
     approval, now = lock_request(request_id, vote.person)
     ensure_pending(approval)
     if revision != approval.revision:

@@ -71,6 +71,8 @@ def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
             mark_redeemed(approval, submission.attempt, now)
         rows.insert(approval)
         save_purchase(approval, judgement)
+        if approval.status != Status.PENDING:
+            log.spare_the_bell()
     return Receipt(approval, created=True, proceed=proceed)
 
 

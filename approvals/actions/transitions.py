@@ -30,21 +30,24 @@ def find_request(request_id: UUID, viewer: User | Agent) -> ApprovalRequest:
     return approval
 
 
-def ensure_visible(request_id: UUID, viewer: User | Agent) -> None:
-    _read_visible(request_id, viewer)
-
-
 def lock_request(request_id: UUID, viewer: User | Agent | None) -> tuple[ApprovalRequest, datetime]:
     """The request, brought up to date with the clock, and the clock reading for every check that follows.
 
     Holding the agent's lock is what holds the request still: nothing changes one without it.
     """
-    agent = lock_agent(viewer.pk if isinstance(viewer, Agent) else _read_visible(request_id, viewer).agent_id)
+    agent = lock_agent(viewer.pk if isinstance(viewer, Agent) else _find_agent_id(request_id))
     approval = _read_visible(request_id, viewer)
     approval.agent = agent
     now = timezone.now()
     catch_up(approval, now)
     return approval, now
+
+
+def _find_agent_id(request_id: UUID) -> int:
+    sql = "SELECT agent_id FROM approvals_approvalrequest WHERE id = %s"
+    for (agent_id,) in rows.query(sql, UUID(str(request_id))):
+        return int(agent_id)
+    raise NoSuchRequest
 
 
 def _read_visible(request_id: UUID, viewer: User | Agent | None) -> ApprovalRequest:

@@ -1,17 +1,34 @@
 """What the API's views share."""
 
-from typing import cast
+from typing import Any, cast
 
+from rest_framework.exceptions import APIException
 from rest_framework.views import APIView
 
 from accounts.authentication import authenticated_recently
 from accounts.models import Agent, Key, User
 from accounts.permissions import IsAgent, IsPerson
+from approvals.actions.transitions import find_request
+from approvals.api.fields import Strict
 from approvals.eligibility import Via
 from approvals.models import Channel
 
 
-class AgentView(APIView):
+class CallerView(APIView):
+    @property
+    def caller(self) -> User | Agent:
+        return cast(User | Agent, self.request.user)
+
+    def read_body(self, body: type[Strict]) -> dict[str, Any]:
+        """For a route under one request. If that is not the caller's to see, a bad body is 404 too."""
+        try:
+            return body.read(self.request.data)
+        except APIException:
+            find_request(self.kwargs["id"], self.caller)
+            raise
+
+
+class AgentView(CallerView):
     permission_classes = [IsAgent]
 
     @property
@@ -19,7 +36,7 @@ class AgentView(APIView):
         return cast(Agent, self.request.user)
 
 
-class PersonView(APIView):
+class PersonView(CallerView):
     permission_classes = [IsPerson]
 
     @property
@@ -33,9 +50,5 @@ class PersonView(APIView):
         return Via(Channel.BROWSER, authenticated_recently(self.request._request))
 
 
-class SharedView(APIView):
+class SharedView(CallerView):
     permission_classes = [IsAgent | IsPerson]
-
-    @property
-    def caller(self) -> User | Agent:
-        return cast(User | Agent, self.request.user)

@@ -11,7 +11,6 @@ from approvals.actions import decide
 from approvals.actions.cooldowns import lift_cooldown
 from approvals.actions.escalate import escalate_request, extend_request
 from approvals.actions.standing import Grant, revoke_standing_approval
-from approvals.actions.transitions import ensure_visible
 from approvals.actions.votes import Vote
 from approvals.api import answers, bodies
 from approvals.api.answers import RequestObject, present_request, present_standing
@@ -25,8 +24,7 @@ class Decide(PersonView):
     @extend_schema(operation_id="decide_request", request=bodies.Decide, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Approve, reject or edit the revision that you saw."""
-        ensure_visible(id, self.person)
-        body = bodies.Decide.read(request.data)
+        body = self.read_body(bodies.Decide)
         vote = Vote(self.person, self.via, body.get("reason", ""), body.get("confirm", ""))
         revision, allow_retry = body["revision"], body.get("allow_retry", False)
         if body["decision"] == Choice.APPROVE:
@@ -60,9 +58,8 @@ class Escalate(PersonView):
     @extend_schema(operation_id="escalate_request", request=bodies.Reason, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Alert the supervisors. From now on one approval must be a supervisor's."""
-        ensure_visible(id, self.person)
         return Response(
-            present_request(escalate_request(id, actor=self.person, **bodies.Reason.read(request.data)))
+            present_request(escalate_request(id, actor=self.person, **self.read_body(bodies.Reason)))
         )
 
 
@@ -70,8 +67,7 @@ class Extend(PersonView):
     @extend_schema(operation_id="extend_request", request=None, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Restart the request's timeout, once."""
-        ensure_visible(id, self.person)
-        bodies.Nothing.read(request.data)
+        self.read_body(bodies.Nothing)
         return Response(present_request(extend_request(id, actor=self.person)))
 
 
@@ -79,8 +75,7 @@ class AllowRetry(PersonView):
     @extend_schema(operation_id="allow_retry", request=None, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Lift the cooldown that rejecting or editing this request started."""
-        ensure_visible(id, self.person)
-        bodies.Nothing.read(request.data)
+        self.read_body(bodies.Nothing)
         return Response(present_request(lift_cooldown(id, actor=self.person)))
 
 

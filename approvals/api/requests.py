@@ -15,7 +15,6 @@ from approvals.actions.cancel import cancel_request
 from approvals.actions.expire import read_request
 from approvals.actions.redeem import redeem_request, report_outcome
 from approvals.actions.submit import Submission, submit_request
-from approvals.actions.transitions import ensure_visible
 from approvals.api import bodies
 from approvals.api.answers import RequestObject, RequestPage, present_request, present_requests
 from approvals.api.base import AgentView, SharedView
@@ -82,8 +81,7 @@ class Redeem(AgentView):
     @extend_schema(operation_id="redeem_request", request=bodies.Redeem, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Use the approval, immediately before the tool runs. Every refusal is 409."""
-        ensure_visible(id, self.agent)
-        approval = redeem_request(id, agent=self.agent, **bodies.Redeem.read(request.data))
+        approval = redeem_request(id, agent=self.agent, **self.read_body(bodies.Redeem))
         return Response(present_request(approval, proceed=True))
 
 
@@ -91,8 +89,7 @@ class Outcome(AgentView):
     @extend_schema(operation_id="report_outcome", request=bodies.Outcome, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Say what came of a redeemed call."""
-        ensure_visible(id, self.agent)
-        approval = report_outcome(id, agent=self.agent, outcome=bodies.Outcome.read(request.data))
+        approval = report_outcome(id, agent=self.agent, outcome=self.read_body(bodies.Outcome))
         return Response(present_request(approval))
 
 
@@ -100,6 +97,5 @@ class Cancel(SharedView):
     @extend_schema(operation_id="cancel_request", request=bodies.Reason, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """An agent withdraws its request, or a person takes back an unused approval."""
-        ensure_visible(id, self.caller)
-        approval = cancel_request(id, actor=self.caller, **bodies.Reason.read(request.data))
+        approval = cancel_request(id, actor=self.caller, **self.read_body(bodies.Reason))
         return Response(present_request(approval))
