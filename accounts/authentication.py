@@ -34,15 +34,12 @@ def authenticated_recently(request: HttpRequest) -> bool:
     return bool(time.time() - latest < settings.ACCOUNT_REAUTHENTICATION_TIMEOUT)
 
 
-def _find_key(secret: str) -> Key | None:
-    return rows.first(Key, "digest = %s", hash_secret(secret), related=["agent", "user"])
-
-
 class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: "Request") -> tuple[Agent | User, Key] | None:
         if (secret := bearer_secret(request._request)) is None:
             return None
-        if (key := _find_key(secret)) is None:
+        key = rows.first(Key, "digest = %s", hash_secret(secret), related=("agent", "user"))
+        if key is None:
             if (
                 count_call(f"unknown:{request.META.get('REMOTE_ADDR')}")
                 > settings.MAX_UNKNOWN_KEYS_PER_MINUTE

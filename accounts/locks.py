@@ -32,7 +32,7 @@ def lock_with_admins(person: User, actor: User | None) -> User:
 
 
 def lock_agent(agent_id: int) -> Agent:
-    return rows.get(Agent, agent_id, lock=True, related=["team"])
+    return rows.get(Agent, agent_id, lock=True, related=("team",))
 
 
 def lock_all_agents() -> list[Agent]:

@@ -169,8 +169,10 @@ def _append(drafts: list[_Draft]) -> None:
         text = header.encode()
         head.leaf = leaf_hash(text.encode())
         subtrees = b"".join(tree.append(head.leaf))
-        entries.append(Entry(header=text, subtrees=subtrees, **Entry.columns_for(header)))
-        payloads.append(Payload(seq=header.seq, salt=draft.salt, text=draft.payload))
+        entries.append({"header": text, "subtrees": subtrees, **Entry.columns_for(header)})
+        payloads.append({"seq": header.seq, "salt": draft.salt, "text": draft.payload})
     head.size, head.frontier = tree.size, b"".join(tree.hashes)
     head.seal = head.compute_seal()
-    rows.write(new=[entries, payloads], changed=[(head, ["size", "leaf", "frontier", "time", "seal"])])
+    rows.update(
+        head, ["size", "leaf", "frontier", "time", "seal"], adding={Entry: entries, Payload: payloads}
+    )

@@ -4,7 +4,7 @@ The ORM spends several times longer building such a query than the database does
 else should use the ORM. Conditions are constants in the code; values always go in as parameters.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any, LiteralString, NamedTuple, TypeVar
@@ -13,9 +13,10 @@ from uuid import UUID
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Model
 
-from audit.statements import Statement, run, run_together
-
 Row = TypeVar("Row", bound=Model)
+Keys = tuple[str, ...]
+Values = Mapping[str, object]
+Statement = tuple[str, list[Any]]
 
 ROWS_PER_INSERT = 500
 _TAKEN_AS_IS: dict[type, type] = {
@@ -35,40 +36,27 @@ def select(model: type[Row], condition: LiteralString, *values: object, lock: bo
 
 
 def first(
-    model: type[Row],
-    condition: LiteralString,
-    *values: object,
-    lock: bool = False,
-    related: Sequence[str] = (),
+    model: type[Row], condition: LiteralString, *values: object, lock: bool = False, related: Keys = ()
 ) -> Row | None:
     """`related` names foreign keys whose rows come along in the same query, without being locked."""
     db = connections[DEFAULT_DB_ALIAS]
     table = _describe(model, db.vendor)
     sql = table.select(f"{condition} LIMIT 1", db, lock=lock)
-    keys: list[Any] = [model._meta.get_field(name) for name in related]
-    joined = [_describe(key.related_model, db.vendor) for key in keys]
-    if keys:
-        joins = (
-            f"LEFT JOIN (SELECT {other.columns} FROM {other.name}) AS {key.name}_row "
-            f"ON {key.name}_row.id = found.{key.column}"
-            for key, other in zip(keys, joined, strict=True)
-        )
-        sql = f"SELECT * FROM ({sql}) AS found {' '.join(joins)}"
-    for values in _query(db, sql, values):
-        row: Row = table.build(values, db)
-        for key, other in zip(keys, joined, strict=True):
-            values, table = values[len(table.fields) :], other
-            if values[0] is not None:
-                key.set_cached_value(row, other.build(values, db))
+    joins, joined = _describe_joins(model, related, db.vendor)
+    for found in _query(db, f"SELECT * FROM ({sql}) AS found {joins}" if joins else sql, values):
+        row: Row = table.build(found, db)
+        for key, other, start in joined:
+            if found[start] is not None:
+                key.set_cached_value(row, other.build(found[start:], db))
         return row
     return None
 
 
-def find(model: type[Row], id: object, *, related: Sequence[str] = ()) -> Row | None:
+def find(model: type[Row], id: object, *, related: Keys = ()) -> Row | None:
     return first(model, "id = %s", model._meta.pk.to_python(id), related=related)
 
 
-def get(model: type[Row], id: int, *, lock: bool = False, related: Sequence[str] = ()) -> Row:
+def get(model: type[Row], id: int, *, lock: bool = False, related: Keys = ()) -> Row:
     """The row that a foreign key points to, which therefore exists."""
     row = first(model, "id = %s", id, lock=lock, related=related)
     assert row is not None
@@ -85,28 +73,22 @@ def placeholders(values: Sequence[object]) -> LiteralString:
 
 
 def insert(row: Model) -> None:
-    write(new=[[row]])
-
-
-def update(row: Model, names: Iterable[str]) -> None:
-    write(changed=[(row, names)])
-
-
-def write(
-    *, new: Sequence[Sequence[Model]] = (), changed: Sequence[tuple[Model, Iterable[str]]] = ()
-) -> None:
-    """Each list in `new` holds rows of one model. An id that the database makes up is not read back."""
+    """An id that the database makes up is not read back."""
     db = connections[DEFAULT_DB_ALIAS]
-    last = []
-    for rows in new:
-        *batches, rest = (rows[at : at + ROWS_PER_INSERT] for at in range(0, len(rows), ROWS_PER_INSERT))
-        for batch in batches:
-            run(db, *_insert(db, batch))
-        last.append(_insert(db, rest))
-    run_together(db, last + [_update(db, row, names) for row, names in changed])
-    for rows in new:
-        for row in rows:
-            row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    _run(db, *_insert(db, type(row), [vars(row)]))
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def update(row: Model, names: Iterable[str], *, adding: Mapping[type[Model], Sequence[Values]] = {}) -> None:
+    """`adding` holds new rows for other tables, which go in the same round trip."""
+    db, together = connections[DEFAULT_DB_ALIAS], []
+    for model, new in adding.items():
+        batches = (new[start : start + ROWS_PER_INSERT] for start in range(0, len(new), ROWS_PER_INSERT))
+        *earlier, last = (_insert(db, model, batch) for batch in batches)
+        for statement in earlier:
+            _run(db, *statement)
+        together.append(last)
+    _run_together(db, [*together, _update(db, row, names)])
 
 
 class _Table(NamedTuple):
@@ -152,18 +134,51 @@ def _describe(model: type[Model], vendor: str) -> _Table:
     )
 
 
+@cache
+def _describe_joins(
+    model: type[Model], related: Keys, vendor: str
+) -> tuple[str, list[tuple[Any, _Table, int]]]:
+    """The SQL, and for each key its table and the column at which that starts."""
+    joins, joined, start = [], [], len(model._meta.concrete_fields)
+    for name in related:
+        key: Any = model._meta.get_field(name)
+        other = _describe(key.related_model, vendor)
+        joins.append(
+            f'LEFT JOIN (SELECT {other.columns} FROM {other.name}) AS "{name}" ON "{name}".id = found.{key.column}'
+        )
+        joined.append((key, other, start))
+        start += len(other.fields)
+    return " ".join(joins), joined
+
+
 def _list_columns(fields: Iterable[Any]) -> str:
     return ", ".join(f'"{field.column}"' for field in fields)
 
 
 def _query(db: Any, sql: str, values: Sequence[object]) -> list[tuple[Any, ...]]:
-    return run(db, sql, [_adapt(value, db) for value in values])
+    return _run(db, sql, [_adapt(value, db) for value in values])
 
 
-def _insert(db: Any, rows: Sequence[Model]) -> Statement:
-    table = _describe(type(rows[0]), db.vendor)
+def _run(db: Any, sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
+    if db.vendor == "postgresql":
+        return list(db.run_prepared(sql, values))
+    with db.cursor() as cursor:
+        return list(cursor.execute(sql, values).fetchall())
+
+
+def _run_together(db: Any, writes: list[Statement]) -> None:
+    if db.vendor == "postgresql" and len(writes) > 1:
+        *others, last = (sql for sql, _ in writes)
+        named = ", ".join(f"write{index} AS ({sql})" for index, sql in enumerate(others))
+        writes = [(f"WITH {named} {last}", [value for _, values in writes for value in values])]
+    for sql, values in writes:
+        _run(db, sql, values)
+
+
+def _insert(db: Any, model: type[Model], rows: Sequence[Values]) -> Statement:
+    table = _describe(model, db.vendor)
     sql = table.insert + ", ".join([f"({placeholders(table.inserted)})"] * len(rows))
-    return Statement(sql, [value for row in rows for value in _prepare(row, table.inserted, db)])
+    return sql, [value for row in rows for value in _prepare(row, table.inserted, db)]
 
 
 def _update(db: Any, row: Model, names: Iterable[str]) -> Statement:
@@ -171,13 +186,13 @@ def _update(db: Any, row: Model, names: Iterable[str]) -> Statement:
     fields: list[Any] = [meta.get_field(name) for name in names]
     changes = ", ".join(f'"{field.column}" = %s' for field in fields)
     sql = f'UPDATE "{meta.db_table}" SET {changes} WHERE id = %s'
-    return Statement(sql, _prepare(row, [*fields, meta.pk], db))
+    return sql, _prepare(vars(row), [*fields, meta.pk], db)
 
 
-def _prepare(row: Model, fields: Iterable[Any], db: Any) -> list[Any]:
+def _prepare(row: Values, fields: Iterable[Any], db: Any) -> list[Any]:
     return [
         value
-        if (value := getattr(row, field.attname)) is None or type(value) is _TAKEN_AS_IS.get(type(field))
+        if (value := row[field.attname]) is None or type(value) is _TAKEN_AS_IS.get(type(field))
         else field.get_db_prep_save(value, db)
         for field in fields
     ]

@@ -142,8 +142,7 @@ def database(default_file: Path) -> dict[str, Any]:
             "keepalives_interval": 5,
             "tcp_user_timeout": 30_000,
         }
-        options = patience | {"prepare_threshold": 2} | dict(config.get("OPTIONS", {}))
-        return config | {"ENGINE": "sayso.postgresql", "OPTIONS": options}
+        return config | {"ENGINE": "audit.postgresql", "OPTIONS": patience | dict(config.get("OPTIONS", {}))}
     return config | {
         "ENGINE": "django.db.backends.sqlite3",
         "OPTIONS": {

@@ -1,6 +1,5 @@
 """Finding a tool's arguments under the names that different agents give them."""
 
-import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -79,4 +78,4 @@ class Arguments:
 
 
 def _fold(name: str) -> str:
-    return re.sub(r"[_-]", "", str(name)).lower()
+    return str(name).replace("_", "").replace("-", "").lower()

@@ -1,3 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from accounts.throttling import count_call, take_place
 from tests.approvals.checks import LOW, nothing_stored
 from tests.support.cast import Bot, Caller, ok, refusal
 
@@ -39,3 +42,11 @@ def test_nesting_may_be_64_levels_deep_and_no_more(agent):
 
     assert ok(agent.redeem(ok(submit(64))))["proceed"] is True
     assert refusal(submit(65)) == refusal(submit(100_000)) == (400, "invalid")
+
+
+def test_places_taken_in_blocks_are_each_given_once_and_start_again_every_minute(db, clock):
+    with ThreadPoolExecutor(8) as pool:
+        assert sorted(pool.map(lambda _: take_place("busy", 30), range(100))) == list(range(1, 101))
+    assert count_call("busy") == 121  # Another process would go on from here.
+    clock(minutes=1)
+    assert take_place("busy", 30) == 1

@@ -227,3 +227,12 @@ def test_a_call_that_reads_the_servers_own_data_folder_is_denied(agent, settings
     settings.DATA_DIR = tmp_path
     request = ok(agent.submit({"file_path": str(tmp_path / "notes")}, tool="Read"))
     assert (request["status"], codes(request)) == ("denied", ["self-approval"])
+
+
+def test_only_a_call_that_waits_for_a_person_rings_the_bell(agent, monkeypatch):
+    rings = []
+    monkeypatch.setattr("audit.bell.ring", lambda: rings.append("ring"))
+    agent.ask({"command": "ls"}, attempt="an attempt")
+    assert rings == []
+    agent.ask()
+    assert rings == ["ring"]

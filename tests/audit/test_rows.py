@@ -1,6 +1,8 @@
 from uuid import UUID, uuid4
 
+import psycopg
 import pytest
+from django.db import close_old_connections
 
 from accounts.models import Agent, Key, User
 from approvals.models import ApprovalRequest, Decision
@@ -37,3 +39,20 @@ def test_an_id_finds_its_row_as_text_too(agent):
         == ApprovalRequest.objects.get()
     )
     assert rows.find(ApprovalRequest, uuid4()) is None
+
+
+def test_related_rows_come_in_the_same_query(agent, reviewer, django_assert_num_queries):
+    holders = {key.pk: (key.agent, key.user) for key in Key.objects.all()}
+    with django_assert_num_queries(2):
+        keys = [rows.get(Key, id, related=("agent", "user")) for id in holders]
+        assert [(key.agent, key.user) for key in keys] == list(holders.values())
+        assert [str(key.holder) for key in keys] == ["reviewer", "deploy-bot"]
+
+
+@pytest.mark.postgresql_only
+def test_a_connection_that_the_server_ended_is_replaced_before_the_next_request(agent, postgresql):
+    [(process,)] = rows.query("SELECT pg_backend_pid()")
+    with psycopg.connect(postgresql.url) as other:
+        other.execute("SELECT pg_terminate_backend(%s, 30000)", [process])
+    close_old_connections()
+    assert rows.query("SELECT pg_backend_pid()") != [(process,)]
