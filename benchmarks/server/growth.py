@@ -1,28 +1,54 @@
 """What a long history costs."""
 
+from contextlib import ExitStack
+from functools import partial
+
 from benchmarks.server.calls import measure_latency
-from benchmarks.server.stage import Stage
+from benchmarks.server.stage import Stage, set_stage
+from benchmarks.server.turns import take_turns
 from benchmarks.server.waking import HELD
 from benchmarks.server.wire import REQUESTS, connect, median_milliseconds
 
 OPEN = 10_000
-PAST = (100_000, 1_000_000)
-PAGES = {"inbox": "/", "history": "/?tab=history", "fruitless search of history": "/?tab=history&q=needle"}
+SMALL, LARGE = 100_000, 1_000_000
 
 
-async def compare_small_with_large(stage: Stage) -> None:
-    with stage.server() as server:
-        for past in PAST:
-            await measure_latency(server.port, stage.agents[0], 1)
-            stage.seed("fill", "redeemed", past)
-            async with connect(server.port, stage.agents[1]) as agent:
-                await agent.call(REQUESTS, HELD)
-            stage.seed("fill", "pending", OPEN)
-            times = {"submit": await measure_latency(server.port, stage.agents[0], 1000)}
-            async with connect(server.port, stage.browsers[0]) as browser:
-                for name, path in PAGES.items():
-                    times[name] = await median_milliseconds(
-                        lambda path=path: browser.fetch(path), 3 if "q=" in path else 25
-                    )
-            medians = ", ".join(f"{name} {median:.1f} ms" for name, median in times.items())
-            print(f"{OPEN:,} open and {past:,} past requests: {medians}")
+async def fill(stage: Stage, port: int, past: int) -> None:
+    await measure_latency(port, stage.agents[0], 1)
+    stage.seed("fill", "redeemed", past)
+    async with connect(port, stage.agents[1]) as agent:
+        await agent.call(REQUESTS, HELD)
+    stage.seed("fill", "pending", OPEN)
+
+
+async def time_submit(stage: Stage, port: int) -> float:
+    return await measure_latency(port, stage.agents[0])
+
+
+async def time_page(path: str, count: int, stage: Stage, port: int) -> float:
+    async with connect(port, stage.browsers[0]) as browser:
+        return await median_milliseconds(lambda: browser.fetch(path), count)
+
+
+MEASURES = {
+    "submit": time_submit,
+    "inbox": partial(time_page, "/", 5),
+    "history": partial(time_page, "/?tab=history", 5),
+    "fruitless search of history": partial(time_page, "/?tab=history&q=needle", 1),
+}
+
+
+async def compare_small_with_large(database: str) -> None:
+    with ExitStack() as stack:
+        installs = []
+        for past in (SMALL, LARGE):
+            stage = stack.enter_context(set_stage(database))
+            port = stack.enter_context(stage.server()).port
+            await fill(stage, port, past)
+            installs.append((stage, port))
+        for name, measure in MEASURES.items():
+            small, large = await take_turns(*(partial(measure, *install) for install in installs))
+            print(
+                f"{name}, {OPEN:,} open: {small.median:.1f} ms with {SMALL:,} past requests, "
+                f"{large.median:.1f} ms with {LARGE:,} ({large.ratio:.2f}x)"
+            )

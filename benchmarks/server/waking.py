@@ -7,18 +7,21 @@ import resource
 import statistics
 import time
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from websockets.asyncio.client import ClientConnection
 from websockets.asyncio.client import connect as connect_socket
 
-from benchmarks.server.stage import Stage
+from benchmarks.server.calls import measure_latency
+from benchmarks.server.stage import Stage, set_stage
+from benchmarks.server.turns import take_turns
 from benchmarks.server.wire import REQUESTS, connect
 
 HELD = {"tool": "Bash", "arguments": {"command": "rm notes.txt"}}
 APPROVE = {"decision": "approve", "revision": 1}
-SAMPLES = 60
+SAMPLES = 7
 PAUSE_SECONDS = 0.15
 WAITERS = 5000
 
@@ -92,44 +95,57 @@ async def time_showing(stage: Stage, *, writes_to: int, waits_on: int) -> float:
     return 1000 * statistics.median(seconds)
 
 
-async def compare_with_baseline(stage: Stage, baseline_milliseconds: float) -> None:
-    async with AsyncExitStack() as stack:
+async def compare_with_baseline(database: str) -> None:
+    with ExitStack() as stack:
+        stage = stack.enter_context(set_stage(database))
+        baseline = partial(measure_latency, stack.enter_context(stage.baseline()), stage.agents[0])
         first = stack.enter_context(stage.server())
         others = {"one process": first}
         if stage.postgresql:
             others["across processes"] = stack.enter_context(stage.server())
         for name, other in others.items():
-            for what, measure in (
-                ("decision to agent awake", time_waking),
-                ("request to row on page", time_showing),
-            ):
-                median = await measure(stage, writes_to=first.port, waits_on=other.port)
-                print(f"{what}, {name}: median {median:.1f} ms ({median / baseline_milliseconds:.2f}x)")
+            ports = {"writes_to": first.port, "waits_on": other.port}
+            stock, *figures = await take_turns(
+                baseline, partial(time_waking, stage, **ports), partial(time_showing, stage, **ports)
+            )
+            for what, (median, ratio) in zip(("agent awake", "row on page"), figures, strict=True):
+                print(f"{what}, {name}: {median:.1f} ms ({ratio:.2f}x of {stock.median:.1f})")
 
 
-async def compare_alone_with_crowd(stage: Stage) -> None:
+async def compare_alone_with_crowd(database: str) -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 4 * WAITERS), most_files))
     async with AsyncExitStack() as stack:
-        server = stack.enter_context(stage.server())
-        ports = {"writes_to": server.port, "waits_on": server.port}
-        alone = await time_waking(stage, **ports)
-        for cookie in stage.browsers:
-            await stack.enter_async_context(open_page(server.port, cookie))
-        asking = await stack.enter_async_context(connect(server.port, stage.agents[1]))
-        ids = [(await asking.call(REQUESTS, HELD))["id"] for _ in range(WAITERS)]
-        lines = [await stack.enter_async_context(connect(server.port, stage.agents[1])) for _ in ids]
-        for line, id in zip(lines, ids, strict=True):
-            line.send(f"{REQUESTS}/{id}?wait=60")
-        polls = [asyncio.create_task(line.receive()) for line in lines]
-        await asyncio.sleep(1)
-        await asking.call(f"{REQUESTS}/{ids[0]}")  # Answered only once every poll ahead of it is waiting.
-        crowded = await time_waking(stage, **ports)
+        stages = [stack.enter_context(set_stage(database)) for _ in range(2)]
+        servers = [stack.enter_context(stage.server()) for stage in stages]
+        polls = await gather_crowd(stages[1], servers[1].port, stack)
+        alone, crowded = await take_turns(
+            *(
+                partial(time_waking, stage, writes_to=server.port, waits_on=server.port)
+                for stage, server in zip(stages, servers, strict=True)
+            )
+        )
         waiting = sum(not poll.done() for poll in polls)
-        status = dict(re.findall(r"(\w+):\s+(\d+)", Path(f"/proc/{server.process.pid}/status").read_text()))
+        status = dict(
+            re.findall(r"(\w+):\s+(\d+)", Path(f"/proc/{servers[1].process.pid}/status").read_text())
+        )
         for poll in polls:
             poll.cancel()
     print(
-        f"{waiting:,} waiting agents and {len(stage.browsers)} pages: peak {int(status['VmHWM']) // 1024} MiB, "
-        f"{status['Threads']} threads, awake in {crowded:.1f} ms ({crowded / alone:.2f}x of {alone:.1f} ms alone)"
+        f"{waiting:,} waiting agents and {len(stages[1].browsers)} pages: peak {int(status['VmHWM']) // 1024} MiB, "
+        f"{status['Threads']} threads, awake in {crowded.median:.1f} ms ({crowded.ratio:.2f}x of {alone.median:.1f})"
     )
+
+
+async def gather_crowd(stage: Stage, port: int, stack: AsyncExitStack) -> list[asyncio.Task[bytes]]:
+    asking = await stack.enter_async_context(connect(port, stage.agents[1]))
+    ids = [(await asking.call(REQUESTS, HELD))["id"] for _ in range(WAITERS)]
+    for cookie in stage.browsers:
+        await stack.enter_async_context(open_page(port, cookie))
+    lines = [await stack.enter_async_context(connect(port, stage.agents[1])) for _ in ids]
+    for line, id in zip(lines, ids, strict=True):
+        line.send(f"{REQUESTS}/{id}?wait=60")
+    polls = [asyncio.create_task(line.receive()) for line in lines]
+    await asyncio.sleep(1)
+    await asking.call(f"{REQUESTS}/{ids[0]}")  # Answered only once every poll ahead of it is waiting.
+    return polls
