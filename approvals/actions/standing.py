@@ -16,7 +16,7 @@ from approvals.eligibility import Via, can_see, find_obstacle, find_role_obstacl
 from approvals.errors import DecisionNotAllowed, NotEligible
 from approvals.judging import standing_signatures
 from approvals.models import ApprovalRequest, Cause, Channel, StandingApproval
-from audit import log
+from audit import log, rows
 from audit.entries import format_time
 from audit.errors import NotFound
 from policy import Choice, Verdict
@@ -81,8 +81,9 @@ def lock_granters(approval: ApprovalRequest, verdict: Verdict) -> dict[int, User
     """Those whose standing approvals might cover this call. People are locked before agents, so this comes first."""
     if not standing_signatures(verdict):
         return {}
-    ids = set(_candidates(approval, timezone.now()).values_list("granted_by_id", flat=True))
-    return {person.pk: person for person in lock_people(ids)} if ids else {}
+    sql = "SELECT granted_by_id FROM approvals_standingapproval WHERE agent_id = %s AND ends_at > %s"
+    ids = {id for (id,) in rows.query(sql, approval.agent_id, timezone.now())}
+    return {person.pk: person for person in lock_people(ids)}
 
 
 def use_standing_approvals(

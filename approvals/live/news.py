@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Prefetch, prefetch_related_objects
 from django.template.loader import render_to_string
@@ -12,6 +13,7 @@ from accounts.models import Agent, User
 from approvals.eligibility import can_see, can_watch, find_obstacle
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Decision, Status
+from audit import rows
 from audit.follower import Notice
 from policy import Choice
 
@@ -48,9 +50,7 @@ class News:
 
 
 def read_news(notices: Sequence[Notice], watched_agents: Collection[str]) -> News:
-    ids = {notice.request for notice in notices} - {""}
-    held = ApprovalRequest.objects.filter(pk__in=ids, approvals_needed__gt=0).exclude(status=Status.DENIED)
-    changed = list(held.select_related("agent")[: MAX_ROWS + 1]) if ids else []
+    changed = _read_held(list({UUID(notice.request) for notice in notices if notice.request}))
     watched = {notice.agent for notice in notices} & set(watched_agents) - {""}
     everything_stopped = any(
         each.type in (Event.STOPPED, Event.RESUMED) and not each.agent for each in notices
@@ -63,6 +63,23 @@ def read_news(notices: Sequence[Notice], watched_agents: Collection[str]) -> New
         agents=list(Agent.objects.filter(name__in=watched)) if watched else [],
         for_everyone=everything_stopped or moved or too_many,
     )
+
+
+def _read_held(ids: list[UUID]) -> list[ApprovalRequest]:
+    """A denied repeat stands for the request that it repeats, which shows the count."""
+    if not ids:
+        return []
+    shown = f"SELECT coalesce(repeat_of_id, id) FROM approvals_approvalrequest WHERE id IN ({rows.placeholders(ids)})"
+    condition = f"id IN ({shown}) AND approvals_needed > 0 AND status != 'denied' LIMIT %s"
+    if held := rows.select(ApprovalRequest, condition, *ids, MAX_ROWS + 1):
+        agent_ids = list({approval.agent_id for approval in held})
+        agents = {
+            each.pk: each
+            for each in rows.select(Agent, f"id IN ({rows.placeholders(agent_ids)})", *agent_ids)
+        }
+        for approval in held:
+            approval.agent = agents[approval.agent_id]
+    return held
 
 
 def _draw(approvals: list[ApprovalRequest]) -> list[Change]:

@@ -105,3 +105,8 @@ def test_a_row_says_which_of_this_persons_tabs_it_is_in(server, agent, reviewer,
         ):
             ok(action())
             assert next_rows(socket) == {request["id"]: tabs}
+
+        rejected = ok(reviewer.reject(agent.ask({"command": "rm b.txt"})))
+        heard_until(socket, agent.ask())
+        assert agent.ask(rejected["arguments"])["cause"] == "repeat"
+        assert next_rows(socket) == {rejected["id"]: []}  # So that its open page shows the new count.

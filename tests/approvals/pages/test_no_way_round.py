@@ -68,7 +68,8 @@ def test_nobody_else_can_approve_by_any_route(who, agent, reviewer, auditor, out
     callers = {"agent": agent, "auditor": auditor, "outsider": outsider, "admin": admin}
     name, _, credential = who.partition(" ")
     if name == "stranger":
-        walk(Client, request)
+        client = Client()
+        walk(lambda: client, request)
     elif credential:
         client = Client(headers={"Authorization": f"Bearer {callers[name].secret}"})
         walk(lambda: client, request)
