@@ -10,14 +10,17 @@ from benchmarks.server.waking import HELD
 from benchmarks.server.wire import REQUESTS, connect, median_milliseconds
 
 OPEN = 10_000
+PATIENT = "version: 1\ntiers: {medium: {handling: review, timeout: 12h, escalate_after: 11h}}"
 SMALL, LARGE = 100_000, 1_000_000
 
 
-async def fill(stage: Stage, port: int, past: int) -> None:
-    await measure_latency(port, stage.agents[0], 1)
+async def fill(stage: Stage, past: int) -> None:
+    with stage.server() as server:
+        server.load_policy(PATIENT)
+        await measure_latency(server.port, stage.agents[0], 1)
+        async with connect(server.port, stage.agents[1]) as agent:
+            await agent.call(REQUESTS, HELD)
     stage.seed("fill", "redeemed", past)
-    async with connect(port, stage.agents[1]) as agent:
-        await agent.call(REQUESTS, HELD)
     stage.seed("fill", "pending", OPEN)
 
 
@@ -43,9 +46,8 @@ async def compare_small_with_large(database: str) -> None:
         installs = []
         for past in (SMALL, LARGE):
             stage = stack.enter_context(set_stage(database))
-            port = stack.enter_context(stage.server()).port
-            await fill(stage, port, past)
-            installs.append((stage, port))
+            await fill(stage, past)
+            installs.append((stage, stack.enter_context(stage.server()).port))
         for name, measure in MEASURES.items():
             small, large = await take_turns(*(partial(measure, *install) for install in installs))
             print(

@@ -22,7 +22,15 @@ from audit.models import Entry, Payload  # noqa: E402
 
 AGENTS = 8
 PEOPLE = 200
-NEW_ID = {"sqlite": "lower(hex(randomblob(16)))", "postgresql": "gen_random_uuid()"}[connection.vendor]
+# Ids are spread as widely as random ones, but come in order, which is many times quicker to index.
+NEW_ID, EARLIER = {
+    "sqlite": ("printf('%%08x', {}) || lower(hex(randomblob(12)))", "datetime(created_at, {} || ' seconds')"),
+    "postgresql": (
+        "CAST(lpad(to_hex(CAST(1 AS bigint) * {}), 8, '0') || left(md5(random()::text), 24) AS uuid)",
+        "created_at + {} * interval '1 second'",
+    ),
+}[connection.vendor]
+HASTE = "PRAGMA journal_mode=OFF; PRAGMA secure_delete=OFF; PRAGMA cache_size=-1000000"
 
 
 def add_cast() -> list[Any]:
@@ -48,16 +56,14 @@ def fill(status: str, total: int) -> None:
     """
     alike = ApprovalRequest.objects.filter(status=status)
     count, model = total - alike.count(), alike.latest("created_at")
+    new_id = NEW_ID.format(f"n * {2**32 // (count + 1)}")
+    if connection.vendor == "sqlite":
+        connection.connection.executescript(HASTE)
     with transaction.atomic():
-        earlier = (
-            "datetime(created_at, -n || ' seconds')"
-            if connection.vendor == "sqlite"
-            else "created_at - n * interval '1 second'"
-        )
-        _copy(model, count, id=NEW_ID, created_at=earlier)
+        _copy(model, count, id=new_id, created_at=EARLIER.format(f"(n - {count + 1})"))
         for entry in Entry.objects.filter(request=str(model.pk)) if status != Status.PENDING else ():
-            seq = f"{Entry.objects.aggregate(first=Min('seq'))['first']} - n"
-            _copy(entry, count, seq=seq, request=f"CAST({NEW_ID} AS text)")
+            seq = f"{Entry.objects.aggregate(first=Min('seq'))['first'] - count - 1} + n"
+            _copy(entry, count, seq=seq, request=f"CAST({new_id} AS text)")
             _copy(Payload.objects.get(seq=entry.seq), count, seq=seq)
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")
@@ -70,8 +76,6 @@ def _copy(row: Model, count: int, **changes: str) -> None:
         f'"{field.column}"': changes.get(field.name, f'"{field.column}"') for field in meta.concrete_fields
     }
     with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.connection.execute("PRAGMA cache_size = -1000000")
         cursor.execute(
             f"WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count}) "
             f"INSERT INTO {meta.db_table} ({', '.join(columns)}) SELECT {', '.join(columns.values())} "
