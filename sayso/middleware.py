@@ -4,7 +4,7 @@ from functools import cache
 from urllib.parse import unquote
 
 from django.core.exceptions import DisallowedHost
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed
 from django.urls import Resolver404, resolve
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
@@ -100,6 +100,11 @@ def _known_zones() -> set[str]:
 
 class ShowRefusals(MiddlewareMixin):
     """A refusal that a page does not handle itself becomes an error page with its message."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+        if isinstance(response, HttpResponseNotAllowed):
+            return problems.wrong_method(request, response["Allow"])
+        return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return (

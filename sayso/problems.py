@@ -107,6 +107,17 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return respond(request, 404, "not_found", _("Nothing is at this address, or it is not yours to see."))
 
 
+def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
+    """Django's own answer is a blank page, which people reach by signing in again after sending a form."""
+    if "GET" in allowed:
+        detail = _("This address can only be read.")
+    else:
+        detail = _("This address only takes a form. Go back, and send it again.")
+    response = respond(request, 405, "method_not_allowed", detail)
+    response["Allow"] = allowed
+    return response
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     return respond(request, 500, "server_error", _("Sayso failed to answer. Its log has the details."))
 

@@ -188,3 +188,9 @@ def test_times_are_in_the_viewers_zone(agent, reviewer):
     for zone, abbreviation in (("Asia%2FTokyo", "JST"), ("../../etc/passwd", "UTC")):
         client.cookies["sayso_zone"] = zone
         assert f' {abbreviation}">' in client.get(f"/requests/{request['id']}/").text
+
+
+def test_opening_the_address_of_a_form_says_what_to_do(agent, reviewer):
+    response = reviewer.signed_in().get(f"/requests/{agent.ask()['id']}/act/")
+    assert (response.status_code, response["Allow"]) == (405, "POST")
+    assert "send it again" in response.text
