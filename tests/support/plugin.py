@@ -38,6 +38,12 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite_only: needs no second run with --database=postgresql")
 
 
+def pytest_ignore_collect(collection_path, config):
+    """These never use the database, and the client's frameworks take long to import."""
+    folders = [config.rootpath / "tests" / name for name in ("client", "policy")]
+    return (config.option.database == "postgresql" and collection_path in folders) or None
+
+
 def pytest_collection_modifyitems(config, items):
     def belongs(item):
         if config.option.database == "sqlite":
