@@ -46,7 +46,7 @@ def find_authority_obstacle(person: User, approval: ApprovalRequest) -> str | No
     missing = sorted(set(approval.team_names) - set(person.team_names)) if approval.teams else []
     if missing and not _stands_in(person, approval):
         return _("This needs a member of the %(team)s team.") % {"team": missing[0]}
-    if approval.independent and _is_interested(person, approval):
+    if approval.independent and (_is_interested(person, approval) or person.pk in approval.excluded_ids):
         return _("This needs an independent approver, and the agent is yours or acts for you.")
     return None
 
@@ -98,10 +98,8 @@ def _walk_people() -> Iterator[User]:
         after, size = people[-1].pk, 4 * size
 
 
-def excluded_people(approval: ApprovalRequest) -> set[int]:
-    """The ids that `independent` rules out, for the log."""
-    if not approval.independent:
-        return set()
+def find_interested(approval: ApprovalRequest) -> set[int]:
+    """The ids that `independent` rules out as things stand."""
     ids = {approval.owner_id, approval.agent.owner_id}
     if approval.on_behalf_of:
         # Compared here, because a database may fold only ASCII letters.

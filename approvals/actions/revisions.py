@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from approvals import events
-from approvals.eligibility import count_approvers, excluded_people
+from approvals.eligibility import count_approvers, find_interested
 from approvals.explanations import TOO_FEW_APPROVERS
 from approvals.judging import Judgement, apply_judgement, describe_finding
 from approvals.models import ApprovalRequest
@@ -12,7 +12,10 @@ from policy import Approver, Finding, Risk
 
 
 def adopt_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
+    excluded = approval.excluded_ids
     apply_judgement(approval, judgement)
+    if approval.independent:
+        approval.assessment["excluded"] = sorted(excluded | find_interested(approval))
     if approval.approvals_needed and (shortfall := _find_shortfall(approval)):
         approval.findings.append(describe_finding(shortfall))
 
@@ -33,7 +36,7 @@ def record_revision(
         shown["message"] = message
     if purchase := judgement.verdict.purchase:
         shown["purchase"] = {"item": purchase.item, "cost": str(purchase.cost)}
-    data |= events.describe_verdict(approval, excluded=excluded_people(approval))
+    data |= events.describe_verdict(approval, excluded=approval.excluded_ids)
     events.record(event, approval, now, actor=actor, payload=payload | shown, **data)
 
 

@@ -261,6 +261,11 @@ class ApprovalRequest(models.Model):
         return self.escalate_to.split(",") if self.escalate_to else []
 
     @property
+    def excluded_ids(self) -> set[int]:
+        """Those whom the log names as not independent. A new address or a new owner does not clear them."""
+        return set(self.assessment.get("excluded", ()))
+
+    @property
     def is_edited(self) -> bool:
         return self.revision > 1
 

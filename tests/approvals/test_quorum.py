@@ -67,6 +67,23 @@ def test_the_person_an_agent_acts_for_is_not_independent(agent, use_rule, name):
     assert ok(zoe.reject(request))["status"] == "rejected"
 
 
+def test_a_new_address_does_not_make_someone_independent(agent, reviewer, colleague, use_rule):
+    use_rule("independent: true, approvals: 2")
+    request = agent.ask(on_behalf_of="reviewer@example.com")
+    change_person(reviewer.model, email="renamed@example.com", actor=None)
+    assert refusal(reviewer.approve(request)) == (403, "not_eligible")
+    assert refusal(reviewer.approve(ok(colleague.edit(request, OTHER)))) == (403, "not_eligible")
+
+
+def test_an_owner_at_the_time_of_an_edit_is_not_independent_afterwards(agent, reviewer, colleague, use_rule):
+    use_rule("independent: true, approvals: 2")
+    request = agent.ask()
+    Agent.objects.update(owner=reviewer.model)
+    request = ok(colleague.edit(request, OTHER))
+    Agent.objects.update(owner=None)
+    assert refusal(reviewer.approve(request)) == (403, "not_eligible")
+
+
 def test_a_claim_to_act_for_someone_loosens_nothing_unless_the_agent_is_trusted(reviewer, admin, use_rule):
     use_rule("""when: "'admin' in requester.roles", handling: allow""")
     trusted = Bot("trusted", owner=admin, trust_on_behalf_of=True)
