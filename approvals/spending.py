@@ -81,4 +81,5 @@ def spent(requests: QuerySet[ApprovalRequest], now: datetime) -> Decimal:
 
 
 def digest_item(approval: ApprovalRequest, item: str) -> str:
-    return keys.digest("purchase", jsontext.dumps([approval.agent_id, approval.tool, item]))
+    tool = approval.tool.strip().casefold()  # The policy takes all of these spellings for one tool.
+    return keys.digest("purchase", jsontext.dumps([approval.agent_id, tool, item]))

@@ -38,7 +38,7 @@ class Policy:
     def judge(self, call: Call) -> Verdict:
         """Never raises."""
         try:
-            return self._judge(call)
+            return self._judge(_trim_names(call))
         except Exception as error:
             message = f"The policy could not be applied to this call ({type(error).__name__})."
             finding = Finding("policy-failed", Risk.HIGH, message)
@@ -69,7 +69,7 @@ class Policy:
         tariff = next((tariff for tools, tariff in self.tariffs if tools.match(call.tool)), None)
         assessment = assess_call(call, shape)
         steps = assessment.steps
-        if self.production.match(call.environment.strip()):
+        if self.production.match(call.environment):
             steps = tuple(_raise_in_production(step, call.environment) for step in steps)
 
         ruler = Ruler(self.rules, self.tiers, call)
@@ -99,6 +99,14 @@ class Policy:
 @cache
 def builtin_policy() -> Policy:
     return Policy()
+
+
+def _trim_names(call: Call) -> Call:
+    """A reviewer cannot see a space after a name, and whatever runs the tool may well ignore it."""
+    tool, environment = call.tool.strip(), call.environment.strip()
+    if (tool, environment) == (call.tool, call.environment):
+        return call
+    return replace(call, tool=tool, environment=environment)
 
 
 def _raise_in_production(step: Step, environment: str) -> Step:

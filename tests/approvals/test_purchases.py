@@ -37,6 +37,13 @@ def test_buying_again_needs_a_person_in_any_run_and_after_any_outcome(agent, rev
     assert buy(agent, "intro")["status"] == "pending"
 
 
+def test_spelling_the_tool_another_way_is_still_buying_again(agent):
+    buy(agent, "intro", **NOW)
+    for tool in ("Render_Clip", "render_clip "):
+        again = agent.ask({"scene": "intro", "seconds": 1}, tool=tool, **NOW)
+        assert (again["proceed"], "repeat-purchase" in codes(again)) == (False, True)
+
+
 def test_an_open_purchase_counts_as_bought_and_an_ended_one_does_not(agent, clock):
     first, second = buy(agent, "intro"), buy(agent, "intro", timeout_seconds=1)
     assert (first["status"], second["status"]) == ("approved", "pending")

@@ -31,6 +31,18 @@ def test_a_denial_wins_wherever_it_stands_and_says_why(denial):
     assert any("no-a" in finding.message for finding in verdict.findings)
 
 
+@pytest.mark.parametrize(("tool", "environment"), [("sql ", "live"), ("sql", "\xa0live\n")])
+@pytest.mark.parametrize(
+    "test",
+    ["match: {tool: sql, environment: live}", """match: {}, when: "tool + environment == 'sqllive'" """],
+)
+def test_space_around_a_name_does_not_get_past_a_rule(test, tool, environment):
+    verdict = rules(f"{{{test}, handling: deny}}").judge(
+        Call(tool, {"query": UPDATE}, environment=environment)
+    )
+    assert verdict.handling is Handling.DENY
+
+
 def test_a_tier_that_denies_says_so():
     verdict = load_policy("tiers: {high: {handling: deny}}").judge(sql("DROP TABLE a"))
     assert (verdict.handling, verdict.findings[-1].code) == (Handling.DENY, "tier")
