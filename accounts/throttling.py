@@ -34,11 +34,12 @@ def count_call(name: str, calls: int = 1) -> int:
 def take_place(name: str, block: int) -> int:
     """`count_call`, but the process takes its places a block at a time, so that few calls wait for Redis."""
     with _taking:
+        now = _window()  # Before Redis is asked, or the old minute's places could be kept for the new one.
         window, places = _taken.get(name, (None, iter(())))
-        if window != _window() or (place := next(places, None)) is None:
+        if window != now or (place := next(places, None)) is None:
             last = count_call(name, block)
             place = last - block + 1
-            _taken[name] = _window(), iter(range(place + 1, last + 1))
+            _taken[name] = now, iter(range(place + 1, last + 1))
         return place
 
 

@@ -50,3 +50,14 @@ def test_places_taken_in_blocks_are_each_given_once_and_start_again_every_minute
     assert count_call("busy") == 121  # Another process would go on from here.
     clock(minutes=1)
     assert take_place("busy", 30) == 1
+
+
+def test_a_block_taken_as_the_minute_ends_is_not_used_in_the_next(db, clock, monkeypatch):
+    def count_slowly(name, calls):
+        count = count_call(name, calls)
+        clock(minutes=1)
+        return count
+
+    count_call("late", 1000)
+    monkeypatch.setattr("accounts.throttling.count_call", count_slowly)
+    assert [take_place("late", 30) for _ in range(2)] == [1001, 1]
