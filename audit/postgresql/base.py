@@ -28,7 +28,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 return True
         return super().is_usable()
 
-    def run_prepared(self, sql: str, values: Sequence[object]) -> list[tuple[Any, ...]]:
+    def run_prepared(self, sql: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         """Each statement keeps its cursor too, which remembers how to convert the values."""
         self.close_if_health_check_failed()
         if self.connection is None:
