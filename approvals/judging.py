@@ -64,6 +64,11 @@ def describe_call(approval: ApprovalRequest, arguments: Mapping[str, Any]) -> Ca
     )
 
 
+def fold_name(name: str) -> str:
+    """One spelling for all those of a tool or an environment that the policy takes as the same."""
+    return name.strip().casefold()
+
+
 def protected_paths() -> tuple[str, ...]:
     return (str(settings.DATA_DIR),)
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from django.db.models import QuerySet
 
-from approvals.judging import Judgement
+from approvals.judging import Judgement, fold_name
 from approvals.models import ApprovalRequest, Purchase, Status
 from approvals.models.purchases import from_micros, to_micros
 from approvals.visible_text import one_line
@@ -81,5 +81,4 @@ def spent(requests: QuerySet[ApprovalRequest], now: datetime) -> Decimal:
 
 
 def digest_item(approval: ApprovalRequest, item: str) -> str:
-    tool = approval.tool.strip().casefold()  # The policy takes all of these spellings for one tool.
-    return keys.digest("purchase", jsontext.dumps([approval.agent_id, tool, item]))
+    return keys.digest("purchase", jsontext.dumps([approval.agent_id, fold_name(approval.tool), item]))

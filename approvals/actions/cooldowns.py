@@ -11,6 +11,7 @@ from approvals import events
 from approvals.actions.transitions import lock_request, settle
 from approvals.eligibility import find_role_obstacle
 from approvals.errors import NotEligible
+from approvals.judging import fold_name
 from approvals.models import ApprovalRequest, Cause, Cooldown, Status
 from approvals.policies import active_policy
 from audit import jsontext, keys, log, rows
@@ -66,6 +67,5 @@ def _digest(approval: ApprovalRequest) -> str:
         # A model rewords the description beside a command each time it tries. The text is there
         # when more arguments make up the command: `rm`, and its `args`.
         call = [call.get(source["argument"], call), source.get("text")]
-    return keys.digest(
-        "repeat", jsontext.canonical([approval.agent_id, approval.environment, approval.tool, call])
-    )
+    names = [fold_name(approval.environment), fold_name(approval.tool)]
+    return keys.digest("repeat", jsontext.canonical([approval.agent_id, *names, call]))

@@ -97,3 +97,8 @@ def test_it_does_not_apply_to_a_persons_edit(agent, reviewer):
 def test_editing_only_the_description_starts_none(agent, reviewer):
     ok(reviewer.edit(agent.ask(MEDIUM | {"description": "a"}), MEDIUM | {"description": "b"}))
     assert agent.ask()["status"] == "pending"
+
+
+def test_another_spelling_of_the_tool_or_the_environment_is_still_a_repeat(agent, reviewer):
+    ok(reviewer.reject(agent.ask(environment="staging")))
+    assert agent.ask(tool="bash ", environment=" Staging")["cause"] == "repeat"
