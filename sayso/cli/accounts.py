@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sayso.startup import prepare
+from sayso.cli.state import prepare
 
 if TYPE_CHECKING:
     from accounts.models import User
@@ -189,10 +189,13 @@ def _print_row(cells: list[str], *, active: bool) -> None:
 def find_person(name: str, *, or_deactivated: bool = False) -> "User":
     from accounts.models import User
 
-    people = User.objects.all() if or_deactivated else User.objects.filter(is_active=True)
-    person = people.filter(username__iexact=name).first() if name.isprintable() else None
+    person = User.objects.filter(username__iexact=name).first() if name.isprintable() else None
     if person is None:
-        raise click.ClickException(f"There is no active person called {name!r}. `sayso user add` makes one.")
+        raise click.ClickException(f"There is no person called {name!r}. `sayso user list` shows them.")
+    if not (person.is_active or or_deactivated):
+        raise click.ClickException(
+            f"{person.username} is deactivated. `sayso user change {person.username} --activate` lets them back in."
+        )
     return person
 
 

@@ -1,6 +1,5 @@
 import os
 import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC
@@ -10,7 +9,8 @@ from uuid import UUID
 
 import click
 
-from sayso.startup import prepare
+from sayso.cli.files import name_output, writing, zip_argument
+from sayso.cli.state import prepare
 
 MAX_TEXT_BYTES = 65_536
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -56,7 +56,7 @@ def checkpoint() -> None:
 
 
 @audit.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@zip_argument
 @click.option("--since", metavar="DATE", help="Such as 2026-03-04, “4 March 2026” or “7 days ago”. In UTC.")
 @click.option("--until", metavar="DATE", help="A day, a month or a year counts to its end.")
 @click.option("--person", metavar="USER", help="Only what this person did, with the requests concerned.")
@@ -71,7 +71,7 @@ def checkpoint() -> None:
 @click.option("--without-content", is_flag=True, help="Leave out arguments, names and comments.")
 @_checkpoint_option("Add the proof that the log extends this checkpoint.")
 def export(file: Path, without_content: bool, note: str | None, **typed: str | None) -> None:
-    """Write evidence to FILE, a zip that anyone with the public key can verify."""
+    """Write evidence to FILE, or with - to standard output: a zip that anyone with the public key can verify."""
     prepare()
     from approvals.evidence.export import Evidence
     from approvals.evidence.search import BadTerm, build_filter
@@ -80,21 +80,12 @@ def export(file: Path, without_content: bool, note: str | None, **typed: str | N
         filter = build_filter(typed, zone=UTC)
     except BadTerm as error:
         raise click.BadParameter(error.problem, param_hint=f"--{error.field}") from error
-    try:
-        # Written beside its place and then moved, so that a failure leaves no half of an export.
-        with tempfile.TemporaryDirectory(dir=file.parent) as folder, _progress("Exporting") as progress:
-            evidence = Evidence(
-                filter, content=not without_content, actor=None, earlier=note, progress=progress
-            )
-            (draft := Path(folder, "export")).touch(mode=0o600)
-            with draft.open("wb") as output:
-                output.writelines(evidence)
-            draft.replace(file)
-    except OSError as error:
-        raise click.ClickException(f"{file} cannot be written: {error.strerror}.") from error
+    with writing(file) as output, _progress("Exporting") as progress:
+        evidence = Evidence(filter, content=not without_content, actor=None, earlier=note, progress=progress)
+        output.writelines(evidence)
     entries, requests = evidence.draft.end - evidence.draft.start, evidence.report.total
     counts = f"{_count(entries, 'entry')} and {_count(requests, 'request')}"
-    click.echo(f"Wrote {file}: {counts}, {filter.describe()}.", err=True)
+    click.echo(f"Wrote {name_output(file)}: {counts}, {filter.describe()}.", err=True)
 
 
 @audit.command()
@@ -122,10 +113,12 @@ def _verify_export(file: Path, key: str, note: str | None) -> list[str]:
     from approvals.evidence.verifier import verify_export
     from audit.notes import VerifierKey
 
+    is_file = os.path.isfile(key)  # noqa: PTH113
     try:
-        verifier = VerifierKey.parse(_read_text(Path(key)) if os.path.isfile(key) else key)  # noqa: PTH113
+        verifier = VerifierKey.parse(_read_text(Path(key)) if is_file else key)
     except (ValueError, OSError) as error:
-        raise click.BadParameter(str(error), param_hint="--key") from error
+        problem = str(error) if is_file else f"There is no file of that name. {error}"
+        raise click.BadParameter(problem, param_hint="--key") from error
     with _progress("Verifying") as progress:
         found = verify_export(file, verifier, earlier=note, progress=progress)
     return [
@@ -174,10 +167,10 @@ def erase(request: UUID | None, before: str | None, reason: str, yes: bool) -> N
         count = erasure.erase_request(request, actor=None, reason=reason)
     else:
         moment = read_date(before or "", zone=UTC, now=timezone.now()).start
-        due = _count(erasure.erasable_before(moment).count(), "request")
-        if not yes:
-            click.confirm(f"Erase {due} made before {moment:%Y-%m-%d %H:%M} UTC?", abort=True, err=True)
-        count = erasure.erase_before(moment, reason=reason)
+        if (due := erasure.erasable_before(moment).count()) and not yes:
+            question = f"Erase {_count(due, 'request')} made before {moment:%Y-%m-%d %H:%M} UTC?"
+            click.confirm(question, abort=True, err=True)
+        count = erasure.erase_before(moment, reason=reason) if due else 0
     click.echo(f"Erased the content of {_count(count, 'request')}.", err=True)
 
 
@@ -212,6 +205,6 @@ def _progress(label: str) -> Iterator[Callable[[int, int], None] | None]:
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True) as bar:
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

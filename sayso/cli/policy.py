@@ -7,7 +7,7 @@ from typing import IO, TYPE_CHECKING
 
 import click
 
-from sayso.startup import prepare
+from sayso.cli.state import prepare
 
 if TYPE_CHECKING:
     from approvals.backtest import Changes

@@ -1,6 +1,4 @@
-import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,26 +7,20 @@ from typing import IO
 
 import click
 
+from sayso.cli.files import writing, zip_argument
 from sayso.startup import prepare, set_up_django
-
-STANDARD_STREAM = Path("-")
 
 
 @click.command()
-@click.argument("file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@zip_argument
 @click.option("--without-keys", is_flag=True, help="Leave the keys out. A restore will need them from you.")
 def backup(file: Path, without_keys: bool) -> None:
     """Write the database and the keys to FILE, a zip, or with - to standard output. Safe while Sayso runs."""
-    if file == STANDARD_STREAM and sys.stdout.isatty():
-        raise click.UsageError("A backup is not for a terminal. Redirect it, or name a file.")
     prepare()
     from sayso.storage.backups import write_backup
 
-    try:
-        with _writing(file) as output:
-            entries = write_backup(output, with_keys=not without_keys)
-    except OSError as error:
-        raise click.ClickException(f"{file} cannot be written: {error.strerror}.") from error
+    with writing(file) as output:
+        entries = write_backup(output, with_keys=not without_keys)
     keys = "without the keys" if without_keys else "with the keys, so keep it secret"
     click.echo(f"Backed up the database at {entries:,} log entries, {keys}.", err=True)
 
@@ -79,23 +71,6 @@ def move(file: Path | None) -> None:
         f"and keep {settings.DATA_DIR}: it holds the keys.",
         err=True,
     )
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[IO[bytes]]:
-    """An earlier file of this name stays until the new one is whole, and only its owner can read that."""
-    if path == STANDARD_STREAM:
-        yield sys.stdout.buffer
-        return
-    if path.exists() and not path.is_file():
-        raise click.UsageError(f"{path} is not an ordinary file. Use - to write to standard output.")
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        (draft := Path(folder, "backup")).touch(mode=0o600)
-        with draft.open("wb") as output:
-            yield output
-            output.flush()
-            os.fsync(output.fileno())
-        draft.replace(path)
 
 
 @contextmanager

@@ -25,6 +25,23 @@ def works(done):
     return Caller(secret).get("/requests").status_code == 200
 
 
+def test_a_command_says_when_it_finds_an_empty_install(db):
+    def add(name):
+        return CliRunner().invoke(main, ["agent", "add", name], catch_exceptions=False)
+
+    first, second = add("first"), add("second")
+    assert works(first)
+    assert "new, empty install" in first.stderr
+    assert second.stderr == ""
+
+
+def test_a_deactivated_person_is_not_taken_for_a_missing_one(sayso, reviewer):
+    sayso("user change reviewer --deactivate")
+    refused = sayso("user token reviewer")
+    assert (refused.exit_code, refused.stdout) == (1, "")
+    assert "`sayso user change reviewer --activate`" in refused.stderr
+
+
 def test_a_command_prepares_an_empty_folder_that_only_its_owner_can_read(tmp_path):
     key = Server(tmp_path).add_agent("bot")
     folder = tmp_path / "data"
@@ -84,9 +101,9 @@ def test_the_only_admin_has_a_way_back_in(sayso, admin):
         ("user add new --role root", "is not one of"),
         ("user change admin --deactivate", "last admin"),
         ("user change admin", "Say what to change"),
-        ("user token nobody", "no active person"),
+        ("user token nobody", "no person called"),
         ("agent add me", "reserved"),
-        ("agent add bot --owner nobody", "no active person"),
+        ("agent add bot --owner nobody", "no person called"),
         ("agent rotate nobody", "no agent called"),
     ],
     ids=ascii,

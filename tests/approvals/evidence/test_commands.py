@@ -58,6 +58,7 @@ def test_unsound_exits_with_1_and_wrong_usage_with_2(sayso, tmp_path):
     assert "not a zip file" in sayso("verify", "junk.zip", "--key", "key.txt", status=1).stderr
     assert "--key" in sayso("verify", "junk.zip", status=2).stderr
     assert "not a whole verifier key" in sayso("verify", "junk.zip", "--key", "abc", status=2).stderr
+    assert "no file of that name" in sayso("verify", "junk.zip", "--key", "absent.txt", status=2).stderr
     assert "does not exist" in sayso("verify", "absent.zip", "--key", "key.txt", status=2).stderr
     assert "is ambiguous" in sayso("export", "out.zip", "--until", "1/2/2026", status=2).stderr
     assert "cannot be written" in sayso("export", "absent/out.zip", status=1).stderr
@@ -71,6 +72,17 @@ def test_live_log_is_verified_and_the_result_kept(sayso, tmp_path):
     alter(Payload, 1, text="{}")
     assert "Entry 1: its payload was altered" in sayso("verify", status=1).stderr
     assert not Verification.objects.latest().sound
+
+
+def test_an_empty_log_is_not_called_sound_without_a_word(sayso):
+    assert "new, empty install" in sayso("verify").stderr
+
+
+def test_an_export_can_go_to_standard_output(sayso, agent, tmp_path):
+    done = sayso("export", "-")
+    assert not list(tmp_path.iterdir())
+    (tmp_path / "out.zip").write_bytes(done.stdout_bytes)
+    sayso("verify", "out.zip", "--key", sayso("key").stdout.strip())
 
 
 def test_restore_asks_first_and_prints_the_new_key(sayso):
@@ -94,3 +106,4 @@ def test_erase_takes_a_request_or_asks_before_erasing_by_date(sayso, agent, cloc
     assert len(logged(type="payload.erased")) == 1
     sayso("erase", "--before=today", "--reason=Old", "--yes")
     assert len(logged(type="payload.erased")) == 2
+    assert "of 0 requests" in sayso("erase", "--before=today", "--reason=Old").stderr
