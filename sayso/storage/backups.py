@@ -66,6 +66,10 @@ def open_backup(file: IO[bytes]) -> Iterator[Backup]:
     try:
         with zipfile.ZipFile(file) as zip:
             manifest = json.loads(zip.read(MANIFEST))
+            if "entries.jsonl" in zip.namelist():
+                raise Refusal(
+                    "This is an audit export, which cannot be restored. `sayso backup` writes a backup."
+                )
             if manifest["format"] != FORMAT:
                 raise Refusal("This is not a backup that this release of Sayso can read.")
             keys = Keys(**json.loads(zip.read(KEYS))) if KEYS in zip.namelist() else None

@@ -23,9 +23,14 @@ def move_to_postgresql(path: Path) -> int:
     """Return the number of entries moved. The file is left beside its old place, under another name."""
     if connection.vendor != "postgresql":
         raise Refusal("Set DATABASE_URL to the empty PostgreSQL database that Sayso should move to.")
+    retired = Path(f"{path}{MOVED_SUFFIX}")
+    if retired.is_file() and not path.exists():
+        raise Refusal(
+            f"{path} has already been moved. If a crash left PostgreSQL empty, "
+            f"run `sayso move-to-postgresql {retired}`."
+        )
     if not path.is_file():
         raise Refusal(f"There is no SQLite database at {path}. Check SAYSO_DATA_DIR.")
-    retired = Path(f"{path}{MOVED_SUFFIX}")
     with _open_alone(path) as source, take_snapshot(source) as (snapshot, _), load_snapshot(snapshot):
         # Also proves that the log extends the outside checkpoint, so an old copy cannot pass for the latest.
         checkpoints.check_against_kept()
@@ -57,5 +62,5 @@ def _open_alone(path: Path) -> Iterator[BaseDatabaseWrapper]:
                     cursor.execute(statement)
                 cursor.execute("COMMIT")
         except OperationalError as error:
-            raise Refusal(f"{path} cannot be had alone ({error}). Stop Sayso, then move it.") from error
+            raise Refusal(f"{path} is in use ({error}). Stop Sayso, then move it.") from error
         yield source

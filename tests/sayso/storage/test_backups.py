@@ -11,8 +11,10 @@ import pytest
 from django.db import connection
 
 from accounts.models import Team
+from approvals.evidence.export import Evidence
 from audit.checkpoints import keep_checkpoint
 from audit.errors import Refusal
+from audit.filters import Filter
 from sayso.storage.backups import open_backup, write_backup
 from sayso.storage.key_files import Keys
 from sayso.storage.restoring import restore_backup
@@ -170,6 +172,13 @@ def test_another_logs_keys_are_not_replaced(agent, settings):
 def test_what_is_not_a_whole_backup_is_refused(agent, spoil, cause):
     with pytest.raises(Refusal, match=cause):
         restore_backup(spoil(backed_up()))
+
+
+@pytest.mark.sqlite_only
+def test_an_audit_export_is_not_called_a_damaged_backup(agent):
+    export = io.BytesIO(b"".join(Evidence(Filter(), content=True, actor=None)))
+    with pytest.raises(Refusal, match="is an audit export"):
+        restore_backup(export)
 
 
 @pytest.mark.sqlite_only
