@@ -51,3 +51,9 @@ def test_ending_the_wait_withdraws_the_request(desk, environment, launch):
 def test_bad_settings_exit_77(settings, home, dead_url, launch):
     process = launch(PROGRAM, "exec", "--", "echo", "ran", env=home | {"SAYSO_URL": dead_url} | settings)
     assert (process.communicate()[0], process.returncode) == ("", 77)
+
+
+def test_a_missing_separator_is_explained(home, launch):
+    process = launch(PROGRAM, "exec", "ls", "-l", env=home)
+    assert "Put `--` before" in process.communicate()[1]
+    assert process.returncode == 2

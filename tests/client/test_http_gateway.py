@@ -170,3 +170,12 @@ def test_unsafe_options_stop_the_start(options, complaint, home, dead_url, launc
     process = launch(PROGRAM, "http", "--upstream", dead_url, "--port", "0", *options, env=environment)
     assert complaint in process.stderr.readline()
     assert process.wait() == 1
+
+
+def test_a_port_in_use_is_named(home, dead_url, launch):
+    environment = home | {"SAYSO_API_KEY": "key", "SAYSO_URL": dead_url}
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        process = launch(PROGRAM, "http", "--upstream", dead_url, "--port", port, env=environment)
+        assert f"port {port}: Address already in use. Choose another" in process.communicate()[1]
+    assert process.returncode == 1

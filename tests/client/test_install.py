@@ -1,5 +1,6 @@
 import json
 import subprocess
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -82,3 +83,11 @@ def test_settings_that_cannot_be_read_are_left_alone(text, environment):
 def test_a_wrong_key_installs_nothing(environment):
     assert run("install", "codex", env=environment | {"SAYSO_API_KEY": "sayso_agent_wrong"}).returncode == 1
     assert list(Path(environment["HOME"]).iterdir()) == []
+
+
+def test_uninstalling_from_the_wrong_settings_points_to_the_others(home):
+    assert "add --project" in run("uninstall", "claude-code", env=home).stdout
+
+
+def test_the_version_is_shown(home):
+    assert run("--version", env=home).stdout == f"sayso-client, version {version('sayso-client')}\n"

@@ -1,6 +1,7 @@
 """The official MCP client, through the gateway, to real servers."""
 
 import json
+import socket
 import subprocess
 import sys
 import time
@@ -179,3 +180,11 @@ def test_a_server_that_does_not_start_is_named(environment, launch):
     process = launch(PROGRAM, "mcp", "--", "no-such-server", env=environment)
     assert "Cannot reach the MCP server no-such-server" in process.communicate()[1]
     assert process.returncode == 1
+
+
+def test_a_port_in_use_is_named_without_a_traceback(home, dead_url, launch):
+    environment = home | {"SAYSO_API_KEY": "key", "SAYSO_URL": dead_url}
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        process = launch(PROGRAM, "mcp", "--port", str(taken.getsockname()[1]), "--", *NOTES, env=environment)
+        errors = process.communicate()[1]
+    assert ("Address already in use" in errors, "Traceback" in errors) == (True, False)

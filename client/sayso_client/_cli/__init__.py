@@ -4,13 +4,13 @@ import argparse
 import sys
 
 from .._errors import SaysoError
-from .parser import build_parser
+from .parser import read_arguments
 
 REFUSED = 77
 
 
 def main() -> int:
-    arguments = build_parser().parse_args()
+    arguments = read_arguments()
     if arguments.action == "hook":
         return _run_hook(arguments)
     from .terminal import show_plainly

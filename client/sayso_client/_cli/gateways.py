@@ -35,7 +35,14 @@ def serve_gateway(arguments: Namespace) -> int:
 
         environment = child_environment(arguments.token_from_env or "")
         upstream = connect_upstream(arguments.command, environment, arguments.upstream, headers)
-        anyio.run(serve_mcp, holder, None if arguments.port is None else listener, upstream)
+        try:
+            anyio.run(serve_mcp, holder, None if arguments.port is None else listener, upstream)
+        except ExceptionGroup as group:
+            # The MCP client's task groups wrap whatever is raised while it is connected.
+            error: Exception = group
+            while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
+                error = error.exceptions[0]
+            raise error from None
     return 0
 
 

@@ -4,12 +4,32 @@ from typing import Any
 from .._hooks.hosts import HOSTS
 
 
-def build_parser() -> argparse.ArgumentParser:
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version  # Slow to import, and the hook builds this parser too.
+
+        print(f"sayso-client, version {version('sayso-client')}")
+        parser.exit()
+
+
+def read_arguments() -> argparse.Namespace:
+    parser = _build_parser()
+    arguments, unknown = parser.parse_known_args()
+    if unknown:
+        advice = (
+            ". Put `--` before a command that has options." if getattr(arguments, "command", None) else ""
+        )
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{advice}")
+    return arguments
+
+
+def _build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sayso-client",
         description="Puts a Sayso gate in front of an agent's tool calls.",
         epilog="Reads the server's address from SAYSO_URL and the agent's key from SAYSO_API_KEY.",
     )
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="action", required=True, metavar="COMMAND")
 
     def add(name: str, summary: str) -> argparse.ArgumentParser:
@@ -31,7 +51,8 @@ def _describe_exec(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--reason", help="why, for the reviewer")
     parser.add_argument("--key", help="names this call, so that a repeated script runs it at most once")
     _add_seconds(parser, "--timeout", None, "how long people have to decide, if less than the policy's")
-    parser.add_argument("command", nargs="+", metavar="-- COMMAND")
+    parser.add_argument("command", nargs="+", metavar="COMMAND", help="the program and its arguments")
+    parser.usage = "%(prog)s [options] -- COMMAND ..."
 
 
 def _describe_settings(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:

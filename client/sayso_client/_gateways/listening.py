@@ -12,6 +12,7 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from .._errors import SaysoError
 from .._settings import is_loopback
 
 GONE = "sayso.gone"
@@ -41,16 +42,24 @@ class Listener:
             refusal = self._refuse(Headers(scope=scope)) if scope["type"] == "http" else None
             await (refusal or app)(scope, receive_and_notice, send)
 
-        ipv6 = ":" in self.host
         config = uvicorn.Config(
             admit, log_level="warning", ws="none", server_header=False, timeout_graceful_shutdown=5
         )
-        with socket.create_server(
-            (self.host, self.port), family=socket.AF_INET6 if ipv6 else socket.AF_INET
-        ) as door:
-            address = f"{f'[{self.host}]' if ipv6 else self.host}:{door.getsockname()[1]}"
+        with self._open() as door:
+            address = f"{f'[{self.host}]' if ':' in self.host else self.host}:{door.getsockname()[1]}"
             print(f"The Sayso gateway is listening at http://{address}{path}", file=sys.stderr, flush=True)
             await uvicorn.Server(config).serve([door])
+
+    def _open(self) -> socket.socket:
+        family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+        try:
+            return socket.create_server((self.host, self.port), family=family)
+        except OSError as error:
+            cause = str(error.strerror).partition(" (while")[0]
+            raise SaysoError(
+                f"The gateway cannot listen on {self.host} port {self.port}: {cause}. "
+                "Choose another with --host or --port."
+            ) from None
 
     def _refuse(self, headers: Headers) -> Response | None:
         if self.token:

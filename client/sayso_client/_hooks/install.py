@@ -54,7 +54,8 @@ def uninstall(name: str, *, project: bool) -> int:
     before = _read_settings(path)
     after = _without_hooks(before)
     if after == before:
-        print(f"{path} has no Sayso hook.")
+        elsewhere = "the user's settings, leave out" if project else "this folder's settings, add"
+        print(f"{path} has no Sayso hook. For {elsewhere} --project.")
     else:
         _write(path, _json.dumps(after, indent="  ", ascii_only=False))
         print(f"Removed the Sayso hook from {path}.")
