@@ -47,12 +47,15 @@ def test_a_poll_wakes_at_the_deadline(server, agent):
     assert history(request) == ["submitted", "expired"]
 
 
-def test_a_stop_wakes_the_waiter(server, agent, supervisor):
-    request = agent.ask(run="r1")
+def test_a_stop_wakes_the_waiter_at_once_and_voids_a_persons_approval(server, agent, supervisor):
+    request, approved = agent.ask(run="r1"), ok(supervisor.approve(agent.ask(run="r1")))
     with ThreadPoolExecutor(1) as pool:
         poll = pool.submit(agent.read, request, "?wait=60")
+        time.sleep(0.3)
         ok(supervisor.post("/agents/deploy-bot/runs/r1/stop"))
-        assert (poll.result()["status"], poll.result()["cause"]) == ("cancelled", "stopped")
+        for ended in (poll.result(timeout=15), agent.read(approved)):
+            assert (ended["status"], ended["cause"]) == ("cancelled", "stopped")
+    assert refusal(agent.redeem(approved)) == (409, "not_approved")
 
 
 @pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="counts threads through /proc")

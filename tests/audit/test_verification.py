@@ -9,7 +9,7 @@ from audit.errors import LogError
 from audit.models import Entry, Payload
 from audit.reading import BATCH_SIZE
 from audit.verification import verify_log
-from tests.support.database import without_triggers
+from tests.support.database import empty_tables, without_triggers
 from tests.support.entries import alter, append, forge_next_entry, undone
 
 
@@ -91,4 +91,14 @@ def test_log_rewritten_along_with_its_outside_checkpoint_fails_against_one_kept_
     append(3)
     assert verify_log().size == 8
     with pytest.raises(LogError, match="rewritten"):
+        check_against(held)
+
+
+def test_log_emptied_along_with_its_outside_checkpoint_fails_against_one_kept_elsewhere(settings):
+    held = sign_checkpoint()
+    empty_tables()
+    settings.CHECKPOINT_PATH.unlink()
+    log.start_if_empty()
+    assert verify_log().size == 0
+    with pytest.raises(LogError):
         check_against(held)

@@ -53,6 +53,19 @@ def test_allowed_and_denied_calls_are_not_mailed(smtp, work, agent, supervisor):
     assert not Delivery.objects.exists()
 
 
+def test_reads_and_repeats_of_a_rejected_call_alert_nobody(smtp, work, agent, reviewer):
+    for number in range(25):
+        agent.ask({"command": f"cat part-{number}.txt"})
+    delete = agent.ask()
+    work()
+    ok(reviewer.reject(delete))
+    assert {agent.ask(key=f"try-{number}")["cause"] for number in range(50)} == {"repeat"}
+    work()
+    [message] = smtp.messages
+    assert delete["url"] in text_of(message)
+    assert Delivery.objects.count() == 1
+
+
 def test_a_call_under_a_standing_approval_is_not_mailed(smtp, work, agent, reviewer):
     ok(reviewer.approve(agent.ask(), standing={}))
     assert agent.ask()["status"] == "approved"
