@@ -52,7 +52,8 @@ def check_against_kept() -> Head:
         except LogError as error:
             raise LogError(
                 f"The log does not extend the checkpoint kept in {settings.CHECKPOINT_PATH}. {error} "
-                "If the database was restored from a backup on purpose, run `sayso audit restore`."
+                "If the database was lost, run `sayso restore BACKUP`. "
+                "If it was put back some other way on purpose, run `sayso audit restore`."
             ) from error
     return head
 

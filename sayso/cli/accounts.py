@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sayso.cli.options import single_option
 from sayso.cli.state import prepare
 
 if TYPE_CHECKING:
@@ -124,8 +125,8 @@ def agent() -> None:
 
 @agent.command("add")
 @click.argument("name")
-@click.option("--owner", metavar="USER", help="The person it works for, who may stop and steer it.")
-@click.option("--team", help="The team that reviews its calls.")
+@single_option("--owner", metavar="USER", help="The person it works for, who may stop and steer it.")
+@single_option("--team", help="The team that reviews its calls.")
 @click.option(
     "--environment",
     "environments",

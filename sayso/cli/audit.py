@@ -10,6 +10,7 @@ from uuid import UUID
 import click
 
 from sayso.cli.files import name_output, writing, zip_argument
+from sayso.cli.options import single_option
 from sayso.cli.state import prepare
 
 MAX_TEXT_BYTES = 65_536
@@ -59,15 +60,15 @@ def checkpoint() -> None:
 @zip_argument
 @click.option("--since", metavar="DATE", help="Such as 2026-03-04, “4 March 2026” or “7 days ago”. In UTC.")
 @click.option("--until", metavar="DATE", help="A day, a month or a year counts to its end.")
-@click.option("--person", metavar="USER", help="Only what this person did, with the requests concerned.")
-@click.option("--agent", metavar="NAME")
-@click.option("--request", metavar="ID")
-@click.option("--run", metavar="NAME")
-@click.option("--tool", metavar="NAME")
-@click.option("--risk", metavar="RISK")
-@click.option("--environment", metavar="NAME")
-@click.option("--team", metavar="NAME")
-@click.option("--type", metavar="TYPE", help="Only entries of this type, such as request.decided.")
+@single_option("--person", metavar="USER", help="Only what this person did, with the requests concerned.")
+@single_option("--agent", metavar="NAME")
+@single_option("--request", metavar="ID")
+@single_option("--run", metavar="NAME")
+@single_option("--tool", metavar="NAME")
+@single_option("--risk", metavar="RISK")
+@single_option("--environment", metavar="NAME")
+@single_option("--team", metavar="NAME")
+@single_option("--type", metavar="TYPE", help="Only entries of this type, such as request.decided.")
 @click.option("--without-content", is_flag=True, help="Leave out arguments, names and comments.")
 @_checkpoint_option("Add the proof that the log extends this checkpoint.")
 def export(file: Path, without_content: bool, note: str | None, **typed: str | None) -> None:

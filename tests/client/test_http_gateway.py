@@ -179,3 +179,8 @@ def test_a_port_in_use_is_named(home, dead_url, launch):
         process = launch(PROGRAM, "http", "--upstream", dead_url, "--port", port, env=environment)
         assert f"port {port}: Address already in use. Choose another" in process.communicate()[1]
     assert process.returncode == 1
+
+
+def test_an_upstream_that_cannot_be_reached_is_known_not_to_have_acted(open_gateway, dead_url):
+    response = open_gateway("--upstream", dead_url).get("/volumes")
+    assert (response.status_code, "nothing was sent" in response.text) == (502, True)

@@ -96,7 +96,9 @@ class _Gateway:
             answer = await self.client.send(outgoing, follow_redirects=False)
         except httpx.HTTPError as error:
             # The error's own text may quote what the upstream sent.
-            execution.failure = f"The upstream did not answer ({type(error).__name__}); it may have acted."
+            unsent = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+            effect = "nothing was sent" if unsent else "it may have acted"
+            execution.failure = f"The upstream did not answer ({type(error).__name__}); {effect}."
             return describe_problem(502, "upstream_failed", execution.failure)
         execution.failure = f"HTTP {answer.status_code}" if answer.is_error else None
         response = Response(self._redact(answer.content), answer.status_code)

@@ -61,6 +61,7 @@ def test_unsound_exits_with_1_and_wrong_usage_with_2(sayso, tmp_path):
     assert "no file of that name" in sayso("verify", "junk.zip", "--key", "absent.txt", status=2).stderr
     assert "does not exist" in sayso("verify", "absent.zip", "--key", "key.txt", status=2).stderr
     assert "is ambiguous" in sayso("export", "out.zip", "--until", "1/2/2026", status=2).stderr
+    assert "takes one value" in sayso("export", "out.zip", "--tool", "a", "--tool", "b", status=2).stderr
     assert "cannot be written" in sayso("export", "absent/out.zip", status=1).stderr
     assert not logged(type="log.exported")
 
