@@ -1,3 +1,4 @@
+from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
 from typing import ClassVar
@@ -47,9 +48,15 @@ class UserManager(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(username__iexact=username)
 
-    def deciders(self) -> models.QuerySet["User"]:
-        deciding = Q(is_reviewer=True) | Q(is_supervisor=True)
-        return self.filter(deciding, is_active=True).prefetch_related("teams")
+    def deciders(self) -> list["User"]:
+        """With their teams held. Prefetching would build a query set for each of hundreds."""
+        people = list(self.filter(Q(is_reviewer=True) | Q(is_supervisor=True), is_active=True))
+        teams = defaultdict(list)
+        for person_id, name in Team.objects.values_list("members", "name"):
+            teams[person_id].append(name)
+        for person in people:
+            person._held_team_names = sorted(teams[person.pk])
+        return people
 
 
 class User(AbstractBaseUser):

@@ -8,9 +8,19 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Agent, User
 from approvals.evidence.erasure import MAX_REASON_LENGTH
 from approvals.evidence.search import BadTerm, build_filter
+from audit import rows
 from audit.filters import Filter
-from audit.models import Entry
 from policy import Risk
+
+
+def _list_types() -> list[str]:
+    """Hops along the index from each type to the next, where DISTINCT would read every entry."""
+    sql = (
+        "SELECT type FROM (WITH RECURSIVE types(type) AS (SELECT min(type) FROM audit_entry UNION ALL "
+        "SELECT (SELECT min(type) FROM audit_entry WHERE type > types.type) FROM types WHERE type IS NOT NULL) "
+        "SELECT type FROM types) AS found WHERE type IS NOT NULL"
+    )
+    return [type for (type,) in rows.query(sql)]
 
 
 def _text(label: Any, placeholder: Any = "") -> forms.CharField:
@@ -41,7 +51,7 @@ class SearchForm(forms.Form):
         self._offer("person", User.objects.values_list("username", flat=True))
         self._offer("agent", Agent.objects.values_list("name", flat=True))
         self._offer("risk", Risk)
-        self._offer("type", Entry.objects.order_by("type").values_list("type", flat=True).distinct())
+        self._offer("type", _list_types())
 
     def clean(self) -> None:
         try:

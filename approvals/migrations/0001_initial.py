@@ -378,6 +378,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="approvalrequest",
+            index=models.Index(fields=["agent", "created_at"], name="request_agent_age"),
+        ),
+        migrations.AddIndex(
+            model_name="approvalrequest",
             index=models.Index(fields=["agent", "run", "created_at"], name="request_run"),
         ),
         migrations.AddIndex(

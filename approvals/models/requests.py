@@ -220,6 +220,7 @@ class ApprovalRequest(models.Model):
             models.Index(fields=["status", "expires_at"], name="request_deadline"),
             models.Index(fields=["created_at"], name="request_age"),
             models.Index(fields=["agent", "status", "expires_at"], name="request_agent_status"),
+            models.Index(fields=["agent", "created_at"], name="request_agent_age"),
             models.Index(fields=["agent", "run", "created_at"], name="request_run"),
             models.Index(fields=["repeat_of"], name="request_repeat", condition=Q(repeat_of__isnull=False)),
         ]

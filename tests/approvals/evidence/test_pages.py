@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -97,3 +99,8 @@ def test_pages_are_accessible(agent, reviewer, auditor, admin, visit):
         for path in (f"/audit/entries/{logged(request)[0].seq}/", "/oversight/"):
             page.goto(path)
             assert_accessible(page)
+
+
+def test_the_search_offers_each_type_that_the_log_holds(story, auditor):
+    page = auditor.signed_in().get("/audit/").text
+    assert re.findall(r'<option value="(\w+\.\w+)"', page) == sorted({entry.type for entry in logged()})
