@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from django.conf import settings
 from playwright.sync_api import expect, sync_playwright
 
@@ -58,7 +58,11 @@ class Windows:
 def assert_accessible(page):
     """No serious axe-core violation, and nothing that must be scrolled to sideways."""
     tags = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
-    found = Axe().run(page, options={"runOnly": tags, "preload": False}).response["violations"]
+    if not page.evaluate("'axe' in window"):
+        page.context.new_cdp_session(page).send("Runtime.evaluate", {"expression": AXE_SCRIPT})
+    # Describing and handing over everything that passed would take longer than checking it.
+    options = {"runOnly": tags, "preload": False, "resultTypes": ["violations"]}
+    found = page.evaluate("options => axe.run(options).then(result => result.violations)", options)
     serious = {
         violation["id"]: [node["html"][:200] for node in violation["nodes"][:3]]
         for violation in found

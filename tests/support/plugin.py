@@ -1,5 +1,6 @@
 """Points Sayso at scratch state before Django reads its settings. pyproject.toml loads this first."""
 
+import gc
 import os
 import shutil
 import tempfile
@@ -53,3 +54,4 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)
+    gc.freeze()  # Or each full collection walks every framework that the tests have imported.

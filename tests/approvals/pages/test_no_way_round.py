@@ -9,6 +9,8 @@ from django.urls import URLResolver, get_resolver
 from audit import jsontext
 from tests.support.database import history
 
+pytestmark = pytest.mark.sqlite_only
+
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 
 
