@@ -15,7 +15,8 @@ PATIENCE_MILLISECONDS = 30_000
 
 @contextmanager
 def launch():
-    names = ("chromium", "chromium-browser", "google-chrome", "Google Chrome")
+    # The headless shell is the same engine without the browser's own windows, which are slow to open.
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "Google Chrome")
     program = need(
         *names, install="apt install chromium", also_in="/Applications/Google Chrome.app/Contents/MacOS"
     )
