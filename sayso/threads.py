@@ -9,6 +9,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from contextvars import copy_context
+from functools import partial
 from io import BytesIO
 from typing import Any
 
@@ -22,10 +23,12 @@ class ViewThreads:
 
     def __init__(self, views: Any, size: int) -> None:
         self._views, self._pool = views, ThreadPoolExecutor(size, "view")
+        # Thousands may call at once, and queueing here takes less memory than queueing in the pool.
+        self._free = asyncio.Semaphore(2 * size)
 
     async def __call__(self, scope: Any, receive: Receive, send: Send) -> None:
         loop = asyncio.get_running_loop()
-        body: Any = BytesIO((await receive()).get("body", b""))
+        body = (await receive()).get("body", b"")
 
         async def send_all(messages: list[Message]) -> None:
             for message in messages:
@@ -34,18 +37,20 @@ class ViewThreads:
         def send_from_thread(messages: list[Message]) -> None:
             asyncio.run_coroutine_threadsafe(send_all(messages), loop).result()
 
-        environ, context = build_environ(scope, body), copy_context()
-        rest = await loop.run_in_executor(self._pool, context.run, self._answer, environ, send_from_thread)
+        async with self._free:
+            answer = partial(copy_context().run, self._answer, scope, body, send_from_thread)
+            rest = await loop.run_in_executor(self._pool, answer)
         await send_all(rest)
 
-    def _answer(self, environ: Any, send_now: Callable[[list[Message]], None]) -> list[Message]:
+    def _answer(self, scope: Any, body: bytes, send_now: Callable[[list[Message]], None]) -> list[Message]:
         unsent: list[Message] = []
+        stream: Any = BytesIO(body)
 
         def start(status: str, headers: list[tuple[str, str]]) -> None:
             encoded = [(name.lower().encode(), value.strip().encode("latin-1")) for name, value in headers]
             unsent.append({"type": "http.response.start", "status": int(status[:3]), "headers": encoded})
 
-        with closing(self._views(environ, start)) as response:
+        with closing(self._views(build_environ(scope, stream), start)) as response:
             if not response.streaming:
                 return [*unsent, {"type": "http.response.body", "body": response.content}]
             for chunk in response:

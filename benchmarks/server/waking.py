@@ -17,7 +17,7 @@ from websockets.asyncio.client import connect as connect_socket
 from benchmarks.server.calls import measure_latency
 from benchmarks.server.stage import Stage, set_stage
 from benchmarks.server.turns import take_turns
-from benchmarks.server.wire import REQUESTS, connect
+from benchmarks.server.wire import REQUESTS, Line, connect
 
 HELD = {"tool": "Bash", "arguments": {"command": "rm notes.txt"}}
 APPROVE = {"decision": "approve", "revision": 1}
@@ -137,15 +137,18 @@ async def compare_alone_with_crowd(database: str) -> None:
     )
 
 
-async def gather_crowd(stage: Stage, port: int, stack: AsyncExitStack) -> list[asyncio.Task[bytes]]:
+async def gather_crowd(stage: Stage, port: int, stack: AsyncExitStack) -> list[asyncio.Task[None]]:
     asking = await stack.enter_async_context(connect(port, stage.agents[1]))
     ids = [(await asking.call(REQUESTS, HELD))["id"] for _ in range(WAITERS)]
     for cookie in stage.browsers:
         await stack.enter_async_context(open_page(port, cookie))
     lines = [await stack.enter_async_context(connect(port, stage.agents[1])) for _ in ids]
-    for line, id in zip(lines, ids, strict=True):
-        line.send(f"{REQUESTS}/{id}?wait=60")
-    polls = [asyncio.create_task(line.receive()) for line in lines]
+    polls = [asyncio.create_task(keep_waiting(line, id)) for line, id in zip(lines, ids, strict=True)]
     await asyncio.sleep(1)
     await asking.call(f"{REQUESTS}/{ids[0]}")  # Answered only once every poll ahead of it is waiting.
     return polls
+
+
+async def keep_waiting(line: Line, id: str) -> None:
+    while (await line.call(f"{REQUESTS}/{id}?wait=60"))["status"] == "pending":
+        pass
