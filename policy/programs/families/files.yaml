@@ -103,7 +103,7 @@ ln link:
   takes: {-t: into}
   operands: list... into
   examples: |
-    medium: ln -s ../shared/config.yml config.yml
+    medium: ln -s ../common/config.yml config.yml
     high: ln -sf /opt/node/bin/node /usr/bin/node
 rm grm:
   does: files
