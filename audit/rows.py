@@ -52,8 +52,8 @@ def first(
     return None
 
 
-def find(model: type[Row], id: object, *, related: Keys = ()) -> Row | None:
-    return first(model, "id = %s", model._meta.pk.to_python(id), related=related)
+def find(model: type[Row], id: object) -> Row | None:
+    return first(model, "id = %s", model._meta.pk.to_python(id))
 
 
 def get(model: type[Row], id: int, *, lock: bool = False, related: Keys = ()) -> Row:
