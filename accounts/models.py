@@ -1,7 +1,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.validators import RegexValidator
@@ -11,7 +11,8 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from audit import rows
+from audit import keys, rows
+from audit.entries import format_time
 
 validate_username = RegexValidator(
     r"^\w[\w.@+-]*\Z", _("A user name has letters, digits and . @ + - _, and starts with a letter or digit.")
@@ -49,8 +50,11 @@ class UserManager(BaseUserManager["User"]):
         return self.get(username__iexact=username)
 
     def deciders(self) -> list["User"]:
+        return self.with_teams(Q(is_reviewer=True) | Q(is_supervisor=True), Q(is_active=True))
+
+    def with_teams(self, *conditions: Q) -> list["User"]:
         """With their teams held. Prefetching would build a query set for each of hundreds."""
-        people = list(self.filter(Q(is_reviewer=True) | Q(is_supervisor=True), is_active=True))
+        people = list(self.filter(*conditions))
         teams = defaultdict(list)
         for person_id, name in Team.objects.values_list("members", "name"):
             teams[person_id].append(name)
@@ -123,6 +127,10 @@ class User(AbstractBaseUser):
     def decides(self) -> bool:
         return self.is_active and (self.is_reviewer or self.is_supervisor)
 
+    def describe(self) -> dict[str, Any]:
+        """What the log says of an account, and what verification compares with it."""
+        return {"user": self.pk, "roles": self.roles, "teams": self.team_names, "active": self.is_active}
+
     def set_roles(self, roles: Iterable[Role]) -> None:
         held = set(roles)
         for role in Role:
@@ -179,6 +187,16 @@ class Agent(models.Model):
     def may_act_in(self, environment: str) -> bool:
         return not self.environments or environment in self.environments
 
+    def describe(self) -> dict[str, Any]:
+        return {
+            "agent": self.pk,
+            "owner": self.owner_id,
+            "team": self.team.name if self.team else None,
+            "environments": self.environments,
+            "trust_on_behalf_of": self.trust_on_behalf_of,
+            "active": self.is_active,
+        }
+
 
 class Key(models.Model):
     """An agent's key or a person's token. Only a hash of the secret is kept."""
@@ -215,6 +233,15 @@ class Key(models.Model):
     @property
     def has_ended(self) -> bool:
         return self.ends_at is not None and self.ends_at <= timezone.now()
+
+    def describe(self) -> dict[str, Any]:
+        """The fingerprint shows it if another secret is put in this one's place."""
+        return {
+            "key": self.pk,
+            "holder": self.holder.actor,
+            "fingerprint": keys.digest("key", self.digest),
+            "ends": format_time(self.ends_at) if self.ends_at else None,
+        }
 
 
 class Invitation(models.Model):

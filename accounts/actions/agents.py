@@ -1,5 +1,4 @@
 from collections.abc import Iterable
-from typing import Any
 
 from accounts.actions.checks import ensure_admin, save_valid
 from accounts.actions.keys import issue_key
@@ -49,12 +48,12 @@ def change_agent(
 ) -> Agent:
     ensure_admin(actor)
     agent = lock_agent(agent.pk)
-    before = _describe(agent)
+    before = agent.describe()
     agent.owner = owner
     agent.team = find_or_add_teams([team], actor=actor)[0] if team else None
     agent.environments = _clean_environments(environments)
     agent.trust_on_behalf_of = trust_on_behalf_of
-    if _describe(agent) != before:
+    if agent.describe() != before:
         save_valid(agent)
         _record(Event.AGENT_CHANGED, agent, actor)
     return agent
@@ -79,17 +78,6 @@ def _clean_environments(names: Iterable[str]) -> list[str]:
     return cleaned
 
 
-def _describe(agent: Agent) -> dict[str, Any]:
-    return {
-        "agent": agent.pk,
-        "owner": agent.owner_id,
-        "team": agent.team.name if agent.team else None,
-        "environments": agent.environments,
-        "trust_on_behalf_of": agent.trust_on_behalf_of,
-        "active": agent.is_active,
-    }
-
-
 def _record(event: Event, agent: Agent, actor: User | None) -> None:
-    data = _describe(agent)
+    data = agent.describe()
     log.record(event, actor=actor_of(actor), tags={"agent": agent.name, "team": data["team"]}, data=data)

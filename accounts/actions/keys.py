@@ -9,7 +9,6 @@ from accounts.events import Event, actor_of
 from accounts.locks import lock_person
 from accounts.models import Agent, Key, User
 from audit import log
-from audit.entries import format_time
 from audit.errors import Conflict, NotPermitted
 
 AGENT_PREFIX = "sayso_agent_"
@@ -74,11 +73,10 @@ def replace_keys(agent: Agent, *, overlap: timedelta, actor: User | None) -> str
 
 
 def _record(event: Event, key: Key, actor: User | None) -> None:
-    ends = format_time(key.ends_at) if key.ends_at else None
     log.record(
         event,
         actor=actor_of(actor),
         tags={"agent": key.agent.name} if key.agent else {},
-        data={"key": key.pk, "holder": key.holder.actor, "ends": ends},
+        data=key.describe(),
         payload={"name": key.name, "hint": key.hint},
     )

@@ -1,5 +1,4 @@
 from collections.abc import Iterable
-from typing import Any
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
@@ -57,7 +56,7 @@ def change_person(
     """Change what is given and leave the rest."""
     person = lock_with_admins(person, actor)
     ensure_admin(actor)
-    before, was_last_admin = (_describe(person), person.email), is_last_admin(person)
+    before, was_last_admin = (person.describe(), person.email), is_last_admin(person)
     if person == actor and email not in (None, person.email):
         raise Conflict("Independence rules match on your e-mail address, so another admin has to change it.")
     if teams is not None:
@@ -68,7 +67,7 @@ def change_person(
     person.is_active = person.is_active if active is None else active
     if was_last_admin and not (person.is_admin and person.is_active):
         raise Conflict(f"{person} is the last admin. Make somebody else an admin first.")
-    if (_describe(person), person.email) != before:
+    if (person.describe(), person.email) != before:
         _save(person)
         _record(Event.USER_CHANGED, person, actor)
     if not person.is_active:
@@ -101,10 +100,6 @@ def _save(person: User) -> None:
         raise Conflict(f"{person.email} is somebody else's user name.")
 
 
-def _describe(person: User) -> dict[str, Any]:
-    return {"user": person.pk, "roles": person.roles, "teams": person.team_names, "active": person.is_active}
-
-
 def _record(event: Event, person: User, actor: User | None) -> None:
     payload = {"name": person.username, "email": person.email}
-    log.record(event, actor=actor_of(actor), data=_describe(person), payload=payload)
+    log.record(event, actor=actor_of(actor), data=person.describe(), payload=payload)

@@ -1,6 +1,5 @@
 """Replays the live log and compares the other tables with it, since they are what the gate acts on."""
 
-import math
 from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any
@@ -8,9 +7,9 @@ from uuid import UUID
 
 from django.db.models import Max
 
-from accounts.locks import lock_agent, lock_people
-from accounts.models import User
+from accounts.locks import lock_agent
 from approvals.events import Event
+from approvals.evidence.authority import compare_authority
 from approvals.evidence.register import PERSON_TYPES, STANDING_TYPES, Register
 from approvals.evidence.replay import OPEN, PREFIX, SUBMITTED, Replay
 from approvals.models import ApprovalRequest, PolicyVersion
@@ -26,9 +25,9 @@ _UNCOMPARED = ("original_arguments", "context", "attachments", "findings", "asse
 
 def compare_with_log() -> None:
     """Raise LogError at the first difference. Safe beside writers: a difference is confirmed under their lock."""
-    register = _LiveRegister()
-    _compare_people(register)
+    compare_authority()
     _compare_policies()
+    register = _LiveRegister()
     for batch in batched(walk(Entry.objects.filter(type=SUBMITTED)), REQUESTS_AT_ONCE):
         for id, _ in list(_find_differences([header.tags["request"] for header in batch], register)):
             _confirm_difference(id, register)
@@ -44,21 +43,6 @@ class _LiveRegister(Register):
         for header in walk(unread, start=self._position):
             self.note(header)
         self._position = end
-
-
-def _compare_people(register: _LiveRegister) -> None:
-    for id in list(User.objects.values_list("pk", flat=True)):
-        with log.transaction():
-            [person] = lock_people([id])
-            register.catch_up()
-        if (account := register.account_of(person.actor, before=math.inf)) is None:
-            raise LogError(
-                f"The account {person.actor} ({person}) is in the database, but the log never made it."
-            )
-        stored = {"roles": {*person.roles}, "teams": {*person.team_names}, "active": person.is_active}
-        logged = {**account.data, "roles": {*account.data["roles"]}, "teams": {*account.data["teams"]}}
-        if name := _first_difference(stored, logged):
-            raise Unsound(account.seq, f"the account {person.actor} ({person}) differs from it in `{name}`")
 
 
 def _compare_policies() -> None:

@@ -32,7 +32,7 @@ class Register:
         elif header.type == REVOKED and (grant := self._grants.get(header.data["standing_approval"])):
             grant.revoked_seq = header.seq
 
-    def account_of(self, person: str, *, before: float) -> Header | None:
+    def account_of(self, person: str, *, before: int) -> Header | None:
         """The entry that last set this person's roles and teams."""
         history = self._people.get(person, [])
         count = bisect(history, before, key=lambda header: header.seq)

@@ -1,11 +1,14 @@
 import pytest
 from django.utils import timezone
 
-from accounts.models import User
+from accounts.actions.keys import hash_secret, revoke_key
+from accounts.actions.people import change_person
+from accounts.models import Agent, Key, Role, User
 from approvals import tasks
-from approvals.evidence import comparison
+from approvals.actions import runs
+from approvals.evidence import authority, comparison
 from approvals.evidence.verification import verify_live
-from approvals.models import ApprovalRequest, PolicyVersion
+from approvals.models import ApprovalRequest, PolicyVersion, Stop
 from audit.errors import LogError
 from audit.models import Verification
 from sayso.schedule import SCHEDULE
@@ -61,6 +64,73 @@ def test_people_changed_in_the_database_are_named(reviewer):
     assert "`teams`" in verify_live().problem
     User.objects.create(username="added")
     assert "(added) is in the database, but the log never made it" in verify_live().problem
+
+
+def test_agent_changed_in_the_database_is_named(agent, reviewer):
+    changes = {
+        "name": {"name": "renamed"},
+        "owner": {"owner": reviewer.model},
+        "team": {"team": None},
+        "environments": {"environments": ["elsewhere"]},
+        "trust_on_behalf_of": {"trust_on_behalf_of": True},
+        "active": {"is_active": False},
+    }
+    for name, change in changes.items():
+        Agent.objects.update(**change)
+        assert verify_live().problem.endswith(f"differs from it in `{name}`.")
+        agent.model.save()
+    Agent.objects.create(name="added")
+    assert "(added) is in the database, but the log never made it" in verify_live().problem
+
+
+def test_key_planted_swapped_or_revived_in_the_database_is_named(agent, reviewer):
+    revoke_key(agent.model.keys.get(), actor=None)
+    assert verify_live().sound
+    key = agent.model.keys.get()
+    changes = {
+        "ends": {"ends_at": None},
+        "fingerprint": {"digest": hash_secret("sayso_agent_mine")},
+        "holder": {"agent": None, "user": reviewer.model},
+    }
+    for name, change in changes.items():
+        Key.objects.filter(pk=key.pk).update(**change)
+        assert verify_live().problem.endswith(f"differs from it in `{name}`.")
+        key.save()
+    planted = Key.objects.create(user=reviewer.model, digest=hash_secret("sayso_user_mine"))
+    assert "(held by reviewer) is in the database, but the log never made it" in verify_live().problem
+    Key.objects.filter(pk__in=[planted.pk, key.pk]).delete()
+    assert f"key {key.pk} is missing from the database" in verify_live().problem
+
+
+@pytest.mark.parametrize(
+    ("whole", "run", "name"),
+    [(True, "", "everything"), (False, "", "agent deploy-bot"), (False, "r1", "agent deploy-bot, run r1")],
+)
+def test_stop_lifted_or_put_back_in_the_database_is_named(agent, supervisor, whole, run, name):
+    scope = (None if whole else agent.model, run)
+    runs.stop(*scope, actor=supervisor.model)
+    assert verify_live().sound
+    stop = Stop.objects.get()
+    Stop.objects.all().delete()
+    assert verify_live().problem.endswith(f"the stop of {name} is missing from the database.")
+    stop.save()
+    runs.resume(*scope, actor=supervisor.model)
+    assert verify_live().sound
+    stop.save()
+    assert f"stop of {name} is in the database" in verify_live().problem
+
+
+def test_role_given_during_the_comparison_is_no_difference(reviewer, monkeypatch):
+    waiting, walk = [reviewer.model], authority.walk
+
+    def read_then_change(*arguments, **options):
+        yield from walk(*arguments, **options)
+        if waiting:
+            change_person(waiting.pop(), roles=[Role.SUPERVISOR], actor=None)
+
+    monkeypatch.setattr(authority, "walk", read_then_change)
+    assert verify_live().sound
+    assert not waiting
 
 
 def test_policy_changed_in_the_database_is_named(use_policy):
