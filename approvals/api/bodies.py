@@ -18,8 +18,13 @@ MAX_COMMENT = 10_000
 RISKS = [risk.value for risk in Risk]
 
 
+def _name(help_text: str, **options: Any) -> Text:
+    hint = "Expected a name, not only spaces."
+    return Text(max_length=200, pattern=r"\s*\S[\s\S]*", hint=hint, help_text=help_text, **options)
+
+
 def _tool() -> Text:
-    return Text(max_length=200, help_text="The tool's name.")
+    return _name("The tool's name.")
 
 
 def _run() -> Text:
@@ -60,7 +65,7 @@ class Submit(Strict):
     context = Object(required=False, help_text="Anything else for the reviewer.")  # type: ignore[assignment]
     facts = Object(required=False, help_text="What the calling code measured. It must still hold at redeem.")
     attachments = serializers.ListField(child=Attachment(), max_length=100, required=False)
-    environment = Text(max_length=200, help_text="Default: the agent's first environment.", **OPTIONAL)
+    environment = _name("Default: the agent's first environment.", **OPTIONAL)
     run = _run()
     on_behalf_of = prose("User name or e-mail of the person the agent works for.", 320)
     risk = Word(RISKS, help_text="Raises the assessed risk; never lowers it.", **OPTIONAL)

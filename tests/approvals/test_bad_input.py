@@ -27,12 +27,12 @@ NOT_JSON = {
     b'{"tool": "a", "facts": {"x": 1e99999999999999999999}}': "too large",
 }
 WRONG = {
-    "tool": [None, "", 5, ["Bash"], "x" * 201, "a\0"],
+    "tool": [None, "", " \n", 5, ["Bash"], "x" * 201, "a\0"],
     "arguments": [None, [], "ls", 5],
     "context": [[], "x"],
     "facts": [[], True],
     "reason": [5, {}, "a\0"],
-    "environment": ["", 5, "a\0"],
+    "environment": ["", " ", 5, "a\0"],
     "run": ["", "a b", "a/b", "é", "a\n", "x" * 201, 7],
     "on_behalf_of": [5, "a\0"],
     "risk": ["severe", "HIGH", 2, [], ""],
