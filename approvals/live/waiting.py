@@ -2,13 +2,16 @@
 
 The ordinary view answers at once. If it adds the wait header, this wrapper keeps that answer back until the
 request changes or time runs out, and then asks the view again.
+
+Most of those reads find nothing new, and thousands may fall due together. They take turns, so that the view
+threads stay free for decisions and for the polls that a decision wakes.
 """
 
 import asyncio
 import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterator, MutableMapping, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, MutableMapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
 from django.http import HttpResponseBase
@@ -20,6 +23,7 @@ Receive = Callable[[], Awaitable[Message]]
 Send = Callable[[Message], Awaitable[None]]
 Application = Callable[[Message, Receive, Send], Awaitable[None]]
 
+ROUTINE_READS_AT_ONCE = 2
 _HEADER = "sayso-wait"
 _POLL = re.compile(r"/api/v1/requests/([0-9a-f-]{36})/?")
 
@@ -67,6 +71,7 @@ class Waiters:
 class LongPolls:
     def __init__(self, app: Application, waiters: Waiters) -> None:
         self._app, self._waiters = app, waiters
+        self._routine = asyncio.Semaphore(ROUTINE_READS_AT_ONCE)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         match = _POLL.fullmatch(scope["path"]) if scope["query_string"] and scope["method"] == "GET" else None
@@ -89,16 +94,32 @@ class LongPolls:
     ) -> list[Message]:
         clock = asyncio.get_running_loop().time
         started = clock()
-        while not gone.done():
-            changed.clear()
-            answer = await self._ask(scope)
+        while True:
+            async with self._turn(unless=changed):
+                if gone.done():
+                    return []
+                changed.clear()
+                answer = await self._ask(scope)
             seconds, seconds_left = _take_wait_header(answer[0])
             remaining = started + seconds - clock()
             if remaining <= 0 or self._waiters.closing:
                 return answer
             del answer  # Thousands may be waiting, and an answer can be a megabyte.
             await _wait(changed, min(remaining, seconds_left))
-        return []
+
+    @asynccontextmanager
+    async def _turn(self, *, unless: asyncio.Event) -> AsyncIterator[None]:
+        if unless.is_set():
+            yield
+            return
+        place, woken = asyncio.create_task(self._routine.acquire()), asyncio.create_task(unless.wait())
+        try:
+            await asyncio.wait((place, woken), return_when=asyncio.FIRST_COMPLETED)
+            yield
+        finally:
+            woken.cancel()
+            if not place.cancel():
+                self._routine.release()
 
     async def _ask(self, scope: Message) -> list[Message]:
         answer: list[Message] = []
@@ -122,11 +143,9 @@ def _take_wait_header(start: Message) -> tuple[float, float]:
 
 async def _wait(event: asyncio.Event, seconds: float) -> None:
     # The loop's timers are only good to a millisecond, and waking early would mean asking twice.
-    timer = asyncio.get_running_loop().call_later(max(seconds, 0) + 0.002, event.set)
-    try:
-        await event.wait()
-    finally:
-        timer.cancel()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(max(seconds, 0) + 0.002):
+            await event.wait()
 
 
 async def _until_disconnect(receive: Receive) -> None:

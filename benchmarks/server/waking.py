@@ -16,7 +16,7 @@ from websockets.asyncio.client import connect as connect_socket
 
 from benchmarks.server.calls import measure_latency
 from benchmarks.server.stage import Stage, set_stage
-from benchmarks.server.turns import take_turns
+from benchmarks.server.turns import ROUNDS, take_turns
 from benchmarks.server.wire import REQUESTS, Line, connect
 
 HELD = {"tool": "Bash", "arguments": {"command": "rm notes.txt"}}
@@ -24,6 +24,7 @@ APPROVE = {"decision": "approve", "revision": 1}
 SAMPLES = 7
 PAUSE_SECONDS = 0.15
 WAITERS = 5000
+RENEWAL_ROUNDS = 5  # Few enough to end before the crowd has settled down again.
 
 
 class Page:
@@ -112,43 +113,60 @@ async def compare_with_baseline(database: str) -> None:
                 print(f"{what}, {name}: {median:.1f} ms ({ratio:.2f}x of {stock.median:.1f})")
 
 
+class Crowd:
+    """Agents that wait for ever, a minute at a time."""
+
+    def __init__(self) -> None:
+        self.renewals = 0
+        self.renewing = asyncio.Event()
+        self.polls: list[asyncio.Task[None]] = []
+
+    async def gather(self, stage: Stage, port: int, stack: AsyncExitStack) -> None:
+        asking = await stack.enter_async_context(connect(port, stage.agents[1]))
+        ids = [(await asking.call(REQUESTS, HELD))["id"] for _ in range(WAITERS)]
+        for cookie in stage.browsers:
+            await stack.enter_async_context(open_page(port, cookie))
+        lines = [await stack.enter_async_context(connect(port, stage.agents[1])) for _ in ids]
+        for line, id in zip(lines, ids, strict=True):
+            self.polls.append(asyncio.create_task(self._keep_waiting(line, id)))
+            stack.callback(self.polls[-1].cancel)
+        await asyncio.sleep(1)
+        await asking.call(f"{REQUESTS}/{ids[0]}?wait=0")  # Answered once every poll ahead of it is waiting.
+
+    async def _keep_waiting(self, line: Line, id: str) -> None:
+        while (await line.call(f"{REQUESTS}/{id}?wait=60"))["status"] == "pending":
+            self.renewals += 1
+            self.renewing.set()
+
+
 async def compare_alone_with_crowd(database: str) -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 4 * WAITERS), most_files))
     async with AsyncExitStack() as stack:
         stages = [stack.enter_context(set_stage(database)) for _ in range(2)]
         servers = [stack.enter_context(stage.server()) for stage in stages]
-        polls = await gather_crowd(stages[1], servers[1].port, stack)
-        alone, crowded = await take_turns(
-            *(
-                partial(time_waking, stage, writes_to=server.port, waits_on=server.port)
-                for stage, server in zip(stages, servers, strict=True)
+        measures = [
+            partial(time_waking, stage, writes_to=server.port, waits_on=server.port)
+            for stage, server in zip(stages, servers, strict=True)
+        ]
+        crowd = Crowd()
+        await crowd.gather(stages[1], servers[1].port, stack)
+
+        async def report(when: str, rounds: int) -> None:
+            before = crowd.renewals
+            alone, crowded = await take_turns(*measures, rounds=rounds)
+            print(
+                f"{when}: awake in {crowded.median:.1f} ms ({crowded.ratio:.2f}x of {alone.median:.1f}), "
+                f"{crowd.renewals - before:,} polls renewed meanwhile"
             )
-        )
-        waiting = sum(not poll.done() for poll in polls)
+
+        await report("all waiting", ROUNDS)
+        await crowd.renewing.wait()
+        await report("all polling again at once", RENEWAL_ROUNDS)
         status = dict(
             re.findall(r"(\w+):\s+(\d+)", Path(f"/proc/{servers[1].process.pid}/status").read_text())
         )
-        for poll in polls:
-            poll.cancel()
-    print(
-        f"{waiting:,} waiting agents and {len(stages[1].browsers)} pages: peak {int(status['VmHWM']) // 1024} MiB, "
-        f"{status['Threads']} threads, awake in {crowded.median:.1f} ms ({crowded.ratio:.2f}x of {alone.median:.1f})"
-    )
-
-
-async def gather_crowd(stage: Stage, port: int, stack: AsyncExitStack) -> list[asyncio.Task[None]]:
-    asking = await stack.enter_async_context(connect(port, stage.agents[1]))
-    ids = [(await asking.call(REQUESTS, HELD))["id"] for _ in range(WAITERS)]
-    for cookie in stage.browsers:
-        await stack.enter_async_context(open_page(port, cookie))
-    lines = [await stack.enter_async_context(connect(port, stage.agents[1])) for _ in ids]
-    polls = [asyncio.create_task(keep_waiting(line, id)) for line, id in zip(lines, ids, strict=True)]
-    await asyncio.sleep(1)
-    await asking.call(f"{REQUESTS}/{ids[0]}")  # Answered only once every poll ahead of it is waiting.
-    return polls
-
-
-async def keep_waiting(line: Line, id: str) -> None:
-    while (await line.call(f"{REQUESTS}/{id}?wait=60"))["status"] == "pending":
-        pass
+        print(
+            f"{sum(not poll.done() for poll in crowd.polls):,} waiting agents and {len(stages[1].browsers)} pages: "
+            f"peak {int(status['VmHWM']) // 1024} MiB, {status['Threads']} threads"
+        )
