@@ -60,7 +60,7 @@ def tags_of(approval: ApprovalRequest) -> dict[str, str]:
     }
 
 
-def describe_verdict(approval: ApprovalRequest, *, excluded: set[int]) -> dict[str, Any]:
+def describe_verdict(approval: ApprovalRequest) -> dict[str, Any]:
     """What a revision needs, as header data: the replay checks every approval against it."""
     return {
         "policy": approval.policy_version,
@@ -71,7 +71,7 @@ def describe_verdict(approval: ApprovalRequest, *, excluded: set[int]) -> dict[s
             "escalate_to": approval.escalate_to_names,
             "approvals": approval.approvals_needed,
             "independent": approval.independent,
-            "excluded": sorted(excluded),
+            "excluded": sorted(approval.excluded_ids),
             "confirm": approval.confirm,
             "browser_only": approval.browser_only,
         },

@@ -12,10 +12,9 @@ from policy import Approver, Finding, Risk
 
 
 def adopt_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
-    excluded = approval.excluded_ids
     apply_judgement(approval, judgement)
-    if approval.independent:
-        approval.assessment["excluded"] = sorted(excluded | find_interested(approval))
+    excluded = approval.excluded_ids | find_interested(approval) if approval.independent else set()
+    approval.excluded = ",".join(map(str, sorted(excluded)))
     if approval.approvals_needed and (shortfall := _find_shortfall(approval)):
         approval.findings.append(describe_finding(shortfall))
 
@@ -36,7 +35,7 @@ def record_revision(
         shown["message"] = message
     if purchase := judgement.verdict.purchase:
         shown["purchase"] = {"item": purchase.item, "cost": str(purchase.cost)}
-    data |= events.describe_verdict(approval, excluded=approval.excluded_ids)
+    data |= events.describe_verdict(approval)
     events.record(event, approval, now, actor=actor, payload=payload | shown, **data)
 
 

@@ -105,6 +105,7 @@ def _describe_row(row: ApprovalRequest) -> dict[str, Any]:
         "escalate_to": row.escalate_to_names,
         "approvals": row.approvals_needed,
         "independent": row.independent,
+        "excluded": sorted(row.excluded_ids),
         "confirm": row.confirm,
         "browser_only": row.browser_only,
         "approvals_given": row.approvals_given,

@@ -55,6 +55,7 @@ class Migration(migrations.Migration):
                 ("escalate_to", models.TextField(blank=True)),
                 ("approvals_needed", models.PositiveIntegerField(default=0)),
                 ("independent", models.BooleanField(default=False)),
+                ("excluded", models.TextField(blank=True)),
                 ("confirm", models.BooleanField(default=False)),
                 ("browser_only", models.BooleanField(default=False)),
                 ("offered", approvals.models.fields.JSONTextField(default=list)),

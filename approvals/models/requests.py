@@ -112,6 +112,7 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
             eligible &= Q(role=Approver.REVIEWER)
             eligible &= ~(Q(supervisor_required=True, supervisor_approved=False) & last_place)
         interested = Q(owner=person) | Q(agent__in=person.agents.all())
+        interested |= _names_any("excluded", [str(person.pk)])
         for name in filter(None, (person.username, person.email)):
             interested |= Q(on_behalf_of__iexact=name)
         approved = Decision.objects.filter(
@@ -188,6 +189,8 @@ class ApprovalRequest(models.Model):
     escalate_to = models.TextField(blank=True)
     approvals_needed = models.PositiveIntegerField(default=0)
     independent = models.BooleanField(default=False)
+    excluded = models.TextField(blank=True)
+    """Ids, joined by commas, of people who are not independent. A new address or owner does not clear them."""
     confirm = models.BooleanField(default=False)
     browser_only = models.BooleanField(default=False)
     offered = JSONTextField(default=list)
@@ -263,8 +266,7 @@ class ApprovalRequest(models.Model):
 
     @property
     def excluded_ids(self) -> set[int]:
-        """Those whom the log names as not independent. A new address or a new owner does not clear them."""
-        return set(self.assessment.get("excluded", ()))
+        return set(map(int, self.excluded.split(","))) if self.excluded else set()
 
     @property
     def is_edited(self) -> bool:

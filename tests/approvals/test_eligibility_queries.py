@@ -26,6 +26,7 @@ def draw_request(pick, bots, people, now):
         teams=pick(TEAMS),
         escalate_to=pick(TEAMS),
         independent=pick([True, False]),
+        excluded=",".join(str(pick(people).pk) for _ in range(pick([0, 1, 3]))),
         revision=pick([1, 2]),
         approvals_needed=needed,
         approvals_given=pick(range(needed)),

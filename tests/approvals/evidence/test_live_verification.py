@@ -34,6 +34,7 @@ def test_request_changed_in_the_database_is_named(agent):
         "facts": {"facts": {"size": 1}},
         "approvals": {"approvals_needed": 0},
         "teams": {"teams": ""},
+        "excluded": {"excluded": "7"},
         "expires_at": {"expires_at": timezone.now()},
         "erased": {"erased_at": timezone.now()},
     }
