@@ -35,8 +35,7 @@ def django_db_setup(request, django_db_blocker):
         request.getfixturevalue("postgresql")
     with django_db_blocker.unblock():
         prepare()
-    yield
-    connections.close_all()
+        connections.close_all()
 
 
 @pytest.fixture
@@ -48,6 +47,9 @@ def db(django_db_setup, django_db_blocker):
         log.start_if_empty()
         cache.clear()
         yield
+        # Django keeps a second connection while Playwright's event loop runs. Left open, it would be dead for
+        # the next browser test once another test had restarted PostgreSQL.
+        connections.close_all()
 
 
 @pytest.fixture
