@@ -16,7 +16,7 @@ from tests.support.cast import ok
 from tests.support.server import Server
 
 SECRET = "hunter2-in-an-argument"
-logger = logging.getLogger("some.library")
+logger = logging.getLogger("third_party")
 
 
 @pytest.fixture(params=[TextFormatter, JSONFormatter])
