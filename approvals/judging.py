@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Agent, User
@@ -13,11 +13,12 @@ from approvals.models import ApprovalRequest, Cause
 from approvals.policies import active_policy
 from approvals.visible_text import one_line
 from audit import jsontext
-from policy import Approver, Call, Finding, Handling, Policy, Requester, Risk, Source, Verdict
+from policy import ApprovedCall, Approver, Call, Finding, Handling, Policy, Requester, Risk, Source, Verdict
 
 SUMMARY_LENGTH = 200
 MAX_MARKS = 200
 MAX_TARGETS = 100
+MAX_APPROVED_CALLS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +36,10 @@ def judge(approval: ApprovalRequest, arguments: Mapping[str, Any]) -> Judgement:
     version, policy = active_policy()
     call = describe_call(approval, arguments)
     if "approved" in policy.variables:
-        call = replace(call, approved=_approved_in_run(approval))
+        tools = _approved_in_run(approval).order_by("tool").values_list("tool", flat=True).distinct()
+        call = replace(call, approved=tuple(tools))
+    if "approved_calls" in policy.variables:
+        call = replace(call, approved_calls=read_approved_calls(_approved_in_run(approval)))
     if "requester" in policy.variables:
         call = replace(call, requester=find_requester(approval.agent, approval.on_behalf_of))
     return Judgement(version, policy, policy.judge(call))
@@ -88,12 +92,17 @@ def find_requester(agent: Agent, on_behalf_of: str = "") -> Requester:
     return Requester(person.username, tuple(map(str, person.roles)), tuple(person.team_names))
 
 
-def _approved_in_run(approval: ApprovalRequest) -> tuple[str, ...]:
+def _approved_in_run(approval: ApprovalRequest) -> QuerySet[ApprovalRequest]:
     if not approval.run:
-        return ()
+        return ApprovalRequest.objects.none()
     run = ApprovalRequest.objects.filter(agent=approval.agent, run=approval.run).exclude(pk=approval.pk)
-    approved = run.live(timezone.now()).filter(cause=Cause.PERSON)
-    return tuple(approved.order_by("tool").values_list("tool", flat=True).distinct())
+    return run.live(timezone.now()).filter(cause=Cause.PERSON)
+
+
+def read_approved_calls(approved: QuerySet[ApprovalRequest]) -> tuple[ApprovedCall, ...]:
+    """The latest, oldest first."""
+    latest = approved.filter(erased_at=None).order_by("-decided_at")[:MAX_APPROVED_CALLS]
+    return tuple(ApprovedCall(*call) for call in reversed(latest.values_list("tool", "arguments")))
 
 
 def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:

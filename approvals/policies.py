@@ -28,4 +28,4 @@ def _builtin() -> ActivePolicy:
 
 @lru_cache(maxsize=4)
 def _load(digest: str) -> Policy:
-    return load_policy(PolicyVersion.objects.filter(digest=digest)[0].text)
+    return load_policy(PolicyVersion.objects.filter(digest=digest)[0].text, check=False)

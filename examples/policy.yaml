@@ -9,5 +9,5 @@ rules:
   # Buying the same scene again needs a person, whatever a rule says.
   - name: renders-follow-an-accepted-storyboard
     match: {tool: render_clip}
-    when: "'accept_storyboard' in approved"
+    when: "approved_calls.exists(call, call.tool == 'accept_storyboard' && arguments.scene in call.arguments.scenes)"
     handling: allow

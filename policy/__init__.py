@@ -1,6 +1,6 @@
 """Risk and rules: a call goes in, a verdict comes out. Plain Python, with no Django and no I/O."""
 
-from policy.calls import Call, Requester
+from policy.calls import ApprovedCall, Call, Requester
 from policy.engine import Policy, builtin_policy
 from policy.loading import PolicyError, Problem, decode_policy, load_policy
 from policy.ready import BUILTIN_TEXT, ReadyPolicy, ready_policies
@@ -10,6 +10,7 @@ from policy.verdicts import Budget, Period, Purchase, Requirements, Verdict
 
 __all__ = [
     "BUILTIN_TEXT",
+    "ApprovedCall",
     "Approver",
     "Budget",
     "Call",

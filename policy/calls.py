@@ -17,6 +17,12 @@ class Requester:
 
 
 @dataclass(frozen=True, slots=True)
+class ApprovedCall:
+    tool: str
+    arguments: Mapping[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
 class Call:
     """A tool call and its circumstances. `arguments` and `facts` hold JSON; fractions may be `Decimal`."""
 
@@ -30,6 +36,8 @@ class Call:
     declared_risk: Risk | None = None
     approved: tuple[str, ...] = ()
     """The tools that a person has approved earlier in this run."""
+    approved_calls: tuple[ApprovedCall, ...] = ()
+    """The latest of those calls, with the arguments as approved."""
     requester: Requester = Requester()
     protected_paths: tuple[str, ...] = ()
     """Folders that hold Sayso's own keys and data, besides the default ones."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 
 from policy.calls import Call
+from policy.environments import is_production
 from policy.findings import shorten, summarise, worst
 from policy.globs import Globs
 from policy.purchases import Tariff
@@ -16,7 +17,6 @@ from policy.terms import Approver, Handling, Operation, Risk
 from policy.tools import Shape, assess_call
 from policy.verdicts import Budget, Verdict
 
-PRODUCTION = ("prod", "production", "prod-*", "production-*")
 NO_REASON = "This call needs a reason. Send it again with one that says why it is needed."
 
 
@@ -29,7 +29,7 @@ class Policy:
     shapes: tuple[tuple[Globs, Shape], ...] = ()
     tariffs: tuple[tuple[Globs, Tariff], ...] = ()
     budgets: tuple[tuple[Globs, Budget], ...] = ()
-    production: Globs = field(default_factory=lambda: Globs(PRODUCTION))
+    production: Globs | None = None
     currency: str = "USD"
     repeat_cooldown_seconds: int = 600
     variables: frozenset[str] = frozenset()
@@ -69,10 +69,10 @@ class Policy:
         tariff = next((tariff for tools, tariff in self.tariffs if tools.match(call.tool)), None)
         assessment = assess_call(call, shape)
         steps = assessment.steps
-        if self.production.match(call.environment):
+        if in_production := is_production(call.environment, self.production):
             steps = tuple(_raise_in_production(step, call.environment) for step in steps)
 
-        ruler = Ruler(self.rules, self.tiers, call)
+        ruler = Ruler(self.rules, self.tiers, call, in_production=in_production)
         by_step = [list(ruler.rule_on(step)) for step in steps]
         purchase, failures = tariff.price(ruler.scope) if tariff else (None, [])
         floors = self._find_floors(call, by_step, [*ruler.failures, *failures])

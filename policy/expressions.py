@@ -3,7 +3,7 @@
 import re
 import threading
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import fields, is_dataclass
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -11,7 +11,10 @@ from typing import Any
 from policy.calls import Call
 from policy.findings import shorten
 
-VARIABLES = ("tool", "arguments", "facts", "agent", "environment", "run", "approved", "requester")
+VARIABLES = (
+    *("tool", "arguments", "facts", "agent", "environment", "run"),
+    *("approved", "approved_calls", "requester"),
+)
 NAME_OR_STRING = re.compile(r"""'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)"|\.?\w+""", re.DOTALL)
 MIXED_COMPARISON = re.compile(r"'_[<>]=?_' applied to '\((?:u?int|double), (?:u?int|double)\)'")
 LITERAL_REGEX = re.compile(r"""\.matches\(\s*r?(?:'(?>(?:[^'\\]|\\.)*)'|"(?>(?:[^"\\]|\\.)*)")\s*\)""")
@@ -72,8 +75,7 @@ class Scope:
 
     def read(self, name: str) -> Any:
         if name not in self._values:
-            value = asdict(self._call.requester) if name == "requester" else getattr(self._call, name)
-            self._values[name] = _convert(value)
+            self._values[name] = _convert(getattr(self._call, name))
         return self._values[name]
 
 
@@ -97,6 +99,8 @@ def _convert(value: Any) -> Any:
         return UNSENDABLE.sub("\ufffd", value)
     if isinstance(value, Mapping):
         return {_convert(key): _convert(item) for key, item in value.items()}
+    if is_dataclass(value):
+        return {field.name: _convert(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, list | tuple):
         return [_convert(item) for item in value]
     if isinstance(value, Decimal) or (isinstance(value, int) and not -(2**63) <= value < 2**64):
@@ -118,4 +122,5 @@ def _build_environment() -> Any:
     text, anything = cel.Type.STRING, cel.Type.Map(cel.Type.STRING, cel.Type.DYN)
     types = dict.fromkeys(VARIABLES, text) | dict.fromkeys(("arguments", "facts", "requester"), anything)
     extensions = [ext_strings.ExtStrings(), ext_math.ExtMath(), ext_lists.ExtLists()]
-    return cel.NewEnv(variables=types | {"approved": cel.Type.List(text)}, extensions=extensions)
+    types |= {"approved": cel.Type.List(text), "approved_calls": cel.Type.List(anything)}
+    return cel.NewEnv(variables=types, extensions=extensions)

@@ -15,6 +15,7 @@ class Match:
     tool: Globs | None = None
     agent: Globs | None = None
     environment: Globs | None = None
+    production: bool | None = None
     operation: Globs | None = None
     risk: Globs | None = None
     finding: Globs | None = None
@@ -34,7 +35,9 @@ class Rule:
     def denies(self) -> bool:
         return self.settings.handling is Handling.DENY or self.risk is Risk.FORBIDDEN
 
-    def concerns(self, call: Call) -> bool:
+    def concerns(self, call: Call, *, in_production: bool) -> bool:
+        if self.match.production not in (None, in_production):
+            return False
         pairs = (
             (self.match.tool, call.tool),
             (self.match.agent, call.agent),
@@ -71,7 +74,9 @@ class Rule:
         return step.risk
 
     def _loosens(self, step: Step) -> bool:
-        allows = self.settings.handling in (Handling.ALLOW, Handling.NOTIFY)
+        allows = (
+            self.settings.handling in (Handling.ALLOW, Handling.NOTIFY) and not self.settings.needs_review
+        )
         return not self.denies and (allows or self.rate(step).rank < step.risk.rank)
 
     def _covers(self, step: Step, workspace: str | None) -> bool:

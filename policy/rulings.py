@@ -23,10 +23,12 @@ class Ruling:
 class Ruler:
     """Evaluates each rule's condition at most once for the call, and only if the rule could decide a step."""
 
-    def __init__(self, rules: Sequence[Rule], tiers: Mapping[Risk, Treatment], call: Call) -> None:
+    def __init__(
+        self, rules: Sequence[Rule], tiers: Mapping[Risk, Treatment], call: Call, *, in_production: bool
+    ) -> None:
         self.scope = Scope(call)
         self.failures: list[Finding] = []
-        concerned = [rule for rule in rules if rule.concerns(call)]
+        concerned = [rule for rule in rules if rule.concerns(call, in_production=in_production)]
         self._rules = sorted(concerned, key=lambda rule: not rule.denies)
         self._tiers = tiers
         self._workspace = find_workspace(call.facts) if concerned else None

@@ -17,6 +17,8 @@ class Settings:
     message: str = ""
     requirements: Mapping[str, Any] = field(default_factory=dict)
     """Values for fields of `Requirements`."""
+    needs_review: bool = False
+    """It says who must approve, so what would otherwise go ahead waits."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +32,9 @@ class Treatment:
     message: str = ""
 
     def amend(self, settings: Settings) -> "Treatment":
+        handling = settings.handling or self.handling
         return Treatment(
-            settings.handling or self.handling,
+            Handling.REVIEW if settings.needs_review and handling is not Handling.DENY else handling,
             replace(self.requirements, **settings.requirements),
             self.require_reason if settings.require_reason is None else settings.require_reason,
             settings.message or self.message,

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from approvals.backtest.ledger import Ledger
 from approvals.backtest.past import Revision, each_revision, person_approvals, stored_purchases
 from approvals.backtest.report import Change, Changes, Report, Terms
-from approvals.judging import Judgement, apply_judgement, describe_call, find_requester
+from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, read_approved_calls
 from approvals.models import ApprovalRequest
 from policy import Approver, Call, Policy, Risk
 
@@ -51,7 +51,7 @@ class _Replay:
 
     def recall(self, requests: QuerySet[ApprovalRequest]) -> None:
         """Fill the ledger with as much of the past as the draft can ask about."""
-        if "approved" in self._draft.variables:
+        if not self._draft.variables.isdisjoint({"approved", "approved_calls"}):
             for approval, life in person_approvals():
                 self._ledger.add_approval(approval, life)
         if not self._draft.tariffs:
@@ -98,7 +98,10 @@ class _Replay:
         approval = revision.approval
         call = describe_call(approval, revision.arguments)
         if "approved" in self._draft.variables:
-            call = replace(call, approved=self._ledger.approved_before(revision))
+            call = replace(call, approved=tuple(sorted({*self._ledger.approved_before(revision).values()})))
+        if "approved_calls" in self._draft.variables:
+            approved = ApprovalRequest.objects.filter(pk__in=self._ledger.approved_before(revision))
+            call = replace(call, approved_calls=read_approved_calls(approved))
         if "requester" in self._draft.variables:
             call = replace(call, requester=self._find_requester(approval.agent, approval.on_behalf_of))
         return call

@@ -4,6 +4,7 @@ import math
 import sqlite3
 from datetime import UTC, datetime
 from decimal import Decimal
+from uuid import UUID
 
 from approvals import models
 from approvals.backtest.past import Life, Revision
@@ -44,9 +45,10 @@ class Ledger:
     def add_stored_purchase(self, purchase: models.Purchase, life: Life) -> None:
         self._add_purchase(purchase.request, purchase.item_digest, purchase.cost_micros, life)
 
-    def approved_before(self, revision: Revision) -> tuple[str, ...]:
-        query = "SELECT DISTINCT tool FROM approval WHERE agent = :agent AND run = :run AND approved < :now"
-        return tuple(sorted(tool for (tool,) in self._ask(query, revision)))
+    def approved_before(self, revision: Revision) -> dict[UUID, str]:
+        """The tool of each request that a person had approved in this one's run."""
+        query = "SELECT request, tool FROM approval WHERE agent = :agent AND run = :run AND approved < :now"
+        return {UUID(bytes=request): tool for request, tool in self._ask(query, revision)}
 
     def is_repeat(self, revision: Revision, purchase: Purchase) -> bool:
         query = "SELECT 1 FROM purchase WHERE item = :item AND started >= :now - :window AND started < :now"

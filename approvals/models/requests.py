@@ -272,6 +272,11 @@ class ApprovalRequest(models.Model):
     def is_edited(self) -> bool:
         return self.revision > 1
 
+    @property
+    def claims_environment(self) -> bool:
+        """Whether only the agent says where it works: its record does not list the environment that it named."""
+        return self.environment not in (*self.agent.environments, self.agent.default_environment)
+
     def save_progress(self) -> None:
         """Save what changes without an edit. The call itself may be a megabyte, and stays as it is."""
         rows.update(self, _PROGRESS)

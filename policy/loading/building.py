@@ -1,18 +1,14 @@
-"""From a valid document to a policy whose examples hold."""
+"""From a valid document to a policy."""
 
 import re
-from collections.abc import Iterator
 
-from policy.calls import Call, Requester
 from policy.engine import Policy
 from policy.globs import Globs, TargetGlobs
-from policy.loading.problems import PolicyError, Problem
-from policy.loading.reading import Reading
-from policy.loading.schema import Document, ExampleSection, MatchSection, RuleSection, TierSection
+from policy.loading.schema import Document, MatchSection, RuleSection, TierSection
 from policy.purchases import Tariff
 from policy.rules import Match, Rule
 from policy.settings import Settings, resolve_tiers
-from policy.terms import Risk
+from policy.terms import Handling, Risk
 from policy.tools import Shape
 from policy.verdicts import Budget
 
@@ -22,93 +18,66 @@ REQUIREMENTS = {
     "team": "teams",
     "escalate_to": "escalate_to",
 }
+APPROVER_KEYS = ("role", "team", "approvals", "independent", "confirm", "browser_only")
 WILDCARD = re.compile(r"[*?\[]")
 
 
-def build_policy(document: Document, reading: Reading) -> Policy:
+def build_policy(document: Document) -> Policy:
     # A tool's own entry comes before any glob that also matches it.
     entries = sorted(document.tools.items(), key=lambda entry: bool(WILDCARD.search(entry[0])))
     tools = [(Globs([name.strip()]), tool) for name, tool in entries]
     purchases = [(globs, tool.purchase) for globs, tool in tools if tool.purchase]
     expressions = [rule.when for rule in document.rules if rule.when]
     expressions += [expression for _, each in purchases for expression in (each.item, each.cost)]
-    policy = Policy(
-        tiers=resolve_tiers({risk: _build_settings(getattr(document.tiers, risk)) for risk in Risk}),
-        rules=tuple(_build_rule(rule, number) for number, rule in enumerate(document.rules, start=1)),
+    return Policy(
+        tiers=resolve_tiers(
+            {risk: _build_settings(getattr(document.tiers, risk), document) for risk in Risk}
+        ),
+        rules=tuple(
+            _build_rule(rule, number, document) for number, rule in enumerate(document.rules, start=1)
+        ),
         shapes=tuple(
             (globs, Shape(tool.kind, tool.argument, tool.dialect)) for globs, tool in tools if tool.kind
         ),
         tariffs=tuple((globs, Tariff(each.item, each.cost, each.window)) for globs, each in purchases),
         budgets=tuple((Globs(each.agent), Budget(each.limit, each.per)) for each in document.budgets),
-        production=Globs(document.production),
+        production=None if document.production is None else Globs(document.production),
         currency=document.currency,
         repeat_cooldown_seconds=document.repeat_cooldown,
         variables=frozenset().union(*(expression.variables for expression in expressions)),
     )
-    if problems := [*_check_names(policy, reading), *_check_examples(policy, document, reading)]:
-        raise PolicyError(problems)
-    return policy
 
 
-def _build_settings(section: TierSection) -> Settings:
+def find_demands(section: TierSection, document: Document) -> list[str]:
+    """The keys by which a tier or a rule says that somebody must approve its calls."""
+    keys = [key for key in APPROVER_KEYS if key in section.model_fields_set and getattr(section, key)]
+    if section.handling not in (Handling.ALLOW, Handling.NOTIFY):
+        return keys
+    keys = [key for key in keys if key != "team"]  # It says whose calls they are, and who is told.
+    if not isinstance(section, RuleSection):
+        # These stand beside `handling` in the built-in tiers, which people copy and edit.
+        return [key for key in keys if key not in ("role", "confirm")]
+    # For a paid tool they say who approves a repeat or an overspend.
+    paid = Globs(name.strip() for name, tool in document.tools.items() if tool.purchase)
+    return [] if section.match.tool and all(map(paid.match, section.match.tool)) else keys
+
+
+def _build_settings(section: TierSection, document: Document) -> Settings:
     written = section.model_fields_set
     requirements = {name: getattr(section, key) for key, name in REQUIREMENTS.items() if key in written}
-    return Settings(section.handling, section.require_reason, section.message, requirements)
+    needs_review = bool(find_demands(section, document))
+    return Settings(section.handling, section.require_reason, section.message, requirements, needs_review)
 
 
-def _build_rule(section: RuleSection, number: int) -> Rule:
-    name = section.name or f"rule-{number}"
-    return Rule(name, _build_match(section.match), section.when, section.risk, _build_settings(section))
+def _build_rule(section: RuleSection, number: int, document: Document) -> Rule:
+    name, settings = section.name or f"rule-{number}", _build_settings(section, document)
+    return Rule(name, _build_match(section.match), section.when, section.risk, settings)
 
 
 def _build_match(section: MatchSection) -> Match:
-    patterns = {key: getattr(section, key) for key in section.model_fields_set - {"target"}}
+    patterns = {key: getattr(section, key) for key in section.model_fields_set - {"target", "production"}}
     if section.finding:
         patterns["finding"] = [code.lower().replace("_", "-") for code in section.finding]
     target = TargetGlobs(section.target) if section.target else None
-    return Match(**{key: Globs(globs) for key, globs in patterns.items()}, target=target)
-
-
-def _check_names(policy: Policy, reading: Reading) -> Iterator[Problem]:
-    lines: dict[str, int | None] = {}
-    for index, rule in enumerate(policy.rules):
-        line = reading.find_line(("rules", index, "name"))
-        if rule.name in lines:
-            yield Problem(line, f"There is a rule named {rule.name!r} already, on line {lines[rule.name]}.")
-        lines.setdefault(rule.name, line)
-
-
-def _check_examples(policy: Policy, document: Document, reading: Reading) -> Iterator[Problem]:
-    for index, section in enumerate(document.rules):
-        for number, example in enumerate(section.examples):
-            verdict = policy.judge(_build_call(example, section.match))
-            if verdict.handling is example.handling and example.risk in (None, verdict.risk):
-                continue
-            wanted = f"{example.handling} at {example.risk} risk" if example.risk else example.handling
-            cause = f"the rule {verdict.rule}" if verdict.rule else "its tier"
-            message = (
-                f"Example {number + 1} of {policy.rules[index].name} should get {wanted}, "
-                f"but gets {verdict.handling} at {verdict.risk} risk from {cause}."
-            )
-            why = [finding.message for finding in verdict.findings[:1]]
-            yield Problem(reading.find_line(("rules", index, "examples", number)), " ".join([message, *why]))
-
-
-def _build_call(example: ExampleSection, match: MatchSection) -> Call:
-    """An example that names no agent or environment takes the first that its rule names."""
-    requester = example.requester
-    return Call(
-        tool=example.tool,
-        arguments=example.arguments,
-        facts=example.facts,
-        agent=example.agent or _pick_name(match.agent, ""),
-        environment=example.environment or _pick_name(match.environment, "default"),
-        run=example.run,
-        reason=example.reason,
-        approved=example.approved,
-        requester=Requester(requester.name, tuple(role.lower() for role in requester.roles), requester.teams),
-    )
-
-
-def _pick_name(patterns: tuple[str, ...], default: str) -> str:
-    return next((pattern for pattern in patterns if not WILDCARD.search(pattern)), default)
+    globs = {key: Globs(each) for key, each in patterns.items()}
+    return Match(**globs, production=section.production, target=target)

@@ -5,7 +5,6 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, field_validator, model_validator
 
-from policy.engine import PRODUCTION
 from policy.expressions import Expression
 from policy.loading import values
 from policy.loading.reading import fold_key
@@ -76,6 +75,7 @@ class MatchSection(Section):
     tool: Texts = ()
     agent: Texts = ()
     environment: Texts = ()
+    production: Flag | None = None
     operation: values.Operations = ()
     risk: values.Risks = ()
     finding: Texts = ()
@@ -89,6 +89,13 @@ class RequesterSection(Section):
     teams: Teams = ()
 
 
+class ApprovedCallSection(Section):
+    may_be_blank = ("arguments",)
+
+    tool: Text
+    arguments: dict[str, Any] = {}
+
+
 class ExampleSection(Section):
     may_be_blank = ("arguments", "facts")
 
@@ -100,6 +107,7 @@ class ExampleSection(Section):
     run: Text = ""
     reason: Text = ""
     approved: tuple[Text, ...] = ()
+    approved_calls: tuple[ApprovedCallSection, ...] = ()
     requester: RequesterSection = RequesterSection()
     handling: HandlingWord
     risk: RiskWord | None = None
@@ -157,7 +165,7 @@ class Document(Section):
 
     version: Text = "1"
     tiers: TiersSection = TiersSection()
-    production: tuple[Text, ...] = PRODUCTION
+    production: tuple[Text, ...] | None = None
     currency: Text = "USD"
     tools: dict[str, ToolSection] = {}
     budgets: tuple[BudgetSection, ...] = ()

@@ -10,15 +10,15 @@ tiers:
   high: {handling: review, role: supervisor, confirm: true, timeout: 12h, escalate_after: 30m, redeem_within: 15m}
   forbidden: {handling: deny}
 
-# Give each agent only its own environments: `sayso agent add ops-bot --environment staging`.
-production: &production [prod, production, prod-*, production-*]
+# Give each agent only its own environments: `sayso agent add ops-bot --environment staging`. Any name with the word
+# prod, production, prd or live is production. If yours are named otherwise, list them all: `production: [main, eu-*]`.
 
 repeat_cooldown: 1h
 
 rules:
   - name: production-data-is-not-destroyed
     match:
-      environment: *production
+      production: true
       finding: [recursive-delete, sql-drop, sql-no-where, data-loss, device-write]
     handling: deny
     message: Agents do not destroy data in production. Say what should go and why, and a person will do it.
@@ -28,7 +28,7 @@ rules:
       - {tool: sql, arguments: {query: "SELECT count(*) FROM orders"}, handling: allow}
 
   - name: production-changes-need-a-reason
-    match: {environment: *production, risk: high}
+    match: {production: true, risk: high}
     require_reason: true
     examples:
       - {tool: restart_service, arguments: {name: api}, handling: deny}

@@ -26,23 +26,29 @@ rules:
   - name: a-person-accepts-the-storyboard
     match: {tool: accept_storyboard}
     handling: review
-    message: Once you approve, the first render of each scene in this run is paid for without asking again.
+    message: Once you approve, the first render of each of these scenes in this run is paid for without asking again.
     examples:
       - {tool: accept_storyboard, arguments: {scenes: [opening, chase]}, handling: review}
 
   # Buying the same scene again still needs a person, and so does passing a budget.
   - name: first-renders-follow-the-storyboard
     match: {tool: render_clip}
-    when: "'accept_storyboard' in approved"
+    when: >-  # A storyboard lists its scenes by name, or as objects with a `scene`.
+      approved_calls.exists(call, call.tool == 'accept_storyboard' && call.arguments.scenes.exists(each,
+        string(type(each) == map ? each.scene : each) == string(arguments.scene)))
     handling: allow
     examples:
-      - {tool: render_clip, arguments: {scene: opening, seconds: 8}, approved: [accept_storyboard], handling: allow}
-      - {tool: render_clip, arguments: {scene: opening}, approved: [accept_storyboard], handling: review}
+      - tool: render_clip
+        arguments: {scene: opening, seconds: 8}
+        approved_calls: &accepted [{tool: accept_storyboard, arguments: {scenes: [opening, chase]}}]
+        handling: allow
+      - {tool: render_clip, arguments: {scene: opening-v2, seconds: 8}, approved_calls: *accepted, handling: review}
+      - {tool: render_clip, arguments: {scene: opening}, approved_calls: *accepted, handling: review}
 
-  - name: no-renders-before-the-storyboard
+  - name: no-renders-outside-the-storyboard
     match: {tool: render_clip}
     handling: review
-    message: Nobody has accepted a storyboard in this run.
+    message: This scene is in no storyboard that a person has accepted in this run.
     examples:
       - {tool: render_clip, arguments: {scene: opening, seconds: 8}, handling: review}
 

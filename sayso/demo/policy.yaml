@@ -34,7 +34,9 @@ rules:
   # Buying the same scene again still needs a person, and so does passing the budget.
   - name: first-renders-follow-the-storyboard
     match: {tool: render_clip}
-    when: "'accept_storyboard' in approved"
+    when: >-
+      approved_calls.exists(call, call.tool == 'accept_storyboard' && call.arguments.film == arguments.film &&
+        call.arguments.scenes.exists(each, each.scene == arguments.scene))
     handling: allow
 
   - name: backfills-are-reported

@@ -1,3 +1,9 @@
+from pathlib import Path
+
+import pytest
+
+from approvals.backtest import run_backtest
+from policy import load_policy
 from tests.approvals.checks import LOW, codes, state
 from tests.approvals.purchasing import buy
 from tests.support.cast import HIGH, MEDIUM, Bot, ok, refusal
@@ -88,3 +94,19 @@ def test_three_commands(agent, reviewer, supervisor, clock):
     assert refusal(agent.redeem(ignored)) == (409, "not_approved")
     ok(reviewer.reject(rejected))
     assert history(agent.ask(HIGH)) == ["submitted", "denied"]
+
+
+@pytest.mark.parametrize("scenes", [[1, 2], ["1", "2"], [{"scene": 1}, {"scene": "2", "seconds": 4}]])
+def test_only_a_scene_of_the_approved_storyboard_is_a_first_render(agent, reviewer, use_policy, scenes):
+    text = Path("policy/ready/rendering.yaml").read_text()
+    use_policy(text)
+    storyboard = agent.ask({"scenes": [*scenes, 7]}, tool="accept_storyboard", run="film")
+    ok(reviewer.edit(storyboard, {"scenes": scenes}))
+
+    def render(scene, run="film"):
+        return agent.ask({"scene": scene, "seconds": 1}, tool="render_clip", run=run)["status"]
+
+    assert [render(1), render("1-v2"), render(7), render(2, "other")] == ["approved", *["pending"] * 3]
+    assert render("2", "film") == "pending"  # The other run has ordered it.
+    report = run_backtest(load_policy(text))
+    assert (report.replayed, report.looser.count, report.stricter.count) == (7, 0, 0)

@@ -16,6 +16,7 @@ from approvals.judging import try_call
 from approvals.pages.policy.drafts import read_draft
 from approvals.policies import active_policy
 from audit import jsontext
+from policy import ApprovedCall
 
 # A page must answer in seconds. The command line replays everything.
 BACKTEST_REQUESTS = 2000
@@ -45,6 +46,13 @@ class CallForm(forms.Form):
     reason = forms.CharField(label=_("Reason"), required=False)
     facts = ObjectField(label=_("Facts"), rows=2)
     approved = forms.CharField(label=_("Tools approved earlier in the run"), required=False)
+    approved_calls = ObjectField(label=_("Their arguments, by tool"), rows=2)
+
+    def clean_approved_calls(self) -> tuple[ApprovedCall, ...]:
+        calls = self.cleaned_data["approved_calls"]
+        if not all(isinstance(arguments, dict) for arguments in calls.values()):
+            raise forms.ValidationError(_('Write them like {"accept_storyboard": {"scenes": [1, 2]}}.'))
+        return tuple(ApprovedCall(*call) for call in calls.items())
 
     def clean_approved(self) -> tuple[str, ...]:
         return tuple(self.cleaned_data["approved"].replace(",", " ").split())

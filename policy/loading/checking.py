@@ -1,0 +1,80 @@
+"""What is wrong with a policy whose every key is valid: repeated names, contradictions, failing examples."""
+
+from collections.abc import Iterator
+
+from policy.calls import ApprovedCall, Call, Requester
+from policy.engine import Policy
+from policy.loading.building import WILDCARD, find_demands
+from policy.loading.problems import Problem
+from policy.loading.reading import Reading
+from policy.loading.schema import Document, ExampleSection, MatchSection, TierSection
+from policy.terms import Handling, Risk
+
+
+def find_problems(policy: Policy, document: Document, reading: Reading) -> Iterator[Problem]:
+    yield from _check_names(policy, reading)
+    for risk in Risk:
+        tier = getattr(document.tiers, risk)
+        yield from _check_handling(f"The tier {risk}", tier, document, reading, ("tiers", risk.value))
+    for index, (rule, section) in enumerate(zip(policy.rules, document.rules, strict=True)):
+        yield from _check_handling(f"The rule {rule.name}", section, document, reading, ("rules", index))
+    yield from _check_examples(policy, document, reading)
+
+
+def _check_handling(
+    name: str, section: TierSection, document: Document, reading: Reading, place: tuple[str, str | int]
+) -> Iterator[Problem]:
+    if section.handling in (Handling.ALLOW, Handling.NOTIFY) and (keys := find_demands(section, document)):
+        message = (
+            f"{name} has `handling: {section.handling}`, which asks nobody, beside `{keys[0]}`, which says who "
+            f"must approve. Remove `{keys[0]}`, or write `handling: review`."
+        )
+        yield Problem(reading.find_line((*place, keys[0])), message)
+
+
+def _check_names(policy: Policy, reading: Reading) -> Iterator[Problem]:
+    lines: dict[str, int | None] = {}
+    for index, rule in enumerate(policy.rules):
+        line = reading.find_line(("rules", index, "name"))
+        if rule.name in lines:
+            yield Problem(line, f"There is a rule named {rule.name!r} already, on line {lines[rule.name]}.")
+        lines.setdefault(rule.name, line)
+
+
+def _check_examples(policy: Policy, document: Document, reading: Reading) -> Iterator[Problem]:
+    for index, section in enumerate(document.rules):
+        for number, example in enumerate(section.examples):
+            verdict = policy.judge(_build_call(example, section.match, document))
+            if verdict.handling is example.handling and example.risk in (None, verdict.risk):
+                continue
+            wanted = f"{example.handling} at {example.risk} risk" if example.risk else example.handling
+            cause = f"the rule {verdict.rule}" if verdict.rule else "its tier"
+            message = (
+                f"Example {number + 1} of {policy.rules[index].name} should get {wanted}, "
+                f"but gets {verdict.handling} at {verdict.risk} risk from {cause}."
+            )
+            why = [finding.message for finding in verdict.findings[:1]]
+            yield Problem(reading.find_line(("rules", index, "examples", number)), " ".join([message, *why]))
+
+
+def _build_call(example: ExampleSection, match: MatchSection, document: Document) -> Call:
+    """An example that names no agent or environment takes the first that its rule names."""
+    requester = example.requester
+    environment = _pick_name(document.production or (), "production") if match.production else "default"
+    approved_calls = tuple(ApprovedCall(call.tool, call.arguments) for call in example.approved_calls)
+    return Call(
+        tool=example.tool,
+        arguments=example.arguments,
+        facts=example.facts,
+        agent=example.agent or _pick_name(match.agent, ""),
+        environment=example.environment or _pick_name(match.environment, environment),
+        run=example.run,
+        reason=example.reason,
+        approved=(*example.approved, *(call.tool for call in approved_calls)),
+        approved_calls=approved_calls,
+        requester=Requester(requester.name, tuple(role.lower() for role in requester.roles), requester.teams),
+    )
+
+
+def _pick_name(patterns: tuple[str, ...], default: str) -> str:
+    return next((pattern for pattern in patterns if not WILDCARD.search(pattern)), default)
