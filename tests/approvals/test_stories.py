@@ -109,4 +109,4 @@ def test_only_a_scene_of_the_approved_storyboard_is_a_first_render(agent, review
     assert [render(1), render("1-v2"), render(7), render(2, "other")] == ["approved", *["pending"] * 3]
     assert render("2", "film") == "pending"  # The other run has ordered it.
     report = run_backtest(load_policy(text))
-    assert (report.replayed, report.looser.count, report.stricter.count) == (7, 0, 0)
+    assert (report.replayed, report.loosened.count, report.tightened.count) == (7, 0, 0)
