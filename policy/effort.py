@@ -5,6 +5,9 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from policy.steps import Finding
+from policy.terms import Risk
+
 # What each piece of work counts for, roughly in microseconds.
 LINE = 1
 SQL_TOKEN = 3
@@ -44,6 +47,12 @@ def limit(units: int) -> Iterator[Allowance]:
             yield allowance
     finally:
         _allowance.reset(reset)
+
+
+def too_large(cause: str) -> Finding:
+    """Nobody may approve what was not read to its end, since the part that matters can come last."""
+    message = f"This call is too large to check: {cause}. Send it in parts, as several smaller calls."
+    return Finding("too-large", Risk.FORBIDDEN, message)
 
 
 def spend(units: int, text: str = "") -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from policy import effort
 from policy.findings import shorten
 from policy.paths import is_unresolved, normalise
 from policy.steps import Finding, Step
@@ -38,8 +39,7 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
         places = (normalise(path, cwd) for path in paths)
         return next((place for place in places if not _is_inside(place, workspace)), None)
 
-    # Each move counts from the first folder and for the whole call, whatever subshells and loops make of it.
-    moved_to = find_outside([".", *(folder for step in steps for folder in _find_moves(step))])
+    moved_to = find_outside(_find_folders(steps))
     marked = []
     for step in steps:
         if (
@@ -53,6 +53,17 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
             step = replace(step, findings=(*step.findings, finding))
         marked.append(step)
     return marked
+
+
+def _find_folders(steps: Sequence[Step]) -> list[str]:
+    """Each move counts for the whole call and from every earlier folder, whatever subshells make of it."""
+    folders = {".": None}
+    for move in (folder for step in steps for folder in _find_moves(step)):
+        # Only a move upwards can leave the workspace from one folder inside it and not from another.
+        starts = list(folders) if ".." in move else ["."]
+        effort.spend(effort.WORD * len(starts))
+        folders |= dict.fromkeys(normalise(move, start) for start in starts)
+    return list(folders)
 
 
 def _works_in_folder(step: Step) -> bool:

@@ -19,9 +19,7 @@ def assess_shell(text: str, *, cwd: str | None = None) -> list[Step]:
     try:
         walker.follow(text)
     except RecursionError:  # nesting is bounded, but the caller's stack may be deep already
-        walker.hold(
-            "unparseable", "Sayso cannot follow this command: it is nested too deeply.", risk=Risk.HIGH
-        )
+        walker.refuse("it is nested too deeply")
     return list(dict.fromkeys(walker.steps)) or [Step(Operation.READ, Risk.LOW, span=(0, len(text)))]
 
 

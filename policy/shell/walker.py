@@ -1,7 +1,7 @@
 """Following a script from start to end, and collecting its steps."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 
 from policy import effort
@@ -28,7 +28,7 @@ from policy.shell.values import ANYTHING, Scope, Stream, Value
 from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
 
-MOST_VARIABLES = 200
+MOST_VARIABLES = 1000
 
 
 class Walker:
@@ -43,7 +43,7 @@ class Walker:
         self._text = ""
         self._salvaging = False
         # Loops, variables and wrappers make a text count more than once. A budget keeps the total linear.
-        self._budget = 4 * size + 50_000
+        self._budget = 4 * size + 200_000
 
     def follow(self, text: str) -> None:
         """Follow the outermost script."""
@@ -112,6 +112,9 @@ class Walker:
         finding = Finding(code, risk, message)
         self.steps.append(Step(Operation.EXECUTE, risk, (finding,), command=command, span=self.span))
 
+    def refuse(self, cause: str) -> None:
+        self.steps.append(Step(Operation.EXECUTE, Risk.FORBIDDEN, (effort.too_large(cause),), span=self.span))
+
     def locate(self, span: Span) -> Span:
         return self.span if self._pinned else span
 
@@ -123,8 +126,10 @@ class Walker:
                 done = parser.position
         except Unparseable as error:
             self.span = self.locate((offset + done, offset + len(text)))
-            risk = Risk.HIGH if isinstance(error, TooComplex) else Risk.MEDIUM
-            self.hold("unparseable", f"Sayso cannot follow this command: {excerpt(str(error))}.", risk=risk)
+            if isinstance(error, TooComplex):
+                self.refuse(str(error))
+                return
+            self.hold("unparseable", f"Sayso cannot follow this command: {excerpt(str(error))}.")
             if not self._salvaging:
                 self._salvage(text[done:])
 
@@ -134,8 +139,10 @@ class Walker:
         for scripts in (cut_into_scripts(text), read_from_each_start(text)):
             with self.subshell(), self.keeping_only_dangers():
                 for script in scripts:
-                    with suppress(TooComplex):
+                    try:
                         self._script(script)
+                    except TooComplex as error:
+                        self.refuse(str(error))
         self._pinned, self._salvaging = pinned, False
 
     def _script(self, script: Script) -> Stream:
@@ -170,7 +177,7 @@ class Walker:
         output, downloaded = Stream(), False
         for command in pipeline:
             # Merging the ways that a script can go compares all of its variables.
-            effort.spend(effort.NAME + len(before.variables) * effort.LINE)
+            effort.spend(effort.NAME + len(before.variables) * effort.LINE // 4)
             self.scope = before
             output = self._simple(command) if isinstance(command, Simple) else self._compound(command)
             downloaded |= output.downloaded

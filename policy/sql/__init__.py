@@ -66,9 +66,13 @@ def _read(text: str, dialect: str | None) -> list[dict[Statement, list[Step]]]:
     effort.spend(effort.NAME * sum(len(statements) for _, statements in cuts))
     judged = {key: assess_statement(statement, styles[key]) for key, statement in distinct.items()}
     return [
-        {each: [replace(step, span=each.span) for step in judged[each.key]] for each in statements}
+        {each: [_place(step, each) for step in judged[each.key]] for each in statements}
         for _, statements in cuts
     ]
+
+
+def _place(step: Step, statement: Statement) -> Step:
+    return replace(step, span=statement.span, command=step.command or statement.text)
 
 
 def _find_surprises(reading: dict[Statement, list[Step]], starts: set[int]) -> Iterator[Step]:

@@ -17,6 +17,9 @@ ESCAPED_STRING = r"'(?>(?:[^'\\]|\\.|'')*)'"
 QUOTED_NAME = r'"(?>(?:[^"]|"")*)"|`[^`]*+`'
 DOT_COMMAND = re.compile(r"\.[a-z][^\n;]*")
 COMMENT_MARK = re.compile(r"/\*|\*/")
+PLAIN_VALUE = r"-?\d++(?:\.\d++)?|(?i:null|true|false|default|current_timestamp|(?:now|gen_random_uuid)\(\))"
+# In a text this long, the plain rows of an INSERT are one token, so that a bulk load costs little to rate.
+BULK_LENGTH = 4096
 
 
 class Style(NamedTuple):
@@ -66,7 +69,7 @@ DISPUTED = re.compile(r"""[\\#$\[]|//|/\*|--\S|\r(?!\n)|'''|\"\"\"""")
 
 class Token(NamedTuple):
     kind: str
-    """word, name (a quoted one), string, mark, client (a line for psql or sqlite3) or broken."""
+    """word, name (a quoted one), string, mark, rows, client (a line for psql or sqlite3) or broken."""
     text: str
     start: int
 
@@ -82,21 +85,32 @@ class Statement:
     @cached_property
     def text(self) -> str:
         """Without comments, and with one space for any run of them."""
+        return self._join([token.text for token in self.tokens])
+
+    @cached_property
+    def outline(self) -> str:
+        """The text without its rows of data."""
+        return self._join(["(NULL)" if token.kind == "rows" else token.text for token in self.tokens])
+
+    def _join(self, texts: list[str]) -> str:
         parts, end = [], self.tokens[0].start
-        for token in self.tokens:
-            parts.append(token.text if token.start == end else f" {token.text}")
+        for token, text in zip(self.tokens, texts, strict=True):
+            parts.append(text if token.start == end else f" {text}")
             end = token.start + len(token.text)
         return "".join(parts)
 
     @cached_property
     def key(self) -> tuple[str, ...]:
         """Equal for statements that read the same. One text can be cut into words in two ways."""
-        return (self.text, *self.words)
+        return (self.outline, *self.words)
 
     @cached_property
     def words(self) -> list[str]:
         """Keywords in capitals. Strings and quoted names keep their quotes, so they match no keyword."""
-        return [token.text.upper() if token.kind == "word" else token.text for token in self.tokens]
+        return [
+            token.text.upper() if token.kind == "word" else "(NULL)" if token.kind == "rows" else token.text
+            for token in self.tokens
+        ]
 
 
 def split_statements(text: str, style: Style) -> Iterator[Statement]:
@@ -130,9 +144,17 @@ def _compile(style: Style) -> re.Pattern[str]:
     return re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items()), re.DOTALL)
 
 
+@cache
+def _compile_rows(style: Style) -> re.Pattern[str]:
+    value = rf"\s*+(?>{style.string}|{PLAIN_VALUE})(?:::\w++)?\s*+"
+    row = rf"\({value}(?>(?:,{value})*)\)"
+    return re.compile(rf"{row}(?>(?:\s*+,\s*+{row})*)", re.DOTALL)
+
+
 def _scan(text: str, style: Style) -> Iterator[Token]:
     effort.spend(effort.WORD, text)
     pattern, position, starting = _compile(style), 0, True
+    expects_rows = False
     while match := pattern.match(text, position):
         effort.spend(effort.SQL_TOKEN)
         kind, end = match.lastgroup or "", match.end()
@@ -141,6 +163,8 @@ def _scan(text: str, style: Style) -> Iterator[Token]:
         elif kind == "dollar":
             closing = text.find(match[0], end)
             kind, end = "string", closing + len(match[0]) if closing >= 0 else -1
+        elif expects_rows and (rows := _compile_rows(style).match(text, position)):
+            kind, end = "rows", rows.end()
         elif starting and (command := DOT_COMMAND.match(text, position)):
             kind, end = "client", command.end()
         if end < 0:
@@ -148,6 +172,7 @@ def _scan(text: str, style: Style) -> Iterator[Token]:
         if kind != "skip":
             yield Token(kind, text[position:end], position)
             starting = kind == "client" or match[0] == ";"
+            expects_rows = len(text) > BULK_LENGTH and match[0].upper() == "VALUES"
         position = end
 
 

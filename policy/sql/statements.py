@@ -32,8 +32,8 @@ def assess_statement(statement: Statement, style: Style, depth: int = 0) -> list
         steps[0] = replace(
             first, operation=operation, risk=risk, findings=first.findings + calls, signature=None
         )
-    text = statement.text
-    return [replace(step, command=step.command or text) for step in steps]
+    # The outermost text is filled in by the caller, since statements that differ only in data share steps.
+    return [replace(step, command=step.command or statement.text) for step in steps] if depth else steps
 
 
 def _assess(statement: Statement, style: Style, depth: int) -> list[Step]:
@@ -62,7 +62,7 @@ def _assess_query(statement: Statement, style: Style) -> Step | None:
     from policy.sql.parsing import is_too_deep, parse_statement
     from policy.sql.queries import assess_tree
 
-    words, text = statement.words, statement.text
+    words, text = statement.words, statement.outline
     if is_too_deep(words):
         return None
     # sqlglot lacks these forms, and each reaches the same rows as the one it is rewritten to.

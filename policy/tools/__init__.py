@@ -6,33 +6,26 @@ from functools import cache
 
 from policy import effort
 from policy.calls import Call
-from policy.findings import build_step, unparseable
-from policy.names import split_words
+from policy.findings import build_step
+from policy.names import is_plain_verb, split_words
 from policy.paths import places
 from policy.sql import looks_like_sql
-from policy.steps import Assessment, Finding
+from policy.steps import Assessment, Step
 from policy.terms import Operation, Risk
 from policy.tools import languages
+from policy.tools.annotations import heed_annotations
 from policy.tools.arguments import FOLDERS, PATHS, URLS, Arguments
 from policy.tools.files import assess_file_tool
 from policy.tools.named import assess_named_tool
 from policy.tools.shapes import Kind, Shape
-from policy.tools.skimming import skim
 from policy.vocabulary import load_words
 from policy.workspace import mark_departures
 
 __all__ = ["Kind", "Shape", "assess_call"]
 
 MCP_NAME = re.compile(r"mcp__(.{1,100}?)__(.+)|MCP:()(.+)", re.DOTALL)
+GEMINI_PREFIX = "mcp_"
 MAX_EFFORT = 1_000_000
-TOO_LARGE = Finding(
-    "too-large", Risk.HIGH, "This call is too large to check in full, so it could do anything."
-)
-TOO_MANY_SUSPECTS = Finding(
-    "too-large",
-    Risk.FORBIDDEN,
-    "This call is too large to check, and much of it may touch backups or permissions. Send it in parts.",
-)
 ASSESSORS = {
     Kind.SHELL: languages.assess_shell_tool,
     Kind.SQL: languages.assess_sql_tool,
@@ -44,41 +37,55 @@ ASSESSORS = {
 
 def assess_call(call: Call, shape: Shape | None = None) -> Assessment:
     """`shape` is what the policy says the tool is, if it does."""
-    try:
-        with places.protecting(call.protected_paths):
-            return _assess_within(MAX_EFFORT, call, shape) or _assess_oversized(call, shape)
-    except RecursionError:
-        return Assessment((unparseable("The call is nested too deeply to follow.", call.tool),))
+    with places.protecting(call.protected_paths), effort.limit(MAX_EFFORT) as allowance:
+        try:
+            assessment = _assess(call, shape)
+        except RecursionError:
+            return _refuse(call, "it is nested too deeply")
+    return (
+        _refuse(call, "it holds too many commands, statements or paths") if allowance.ran_out else assessment
+    )
 
 
-def _assess_within(units: int, call: Call, shape: Shape | None) -> Assessment | None:
-    with effort.limit(units) as allowance:
-        assessment = _assess(call, shape)
-    return None if allowance.ran_out else assessment
+def _refuse(call: Call, cause: str) -> Assessment:
+    return Assessment((build_step(Operation.EXECUTE, [effort.too_large(cause)], command=call.tool),))
 
 
-def _assess_oversized(call: Call, shape: Shape | None) -> Assessment:
-    """High at least, and forbidden if a part is, so that padding does not make that part approvable."""
-    skimmed = _assess_within(MAX_EFFORT // 3, skim(call), shape)
-    if skimmed is None:
-        return Assessment((build_step(Operation.EXECUTE, [TOO_MANY_SUSPECTS], command=call.tool),))
-    forbidden = [replace(step, span=None) for step in skimmed.steps if step.risk is Risk.FORBIDDEN]
-    steps = (build_step(Operation.EXECUTE, [TOO_LARGE], command=call.tool), *forbidden)
-    if skimmed.source and isinstance(text := call.arguments.get(skimmed.source.argument), str):
-        return Assessment(steps, replace(skimmed.source, text=text))
-    return Assessment(steps)
+def _split_name(tool: str) -> list[tuple[str, str]]:
+    """The MCP server, if any, and the tool's own name. Gemini CLI's `mcp_a_b_c` can be read in two ways."""
+    if mcp := MCP_NAME.fullmatch(tool):
+        return [(mcp[1] or "", mcp[2] or mcp[4])]
+    words = tool.removeprefix(GEMINI_PREFIX).split("_", 4)
+    if not tool.startswith(GEMINI_PREFIX) or len(words) < 2 or is_plain_verb(words[0]):
+        return [("", tool)]
+    return [("_".join(words[:index]), "_".join(words[index:])) for index in range(1, len(words))]
 
 
 def _assess(call: Call, configured: Shape | None) -> Assessment:
-    harmless = build_step(Operation.READ, command=call.tool, signature=call.tool)
     if configured is None and call.tool in load_words("tools")["bookkeeping"]:
-        return Assessment((harmless,))
-    mcp = MCP_NAME.fullmatch(call.tool)
-    server, name = (mcp[1] or "", mcp[2] or mcp[4]) if mcp else ("", call.tool)
+        return Assessment((_harmless(call),))
+    (server, name), *other_readings = _split_name(call.tool)
     arguments = Arguments(call.tool, call.arguments, Shape(Kind.NAMED))
     if isinstance(cwd := call.facts.get("cwd"), str):
         arguments.enter(cwd)
     arguments.shape = configured or Shape(_recognise(name, server, arguments))
+    assessment = _assess_tool(call, arguments, name, server, is_configured=configured is not None)
+    for server, name in other_readings if configured is None and arguments.shape.kind is Kind.NAMED else ():
+        if (kind := _recognise(name, server, arguments)) is not Kind.NAMED:
+            other = _assess_tool(call, replace(arguments, shape=Shape(kind), doubts=[]), name, server)
+            held = [step for step in other.steps if step.risk is not Risk.LOW]
+            assessment = replace(other, steps=(*assessment.steps, *held))
+            break
+    return replace(assessment, steps=heed_annotations(assessment.steps, arguments.shape.kind, call.facts))
+
+
+def _harmless(call: Call) -> Step:
+    return build_step(Operation.READ, command=call.tool, signature=call.tool)
+
+
+def _assess_tool(
+    call: Call, arguments: Arguments, name: str, server: str, *, is_configured: bool = False
+) -> Assessment:
     if arguments.shape.kind is Kind.NAMED:
         return Assessment((*assess_named_tool(arguments, name, server), *arguments.doubts))
 
@@ -86,13 +93,13 @@ def _assess(call: Call, configured: Shape | None) -> Assessment:
     steps = [*assessment.steps, *dict.fromkeys(arguments.doubts)]
     if arguments.shape.kind is Kind.SHELL:
         steps = mark_departures(steps, arguments.cwd, call.facts)
-    if configured is None and (server or arguments.doubts):
+    if not is_configured and (server or arguments.doubts):
         # The name still counts: mcp__vault__read takes a path, and a delete with no path deletes something.
         named = assess_named_tool(replace(arguments, values={}), name, server)[0]
         secret = any(finding.code == "credential-read" for finding in named.findings)
         if secret or named.risk is Risk.FORBIDDEN or (named.risk is Risk.HIGH and not assessment.steps):
             steps.append(named)
-    return replace(assessment, steps=tuple(steps) or (harmless,))
+    return replace(assessment, steps=tuple(steps) or (_harmless(call),))
 
 
 def _recognise(name: str, server: str, arguments: Arguments) -> Kind:

@@ -118,6 +118,6 @@ def test_breaking_a_script_does_not_hide_what_is_forbidden(broken):
     ],
     ids=lambda command: command[:12],
 )
-def test_what_is_too_deep_or_wide_to_follow_waits_for_a_supervisor(command):
-    assert risk_of(command) is Risk.HIGH
-    assert "unparseable" in codes_of(command)
+def test_what_is_too_deep_or_wide_to_follow_is_forbidden(command):
+    assert risk_of(command) is Risk.FORBIDDEN
+    assert "too-large" in codes_of(command)
