@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.conf import settings
 from filelock import FileLock
 
-from audit import keys, log
+from audit import keys, log, rollbacks
 from audit.errors import LogError
 from audit.models import Head, IssuedCheckpoint
 from audit.notes import Checkpoint, VerifierKey
@@ -42,9 +42,9 @@ def keep_checkpoint() -> str:
 
 
 def check_against_kept() -> Head:
-    """The sealed head, proved to extend the outside checkpoint."""
+    """The sealed head, proved to extend the outside checkpoint and every head seen since."""
     # In this order, because the head only grows: another process may sign between the two readings.
-    note, head = read_kept(), read_head()
+    note, marks, head = read_kept(), rollbacks.read_marks(), read_head()
     if note is not None:
         try:
             kept = verifier_key(head).open(note)
@@ -55,6 +55,7 @@ def check_against_kept() -> Head:
                 "If the database was lost, run `sayso restore BACKUP`. "
                 "If it was put back some other way on purpose, run `sayso audit restore`."
             ) from error
+    rollbacks.ensure_reaches(head, marks)
     return head
 
 

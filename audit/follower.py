@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from channels.db import database_sync_to_async
-from django.db.models import Max
 
-from audit import bell, rows
+from audit import bell, log, rollbacks, rows
+from audit.errors import LogError, RolledBack
+from audit.events import Event
 from audit.models import Entry
 
 POLL_SECONDS = 1.0
@@ -41,10 +42,12 @@ class Follower:
     def __init__(self, *listeners: Listener) -> None:
         self._listeners = listeners
         self._rung = asyncio.Event()
-        self._position = -1
+        self._origin, self._position = "", -1
+        self._problem = ""
 
     async def start_at_end(self) -> None:
-        self._position = await _read_last_seq()
+        head = await database_sync_to_async(log.check_head)()
+        self._origin, self._position = head.origin, head.size - 1
 
     async def run(self) -> None:
         await asyncio.gather(bell.listen(self._on_ring), self._follow())
@@ -65,7 +68,7 @@ class Follower:
                 logger.warning("The log cannot be read; trying again: %r", error)
 
     async def _hand_on(self) -> None:
-        notices = await _read_after(self._position)
+        notices = await database_sync_to_async(self._read)()
         for listener in self._listeners:
             listener.notify(notices)
         if notices:
@@ -73,13 +76,23 @@ class Follower:
         if len(notices) == BATCH_SIZE:
             self._rung.set()
 
+    def _read(self) -> list[Notice]:
+        try:
+            head = log.check_head()
+        except LogError as error:
+            if str(error) != self._problem:
+                logger.error("%s", error)
+            self._problem = str(error)
+            if isinstance(error, RolledBack):
+                rollbacks.warn_others(error)
+            return []
+        self._problem = ""
+        if head.origin != self._origin:
+            restore = Entry.objects.filter(type=Event.RESTORED).latest("seq").decoded
+            self._origin, self._position = head.origin, min(self._position, restore.data["size"] - 1)
+        return _read_after(self._position) if head.size > self._position + 1 else []
 
-@database_sync_to_async
-def _read_last_seq() -> int:
-    return int(Entry.objects.aggregate(last=Max("seq", default=-1))["last"])
 
-
-@database_sync_to_async
 def _read_after(position: int) -> list[Notice]:
     # Entries commit in order of seq, because the head stays locked until they do.
     sql = f"SELECT {', '.join(Notice._fields)} FROM audit_entry WHERE seq > %s ORDER BY seq LIMIT %s"

@@ -3,16 +3,19 @@
 import secrets
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-from django.db import connection
+from django.conf import settings
+from django.db import OperationalError, connection
 from django.db import transaction as database
 from django.utils import timezone
 
-from audit import bell, jsontext, keys, rows
+from audit import bell, deadlines, jsontext, keys, rollbacks, rows
 from audit.entries import SALT_BYTES, Header, payload_hash
 from audit.errors import LogError, Refusal
 from audit.merkle import leaf_hash
@@ -40,6 +43,7 @@ class _Batch:
     drafts: list[_Draft] = field(default_factory=list)
     unhurried: int = 0
     """How many of them need no bell."""
+    restoring: bool = False
 
 
 _batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
@@ -47,15 +51,17 @@ _sqlite_turn = threading.Lock()
 
 
 @contextmanager
-def transaction() -> Iterator[None]:
+def transaction(*, restoring: bool = False) -> Iterator[None]:
     """A database transaction that appends what was recorded in it, just before it commits.
 
-    The head is therefore always the last lock taken. A nested use joins the outer one.
+    The head is therefore always the last lock taken. A nested use is a savepoint in the outer one.
+    Only a transaction that is `restoring` may write to an older copy of the database.
     """
-    if _batch.get() is not None:
-        yield
+    if (outer := _batch.get()) is not None:
+        with _savepoint(outer):
+            yield
         return
-    batch, refusal = _Batch(), None
+    batch, refusal = _Batch(restoring=restoring), None
     token = _batch.set(batch)
     try:
         with _take_turn(), database.atomic():
@@ -73,6 +79,26 @@ def transaction() -> Iterator[None]:
         _batch.reset(token)
     if refusal:
         raise refusal
+
+
+@contextmanager
+def _savepoint(batch: _Batch) -> Iterator[None]:
+    """If the caller catches the error and goes on, the change and its entries are both gone."""
+    recorded, unhurried = len(batch.drafts), batch.unhurried
+    try:
+        with database.atomic():
+            try:
+                yield
+                return
+            except Refusal as error:
+                if not error.commits:
+                    raise
+                refusal = error
+    except BaseException:
+        del batch.drafts[recorded:]
+        batch.unhurried = unhurried
+        raise
+    raise refusal
 
 
 def record(
@@ -107,22 +133,34 @@ def start_if_empty() -> None:
         _start()
 
 
-def check_head() -> None:
-    head = Head.objects.first()
+def check_head() -> Head:
+    """The head, or LogError if nothing could be added to it."""
+    head = _read_head(lock=False)
+    _remember(head)
+    return head
+
+
+def lock_head() -> Head:
+    """As `check_head`. Take no other lock after this one."""
+    return _read_head(lock=True)
+
+
+def _read_head(*, lock: bool) -> Head:
+    marks = rollbacks.read_marks()
+    head = rows.first(Head, "id = %s", Head.ID, lock=lock)
     if head is None:
         raise LogError(
             "The log has no head. Start Sayso with `sayso serve`, or restore the database from a backup."
         )
     if not head.is_sealed:
         raise LogError(BROKEN_SEAL)
-
-
-def lock_head() -> Head:
-    """The head, checked against its seal. Take no other lock after this one."""
-    head = rows.first(Head, "id = %s", Head.ID, lock=True)
-    if head is None or not head.is_sealed:
-        raise LogError(BROKEN_SEAL)
+    if not ((batch := _batch.get()) and batch.restoring):
+        rollbacks.ensure_reaches(head, marks)
     return head
+
+
+def _remember(head: Head) -> None:
+    database.on_commit(partial(rollbacks.remember, rollbacks.Mark.of(head)))
 
 
 def new_origin() -> str:
@@ -133,7 +171,9 @@ def new_origin() -> str:
 def _start() -> None:
     keys.create_if_missing()
     defaults = {"origin": new_origin(), "time": timezone.now()}
-    head, _ = Head.objects.select_for_update(no_key=True).get_or_create(id=Head.ID, defaults=defaults)
+    head, created = Head.objects.select_for_update(no_key=True).get_or_create(id=Head.ID, defaults=defaults)
+    if created and not Path(settings.CHECKPOINT_PATH).exists():
+        rollbacks.forget()
     if head.size == 0:
         head.seal = head.compute_seal()
         head.save()
@@ -145,9 +185,18 @@ def _current_batch() -> _Batch:
     return batch
 
 
-def _take_turn() -> AbstractContextManager[object]:
+@contextmanager
+def _take_turn() -> Iterator[None]:
     # SQLite's writers poll for its lock and starve each other. Queueing them here keeps the tail short.
-    return _sqlite_turn if connection.vendor == "sqlite" and not connection.in_atomic_block else nullcontext()
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    if not _sqlite_turn.acquire(timeout=-1 if deadlines.are_lifted.get() else deadlines.LOCK_SECONDS):
+        raise OperationalError(f"Other writes have held the database for {deadlines.LOCK_SECONDS} s.")
+    try:
+        yield
+    finally:
+        _sqlite_turn.release()
 
 
 def _append(drafts: list[_Draft]) -> None:
@@ -176,3 +225,4 @@ def _append(drafts: list[_Draft]) -> None:
     rows.update(
         head, ["size", "leaf", "frontier", "time", "seal"], adding={Entry: entries, Payload: payloads}
     )
+    _remember(head)

@@ -79,6 +79,8 @@ class Head(models.Model):
     frontier = models.BinaryField(default=b"")
     time = models.DateTimeField()
     seal = models.TextField()
+    lost_size = models.BigIntegerField(null=True)
+    """Set by a process that saw the log at this size, and then found the database to be an older copy."""
 
     class Meta:
         default_permissions = ()

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from audit import checkpoints, log
+from audit import checkpoints, deadlines, log
 from audit.entries import SYSTEM
 from audit.errors import LogError
 from audit.events import Event
@@ -20,13 +20,13 @@ def start_new_origin(void_what_was_open: Callable[[], None], *, reason: str, las
     verify_entries()
     with checkpoints.one_signer():
         last = _describe_last(last_note)
-        with log.transaction():
+        with deadlines.lifted(), log.transaction(restoring=True):
             void_what_was_open()
             head = log.lock_head()
             data = {"previous_origin": head.origin, "origin": log.new_origin(), "size": head.size, **last}
             log.record(Event.RESTORED, actor=SYSTEM, data=data, payload={"reason": reason})
             IssuedCheckpoint.objects.filter(size__gt=head.size).delete()
-            head.origin = data["origin"]
+            head.origin, head.lost_size = data["origin"], None
             head.seal = head.compute_seal()
             head.save()
         checkpoints.replace_kept(head := checkpoints.read_head())

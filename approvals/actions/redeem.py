@@ -71,7 +71,10 @@ def is_replay(approval: ApprovalRequest, attempt: str, now: datetime) -> bool:
     """
     recent = approval.redeemed_at is not None and now - approval.redeemed_at < REPLAY_WINDOW
     won = recent and hmac.compare_digest(approval.attempt_digest, digest_attempt(attempt))
-    return won and not Stop.covering(approval.agent, approval.run)
+    if not won or Stop.covering(approval.agent, approval.run):
+        return False
+    log.check_head()  # A replay appends nothing, and an older copy of the database may lack what closed it.
+    return True
 
 
 def _is_denied(approval: ApprovalRequest) -> bool:

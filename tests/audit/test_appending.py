@@ -42,6 +42,26 @@ def test_refusal_that_commits_keeps_its_entry():
     assert [entry.type for entry in logged()] == ["team.created"]
 
 
+@pytest.mark.parametrize("error", [Refusal("No."), KeyError()], ids=repr)
+def test_error_caught_from_a_nested_transaction_leaves_neither_its_change_nor_its_entry(error):
+    with log.transaction():
+        append()
+        with pytest.raises(type(error)):
+            add_team(then=error)
+        append()
+    assert [entry.type for entry in logged()] == ["test.happened"] * 2
+    assert not Team.objects.exists()
+
+
+def test_nested_refusal_that_commits_keeps_both():
+    refusal = Refusal("No.")
+    refusal.commits = True
+    with log.transaction(), pytest.raises(Refusal):
+        add_team(then=refusal)
+    assert [entry.type for entry in logged()] == ["team.created"]
+    assert Team.objects.exists()
+
+
 def test_time_stands_still_when_the_clock_goes_back(clock):
     append()
     clock(hours=-1)

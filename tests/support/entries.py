@@ -3,7 +3,7 @@
 from contextlib import contextmanager
 from dataclasses import replace
 
-from audit import log
+from audit import log, rollbacks
 from audit.merkle import leaf_hash
 from audit.models import Entry, Head, Payload
 from tests.support.database import without_triggers
@@ -22,13 +22,14 @@ def alter(model, number, **columns):
 
 @contextmanager
 def undone():
-    """Afterwards the log is put back as it was before, as from a backup."""
+    """Afterwards the log is put back as it was before, as from a backup. Only a checkpoint could tell."""
     head = Head.objects.get()
     yield
     with without_triggers():
         Entry.objects.filter(seq__gte=head.size).delete()
         Payload.objects.filter(seq__gte=head.size).delete()
         head.save()
+    rollbacks.forget()
 
 
 def forge_next_entry():
