@@ -77,6 +77,7 @@ class RequestObject(TypedDict):
     approvals: Approvals
     escalated: bool
     message: str
+    comment: str
     instructions: list[InstructionObject]
     created_at: datetime
     expires_at: datetime
@@ -227,6 +228,7 @@ def _present(approval: ApprovalRequest, instructions: list[dict[str, Any]]) -> d
         "approvals": {"have": approval.approvals_given, "need": approval.approvals_needed},
         "escalated": approval.escalated_at is not None,
         "message": explain(approval),
+        "comment": approval.comment,
         "instructions": instructions,
         "created_at": format_time(approval.created_at),
         "expires_at": format_time(approval.expires_at),
