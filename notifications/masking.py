@@ -15,9 +15,9 @@ MAX_FRAGMENT = 200
 
 _WORDS = (
     r"pass(?:word|wd|phrase|code)?|pwd|secret|token|credentials?|authorization|auth|cookie|signature|sig|dsn"
-    r"|(?:api|access|private|secret|signing|license|account|encryption|master)[_-]?key|(?<=[_?&-])key"
+    r"|(?:api|access|private|secret|signing|license|account|encryption|master)[_-]?key|(?<=[_?&/-])key"
 )
-_SECRET_NAME = re.compile(rf"(?:{_WORDS})s?(?:[_-]?(?:value|id|hash))?$|^(?:pin|otp)$", re.IGNORECASE)
+_SECRET_NAME = re.compile(rf"(?:{_WORDS})s?(?:[_/-]?(?:value|id|hash))?$|^(?:pin|otp)$", re.IGNORECASE)
 # A quoted value may have lost its closing quote to a cut.
 _VALUE = r"""(?:'(?P<single>[^']+)|\\?"(?P<double>[^"]+)|(?P<bare>[^\s'"&;]+))"""
 _SHAPES = [
@@ -27,26 +27,36 @@ _SHAPES = [
         rf"(?i)(?<!\w)--?[\w-]{{0,30}}(?:{_WORDS})[ \t]{{1,8}}(?!-){_VALUE}",
         r"(?i)\b(?:password|secret|identified (?:with \w{1,40} )?by)\s{1,8}e?['\"](?P<value>[^'\"]+)",
         r"(?i)\bbearer (?P<value>[\w.~+/=-]{8,})",
-        r"://[^\s:/]{0,200}:(?P<value>[^\s/]{1,200})@",
-        r"://[^\s:/]{0,200}:(?P<value>[^\s/@]{1,200})…",
+        # Digits and then a slash are a port and a path.
+        r"://[^\s:/]{0,200}:(?!\d{1,5}/)(?P<value>[^\s@]{1,200}(?:@[^\s/@]{1,200}){0,5})@",
+        r"://[^\s:/]{0,200}:(?!\d{1,5}/)(?P<value>[^\s@]{1,200})…",
+        rf"(?i)(?<!\S)(?:set|put|--name) [\w/.:-]{{0,100}}(?:{_WORDS}) (?:--value |--body |(?!-)){_VALUE}",
         rf"(?<!\S)(?:-u|--user)[ =]?['\"]?[^\s:]{{1,100}}:{_VALUE}",
         rf"\b(?:mysql|mariadb)\w{{0,10}} [^\n|;]{{0,200}}?(?<!\S)-p{_VALUE}",
         rf"\b(?:sshpass|login|mongosh|mongo) [^\n|;]{{0,200}}?(?<!\S)-p ?{_VALUE}",
         rf"\bredis-cli [^\n|;]{{0,200}}?(?<!\S)-a {_VALUE}",
         r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?P<value>.+?)(?:-----END|\Z)",
         r"(?<![A-Za-z0-9])(?P<value>(?:sayso_(?:agent|user)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_"
-        r"|[sr]k_(?:live|test)_|sk-|AIza|ya29\.|eyJ)[\w.+=-]{8,}|A[KS]IA[A-Z0-9]{8,})",
+        r"|[sr]k_(?:live|test)_|sk-|AIza|ya29\.|eyJ)[\w.+/=-]{8,}|A[KS]IA[A-Z0-9]{8,})",
     )
 ]
 _LONG_WORD = re.compile(r"[A-Za-z0-9+]{16,}")
 _CHANGE_OF_CLASS = re.compile(r"(?=[0-9][A-Za-z]|[A-Za-z][0-9]|[A-Z]{2}[a-z])")
+# Base64 has slashes, or dashes and underscores, so a key can look like a path or a name.
+_JOINED_WORDS = re.compile(r"[A-Za-z0-9+/_-]{20,}")
+_PART = re.compile(r"[A-Za-z0-9+]+")
+_PLAIN_PART = re.compile(r"[A-Za-z][a-z]{2,}\d*|[A-Za-z]?\d{2,}|v\d")
+_SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
 
 class Masker:
     """Masks what looks like a secret, and whatever was one in the values that it was made with."""
 
     def __init__(self, *values: object) -> None:
-        self._secrets = {secret.lower() for secret in _collect(values) if len(secret) >= MIN_LENGTH}
+        found = set(_collect(values))
+        # A finding that takes a key for a path may quote one part of it.
+        parts = {part for secret in found for part in secret.split("/") if not _PLAIN_PART.fullmatch(part)}
+        self._secrets = {secret.lower() for secret in found | parts if len(secret) >= MIN_LENGTH}
 
     def __call__(self, text: str) -> str:
         hidden = [False] * len(text)
@@ -102,6 +112,17 @@ def _find_by_shape(text: str) -> Iterator[tuple[int, int]]:
     for match in _LONG_WORD.finditer(text):
         if _looks_random(match[0]):
             yield match.span()
+    for match in _JOINED_WORDS.finditer(text):
+        odd = [part for part in _PART.finditer(text, *match.span()) if not _PLAIN_PART.fullmatch(part[0])]
+        if len(odd) > 1 and _looks_like_base64(text[odd[0].start() : odd[-1].end()]):
+            yield odd[0].start(), odd[-1].end()
+
+
+def _looks_like_base64(text: str) -> bool:
+    """Its case changes every few characters, as that of words, dates and hexadecimal ids does not."""
+    syllables = _SYLLABLE.findall(text)
+    is_choppy = len(syllables) >= 8 and sum(map(len, syllables)) < 3.3 * len(syllables)
+    return is_choppy and re.search("[a-z][A-Z]|[0-9][A-Z][a-z]", text) is not None
 
 
 def _looks_random(word: str) -> bool:
