@@ -60,13 +60,16 @@ class Message:
         return f"{self.title} ({risk})"
 
 
-def write_message(batch: Batch, disarm: Disarm) -> Message:
+def write_message(batch: Batch, disarm: Disarm, *, max_listed: int = MAX_LISTED) -> Message:
+    """Requests or findings past `max_listed` are only counted."""
     notices = _one_for_each_request(batch.notices.values())
     first = notices[0]
     if len(notices) > 1:
-        return _write_digest(notices, disarm)
+        return _write_digest(notices, disarm, max_listed)
     if first.approval:
-        return _write_request(first.topic, first.approval, disarm, goes_quiet=batch.goes_quiet)
+        return _write_request(
+            first.topic, first.approval, disarm, min(max_listed, MAX_FINDINGS), goes_quiet=batch.goes_quiet
+        )
     writers = {
         Topic.STOPPED: _write_stop,
         Topic.VERIFICATION_FAILED: _write_alarm,
@@ -81,7 +84,9 @@ def _one_for_each_request(notices: Iterable[Notice]) -> list[Notice]:
     return list({notice.approval or notice.key: notice for notice in by_urgency}.values())
 
 
-def _write_request(topic: Topic, approval: ApprovalRequest, disarm: Disarm, *, goes_quiet: bool) -> Message:
+def _write_request(
+    topic: Topic, approval: ApprovalRequest, disarm: Disarm, max_findings: int, *, goes_quiet: bool
+) -> Message:
     call = descriptions.describe_call(approval)
     details = [
         (_("Agent"), call.agent),
@@ -90,8 +95,8 @@ def _write_request(topic: Topic, approval: ApprovalRequest, disarm: Disarm, *, g
         (_("Run"), call.run),
         (_("Team"), ", ".join(approval.team_names)),
     ]
-    findings = [disarm(finding["message"]) for finding in call.findings[:MAX_FINDINGS]]
-    if more := len(call.findings[MAX_FINDINGS:]):
+    findings = [disarm(finding["message"]) for finding in call.findings[:max_findings]]
+    if more := len(call.findings[max_findings:]):
         findings.append(_("And %(count)s more.") % {"count": more})
     quiet = _(
         "This call has expired before. If it comes back again, Sayso stays quiet for up to %(hours)s hours."
@@ -137,11 +142,11 @@ def _lead(topic: Topic, approval: ApprovalRequest) -> str:
     return f"{edited} {deadline}".strip()
 
 
-def _write_digest(notices: list[Notice], disarm: Disarm) -> Message:
+def _write_digest(notices: list[Notice], disarm: Disarm, max_listed: int) -> Message:
     requests = [(notice.topic, notice.approval) for notice in notices if notice.approval]
     requests.sort(key=lambda pair: (-Risk(pair[1].risk).rank, pair[1].expires_at))
     items = []
-    for topic, approval in requests[:MAX_LISTED]:
+    for topic, approval in requests[:max_listed]:
         call = descriptions.describe_call(approval)
         finding = disarm(call.findings[0]["message"]) if call.findings else ""
         items.append(Item(_heading(topic, approval, call, disarm), approval.risk, finding, approval.url))

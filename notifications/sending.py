@@ -110,7 +110,7 @@ def _record_failure(destination: Destination, batch: Batch, error: Undelivered) 
     if not isinstance(error, Unwritten):
         _rest(destination, error, now)
     attempts = min(delivery.attempts for delivery in batch.notices) + 1
-    retry_at = now + _back_off(attempts, MAX_RETRY_SECONDS)
+    retry_at = now + max(_back_off(attempts, MAX_RETRY_SECONDS), error.retry_after)
     tried, waiting = _rows_of(batch).waiting(), destination.deliveries.waiting()
     tried.update(attempts=F("attempts") + 1, note=problem, due_at=retry_at)
     # Somebody is watching a test, and wants the answer now.
@@ -124,7 +124,8 @@ def _rest(destination: Destination, error: Undelivered, now: datetime) -> None:
     if str(error) != destination.problem:
         logger.warning("Destination %s is failing: %s", destination.pk, str(error))
     row, failures = Destination.objects.filter(pk=destination.pk), destination.failures + 1
-    row.update(failures=failures, problem=str(error), rests_until=now + _back_off(failures, MAX_REST_SECONDS))
+    rest = max(_back_off(failures, MAX_REST_SECONDS), error.retry_after)
+    row.update(failures=failures, problem=str(error), rests_until=now + rest)
     if isinstance(error, Gone):
         row.update(is_active=False)
 

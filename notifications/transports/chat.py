@@ -2,22 +2,28 @@
 
 import logging
 import re
+from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from django.conf import settings
 from django.template.loader import render_to_string
+from django.utils.text import Truncator
 
 from notifications import inert_text, networks
 from notifications.batching import Batch
 from notifications.errors import Refused, Undelivered
-from notifications.messages import write_message
+from notifications.messages import MAX_LISTED, Message, write_message
 from notifications.models import Destination
 from notifications.sealing import Address
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
+
+# What Apprise may put around a title.
+TITLE_MARKUP_BYTES = 16
 
 # These act on the server's own desktop or disk, or would go round the check on addresses.
 _UNSUPPORTED_SCHEME = re.compile(r"(?i)(blink1|dbus|gio|glib|gnome|kde|macosx|qt|syslog|windows|mailtos?):")
@@ -36,10 +42,11 @@ def send(destination: Destination, batch: Batch) -> None:
     import apprise
 
     service = _load_service(Address.unseal(destination.sealed_address).url)
-    message = write_message(batch, inert_text.for_chat)
+    message = _write_to_fit(batch, service)
+    service.overflow_mode = apprise.OverflowMode.TRUNCATE  # For a title with a limit of its own.
     result = apprise.Apprise(service).notify(
         title=message.headline,
-        body=render_to_string("notifications/chat.txt", {"message": message}).strip(),
+        body=_render(message),
         body_format=apprise.NotifyFormat.TEXT,
         notify_type=apprise.NotifyType.WARNING if message.is_urgent else apprise.NotifyType.INFO,
         interpret_escapes=False,
@@ -52,6 +59,43 @@ def send(destination: Destination, batch: Batch) -> None:
             if status
             else "The service could not be reached, or did not accept the message."
         )
+
+
+def _write_to_fit(batch: Batch, service: "NotifyBase") -> Message:
+    """Apprise would send a long message as it is, or cut it anywhere. This keeps the count and whole links."""
+    for message in _write_ever_shorter(batch):
+        if _measure(message, service) <= service.body_maxlen:
+            return message
+    raise Refused(f"This service takes {service.body_maxlen} characters, which is too few for this message.")
+
+
+def _write_ever_shorter(batch: Batch) -> Iterator[Message]:
+    for count in range(MAX_LISTED, 0, -1):
+        yield (message := write_message(batch, inert_text.for_chat, max_listed=count))
+    yield replace(message, details=[])
+    bare = Message(
+        title=message.headline,
+        checkpoint=message.checkpoint,
+        is_urgent=message.is_urgent,
+        action=message.action,
+        url=message.url,
+    )
+    for length in range(len(bare.title), 0, -1):
+        yield replace(bare, title=Truncator(bare.title).chars(length))
+
+
+def _measure(message: Message, service: "NotifyBase") -> int:
+    """At its largest: many services count the title too, some the markup, and some count bytes."""
+    from apprise import NotifyFormat
+    from apprise.conversion import convert_between
+
+    text = f"{message.headline}\n{_render(message)}".replace("\n", "\r\n")
+    converted = convert_between(NotifyFormat.TEXT, service.resolve_format(NotifyFormat.TEXT), text)
+    return len(converted.encode()) + TITLE_MARKUP_BYTES
+
+
+def _render(message: Message) -> str:
+    return render_to_string("notifications/chat.txt", {"message": message}).strip()
 
 
 def _load_service(url: str) -> "NotifyBase":

@@ -7,6 +7,7 @@ import secrets
 import ssl
 from contextlib import suppress
 from dataclasses import asdict
+from datetime import timedelta
 from functools import cache
 from hashlib import sha256
 from typing import Any
@@ -14,6 +15,7 @@ from typing import Any
 import httpx
 from django.conf import settings
 from django.utils import timezone
+from django.utils.http import parse_http_date_safe
 
 from audit.entries import format_time
 from notifications import descriptions, networks
@@ -25,6 +27,7 @@ from notifications.sealing import Address
 from notifications.topics import Topic
 
 SECRET_PREFIX = "whsec_"
+MAX_RETRY_AFTER_SECONDS = 3600
 
 
 def new_secret() -> str:
@@ -47,13 +50,22 @@ def send(destination: Destination, batch: Batch) -> None:
     body = json.dumps(event).encode()
     # From the occasion and not the row, so that it is the same even when a restored database sends it again.
     message_id = "msg_" + sha256(f"{destination.pk}:{notice.key}".encode()).hexdigest()[:32]
-    status = _post(_parse(address.url), body, _sign(address, message_id, body))
+    answer = _post(_parse(address.url), body, _sign(address, message_id, body))
+    status = answer.status_code
     if status == httpx.codes.GONE:
         raise Gone("The receiver answered 410 Gone, so this destination was paused.")
     if httpx.codes.is_redirect(status):
         raise Undelivered(f"The receiver answered {status}. Redirects are not followed: use the final URL.")
     if not httpx.codes.is_success(status):
-        raise Undelivered(f"The receiver answered {status}.")
+        raise Undelivered(f"The receiver answered {status}.", retry_after=_read_retry_after(answer))
+
+
+def _read_retry_after(answer: httpx.Response) -> timedelta:
+    """The header holds seconds or a date (RFC 9110, section 10.2.3). Anything else asks for nothing."""
+    value = answer.headers.get("Retry-After", "")
+    until_date = (parse_http_date_safe(value) or 0) - timezone.now().timestamp()
+    seconds = float(value) if value.isdecimal() else until_date
+    return timedelta(seconds=min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS))
 
 
 def _describe(notice: Notice) -> dict[str, Any]:
@@ -102,7 +114,7 @@ def _parse(url: str) -> httpx.URL:
     raise Refused("A webhook's URL looks like https://workflows.example.com/hooks/sayso.")
 
 
-def _post(url: httpx.URL, body: bytes, signed: dict[str, str]) -> int:
+def _post(url: httpx.URL, body: bytes, signed: dict[str, str]) -> httpx.Response:
     host = url.raw_host.decode()
     headers = {
         "Host": url.netloc.decode(),
@@ -121,7 +133,7 @@ def _post(url: httpx.URL, body: bytes, signed: dict[str, str]) -> int:
                 with client.stream(
                     "POST", pinned, content=body, headers=headers, extensions=extensions
                 ) as answer:
-                    return answer.status_code  # Its body is never read.
+                    return answer  # Its body is never read.
             except (httpx.ConnectError, httpx.ConnectTimeout) as error:
                 if "CERTIFICATE_VERIFY_FAILED" in str(error):
                     problem = "The receiver's certificate is not trusted for its host name."

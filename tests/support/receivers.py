@@ -73,7 +73,7 @@ class Post(NamedTuple):
 
 
 class Receiver:
-    """Answers each post with the next of `answers` (a status, or HANG), and with 200 once they run out."""
+    """Answers each post with the next of `answers` (a status, a status and headers, or HANG), and then with 200."""
 
     def __init__(self, *answers, tls=None):
         self.posts, self.answers = [], list(answers)
@@ -112,8 +112,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         status = self.server.receiver.answer(Post(self.path, dict(self.headers), body))
+        status, headers = status if isinstance(status, tuple) else (status, {})
         if status != HANG:
             self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
             self.send_header("Location", "/elsewhere")
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
