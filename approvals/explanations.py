@@ -1,11 +1,8 @@
 """A request's `message`: what happened, in words for the model, and whether trying again makes sense."""
 
-from collections.abc import Mapping
-from typing import Any
-
+from approvals.changes import describe_changes
 from approvals.models import OPEN, ApprovalRequest, Cause, Status
 from approvals.visible_text import one_line
-from audit import jsontext
 from policy import Choice
 
 TOO_FEW_APPROVERS = "too-few-approvers"
@@ -29,16 +26,6 @@ def explain(approval: ApprovalRequest) -> str:
     return " ".join(
         filter(None, [_explain_status(approval), _explain_edit(approval), _quote_comment(approval)])
     )
-
-
-def describe_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[str]:
-    changes = [f"{_name(name)} was removed" for name in before if name not in after]
-    for name, value in after.items():
-        if name not in before:
-            changes.append(f"{_name(name)} was added as {_value(value)}")
-        elif not jsontext.same(before[name], value):
-            changes.append(f"{_name(name)} changed from {_value(before[name])} to {_value(value)}")
-    return changes
 
 
 def _explain_status(approval: ApprovalRequest) -> str:
@@ -128,7 +115,3 @@ def _quote_comment(approval: ApprovalRequest) -> str:
 
 def _name(name: str) -> str:
     return f"`{one_line(name, 80)}`"
-
-
-def _value(value: object) -> str:
-    return one_line(jsontext.dumps(value), 500)
