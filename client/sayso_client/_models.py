@@ -58,12 +58,18 @@ class Request(_Answer):
         self.cause: str | None = self._read("cause", str | None)
         self.proceed: bool = self._read("proceed", bool)
         self.message: str = self._read("message", str)
+        self.comment = str(self.raw.get("comment") or "")
         self.outcome: dict[str, Any] | None = self._read("outcome", dict | None)
         self.instructions = tuple(map(Instruction, self._read("instructions", list)))
         expires_at = self._read("expires_at", str | None)
         self.expires_at = datetime.fromisoformat(expires_at) if expires_at else None
         if self.status not in _STATUSES or (self.proceed and self.status != "redeemed"):
             raise ValueError("its status makes no sense")
+
+    @property
+    def note(self) -> str:
+        """What the model must hear beside the tool's result: a person's edit or comment. Often empty."""
+        return f"[Sayso, about your {self.tool} call] {self.message}" if self.edited or self.comment else ""
 
     def __repr__(self) -> str:
         return f"<Request {self.id}: {self.tool}, {self.status}>"

@@ -36,8 +36,9 @@ class FakeGate(Gate):
         """Everything submitted, in order, as it now stands."""
         return [Request(dict(request)) for request in self._server.requests.values()]
 
-    def approve(self, tool: str = "*") -> None:
-        self._server.rules.append((tool, {"status": "approved", "cause": "person", "message": "Approved."}))
+    def approve(self, tool: str = "*", comment: str = "") -> None:
+        answer = {"status": "approved", "cause": "person", "comment": comment}
+        self._server.rules.append((tool, answer | {"message": f"Approved. {comment}".strip()}))
 
     def edit(self, tool: str, arguments: Mapping[str, Any]) -> None:
         """Approves the call with `arguments` in place of its own."""
