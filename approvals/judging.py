@@ -12,8 +12,21 @@ from accounts.models import Agent, User
 from approvals.models import ApprovalRequest, Cause
 from approvals.policies import active_policy
 from approvals.visible_text import one_line
-from audit import jsontext
-from policy import ApprovedCall, Approver, Call, Finding, Handling, Policy, Requester, Risk, Source, Verdict
+from audit import jsontext, keys
+from policy import (
+    ApprovedCall,
+    Approver,
+    Call,
+    Finding,
+    Handling,
+    Language,
+    Policy,
+    Requester,
+    Risk,
+    Source,
+    Verdict,
+    respell_call,
+)
 
 SUMMARY_LENGTH = 200
 MAX_MARKS = 200
@@ -26,6 +39,7 @@ class Judgement:
     version: int
     policy: Policy
     verdict: Verdict
+    call_digest: str = ""
 
     def held(self, finding: Finding | None = None, *, role: Approver | None = None) -> "Judgement":
         return replace(self, verdict=self.policy.hold(self.verdict, finding, role=role))
@@ -42,7 +56,23 @@ def judge(approval: ApprovalRequest, arguments: Mapping[str, Any]) -> Judgement:
         call = replace(call, approved_calls=read_approved_calls(_approved_in_run(approval)))
     if "requester" in policy.variables:
         call = replace(call, requester=find_requester(approval.agent, approval.on_behalf_of))
-    return Judgement(version, policy, policy.judge(call))
+    verdict = policy.judge(call)
+    return Judgement(version, policy, verdict, _digest_call(approval, arguments, verdict.source))
+
+
+def digest_request(approval: ApprovalRequest) -> str:
+    """Equal for requests that are the same call. Cooldowns and notifications both go by this."""
+    source = None
+    if stored := approval.assessment.get("source"):
+        text = stored["text"] if "text" in stored else approval.arguments[stored["argument"]]
+        source = Source(Language(stored["language"]), text, stored["argument"])
+    return _digest_call(approval, approval.arguments, source)
+
+
+def _digest_call(approval: ApprovalRequest, arguments: Mapping[str, Any], source: Source | None) -> str:
+    names = [fold_name(approval.environment), fold_name(approval.tool)]
+    call = respell_call(arguments, approval.facts, source)
+    return keys.digest("repeat", jsontext.canonical([approval.agent_id, *names, call]))
 
 
 def try_call(policy: Policy, *, agent: str = "", environment: str = "", **call: Any) -> Verdict:
@@ -139,7 +169,8 @@ def describe_assessment(arguments: Mapping[str, Any], verdict: Verdict) -> dict[
         "marks": [[*step.span, step.risk.value] for step in risky[:MAX_MARKS] if step.span],
         "targets": targets[:MAX_TARGETS],
         "more_targets": len(targets[MAX_TARGETS:]),
-        "signatures": standing_signatures(verdict),
+        "outside": [finding.outside for finding in verdict.findings],
+        "scope": verdict.scope and verdict.scope.to_json(),
     }
 
 
@@ -147,15 +178,6 @@ def _describe_source(arguments: Mapping[str, Any], source: Source) -> dict[str, 
     described = {"language": source.language.value, "argument": source.argument}
     # Usually the text is the argument itself, but it may be a list of words or lie inside a body.
     return described if arguments.get(source.argument) == source.text else described | {"text": source.text}
-
-
-def standing_signatures(verdict: Verdict) -> list[str]:
-    """What a standing approval would have to cover. Empty if none can cover this call."""
-    needs = verdict.requirements
-    ordinary = verdict.handling is Handling.REVIEW and verdict.risk is Risk.MEDIUM
-    special = verdict.purchase or needs.confirm or needs.browser_only or needs.approvals > 1
-    signatures = {step.signature or "" for step in verdict.held}
-    return sorted(signatures) if ordinary and not special and all(signatures) else []
 
 
 def summarise(arguments: Mapping[str, Any], verdict: Verdict) -> str:

@@ -1,7 +1,11 @@
-"""All that may leave Sayso about a notice, with secrets masked. Messages and webhooks are made from these."""
+"""All that may leave Sayso about a notice. Messages and webhooks are made from these.
+
+A finding leaves in its outside wording, which quotes no operand. Masking is a second line behind that.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, repeat
 
 from approvals.models import ApprovalRequest
 from audit.checkpoints import sign_checkpoint
@@ -10,6 +14,7 @@ from audit.models import Payload, Verification
 from notifications.errors import Unwritten
 from notifications.masking import Masker
 from notifications.notices import Notice
+from policy import wording
 
 
 @dataclass(frozen=True)
@@ -39,16 +44,20 @@ def _describe_version(approval: ApprovalRequest, version: object) -> Call:
     """Searching a large call for secrets takes a while, and each recipient needs the same answer."""
     # Read together, so that an edit or an erasure cannot part the findings from the secrets that they quote.
     content = ApprovalRequest.objects.values_list(
-        "findings", "arguments", "original_arguments", "facts", "context"
+        "findings", "assessment", "arguments", "original_arguments", "facts", "context"
     )
-    findings, *sources = content.get(pk=approval.pk)
+    findings, assessment, *sources = content.get(pk=approval.pk)
+    wordings = chain(assessment.get("outside", ()), repeat(""))
     mask = Masker(*sources)
     return Call(
         agent=approval.agent.name,
         tool=mask(approval.tool),
         environment=mask(approval.environment),
         run=mask(approval.run),
-        findings=[finding | {"message": mask(finding["message"])} for finding in findings],
+        findings=[
+            finding | {"message": mask(outside) or wording.describe(finding["code"])}
+            for finding, outside in zip(findings, wordings, strict=False)
+        ],
     )
 
 

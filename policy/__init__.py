@@ -2,8 +2,10 @@
 
 from policy.calls import ApprovedCall, Call, Requester
 from policy.engine import Policy, builtin_policy
+from policy.grants import GrantScope, StepScope
 from policy.loading import PolicyError, Problem, decode_policy, load_policy
 from policy.ready import BUILTIN_TEXT, ReadyPolicy, ready_policies
+from policy.spelling import respell_call
 from policy.steps import Finding, Language, Source, Step
 from policy.terms import Approver, Choice, Handling, Operation, Risk
 from policy.verdicts import Budget, Period, Purchase, Requirements, Verdict
@@ -16,6 +18,7 @@ __all__ = [
     "Call",
     "Choice",
     "Finding",
+    "GrantScope",
     "Handling",
     "Language",
     "Operation",
@@ -30,9 +33,11 @@ __all__ = [
     "Risk",
     "Source",
     "Step",
+    "StepScope",
     "Verdict",
     "builtin_policy",
     "decode_policy",
     "load_policy",
     "ready_policies",
+    "respell_call",
 ]

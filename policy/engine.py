@@ -8,6 +8,7 @@ from policy.calls import Call
 from policy.environments import is_production
 from policy.findings import shorten, summarise, worst
 from policy.globs import Globs
+from policy.grants import find_scope
 from policy.purchases import Tariff
 from policy.rules import Rule
 from policy.rulings import Ruler, Ruling
@@ -80,6 +81,8 @@ class Policy:
         rulings = [*(ruling for rulings in by_step for ruling in rulings), *floors]
         if not call.reason.strip() and any(ruling.treatment.require_reason for ruling in rulings):
             return _demand_reason(verdict, rulings)
+        if _is_ordinary(verdict):
+            return replace(verdict, scope=find_scope(call, verdict.held, shape, is_plain=assessment.is_plain))
         return verdict
 
     def _find_floors(self, call: Call, by_step: list[list[Ruling]], failures: list[Finding]) -> list[Ruling]:
@@ -114,6 +117,13 @@ def _raise_in_production(step: Step, environment: str) -> Step:
         return step
     finding = Finding("production", Risk.HIGH, f"This is production ({shorten(environment)}).")
     return replace(step, risk=Risk.HIGH, findings=(*step.findings, finding))
+
+
+def _is_ordinary(verdict: Verdict) -> bool:
+    """Whether one reviewer's word is all that it needs, so that a standing approval could give it."""
+    needs = verdict.requirements
+    special = verdict.purchase or needs.confirm or needs.browser_only or needs.approvals > 1
+    return verdict.handling is Handling.REVIEW and verdict.risk is Risk.MEDIUM and not special
 
 
 def _weigh(ruling: Ruling) -> tuple[int, int, bool]:

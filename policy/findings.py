@@ -1,8 +1,9 @@
 """Building findings and steps, and keeping them short enough to read."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from policy.steps import Finding, Step
+from policy.steps import Finding, Place, Step
 from policy.terms import Operation, Risk
 
 MAX_FINDINGS = 20
@@ -34,11 +35,13 @@ def build_step(
     targets: Iterable[str] = (),
     command: str = "",
     signature: str | None = None,
+    places: Iterable[Place] | None = None,
 ) -> Step:
-    """A step that is as risky as the worst of its findings."""
-    found = tuple(dict.fromkeys(findings))
+    """A step that is as risky as the worst of its findings. Its places are its targets, unless they are given."""
+    found, targets = tuple(dict.fromkeys(findings)), tuple(dict.fromkeys(targets))
+    places = (Place(operation, target) for target in targets) if places is None else places
     risk = worst(finding.risk for finding in found)
-    return Step(operation, risk, found, tuple(dict.fromkeys(targets)), command, signature)
+    return Step(operation, risk, found, targets, command, signature, places=tuple(places))
 
 
 def unparseable(message: str, command: str = "") -> Step:
@@ -55,4 +58,4 @@ def summarise(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         left_out = [finding for finding in ordered if finding not in kept]
         ordered = [finding for finding in ordered if finding in kept]
         ordered.append(Finding("more", left_out[0].risk, f"And {len(left_out):,} more findings."))
-    return tuple(Finding(f.code, f.risk, shorten(f.message, MAX_MESSAGE_LENGTH)) for f in ordered)
+    return tuple(replace(each, message=shorten(each.message, MAX_MESSAGE_LENGTH)) for each in ordered)

@@ -10,6 +10,7 @@ from policy.findings import build_step, enumerate_names, shorten, unparseable
 from policy.names import find_danger, is_plain_verb, names_secret, split_words
 from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
+from policy.wording import publish
 
 if TYPE_CHECKING:
     from graphql import OperationDefinitionNode, SelectionSetNode
@@ -74,7 +75,8 @@ def _assess_operation(
             message = f"Reads {enumerate_names(secrets)}, which may be secret."
             findings.append(Finding("credential-read", Risk.MEDIUM, message))
     words = " ".join([node.operation.value, *roots])
-    step = build_step(operation, findings, targets=roots, command=words, signature=words)
+    # Its findings quote only the names of the fields that it calls.
+    step = build_step(operation, publish(findings), targets=roots, command=words, signature=words)
     return replace(step, span=(node.loc.start, node.loc.end) if node.loc else (0, len(text)))
 
 

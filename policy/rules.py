@@ -92,4 +92,5 @@ class Rule:
         )
 
     def _names(self, code: str) -> bool:
-        return self.match.finding is not None and code in self.match.finding.patterns
+        # What was too large to rate could hold any forbidden step, so no rule can make an exception for it.
+        return code != "too-large" and self.match.finding is not None and code in self.match.finding.patterns

@@ -9,6 +9,7 @@ from policy.rules import Rule
 from policy.settings import Treatment
 from policy.steps import Finding, Step
 from policy.terms import Handling, Risk
+from policy.wording import public_finding
 from policy.workspace import find_workspace
 
 
@@ -53,10 +54,11 @@ class Ruler:
             self._treatments[rule, risk] = self._tiers[risk].amend(rule.settings)
         findings = step.findings
         if risk.rank > step.risk.rank:
-            findings += (Finding("rule", risk, f"The rule {rule.name} rates this call {risk}."),)
+            findings += (public_finding("rule", risk, f"The rule {rule.name} rates this call {risk}."),)
         elif self._treatments[rule, risk].handling is Handling.DENY:
-            findings += (Finding("rule", risk, f"The rule {rule.name} denies this call."),)
-        return Ruling(replace(step, risk=risk, findings=findings), self._treatments[rule, risk], rule)
+            findings += (public_finding("rule", risk, f"The rule {rule.name} denies this call."),)
+        step = replace(step, risk=risk, findings=findings, rule=rule.name)
+        return Ruling(step, self._treatments[rule, risk], rule)
 
     def _check(self, rule: Rule) -> bool | None:
         """None if the condition fails."""

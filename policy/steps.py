@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from policy.terms import Operation, Risk
 
@@ -17,6 +18,18 @@ class Finding:
     code: str
     risk: Risk
     message: str
+    """For reviewers. It may quote anything in the call."""
+    outside: str = ""
+    """For mail, chat and webhooks, if there is more to say than the code does. See `policy.wording`."""
+
+
+class Place(NamedTuple):
+    """Where a step acts, as a standing approval sees it."""
+
+    use: str
+    """An operation; `folder` or `project` for where a command runs; or `step` for what a wrapper runs."""
+    name: str
+    """A folder, which ends in a slash, or one file, table, server or signature."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +47,11 @@ class Step:
     """What "calls like this one" share, such as `npm install`. None if the step could not be understood."""
     span: tuple[int, int] | None = None
     """Where the step stands in the source text, in characters."""
+    places: tuple[Place, ...] = ()
+    details: str | None = ""
+    """The words that steps like this one share besides, such as `git push origin topic`. None if they are vague."""
+    rule: str | None = None
+    """The rule that took it, once the rules have been applied."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +69,5 @@ class Assessment:
     steps: tuple[Step, ...]
     """Never empty."""
     source: Source | None = None
+    is_plain: bool = False
+    """The tool is known only by its name, so Sayso cannot tell which of its arguments matter."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 
+from policy.grants import GrantScope
 from policy.steps import Finding, Source, Step
 from policy.terms import Approver, Choice, Handling, Risk
 
@@ -62,3 +63,5 @@ class Verdict:
     """The steps that may not go ahead unasked."""
     source: Source | None = None
     purchase: Purchase | None = None
+    scope: GrantScope | None = None
+    """What a standing approval would have to cover. None if none can."""

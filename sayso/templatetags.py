@@ -1,6 +1,5 @@
 """Filters that every template has."""
 
-from collections.abc import Iterable
 from datetime import datetime
 
 from django import template
@@ -64,11 +63,6 @@ def risk_badge(risk: str) -> str:
 @register.filter
 def one_line(text: str) -> str:
     return visible_text.one_line(text, 60)
-
-
-@register.filter
-def lines(texts: Iterable[str]) -> str:
-    return "\n".join(texts)
 
 
 @register.filter

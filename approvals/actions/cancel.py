@@ -2,6 +2,7 @@ from uuid import UUID
 
 from accounts.locks import lock_person
 from accounts.models import Agent, User
+from approvals.actions.standing import end_with_approval
 from approvals.actions.transitions import lock_request, settle
 from approvals.eligibility import find_role_obstacle
 from approvals.errors import NotEligible, NotOpen
@@ -24,4 +25,6 @@ def cancel_request(request_id: UUID, *, actor: User | Agent, reason: str = "") -
     cause = Cause.PERSON if isinstance(actor, User) else Cause.AGENT
     settle(approval, Status.CANCELLED, cause, now, actor=actor.actor, reason=reason)
     approval.save_progress()
+    if isinstance(actor, User):
+        end_with_approval(approval, actor, now)
     return approval

@@ -11,30 +11,28 @@ from approvals import events
 from approvals.actions.transitions import lock_request, settle
 from approvals.eligibility import find_role_obstacle
 from approvals.errors import NotEligible
-from approvals.judging import fold_name
+from approvals.judging import digest_request
 from approvals.models import ApprovalRequest, Cause, Cooldown, Status
 from approvals.policies import active_policy
-from audit import jsontext, keys, log, rows
-from policy import Choice, Language
+from audit import log, rows
+from policy import Choice
 
 
 def start_cooldown(approval: ApprovalRequest, choice: Choice, reason: str, now: datetime) -> None:
     if seconds := active_policy().policy.repeat_cooldown_seconds:
         ends_at = now + timedelta(seconds=seconds)
         approval.cooldowns.create(
-            call_digest=_digest(approval), choice=choice, reason=reason, ends_at=ends_at
+            call_digest=digest_request(approval), choice=choice, reason=reason, ends_at=ends_at
         )
 
 
 def exempt_current_call(approval: ApprovalRequest) -> None:
     """An edit may lead back to a call that an earlier edit led away from."""
-    approval.cooldowns.filter(call_digest=_digest(approval)).delete()
+    approval.cooldowns.filter(call_digest=digest_request(approval)).delete()
 
 
-def deny_repeat(approval: ApprovalRequest, now: datetime) -> None:
-    if cooldown := rows.first(
-        Cooldown, "call_digest = %s AND ends_at > %s ORDER BY id", _digest(approval), now
-    ):
+def deny_repeat(approval: ApprovalRequest, call_digest: str, now: datetime) -> None:
+    if cooldown := rows.first(Cooldown, "call_digest = %s AND ends_at > %s ORDER BY id", call_digest, now):
         ApprovalRequest.objects.filter(pk=cooldown.request_id).update(repeats=F("repeats") + 1)
         approval.repeat_of_id = cooldown.request_id
         approval.assessment["repeats"] = cooldown.choice
@@ -59,13 +57,3 @@ def lift_cooldown(request_id: UUID, *, actor: User) -> ApprovalRequest:
         origin.save(update_fields=["assessment"])
         events.record(events.Event.COOLDOWN_LIFTED, origin, now, actor=actor.actor)
     return next((origin for origin in origins if origin == approval), approval)
-
-
-def _digest(approval: ApprovalRequest) -> str:
-    call, source = approval.arguments, approval.assessment.get("source")
-    if source and source["language"] in (Language.SHELL, Language.SQL):
-        # A model rewords the description beside a command each time it tries. The text is there
-        # when more arguments make up the command: `rm`, and its `args`.
-        call = [call.get(source["argument"], call), source.get("text")]
-    names = [fold_name(approval.environment), fold_name(approval.tool)]
-    return keys.digest("repeat", jsontext.canonical([approval.agent_id, *names, call]))

@@ -1,5 +1,6 @@
 """Standing approvals: a reviewer's yes to calls like one they approved, for a run or a time, up to a count."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -10,16 +11,17 @@ from django.utils import timezone
 from accounts.locks import lock_agent, lock_people, lock_person
 from accounts.models import User
 from approvals import events
-from approvals.actions.transitions import mark_approved
+from approvals.actions.transitions import mark_approved, settle
 from approvals.actions.votes import Vote, record_vote
 from approvals.eligibility import Via, can_see, find_obstacle, find_role_obstacle
 from approvals.errors import DecisionNotAllowed, NotEligible
-from approvals.judging import standing_signatures
-from approvals.models import ApprovalRequest, Cause, Channel, StandingApproval
+from approvals.grants import read_scope
+from approvals.models import ApprovalRequest, Cause, Channel, StandingApproval, Status
+from approvals.visible_text import one_line
 from audit import log, rows
 from audit.entries import format_time
 from audit.errors import NotFound
-from policy import Choice, Verdict
+from policy import Choice, GrantScope, StepScope, Verdict
 
 MAX_SECONDS = 7 * 24 * 3600
 MAX_USES = 1000
@@ -32,13 +34,18 @@ class Grant:
     this_run: bool = False
     seconds: int = 24 * 3600
     max_uses: int = 20
+    keep: Sequence[str] | None = None
+    """The arguments of a plain tool that must stay as they are. None for all of them."""
 
 
 def grant_standing_approval(approval: ApprovalRequest, grant: Grant, person: User, now: datetime) -> None:
-    if not (signatures := approval.assessment.get("signatures")) or approval.supervisor_required:
+    if (scope := read_scope(approval)) is None or approval.supervisor_required:
         raise DecisionNotAllowed(
-            "A standing approval covers only ordinary medium-risk calls that Sayso understands. Approve this one alone."
+            "A standing approval covers only medium-risk calls that need one reviewer, and never credentials, "
+            "wildcards or targets that cannot be told from the text. Approve this one alone."
         )
+    if grant.keep is not None:
+        scope = _keep_arguments(scope, grant.keep)
     if grant.this_run and not approval.run:
         raise DecisionNotAllowed("This request belongs to no run. Allow calls like it for a time instead.")
     standing = StandingApproval.objects.create(
@@ -47,7 +54,8 @@ def grant_standing_approval(approval: ApprovalRequest, grant: Grant, person: Use
         agent=approval.agent,
         environment=approval.environment,
         tool=approval.tool,
-        signatures=signatures,
+        signatures=scope.signatures,
+        scope=scope.to_json(),
         run=approval.run if grant.this_run else "",
         max_uses=grant.max_uses,
         created_at=now,
@@ -58,7 +66,18 @@ def grant_standing_approval(approval: ApprovalRequest, grant: Grant, person: Use
         "max_uses": grant.max_uses,
         "deadline": format_time(standing.ends_at),
     }
-    _record(events.Event.STANDING_GRANTED, standing, person, now, payload={"signatures": signatures}, **reach)
+    payload = {"signatures": standing.signatures, "scope": standing.scope}
+    _record(events.Event.STANDING_GRANTED, standing, person.actor, now, payload=payload, **reach)
+
+
+def _keep_arguments(scope: GrantScope, names: Sequence[str]) -> GrantScope:
+    if not scope.is_plain:
+        raise DecisionNotAllowed(
+            "Sayso reads this tool's calls, and knows what must stay the same. Leave out `keep`."
+        )
+    if unknown := [name for name in names if name not in scope.arguments]:
+        raise DecisionNotAllowed(f"This call has no argument “{one_line(unknown[0], 80)}” to keep.")
+    return scope.keeping(names)
 
 
 @log.transaction()
@@ -71,15 +90,47 @@ def revoke_standing_approval(standing_id: int, *, actor: User) -> StandingApprov
         raise NotEligible(obstacle)
     lock_agent(standing.agent_id)
     now = timezone.now()
-    if StandingApproval.objects.in_force(now).filter(pk=standing_id).update(ends_at=now):
-        standing.ends_at = now
-        _record(events.Event.STANDING_REVOKED, standing, actor, now)
+    end_standing_approvals(StandingApproval.objects.filter(pk=standing_id), now, actor=actor.actor)
+    standing.refresh_from_db(fields=["ends_at"])
     return standing
+
+
+def end_with_approval(approval: ApprovalRequest, person: User, now: datetime) -> None:
+    """An approval was taken back. The call must not then go ahead on a grant that came with it, or gave it."""
+    grants = StandingApproval.objects.filter(agent=approval.agent, ends_at__gt=now)
+    ids = [each.pk for each in grants if each.request_id == approval.pk or _gave(each, approval)]
+    end_standing_approvals(grants.filter(pk__in=ids), now, actor=person.actor)
+
+
+def end_standing_approvals(grants: QuerySet[StandingApproval], now: datetime, *, actor: str) -> None:
+    """End these, and cancel the unused approvals that they gave. The caller has locked their agents."""
+    for standing in list(grants.filter(ends_at__gt=now).select_related("request__agent")):
+        standing.ends_at = now
+        standing.save(update_fields=["ends_at"])
+        _record(events.Event.STANDING_REVOKED, standing, actor, now)
+        unused = ApprovalRequest.objects.with_status(Status.APPROVED, now).filter(agent=standing.agent_id)
+        for approval in unused.filter(cause=Cause.STANDING_APPROVAL).select_related("agent"):
+            if _gave(standing, approval):
+                settle(approval, Status.CANCELLED, Cause.PERSON, now, actor=actor)
+                approval.save_progress()
+
+
+def _gave(standing: StandingApproval, approval: ApprovalRequest) -> bool:
+    decided = approval.decisions.filter(channel=Channel.STANDING_APPROVAL, person=standing.granted_by_id)
+    scope = read_scope(approval)
+    return bool(scope and _find_covered(standing, approval, scope)) and decided.exists()
+
+
+def _find_covered(standing: StandingApproval, approval: ApprovalRequest, scope: GrantScope) -> set[StepScope]:
+    concerned = (standing.environment, standing.tool) == (approval.environment, approval.tool)
+    if not (standing.scope and concerned and standing.run in ("", approval.run)):
+        return set()
+    return GrantScope.from_json(standing.scope).find_covered(scope)
 
 
 def lock_granters(approval: ApprovalRequest, verdict: Verdict) -> dict[int, User]:
     """Those whose standing approvals might cover this call. People are locked before agents, so this comes first."""
-    if not standing_signatures(verdict):
+    if verdict.scope is None:
         return {}
     sql = "SELECT granted_by_id FROM approvals_standingapproval WHERE agent_id = %s AND ends_at > %s"
     ids = {id for (id,) in rows.query(sql, approval.agent_id, timezone.now())}
@@ -90,14 +141,14 @@ def use_standing_approvals(
     approval: ApprovalRequest, verdict: Verdict, granters: dict[int, User], now: datetime
 ) -> bool:
     """Approve the request if standing approvals cover every held step, and say whether they did."""
-    uncovered, used = set(standing_signatures(verdict)), []
-    if not (granters and uncovered and Choice.APPROVE in approval.offered):
+    if not (granters and verdict.scope and Choice.APPROVE in approval.offered):
         return False
-    for standing in _candidates(approval, now).filter(granted_by__in=granters).order_by("pk"):
-        if uncovered & set(standing.signatures) and not find_obstacle(
-            granters[standing.granted_by_id], approval
-        ):
-            uncovered -= set(standing.signatures)
+    uncovered, used = set(verdict.scope.steps), []
+    running = StandingApproval.objects.running(now).filter(agent=approval.agent, granted_by__in=granters)
+    for standing in running.filter(tool=approval.tool).order_by("pk"):
+        covered = uncovered & _find_covered(standing, approval, verdict.scope)
+        if covered and not find_obstacle(granters[standing.granted_by_id], approval):
+            uncovered -= covered
             used.append(standing)
     if uncovered:
         return False
@@ -113,13 +164,5 @@ def use_standing_approvals(
     return True
 
 
-def _candidates(approval: ApprovalRequest, now: datetime) -> QuerySet[StandingApproval]:
-    return StandingApproval.objects.in_force(now).filter(
-        agent=approval.agent, environment=approval.environment, tool=approval.tool, run__in=["", approval.run]
-    )
-
-
-def _record(
-    event: events.Event, standing: StandingApproval, person: User, now: datetime, **more: Any
-) -> None:
-    events.record(event, standing.request, now, actor=person.actor, standing_approval=standing.pk, **more)
+def _record(event: events.Event, standing: StandingApproval, actor: str, now: datetime, **more: Any) -> None:
+    events.record(event, standing.request, now, actor=actor, standing_approval=standing.pk, **more)

@@ -147,7 +147,7 @@ def _deny(approval: ApprovalRequest, judgement: Judgement, now: datetime) -> boo
             approval, Status.DENIED, Cause.FORBIDDEN if verdict.risk is Risk.FORBIDDEN else Cause.POLICY, now
         )
     else:
-        cooldowns.deny_repeat(approval, now)
+        cooldowns.deny_repeat(approval, judgement.call_digest, now)
     return approval.status == Status.DENIED
 
 

@@ -125,6 +125,7 @@ class StandingObject(TypedDict):
     environment: str
     tool: str
     signatures: list[str]
+    covers: str
     run: str | None
     uses: int
     max_uses: int
@@ -182,6 +183,7 @@ def present_standing(standing: StandingApproval) -> dict[str, Any]:
         "environment": standing.environment,
         "tool": standing.tool,
         "signatures": standing.signatures,
+        "covers": standing.covers,
         "run": standing.run or None,
         "uses": standing.uses,
         "max_uses": standing.max_uses,

@@ -100,6 +100,11 @@ class Grant(Strict):
     this_run = Flag(required=False, help_text="Only in this request's run.")
     seconds = Whole(min_value=1, max_value=standing.MAX_SECONDS, required=False, help_text="Default: a day.")
     max_uses = Whole(min_value=1, max_value=standing.MAX_USES, required=False, help_text="Default: 20.")
+    keep = serializers.ListField(
+        child=Text(allow_blank=True),
+        required=False,
+        help_text="For a plain tool: the arguments that must stay as they are. Default: all of them.",
+    )
 
 
 class Decide(Reason):

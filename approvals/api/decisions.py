@@ -16,7 +16,7 @@ from approvals.api import answers, bodies
 from approvals.api.answers import RequestObject, present_request, present_standing
 from approvals.api.base import PersonView
 from approvals.api.paging import paginate
-from approvals.models import ApprovalRequest, StandingApproval
+from approvals.grants import list_in_force
 from policy import Choice
 
 
@@ -86,8 +86,7 @@ class StandingApprovals(PersonView):
     def get(self, request: Request) -> Response:
         """The standing approvals in force that came from requests you may see."""
         query = bodies.PageQuery.read(request.query_params)
-        found = StandingApproval.objects.in_force(timezone.now()).select_related("agent", "granted_by")
-        found = found.filter(request__in=ApprovalRequest.objects.visible_to(self.person))
+        found = list_in_force(self.person, timezone.now())
         return paginate(found, request, query, lambda page: [present_standing(each) for each in page])
 
 

@@ -13,6 +13,7 @@ from accounts.events import actor_of
 from accounts.locks import lock_agent
 from accounts.models import User
 from approvals import events
+from approvals.actions.standing import end_standing_approvals
 from approvals.actions.transitions import lock_request
 from approvals.models import OPEN, ApprovalRequest, Purchase, StandingApproval
 from audit import log
@@ -35,7 +36,6 @@ _NO_ASSESSMENT: dict[str, Any] = {
     "marks": [],
     "targets": [],
     "more_targets": 0,
-    "signatures": [],
 }
 
 
@@ -121,12 +121,8 @@ def _erase(approval: ApprovalRequest, now: datetime, actor: User | None, reason:
     approval.cooldowns.all().delete()
     Purchase.objects.filter(request=approval).update(item="")
     granted = StandingApproval.objects.filter(request=approval)
-    for id in list(granted.in_force(now).values_list("pk", flat=True)):
-        events.record(
-            events.Event.STANDING_REVOKED, approval, now, actor=actor_of(actor), standing_approval=id
-        )
-    granted.in_force(now).update(ends_at=now)
-    granted.update(signatures=[])
+    end_standing_approvals(granted.running(now), now, actor=actor_of(actor))
+    granted.update(signatures=[], scope=None)
     entries = Entry.objects.filter(request=str(approval.pk))
     erase_payloads(entries, actor=actor_of(actor), tags=events.tags_of(approval), reason=reason, cause=cause)
 

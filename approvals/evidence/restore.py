@@ -3,8 +3,8 @@
 from django.utils import timezone
 
 from accounts.locks import lock_all_agents
-from approvals import events
 from approvals.actions.runs import cancel_open
+from approvals.actions.standing import end_standing_approvals
 from approvals.models import ApprovalRequest, Cause, StandingApproval
 from audit.entries import SYSTEM
 from audit.models import Head
@@ -20,7 +20,4 @@ def _void_what_was_open() -> None:
     now = timezone.now()
     cancel_open(ApprovalRequest.objects.all(), Cause.RESTORED, now, actor=SYSTEM, reason="")
     ApprovalRequest.objects.exclude(attempt_digest="").update(attempt_digest="")
-    in_force = StandingApproval.objects.in_force(now)
-    for standing in in_force.select_related("request__agent"):
-        events.record(events.Event.STANDING_REVOKED, standing.request, now, standing_approval=standing.pk)
-    in_force.update(ends_at=now)
+    end_standing_approvals(StandingApproval.objects.running(now), now, actor=SYSTEM)

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from accounts.models import Agent, User
 from approvals.models.fields import JSONTextField
+from policy import GrantScope
 
 
 class Channel(models.TextChoices):
@@ -52,8 +53,9 @@ class Cooldown(models.Model):
 
 
 class StandingApprovalQuerySet(models.QuerySet["StandingApproval"]):
-    def in_force(self, now: datetime) -> Self:
-        return self.filter(ends_at__gt=now, uses__lt=models.F("max_uses"))
+    def running(self, now: datetime) -> Self:
+        """Those with time and uses left. One covers a call only while its giver could approve that call."""
+        return self.filter(ends_at__gt=now, uses__lt=models.F("max_uses"), scope__isnull=False)
 
 
 class StandingApproval(models.Model):
@@ -65,6 +67,8 @@ class StandingApproval(models.Model):
     environment = models.TextField()
     tool = models.TextField()
     signatures = JSONTextField(default=list)
+    scope = JSONTextField(null=True)
+    """A `policy.GrantScope`. Without one it covers nothing: it was erased, or granted by release 0.1.0."""
     run = models.TextField(blank=True)
     """Empty for any run."""
     uses = models.PositiveIntegerField(default=0)
@@ -81,3 +85,7 @@ class StandingApproval(models.Model):
 
     def __str__(self) -> str:
         return f"standing approval {self.pk}"
+
+    @property
+    def covers(self) -> str:
+        return GrantScope.from_json(self.scope).describe() if self.scope else ""

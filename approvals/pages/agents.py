@@ -18,6 +18,7 @@ from accounts.permissions import PersonRequest, for_people
 from approvals.actions import runs
 from approvals.actions.standing import revoke_standing_approval
 from approvals.eligibility import can_watch
+from approvals.grants import list_in_force
 from approvals.models import ApprovalRequest, StandingApproval, Stop
 from approvals.models.runs import RUN_PATTERN
 from approvals.pages.decisions import Comment, Form
@@ -96,10 +97,7 @@ def revoke_standing(request: PersonRequest, id: int) -> HttpResponse:
 
 
 def _list_standing(person: User, now: datetime) -> list[StandingApproval]:
-    in_force = (
-        StandingApproval.objects.in_force(now).select_related("agent", "granted_by").order_by("ends_at")
-    )
-    return list(in_force.filter(request__in=ApprovalRequest.objects.visible_to(person)))
+    return list(list_in_force(person, now).order_by("ends_at"))
 
 
 def _control(request: PersonRequest, agent: Agent | None, run: str) -> HttpResponse:

@@ -1,5 +1,6 @@
 """The decision bar's one form handler."""
 
+from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
@@ -17,9 +18,11 @@ from approvals.actions.cancel import cancel_request
 from approvals.actions.cooldowns import lift_cooldown
 from approvals.actions.decide import approve_request, reject_request
 from approvals.actions.escalate import escalate_request, extend_request
+from approvals.actions.transitions import find_request
 from approvals.actions.votes import Vote
 from approvals.api.bodies import MAX_COMMENT
 from approvals.eligibility import Via
+from approvals.grants import read_scope
 from approvals.models import Channel, Status
 from audit.errors import Refusal
 
@@ -57,6 +60,8 @@ class ActionForm(Form):
         required=False, choices=[(name, name) for name in ("run", "900", "3600", "28800")]
     )
     max_uses = forms.IntegerField(required=False, min_value=1, max_value=standing.MAX_USES)
+    chooses = forms.BooleanField(required=False)
+    """Whether the form listed the arguments to `keep`, so that none ticked means none."""
 
 
 def via_browser(request: PersonRequest) -> Via:
@@ -83,7 +88,7 @@ def _perform(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
     vote = Vote(person, via_browser(request), reason, form["confirm"])
     match form["action"]:
         case "approve":
-            approval = approve_request(id, vote, revision=revision, grant=_read_grant(form))
+            approval = approve_request(id, vote, revision=revision, grant=_read_grant(request, id, form))
             return _("Approved.") if approval.status == Status.APPROVED else _("Your approval is counted.")
         case "reject":
             reject_request(id, vote, revision=revision, allow_retry=form["allow_retry"])
@@ -101,12 +106,13 @@ def _perform(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
     return _("The agent may ask again.")
 
 
-def _read_grant(form: dict[str, Any]) -> standing.Grant | None:
+def _read_grant(request: PersonRequest, id: UUID, form: dict[str, Any]) -> standing.Grant | None:
     if not (reach := form["reach"]):
         return None
-    uses = form["max_uses"] or standing.Grant.max_uses
-    return (
-        standing.Grant(this_run=True, max_uses=uses)
-        if reach == "run"
-        else standing.Grant(seconds=int(reach), max_uses=uses)
-    )
+    grant = standing.Grant(max_uses=form["max_uses"] or standing.Grant.max_uses)
+    if form["chooses"] and (scope := read_scope(find_request(id, request.user))):
+        ticked = request.POST.getlist("keep")
+        grant = replace(
+            grant, keep=[name for index, name in enumerate(scope.arguments) if str(index) in ticked]
+        )
+    return replace(grant, this_run=True) if reach == "run" else replace(grant, seconds=int(reach))

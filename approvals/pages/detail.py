@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from approvals import eligibility, spending
 from approvals.eligibility import Via
+from approvals.grants import read_scope
 from approvals.models import ApprovalRequest, MediaOrigin, Purchase, Status
 from approvals.pages import call
 from approvals.pages.inbox import ROW_COLUMNS
@@ -73,6 +74,7 @@ def describe_request(approval: ApprovalRequest, person: User, via: Via, now: dat
     return shown | {
         "obstacles": find_obstacles(approval, person, has_approved=person in approvers),
         "must_confirm_identity": bool(eligibility.find_channel_obstacle(via, approval)),
+        "scope": None if approval.supervisor_required else read_scope(approval),
         "approvers": approvers,
         "still_needed": approval.approvals_needed - approval.approvals_given,
         "candidates": [

@@ -11,7 +11,7 @@ from policy.http.bodies import Body, Fields, looks_like_graphql, read_body
 from policy.http.routes import READING_METHODS, assess_route
 from policy.http.urls import Address, parse_url
 from policy.sql import assess_sql, looks_like_sql
-from policy.steps import Assessment, Finding, Language, Source, Step
+from policy.steps import Assessment, Finding, Language, Place, Source, Step
 from policy.terms import Operation, Risk
 
 OVERRIDES = frozenset({"_method", "x-http-method-override", "x-http-method", "x-method-override"})
@@ -58,11 +58,17 @@ def assess_request(
         steps.append(unparseable("The request names too many methods to tell which one counts."))
     # The URL is the target, so that a rule which allows one server does not allow another.
     for document in documents:
-        steps += [replace(step, targets=(address.target,)) for step in assess_graphql(document)]
+        steps += [
+            _locate(replace(step, targets=(address.target,)), address) for step in assess_graphql(document)
+        ]
     if len(documents) == 1:
         in_url = documents[0] in (value for _, value in address.query)
         return Assessment(tuple(steps), Source(Language.GRAPHQL, documents[0], "url" if in_url else "body"))
     return Assessment(tuple(replace(step, span=None) for step in steps))
+
+
+def _locate(step: Step, address: Address) -> Step:
+    return replace(step, places=(*step.places, Place(step.operation, address.target)))
 
 
 def _values(fields: Fields, names: Iterable[str]) -> list[str]:
@@ -94,7 +100,7 @@ def _assess_carried_sql(method: str, address: Address, fields: Fields) -> list[S
     names = {"sql"} if is_search else {"sql", "query", "statement"}
     statements = [text for text in _values(fields, names) if looks_like_sql(text)]
     steps = [step for text in statements for step in assess_sql(text)]
-    return [replace(step, span=None) for step in steps if step.risk is not Risk.LOW]
+    return [_locate(replace(step, span=None), address) for step in steps if step.risk is not Risk.LOW]
 
 
 def _assess_other_scheme(method: str, address: Address) -> Step:

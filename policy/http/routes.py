@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
+from urllib.parse import urlencode
 
 from policy.findings import build_step, shorten
 from policy.http.urls import Address, is_metadata_host
@@ -16,8 +18,9 @@ from policy.names import (
     split_words,
     words_for,
 )
-from policy.steps import Finding, Step
+from policy.steps import Finding, Place, Step
 from policy.terms import Operation, Risk
+from policy.wording import attribute
 
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "PROPFIND"})
 VERBS = {"POST": "create", "PUT": "set", "PATCH": "update", "DELETE": "delete", "PURGE": "delete"}
@@ -27,6 +30,7 @@ DECISION_ROUTE = re.compile(r"/api/v1/(?:requests/[^/]+/decisions|decisions/batc
 AGENT_ROUTE = re.compile(r"/api/v1/(?:policy/check|requests(?:/[^/]+/(?:redeem|outcome|cancel))?)$")
 TRIGGER_ROUTE = re.compile(r"/job/.+/build(?:WithParameters)?$|/hooks/catch/|/(?:trigger|webhook)/[^/]+")
 DATE_OR_VERSION = re.compile(r"20\d\d|0\d|v[\d.]+")
+HOST_NAME = re.compile(r"localhost|[a-z0-9-]{1,63}(\.[a-z0-9-]{1,63}){1,8}")
 BUCKET_HOST = re.compile(r"([^.]+)\.(?:s3|blob|storage)[.-]")
 DELETING = frozenset({"delete", "remove", "destroy", "purge", "wipe", "drop"})
 SECRET_FILE = re.compile(r"\.env(?:\.(?!example|sample)\w+)?|id_(?:rsa|ed25519|ecdsa)|.*\.(?:key|tfstate)")
@@ -50,13 +54,16 @@ def assess_route(
         message = f"{label} asks a cloud metadata service, which hands out the machine's credentials."
         findings.append(Finding("credential-read", Risk.MEDIUM, message))
     route = "/".join("*" if _is_identifier(segment) else segment for segment in address.segments)
-    return build_step(
+    is_plain = method in READING_METHODS | VERBS.keys() and HOST_NAME.fullmatch(address.host)
+    step = build_step(
         operation,
-        findings,
+        attribute(findings, f"{method} {address.host}" if is_plain else "An HTTP request"),
         targets=[address.target],
         command=f"{method} {address.target}",
         signature=f"{method} {address.host}/{route}",
+        places=[Place(operation, address.origin)],
     )
+    return replace(step, details=f"?{urlencode(sorted(address.query), errors='replace')}".removesuffix("?"))
 
 
 def _judge_read(address: Address, actions: Sequence[str], label: str) -> tuple[Operation, list[Finding]]:

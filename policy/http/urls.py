@@ -30,11 +30,13 @@ class Address:
     @property
     def target(self) -> str:
         """Without credentials, query or fragment, so that none of them can satisfy a rule's glob."""
-        if not self.host:
-            return self.path
+        return self.origin + self.path if self.host else self.path
+
+    @property
+    def origin(self) -> str:
         host = f"[{self.host}]" if ":" in self.host else self.host
         port = "" if self.port in (None, DEFAULT_PORTS.get(self.scheme)) else f":{self.port}"
-        return f"{self.scheme}://{host}{port}{self.path}"
+        return f"{self.scheme}://{host}{port}"
 
 
 def parse_url(url: str) -> Address:

@@ -1,14 +1,16 @@
 """How much it matters to read, write, delete or run what is at a path."""
 
+import posixpath
 from collections.abc import Iterator
 
 from policy import effort
 from policy.paths import places
 from policy.paths.spelling import LONGEST_PATH, as_target, excerpt, is_unresolved, normalise
-from policy.steps import Finding, Step
+from policy.steps import Finding, Place, Step
 from policy.terms import Operation, Risk
+from policy.wording import publish
 
-__all__ = ["as_target", "assess_path", "excerpt", "is_unresolved", "normalise"]
+__all__ = ["as_target", "assess_path", "excerpt", "find_place", "is_unresolved", "normalise"]
 
 
 def assess_path(
@@ -39,11 +41,20 @@ def assess_path(
     return Step(
         operation,
         findings[0].risk if findings else Risk.LOW,
-        tuple(findings),
+        publish(findings, shown) if host is None else tuple(findings),
         targets=(as_target(path, host),),
         command=f"{operation} {path}",
         signature=str(operation),
+        places=(find_place(operation, path, host=host, whole=recursive),),
     )
+
+
+def find_place(operation: Operation, path: str, *, host: str | None = None, whole: bool = False) -> Place:
+    """A file's folder. A script, a whole tree and a hidden file (often a setting) are places of their own."""
+    folder, name = posixpath.split(path)
+    if whole or operation is Operation.EXECUTE or name[:1] in (".", "~", ""):
+        return Place(operation, as_target(path, host))
+    return Place(operation, as_target(folder or ".", host).rstrip("/") + "/")
 
 
 def _reading(place: str, shown: str, *, recursive: bool) -> Iterator[Finding]:

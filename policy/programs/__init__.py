@@ -3,10 +3,12 @@
 import re
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 from typing import Any
 
 from policy.programs.entries import Entry, read_entry
 
+_PARTS = re.compile(r"[-_:.]")
 _VERSION_SUFFIX = re.compile(r"(?<=[a-z])-?\d[\d.]{0,8}$|\.exe$")
 
 
@@ -17,6 +19,20 @@ def find_program(name: str) -> Entry | None:
         if spelling in known:
             return _entry(spelling)
     return None
+
+
+def redact_command(name: str) -> str:
+    """A program and its subcommand, without the words that Sayso does not know: those may be operands."""
+    words = (
+        word if _known_words().issuperset(_PARTS.split(word.lower())) else "…" for word in name.split()[:8]
+    )
+    return " ".join(word for word, _ in groupby(words))
+
+
+@cache
+def _known_words() -> frozenset[str]:
+    knowledge = str([families(), load("words.yaml")]).replace("\\n", " ").lower()
+    return frozenset(["", *re.findall(r"[a-z][a-z0-9]*", knowledge)])
 
 
 @cache

@@ -42,6 +42,8 @@ class Role(StrEnum):
 class Trait(StrEnum):
     LIVE = auto()
     """Acts on servers or databases, so that a name such as `prod` matters."""
+    LOCAL = auto()
+    """Works only on the project, whatever its arguments, so a standing approval covers others."""
     GUESS = auto()
     """Runs tasks whose names hint at what they do."""
     VERBS = auto()

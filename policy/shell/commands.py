@@ -15,6 +15,7 @@ from policy.shell import variables
 from policy.shell.arguments import Arguments, parse, unbundle
 from policy.shell.hints import PLAIN_WORD, check_production, heed_hints
 from policy.shell.invocation import Invocation
+from policy.shell.likeness import locate_command
 from policy.shell.options import check_allow_list, heed_options
 from policy.shell.readers import READERS
 from policy.shell.roles import apply_roles, check_mentions, is_project_script
@@ -42,13 +43,13 @@ def run_command(
         if (name, words[0].text) != ("IFS", "read"):
             variables.check_export(walker, name, value)
     invocation = Invocation(walker, words, name=words[0].text)
-    place = len(walker.steps)
+    start, stdin = len(walker.steps), walker.stdin
     try:
         entry = judge_program(invocation, words)
         if entry and Trait.LIVE in entry.traits:
             check_production(invocation, [*words[1:], *(value for _, value in settings)])
     finally:
-        walker.steps.insert(place, invocation.step())
+        walker.steps[start:] = locate_command(invocation, settings, stdin, walker.steps[start:])
     return invocation.output
 
 

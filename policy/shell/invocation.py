@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from policy import effort
 from policy.paths import as_target, assess_path, excerpt, normalise
+from policy.programs import redact_command
 from policy.programs.effects import Effect
 from policy.programs.entries import Entry, Trait
 from policy.shell.arguments import Arguments
 from policy.shell.values import SUBSTITUTED, Stream, Value, as_command
-from policy.steps import Finding, Step
+from policy.steps import Finding, Place, Step
 from policy.terms import Operation, Risk
+from policy.wording import attribute, withhold
 
 if TYPE_CHECKING:
     from policy.shell.walker import Walker
@@ -46,10 +48,13 @@ class Invocation:
         self.is_privileged = False
         self.shares_shell = False
         """Whether what the wrapped command does to the shell outlasts it, as with `eval`."""
+        self.judged: list[Value] = []
+        """The words that have been judged as paths, or as steps of their own."""
         self._span = walker.span
         self._findings: dict[Finding, Operation] = {}
         self._risks = {Risk.LOW}
         self._targets: dict[str, None] = {}
+        self._places: dict[Place, None] = {}
         self._reaches_further = False
 
     @property
@@ -75,15 +80,15 @@ class Invocation:
         if effect.risk is Risk.LOW:
             return
         things = excerpt(" ".join(operand.text[:200] for operand in operands[:20]))
-        fillings = {
-            "name": excerpt(self.name),
-            "": things or "something",
-            ": ": things and f": {things}",
-        }
-        sentence = _PLACEHOLDER.sub(lambda found: fillings[found[1]], effect.sentence)
-        self.warn(effect.code, f"{sentence}.", effect.risk, effect.operation)
+        message, outside = (
+            _fill(effect, excerpt(self.name), things),
+            _fill(effect, redact_command(self.name), ""),
+        )
+        self._note(Finding(effect.code, effect.risk, message, outside), effect.operation)
+        self._reaches_further |= effect.operation is not Operation.READ
 
     def touch(self, operation: Operation, path: Value, *, recursive: bool = False) -> None:
+        self.judged.append(path)
         for step in self.paths(operation, path, recursive=recursive):
             self.absorb(step)
         variables = [
@@ -115,12 +120,15 @@ class Invocation:
 
     def absorb(self, step: Step) -> None:
         self._targets.update(dict.fromkeys(step.targets))
-        for finding in step.findings:
+        self._places.update(dict.fromkeys(step.places))
+        for finding in self._vouch_for(step.findings):
             self._note(finding, step.operation)
 
     def include(self, steps: Iterable[Step]) -> None:
         """Add the steps of another language, such as the SQL that this command sends."""
-        self.walker.steps += [replace(step, span=self._span) for step in steps]
+        self.walker.steps += [
+            replace(step, findings=self._vouch_for(step.findings), span=self._span) for step in steps
+        ]
 
     def step(self) -> Step:
         findings = sorted(self._findings, key=lambda finding: -finding.risk.rank)
@@ -137,16 +145,30 @@ class Invocation:
         return Step(
             operation,
             self.risk,
-            _fewest(findings),
+            attribute(_fewest(findings), self._name_outside()) if findings else (),
             tuple(targets),
             as_command(self.words),
             self.name if self.is_understood else None,
             self._span,
+            tuple(self._places),
         )
+
+    def _name_outside(self) -> str:
+        name = redact_command(self.name)
+        return "The call" if name == "…" else f"`{name}`"
+
+    def _vouch_for(self, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+        """An option that Sayso does not know may take a password, which then looks like a path or a host."""
+        return withhold(findings) if self.arguments.unlisted else findings
 
     def _note(self, finding: Finding, operation: Operation) -> None:
         self._findings[finding] = operation
         self._risks.add(finding.risk)
+
+
+def _fill(effect: Effect, name: str, things: str) -> str:
+    fillings = {"name": name, "": things or "something", ": ": things and f": {things}"}
+    return _PLACEHOLDER.sub(lambda found: fillings[found[1]], effect.sentence) + "."
 
 
 def _fewest(findings: list[Finding]) -> tuple[Finding, ...]:

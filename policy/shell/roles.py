@@ -16,6 +16,7 @@ from policy.shell.wrapping import run_script, run_unseen, run_wrapped
 from policy.terms import Operation, Risk
 
 _PLACES = (Role.HOST, Role.CWD)
+_JUDGED_APART = (Role.CWD, Role.SHELL, Role.LINE, Role.SQL, Role.SED)
 _OPERATIONS = {
     Role.READ: Operation.READ,
     Role.WRITE: Operation.WRITE,
@@ -33,6 +34,10 @@ def apply_roles(invocation: Invocation) -> None:
     lacks_path = Role.READ in entry.operands and all(role is not Role.READ for role, _ in given)
     if recursive and lacks_path and not invocation.stdin:
         given.append((Role.READ, Value(".")))
+    wrapped = [value for role, value in given if role is Role.COMMAND][
+        1:
+    ]  # The program stays part of this one.
+    invocation.judged += [*wrapped, *(value for role, value in given if role in _JUDGED_APART)]
     # Where a command runs must be known before what it does there.
     for role, value in sorted(given, key=lambda pair: (pair[0] is not Role.HOST, pair[0] not in _PLACES)):
         apply_role(invocation, role, value, recursive=recursive)

@@ -27,6 +27,7 @@ from policy.shell.syntax import (
 from policy.shell.values import ANYTHING, Scope, Stream, Value
 from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
+from policy.wording import withhold
 
 MOST_VARIABLES = 1000
 
@@ -94,7 +95,8 @@ class Walker:
         try:
             yield
         finally:
-            self.steps[start:] = [step for step in self.steps[start:] if step.risk.rank > Risk.MEDIUM.rank]
+            dangers = [step for step in self.steps[start:] if step.risk.rank > Risk.MEDIUM.rank]
+            self.steps[start:] = [replace(step, findings=withhold(step.findings)) for step in dangers]
 
     def substitute(self, script: Script) -> Stream:
         with self.subshell():

@@ -10,6 +10,7 @@ from policy.sql.lexing import Statement
 from policy.sql.tables import check_changing, check_reading, known
 from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
+from policy.wording import publish
 
 FILLERS = frozenset({"IF", "NOT", "EXISTS", "ONLY", "TABLE", "CONCURRENTLY", "FROM", "INTO", "BY"})
 TRANSACTION_WORDS = frozenset(
@@ -105,7 +106,10 @@ def _step(
     names: list[str] | None = None,
 ) -> Step:
     findings = [Finding(code, risk, message), *check_changing(names or ())]
-    return build_step(operation, findings, targets=names or (), signature=" ".join(words[:2]))
+    said = (
+        publish(findings, *names) if names else findings
+    )  # Without names, a message quotes the first words.
+    return build_step(operation, said, targets=names or (), signature=" ".join(words[:2]))
 
 
 def _quote(words: list[str]) -> str:

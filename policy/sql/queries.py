@@ -10,6 +10,7 @@ from policy.names import find_danger, split_words
 from policy.sql.tables import check_changing, check_reading, known
 from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
+from policy.wording import publish
 
 READS = (exp.Query, exp.Values)
 CHANGES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
@@ -28,7 +29,7 @@ def assess_tree(tree: Any) -> Step | None:
     named = [_name(node) for node in nodes if isinstance(node, exp.Table) and node.name]
     tables = list(dict.fromkeys([*written, *(name for name in named if name not in aliases)]))
 
-    findings = [finding for node in changes for finding in _judge_change(node)]
+    findings = list(publish((finding for node in changes for finding in _judge_change(node)), *written))
     calls = [finding for node in nodes for finding in _judge_node(node)]
     findings += [*calls, *check_reading(named, _find_returned(nodes))]
     if any(isinstance(node, exp.Delete) or _merge_deletes(node) for node in changes):

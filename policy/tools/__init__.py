@@ -87,7 +87,7 @@ def _assess_tool(
     call: Call, arguments: Arguments, name: str, server: str, *, is_configured: bool = False
 ) -> Assessment:
     if arguments.shape.kind is Kind.NAMED:
-        return Assessment((*assess_named_tool(arguments, name, server), *arguments.doubts))
+        return Assessment((*assess_named_tool(arguments, name, server), *arguments.doubts), is_plain=True)
 
     assessment = ASSESSORS.get(arguments.shape.kind, assess_file_tool)(arguments)
     steps = [*assessment.steps, *dict.fromkeys(arguments.doubts)]

@@ -35,9 +35,11 @@ class Arguments:
 
     def find(self, names: Collection[str]) -> list[tuple[str, Any]]:
         """Those given under any of the names, in any spelling: filePath is file_path."""
-        wanted = set(map(_fold, names))
+        wanted = set(map(fold_name, names))
         return [
-            (key, value) for key, value in self.values.items() if value is not None and _fold(key) in wanted
+            (key, value)
+            for key, value in self.values.items()
+            if value is not None and fold_name(key) in wanted
         ]
 
     def find_main(self, names: Collection[str], *, required: bool = True) -> list[tuple[str, Any]]:
@@ -77,5 +79,5 @@ class Arguments:
         return any(value and value != "false" for _, value in self.find(names))
 
 
-def _fold(name: str) -> str:
+def fold_name(name: str) -> str:
     return str(name).replace("_", "").replace("-", "").lower()

@@ -19,13 +19,14 @@ from policy.names import (
     split_words,
     words_for,
 )
-from policy.paths import as_target, assess_path, normalise
+from policy.paths import as_target, assess_path, find_place, normalise
 from policy.shell import assess_shell
 from policy.sql import assess_sql, looks_like_sql
 from policy.steps import Finding, Step
 from policy.terms import Operation, Risk
 from policy.tools.arguments import FOLDERS, PATHS, URLS, Arguments
 from policy.vocabulary import load_words
+from policy.wording import publish
 
 ACTIONS = ("action", "operation", "op", "method", "verb")
 SUBJECTS = ("key", "name", "kind", "resource", "resource_type", "variable", "parameter", "field")
@@ -46,8 +47,11 @@ def assess_named_tool(arguments: Arguments, name: str, server: str) -> list[Step
         arguments.enter(roots[0])
     paths = [*roots, *(normalise(path, arguments.cwd) for path in _read_texts(arguments, PLACES))]
     targets = map(as_target, paths)
-    step = build_step(operation, findings, targets=targets, command=arguments.tool, signature=arguments.tool)
     touching = Operation.READ if operation is Operation.EXECUTE else operation
+    places = [find_place(touching, path, whole=path in roots) for path in paths]
+    step = build_step(
+        operation, findings, targets=targets, command=arguments.tool, signature=arguments.tool, places=places
+    )
     carried = [*(assess_path(touching, path) for path in paths), *_assess_carried(arguments, name)]
     return [step, *(replace(each, span=None) for each in carried if _is_worse(each, step))]
 
@@ -55,7 +59,8 @@ def assess_named_tool(arguments: Arguments, name: str, server: str) -> list[Step
 def _interpret(name: str, server: str) -> Meaning:
     if name in load_words("tools")["readers"]:
         return Meaning(Operation.READ)
-    return interpret_name(name, context=server)
+    meaning = interpret_name(name, context=server)
+    return replace(meaning, findings=publish(meaning.findings))
 
 
 def _interpret_arguments(arguments: Arguments, name: str, server: str, *, reads: bool) -> Iterator[Meaning]:

@@ -45,6 +45,13 @@ def test_for_shell_and_sql_the_command_alone_counts(agent, reviewer):
         assert agent.ask(call | {"description": "Honestly fine"}, tool=tool)["cause"] == "repeat"
 
 
+def test_other_spacing_or_quoting_is_the_same_call(agent, reviewer):
+    ok(reviewer.reject(agent.ask({"command": "rm 'notes.txt'"})))
+    assert [agent.ask({"command": each})["cause"] for each in ("rm  notes.txt ", 'rm "notes.txt";')] == [
+        "repeat"
+    ] * 2
+
+
 def test_a_command_includes_words_given_beside_it(agent, reviewer):
     ok(reviewer.reject(agent.ask({"command": "rm", "args": ["notes.txt"]})))
     assert agent.ask({"command": "rm", "args": ["notes.txt"], "description": "Tidy"})["cause"] == "repeat"

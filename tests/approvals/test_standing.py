@@ -1,6 +1,7 @@
 import pytest
 
 from accounts.actions.people import change_person
+from approvals.models import StandingApproval
 from tests.approvals.checks import entry, nothing_stored, state
 from tests.support.cast import HIGH, Bot, ok, refusal
 from tests.support.database import history, logged
@@ -91,10 +92,10 @@ def test_it_can_be_revoked_by_a_reviewer_who_sees_it(agent, colleague, outsider,
 
 
 @pytest.mark.parametrize("change", [{"roles": ["auditor"]}, {"teams": []}, {"active": False}])
-def test_its_giver_must_still_be_eligible(agent, reviewer, grant, change):
+def test_its_giver_must_still_be_eligible(agent, reviewer, auditor, grant, change):
     grant()
     change_person(reviewer.model, actor=None, **change)
-    assert agent.ask(ANOTHER)["status"] == "pending"
+    assert (agent.ask(ANOTHER)["status"], listed(auditor)) == ("pending", [])
 
 
 @pytest.mark.parametrize(
@@ -120,3 +121,42 @@ def test_none_is_given_for_a_high_or_unparseable_call(agent, supervisor, call):
     with nothing_stored():
         response = supervisor.approve(request, confirm="CONFIRM", standing={})
     assert refusal(response) == (400, "decision_not_allowed")
+
+
+def test_it_stays_in_its_folder_and_says_so(agent, reviewer, grant):
+    grant({"command": "rm tmp/a.txt"})
+    commands = ["rm tmp/b.txt", "rm ~/.ssh/id_rsa", "rm .env", "rm $FILE", "rm src/a.txt"]
+    assert [agent.ask({"command": each})["status"] for each in commands] == ["approved", *["pending"] * 4]
+    assert listed(reviewer)[0]["covers"] == "`rm` on files in tmp/"
+
+
+def test_for_a_plain_tool_the_reviewer_says_which_arguments_stay(agent, reviewer):
+    def post(channel, text):
+        return agent.ask({"channel": channel, "text": text}, tool="post_message")
+
+    for request, keep in [(post("ops", "One"), ["chanel"]), (agent.ask(INSTALL), ["command"])]:
+        with nothing_stored():
+            assert refusal(reviewer.approve(request, standing={"keep": keep})) == (
+                400,
+                "decision_not_allowed",
+            )
+    ok(reviewer.approve(post("ops", "One"), standing={}))
+    assert post("ops", "Two")["status"] == "pending"
+    ok(reviewer.approve(post("ops", "Three"), standing={"keep": ["channel"]}))
+    assert [post(channel, "Four")["status"] for channel in ("ops", "all")] == ["approved", "pending"]
+
+
+@pytest.mark.parametrize("taken_back", [0, 1])
+def test_taking_an_approval_back_ends_the_grant_and_what_it_gave(agent, reviewer, grant, taken_back):
+    requests = [grant(), agent.ask(ANOTHER), agent.ask({"command": "npm install chalk"})]
+    ok(reviewer.act(requests[taken_back], "cancel"))
+    assert [agent.ask(call)["status"] for call in (INSTALL, ANOTHER)] == ["pending"] * 2
+    assert [state(agent.read(each)) for each in requests[1:]] == [("cancelled", "person")] * 2
+    assert listed(reviewer) == []
+    assert len(logged(requests[0], "standing_approval.revoked")) == 1
+
+
+def test_one_that_release_0_1_0_granted_is_over(agent, reviewer, grant):
+    grant()
+    StandingApproval.objects.update(scope=None)
+    assert (agent.ask(INSTALL)["status"], listed(reviewer)) == ("pending", [])

@@ -142,3 +142,14 @@ def test_mail_programs_find_no_link(link):
 def test_names_stay_readable():
     assert inert_text.for_chat("send_email v1.2") == "send_email v1.2"
     assert inert_text.for_mail("Deletes data/notes.txt & <more>.") == "Deletes data/notes.txt & <more>."
+
+
+def test_an_operand_that_masking_cannot_know_for_a_secret_stays_in_sayso(smtp, listen, work, agent, reviewer):
+    receivers = [listen(Kind.CHAT), listen(Kind.WEBHOOK, topics=[Topic.REVIEW])]
+    request = agent.ask({"command": "consul kv put app/db plumtree"})
+    assert "plumtree" in str(request["findings"])
+    work()
+    sent = [post.body.decode() for receiver in receivers for post in receiver.posts] + list(
+        map(text_of, smtp.messages)
+    )
+    assert [("consul kv put" in text, "plumtree" in text) for text in sent] == [(True, False)] * 3

@@ -58,3 +58,8 @@ def test_a_paid_tools_rule_may_say_who_approves_a_repeat():
 def test_a_stored_policy_opens_although_an_example_no_longer_holds():
     text = rule(["handling: deny", "examples: [{tool: get_customer, handling: allow}]"])
     assert load_policy(text, check=False).judge(LOOKUP).handling is Handling.DENY
+
+
+def test_no_rule_lets_through_what_was_too_large_to_rate():
+    policy = load_policy("rules: [{match: {finding: too-large}, handling: review}]")
+    assert policy.judge(Call("Bash", {"command": "ls\n" * 20_000})).handling is Handling.DENY

@@ -156,7 +156,7 @@ git:
       flags: -r -f --cached
       operands: write
       instead: {-n --dry-run: {does: read, operands: list}}
-    add|mv: {does: change, flags: -A -u -v -f --update, instead: {-n --dry-run: read}}
+    add|mv: {does: change, flags: -A -u -v -f --update, traits: local, instead: {-n --dry-run: read}}
     format-patch: {does: change, instead: {--stdout: read}}
     filter-branch|filter-repo: rewrite (Rewrites the repository's history)
     prune: {does: rewrite (Erases commits that nothing refers to), flags: -v, instead: {-n --dry-run: read}}
@@ -166,7 +166,7 @@ git:
     credential*: secret
     rebase: {does: change, takes: {-x --exec: shell}}
     apply: {does: change, instead: {--apply: change, --check --stat --numstat: read}}
-    commit: {does: change (Records a commit), values: -m -F --message}
+    commit: {does: change (Records a commit), values: -m -F --message, traits: local}
     clone|fetch|pull:
       does: change (`{name}` brings in commits from another repository)
       when:

@@ -77,7 +77,8 @@ go:
     list|vet: {does: read, flags: -m -u -json -deps -versions -e -test -find -retracted, values: -f -tags}
     mod graph|why|verify: {does: read, flags: -m}
     get|install|mod: install
-    build|test|run|generate|fmt|tool|clean: run
+    build|test|fmt: {does: run, traits: local}
+    run|generate|tool|clean: run
   examples: |
     low: go list -m all
     medium: go env -w GOFLAGS=-mod=mod
@@ -110,7 +111,8 @@ cargo:
     publish|yank: deploy (`{name}` changes a published package)
     owner: permit
     add|remove|install|uninstall|update: install
-    build|check|test|run|clippy|bench|doc|clean: run
+    build|check|test|clippy|bench|doc: {does: run, traits: local}
+    run|clean: run
   examples: |
     low: cargo tree -i serde
     medium: cargo test

@@ -107,7 +107,7 @@ twine flit:
 pytest py.test:
   does: run (Runs the project's tests)
   takes: {--basetemp: wipe, --junitxml --junit-xml --log-file: write}
-  traits: python_module
+  traits: python_module local
   examples: |
     medium: pytest -q tests
     high: pytest --basetemp=/srv/data

@@ -92,6 +92,7 @@ def _send(
     invocation: Invocation, methods: list[Value], urls: list[Value], data: list[Value], headers: list[Value]
 ) -> None:
     apply_roles(invocation)
+    invocation.judged += [*urls, *data]
     overrides = (_METHOD_OVERRIDE.match(_contents(invocation, header).text) for header in headers)
     names = dict.fromkeys([*(method.text.upper() for method in methods), *(o[1] for o in overrides if o)])
     if any(value.opaque for value in [*data, *headers]):

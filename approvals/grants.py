@@ -1,0 +1,32 @@
+"""Reading standing approvals."""
+
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from accounts.models import User
+from approvals.eligibility import find_authority_obstacle
+from approvals.models import ApprovalRequest, StandingApproval
+from policy import GrantScope
+
+_CONTENT = ("arguments", "original_arguments", "facts", "context", "attachments", "assessment")
+
+
+def read_scope(approval: ApprovalRequest) -> GrantScope | None:
+    """What a standing approval granted on this request would cover."""
+    scope = approval.assessment.get("scope")
+    return GrantScope.from_json(scope) if scope else None
+
+
+def list_in_force(viewer: User, now: datetime) -> QuerySet[StandingApproval]:
+    """Those that came from requests this person may see, and whose givers could still approve them."""
+    running = StandingApproval.objects.running(now).filter(
+        request__in=ApprovalRequest.objects.visible_to(viewer)
+    )
+    related = running.select_related("granted_by", "request__agent").prefetch_related("granted_by__teams")
+    ids = [
+        standing.pk
+        for standing in related.defer(*(f"request__{name}" for name in _CONTENT))
+        if not find_authority_obstacle(standing.granted_by, standing.request)
+    ]
+    return StandingApproval.objects.filter(pk__in=ids).select_related("agent", "granted_by")

@@ -1,0 +1,166 @@
+"""What "calls like this one" means for a standing approval."""
+
+import hashlib
+import json
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+from policy.calls import Call
+from policy.findings import enumerate_names
+from policy.paths import is_unresolved
+from policy.steps import Place, Step
+from policy.terms import Operation
+from policy.tools.arguments import FOLDERS, PATHS, URLS, WORKING_FOLDERS, fold_name
+from policy.tools.files import DESTINATIONS, SOURCES
+from policy.tools.languages import BODIES, COMMANDS, STATEMENTS
+from policy.tools.shapes import Shape
+from policy.vocabulary import load_words
+from policy.workspace import find_workspace
+
+MAX_STEPS = 20
+MAX_PLACES = 50
+MAX_DETAILS_LENGTH = 300
+WILDCARD = re.compile(r"[*?]|/[^/]*\[[^/]*\]")
+# Sayso has read these, so whatever they change shows in the steps.
+READ_INTO_STEPS = frozenset(
+    map(
+        fold_name,
+        (*COMMANDS, *STATEMENTS, *URLS, *BODIES, *PATHS, *FOLDERS, *WORKING_FOLDERS, *SOURCES, *DESTINATIONS),
+    )
+)
+
+
+@dataclass(frozen=True, slots=True)
+class StepScope:
+    signature: str
+    details: str
+    rule: str | None
+    findings: tuple[str, ...]
+    places: tuple[Place, ...]
+
+    def covers(self, other: Self) -> bool:
+        same = (self.signature, self.details, self.rule) == (other.signature, other.details, other.rule)
+        return same and set(other.findings) <= set(self.findings) and set(other.places) <= set(self.places)
+
+    def describe(self) -> str:
+        """Such as "`rm` on files in /srv/tmp/"."""
+        runs_in = [name for use, name in self.places if use in ("folder", "project")]
+        names = list(dict.fromkeys(name for use, name in self.places if use in set(Operation)))
+        signature, details = set(self.signature.split()), set(self.details.split())
+        parts = {
+            "with ": [] if signature <= details or details <= signature else [f"`{self.details}`"],
+            "on ": [f"files in {name}" if name.endswith("/") else name for name in names],
+            "in ": ["the working folder" if name == "." else name for name in runs_in],
+        }
+        phrases = [word + enumerate_names(each) for word, each in parts.items() if each]
+        return " ".join([f"`{self.details if signature <= details else self.signature}`", *phrases])
+
+
+@dataclass(frozen=True, slots=True)
+class GrantScope:
+    """The held steps of one call, and the arguments that those steps do not account for."""
+
+    steps: tuple[StepScope, ...]
+    arguments: Mapping[str, str]
+    """A digest of each value that must stay as it is."""
+    is_plain: bool
+    varying: tuple[str, ...] = ()
+    """The arguments of a plain tool that the reviewer lets change."""
+
+    @property
+    def signatures(self) -> list[str]:
+        return sorted({step.signature for step in self.steps})
+
+    def describe(self) -> str:
+        covered = "; ".join(step.describe() for step in self.steps)
+        return (
+            f"{covered}, with the same {enumerate_names(list(self.arguments))}" if self.arguments else covered
+        )
+
+    def keeping(self, names: Collection[str]) -> Self:
+        kept = {name: digest for name, digest in self.arguments.items() if name in names}
+        return replace(
+            self, arguments=kept, varying=tuple(name for name in self.arguments if name not in kept)
+        )
+
+    def find_covered(self, call: Self) -> set[StepScope]:
+        """The steps of another call that this covers."""
+        fixed = {name: digest for name, digest in call.arguments.items() if name not in self.varying}
+        if (fixed, call.is_plain) != (self.arguments, self.is_plain):
+            return set()
+        return {step for step in call.steps if any(own.covers(step) for own in self.steps)}
+
+    def to_json(self) -> dict[str, Any]:
+        return dict(json.loads(json.dumps(asdict(self))))
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self:
+        steps = (
+            StepScope(
+                step["signature"],
+                step["details"],
+                step["rule"],
+                tuple(step["findings"]),
+                tuple(Place(*place) for place in step["places"]),
+            )
+            for step in data["steps"]
+        )
+        return cls(tuple(steps), data["arguments"], data["is_plain"], tuple(data["varying"]))
+
+
+def find_scope(call: Call, held: Sequence[Step], shape: Shape | None, *, is_plain: bool) -> GrantScope | None:
+    """None if a step touches credentials, or it cannot be told from the text where it acts."""
+    if not all(map(_can_be_covered, held)) or (is_plain and "*" in call.arguments.values()):
+        return None
+    workspace = find_workspace(call.facts)
+    steps = tuple(dict.fromkeys(_scope_step(step, workspace, is_plain=is_plain) for step in held))
+    if len(steps) > MAX_STEPS:
+        return None
+    arguments = call.arguments if is_plain else _drop_varying(call.arguments, shape)
+    return GrantScope(steps, {name: _digest(value) for name, value in arguments.items()}, is_plain)
+
+
+def _can_be_covered(step: Step) -> bool:
+    names = [*step.targets, *(place.name for place in step.places)]
+    return (
+        bool(step.signature)
+        and step.details is not None
+        and len(set(step.places)) <= MAX_PLACES
+        and not any(finding.code.startswith("credential") for finding in step.findings)
+        and not any(is_unresolved(name) or WILDCARD.search(name) for name in names)
+    )
+
+
+def _scope_step(step: Step, workspace: str | None, *, is_plain: bool) -> StepScope:
+    def widen(place: Place) -> Place:
+        inside = workspace and place.use == "project" and f"{place.name}/".startswith(f"{workspace}/")
+        return Place(str(place.use), workspace if workspace and inside else place.name)
+
+    # With no place to go by, only the very same step is like this one.
+    details = (step.details or "") if step.places or is_plain else step.command
+    if len(details) > MAX_DETAILS_LENGTH:
+        details = f"{details[: MAX_DETAILS_LENGTH - 33]}…{_digest(details)}"
+    codes = sorted({finding.code for finding in step.findings})
+    return StepScope(
+        step.signature or "", details, step.rule, tuple(codes), tuple(sorted({*map(widen, step.places)}))
+    )
+
+
+def _drop_varying(arguments: Mapping[str, Any], shape: Shape | None) -> dict[str, Any]:
+    """What is left may name another place, as the `host` of a shell tool or the `database` of a query does."""
+    varying = {*READ_INTO_STEPS, *map(fold_name, load_words("grants")["arguments"])}
+    varying.add(fold_name(shape.argument or "") if shape else "")
+    left = {name: value for name, value in arguments.items() if fold_name(name) not in varying}
+    if isinstance(headers := left.get("headers"), Mapping):
+        left["headers"] = {
+            name: value
+            for name, value in headers.items()
+            if name.lower() not in load_words("grants")["headers"]
+        }
+    return {name: value for name, value in left.items() if value}
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=repr).encode()).hexdigest()[:32]
