@@ -1,17 +1,19 @@
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from audit import probe
 from audit.errors import LogError
 from audit.log import check_head
 from sayso.problems import problem
 
 
 def healthz(request: HttpRequest) -> HttpResponse:
-    """Ready means that this process could write. Without Redis or the worker, Sayso is only slower."""
+    """Ready means that this process could log a call. Without Redis or the worker, Sayso is only slower."""
     try:
         check_head()
+        probe.check_writable()
     except DatabaseError:
-        return problem(503, "unavailable", "Sayso cannot reach its database.")
+        return problem(503, "unavailable", "Sayso cannot write to its database.")
     except LogError:
         return problem(503, "unavailable", "Sayso cannot add to its log. `sayso audit verify` says why.")
     return JsonResponse({"status": "ok"})

@@ -2,12 +2,13 @@
 
 import logging
 import math
+import sys
 from collections.abc import Iterator, Mapping
 from http import HTTPStatus
 from typing import Any
 
 from django.core.exceptions import PermissionDenied, TooManyFieldsSent
-from django.db import InterfaceError, OperationalError
+from django.db import InterfaceError, InternalError, OperationalError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
@@ -15,12 +16,14 @@ from rest_framework import exceptions
 
 from approvals.api.answers import present_request
 from approvals.errors import WrongStatus
-from audit import jsontext
+from audit import jsontext, probe
 from audit.errors import LogError, Refusal
 
 API_PREFIX = "/api/"
 CONTENT_TYPE = "application/problem+json"
 RETRY_SECONDS = 5
+# InternalError is what PostgreSQL raises when it is read-only, or has ended an idle transaction.
+UNAVAILABLE = (OperationalError, InterfaceError, InternalError, LogError)
 
 logger = logging.getLogger(__name__)
 _CODES = {
@@ -70,11 +73,9 @@ def handle_exception(error: Exception, context: Mapping[str, Any]) -> HttpRespon
             return problem(
                 error.status_code, _CODES.get(error.status_code, error.default_code), str(error.detail)
             )
-        case OperationalError() | InterfaceError() | LogError():
+        case _ if isinstance(error, UNAVAILABLE):
             logger.error("A call was refused because it could not be stored: %s", error)
-            return problem(
-                503, "unavailable", "Sayso cannot use its database. Do not run the tool; try again."
-            )
+            return unavailable(context["request"]._request, error)
         case Http404() | PermissionDenied():
             view = not_found if isinstance(error, Http404) else forbidden
             return view(context["request"]._request, error)
@@ -118,7 +119,16 @@ def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
     return response
 
 
+def unavailable(request: HttpRequest, error: BaseException) -> HttpResponse:
+    probe.note_failure(error)
+    if request.path_info.startswith(API_PREFIX):
+        return problem(503, "unavailable", "Sayso cannot use its database. Do not run the tool; try again.")
+    return respond(request, 503, "unavailable", _("Sayso cannot use its database. Try again in a moment."))
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
+    if isinstance(error := sys.exception(), UNAVAILABLE):
+        return unavailable(request, error)
     return respond(request, 500, "server_error", _("Sayso failed to answer. Its log has the details."))
 
 
