@@ -12,6 +12,8 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
+from audit import deadlines
+
 MIN_SECRET_LENGTH = 32
 
 names_read: set[str] = set()
@@ -147,7 +149,7 @@ def database(default_file: Path) -> dict[str, Any]:
         "ENGINE": "django.db.backends.sqlite3",
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
+            "timeout": deadlines.LOCK_SECONDS,
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
         },
     }

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from audit import deadlines
+
 MIGRATION_LOCK = 0x5A150
 MOVED_SUFFIX = ".moved"
 
@@ -69,7 +71,8 @@ def migrate_if_behind() -> None:
             "This database belongs to a newer release of Sayso. Upgrade Sayso to use it."
         )
     if executor.migration_plan(loader.graph.leaf_nodes()):
-        call_command("migrate", verbosity=0, skip_checks=True)
+        with deadlines.lifted():
+            call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def _refuse_to_leave_sqlite_behind() -> None:
@@ -106,9 +109,5 @@ def one_at_a_time() -> Iterator[None]:
                 database.touch(mode=0o600)
             yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+    with connection.advisory_lock(MIGRATION_LOCK):  # type: ignore[attr-defined]
+        yield

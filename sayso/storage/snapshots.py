@@ -12,6 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
 
+from audit import deadlines
 from audit.errors import Refusal
 from audit.models import Entry
 from sayso import startup
@@ -37,7 +38,7 @@ class Snapshot:
 @contextmanager
 def take_snapshot(database: BaseDatabaseWrapper) -> Iterator[tuple[Snapshot, list[Table]]]:
     """Writers carry on meanwhile, unseen."""
-    with _one_moment(database):
+    with deadlines.lifted(), _one_moment(database):
         loader = MigrationLoader(database)
         applied = sorted(loader.applied_migrations)
         known = [key for key in applied if key in loader.graph.nodes]
@@ -51,7 +52,12 @@ def take_snapshot(database: BaseDatabaseWrapper) -> Iterator[tuple[Snapshot, lis
 def load_snapshot(snapshot: Snapshot) -> Iterator[None]:
     """Fill Sayso's database and bring it up to this release. All of it commits with the block, or none."""
     # SQLite can change a schema only with its foreign keys off, and cannot turn them off in a transaction.
-    with startup.one_at_a_time(), connection.constraint_checks_disabled(), transaction.atomic():
+    with (
+        startup.one_at_a_time(),
+        deadlines.lifted(),
+        connection.constraint_checks_disabled(),
+        transaction.atomic(),
+    ):
         _drop_unused_schema()
         tables = tables_in(_migrate_to(snapshot.migrations))
         for table in tables:

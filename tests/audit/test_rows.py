@@ -56,3 +56,17 @@ def test_a_connection_that_the_server_ended_is_replaced_before_the_next_request(
         other.execute("SELECT pg_terminate_backend(%s, 30000)", [process])
     close_old_connections()
     assert rows.query("SELECT pg_backend_pid()") != [(process,)]
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        ("WITH one AS (SELECT 1 AS n) SELECT n FROM one", [(1,)]),
+        ("\n  select 1", [(1,)]),
+        ("VALUES (1)", [(1,)]),
+        ("UPDATE audit_head SET size = size RETURNING id", [(1,)]),
+        ("UPDATE audit_head SET size = size", []),
+    ],
+)
+def test_any_statement_gives_the_rows_that_it_has(db, sql, expected):
+    assert rows.query(sql) == expected

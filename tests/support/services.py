@@ -6,12 +6,32 @@ import shutil
 import signal
 import subprocess
 import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psycopg
 import redis
 
 from tests.support.processes import eventually, free_port, need
+
+
+@contextmanager
+def frozen(process):
+    """Stops a process that the caller started, and its children, as a stalled machine would."""
+    process.send_signal(signal.SIGSTOP)
+    listing = subprocess.run(["pgrep", "-P", str(process.pid)], capture_output=True, text=True)
+    family = [process.pid, *map(int, listing.stdout.split())]
+
+    def signal_all(number):
+        for pid in family:
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    signal_all(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        signal_all(signal.SIGCONT)
 
 
 class Service:
@@ -87,6 +107,17 @@ class PostgreSQL(Service):
         else:
             super().start()
 
+    def copy_data(self):
+        """What a standby that stopped following at this moment would hold."""
+        copy = [self.bin / "pg_basebackup", "-d", self.url, "-D", "copy", "--checkpoint=fast", "--no-sync"]
+        subprocess.run(copy, cwd=self.folder, user=self.user, check=True, capture_output=True)
+
+    def fail_over_to_copy(self):
+        self.stop()
+        shutil.rmtree(self.folder / "data")
+        (self.folder / "copy").rename(self.folder / "data")
+        self.start()
+
     def add_database(self):
         """Return the URL of a new, empty one."""
         name = f"sayso_{secrets.token_hex(4)}"
@@ -100,6 +131,38 @@ class PostgreSQL(Service):
         except psycopg.OperationalError:
             return False
         return True
+
+
+class PgBouncer(Service):
+    """In transaction mode, and otherwise as it comes."""
+
+    user = PostgreSQL.user
+
+    def __init__(self, postgresql):
+        super().__init__()
+        self.postgresql = postgresql
+
+    @property
+    def url(self):
+        return f"postgresql://sayso@127.0.0.1:{self.port}/sayso"
+
+    def find_program(self):
+        self.program = need("pgbouncer", install="apt install pgbouncer", also_in="/usr/sbin")
+
+    def initialise(self):
+        if self.user:
+            shutil.chown(self.folder, self.user)
+        (self.folder / "users").write_text('"sayso" ""\n')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={self.postgresql.port}\n"
+            f"[pgbouncer]\npool_mode = transaction\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\n"
+            "unix_socket_dir =\nauth_type = trust\nauth_file = users\n"
+        )
+
+    def command(self):
+        return [self.program, "pgbouncer.ini"]
+
+    answers = PostgreSQL.answers
 
 
 class Redis(Service):
