@@ -5,7 +5,7 @@ import ipaddress
 import os
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import dj_database_url
 import platformdirs
@@ -123,7 +123,12 @@ def redis_url() -> str:
         urlsplit(value).port  # noqa: B018
     except ValueError:
         raise ImproperlyConfigured("REDIS_URL is not a valid URL. Percent-encode its password.") from None
-    return value
+    if not value.startswith("rediss://"):
+        return value
+    # Celery checks nothing unless it is told to. Every client reads these from the URL.
+    address, _, query = value.partition("?")
+    checks = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
+    return f"{address}?{urlencode(checks | dict(parse_qsl(query)))}"
 
 
 def database(default_file: Path) -> dict[str, Any]:
