@@ -21,6 +21,7 @@ from accounts.models import User
 from accounts.oidc.links import signs_in_by_provider_only
 from accounts.pages.forms import NewPasswordForm, password_field, posted
 from accounts.permissions import PersonRequest, for_people
+from accounts.sessions import SessionStore
 from audit.errors import NotFound
 
 
@@ -69,7 +70,7 @@ def forgotten(request: HttpRequest) -> HttpResponse:
 def reset(request: HttpRequest, person_id: int, token: str) -> HttpResponse:
     """It signs nobody in, so a second factor is still asked for."""
     person = _find_resettable(pk=person_id) if settings.EMAIL_ENABLED else None
-    if person is None or not default_token_generator.check_token(person, token):
+    if person is None or not default_token_generator.check_token(person, SessionStore(token).get("reset")):
         raise NotFound(_("This link has been used or has expired. Ask for a new one from the sign-in page."))
     form = NewPasswordForm(posted(request))
     if form.is_valid():
@@ -85,7 +86,13 @@ def _find_resettable(**lookup: Any) -> User | None:
 
 
 def _send_link(request: HttpRequest, person: User) -> None:
-    path = reverse("password_reset", args=[person.pk, default_token_generator.make_token(person)])
+    # Django's token ends when the account changes, but can be worked out from a backup that has the keys. So the
+    # link carries a random key, of which only a hash is stored, and the token is kept under it.
+    kept = SessionStore()
+    kept["reset"] = default_token_generator.make_token(person)
+    kept.set_expiry(settings.PASSWORD_RESET_TIMEOUT)
+    kept.save()
+    path = reverse("password_reset", args=[person.pk, kept.session_key])
     context = {"person": person, "link": settings.BASE_URL + path}
     if mail.send(
         person.email, str(_("Reset your Sayso password")), "accounts/mail/password_reset.txt", context

@@ -14,10 +14,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from channels.db import database_sync_to_async
-from django.contrib.sessions.models import Session
-from django.utils import timezone
 
 from accounts.models import User
+from accounts.sessions import find_live_sessions
 from approvals.live.news import News, read_news
 from audit.follower import Notice
 
@@ -93,7 +92,7 @@ class Pages:
     async def _check_access(self, pages: list[Page], notices: Sequence[Notice]) -> set[Page]:
         """Close the pages that may no longer be open, and return those whose person now sees other things."""
         if time.monotonic() - self._sessions_checked_at >= SESSION_CHECK_SECONDS:
-            live = await _read_sessions({page.session_key for page in pages})
+            live = await database_sync_to_async(find_live_sessions)({page.session_key for page in pages})
             self._sessions_checked_at = time.monotonic()
             self._close([page for page in pages if page.session_key not in live])
         accounts_changed = any(notice.type.startswith(("user.", "agent.")) for notice in notices)
@@ -121,12 +120,6 @@ class Pages:
         for page in self._open.intersection(pages):
             self.remove(page)
             page.outbox.put_nowait(None)
-
-
-@database_sync_to_async
-def _read_sessions(keys: Collection[str]) -> set[str]:
-    live = Session.objects.filter(pk__in=keys, expire_date__gt=timezone.now())
-    return set(live.values_list("pk", flat=True))
 
 
 @database_sync_to_async
