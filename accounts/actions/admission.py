@@ -1,6 +1,8 @@
 """Turns somebody whom the identity provider vouches for into a person, with what their groups give."""
 
 from allauth.socialaccount.models import SocialAccount
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
 from django.db.models import Q
 
 from accounts.actions.people import add_person, change_person, is_last_admin
@@ -28,7 +30,7 @@ def admit(identity: Identity) -> User:
         person = _follow_groups(lock_with_admins(linked, None), grant)
         if not person.roles:
             raise NoRole
-        return person
+        return _fill_in_address(person, identity)
     if not grant.roles:
         raise NoRole
     if existing := _find_existing(identity):
@@ -69,6 +71,20 @@ def _follow_groups(person: User, grant: Grant) -> User:
     roles = {*map(Role, grant.roles), *([Role.ADMIN] if is_last_admin(person) else [])}
     teams = (set(person.team_names) - current_provider().teams) | grant.teams
     return change_person(person, roles=roles, teams=sorted(teams), actor=None)
+
+
+def _fill_in_address(person: User, identity: Identity) -> User:
+    """For somebody whose address was not verified when they first came. One that names another is left out."""
+    if person.email or not identity.email_verified:
+        return person
+    try:
+        validate_email(identity.email)
+    except ValidationError:
+        return person
+    named = User.objects.filter(Q(email__iexact=identity.email) | Q(username__iexact=identity.email))
+    if named.exclude(pk=person.pk).exists():
+        return person
+    return change_person(person, email=identity.email, actor=None)
 
 
 def _link(person: User, identity: Identity) -> None:

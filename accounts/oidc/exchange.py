@@ -112,6 +112,14 @@ def read_identity(id_token: dict[str, Any], user_info: dict[str, Any]) -> Identi
 
 def _read_groups(claims: dict[str, Any], name: str) -> list[str]:
     """`name` is a claim, which may have dots in it, or else a path such as realm_access.roles."""
+    # Entra ID leaves out a list that is too long for a token. That is not the same as being in no group.
+    left_out = name in claims.get("_claim_names", ()) or (name == "groups" and claims.get("hasgroups"))
+    if left_out and name not in claims:
+        message = _(
+            "%s did not send your groups, because you are in too many. Nothing has changed. "
+            "Ask its admin to send only the groups that are assigned to Sayso."
+        )
+        raise Refusal(message % current_provider().name)
     found: Any = claims
     for step in [name] if name in claims else name.split("."):
         found = found.get(step) if isinstance(found, dict) else None

@@ -1,6 +1,7 @@
 import time
 from urllib.parse import parse_qs, urlsplit
 
+import httpx
 import pytest
 from django.test import Client
 from django.urls import reverse
@@ -258,3 +259,23 @@ class TestSecondFactors:
         settings.OIDC = configure(issuer, CHECKS_SECOND_FACTOR="true")
         assert browser.get("/api/v1/requests").status_code == 200
         assert reviewer.get("/requests").status_code == 403
+
+
+@pytest.mark.parametrize("sign", [{"_claim_names": {"groups": "src1"}}, {"hasgroups": True}])
+def test_groups_that_were_too_many_to_send_change_nothing(issuer, sign):
+    arrive(issuer)
+    httpx.put(f"{issuer}/users/sso-user", json=sign).raise_for_status()
+    browser = Client()
+    page = browser.get(authorise(browser, sub="sso-user"), follow=True)
+    assert "because you are in too many" in text(page)
+    assert (who(browser), access(), recorded("user.changed")) == (None, (["reviewer"], ["ops"]), [])
+
+
+def test_an_address_that_is_verified_later_is_filled_in_once_unless_it_is_anothers(issuer, admin):
+    def address_after(**claims):
+        assert who(arrive(issuer, **claims).client) == "sso-user"
+        return User.objects.get(username="sso-user").email
+
+    assert address_after(email_verified=False) == address_after(email_verified=False) == ""
+    assert address_after(email="ADMIN@example.com") == address_after(email="not an address") == ""
+    assert address_after() == address_after(email="other@example.com") == "sso-user@example.com"
