@@ -1,8 +1,7 @@
 """Who may decide a request. Checked at the moment of deciding, against the person as they then stand."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from django.utils.translation import gettext as _
 
@@ -86,16 +85,25 @@ def possible_approvers(approval: ApprovalRequest) -> list[User]:
 
 
 def count_approvers(approval: ApprovalRequest, *, up_to: int) -> int:
-    """`possible_approvers`, for a submit: it reads only as many people as it takes."""
-    found = (person for person in _walk_people() if not find_authority_obstacle(person, approval))
-    return len(list(islice(found, up_to)))
+    """`possible_approvers` as one query, for a submit. `excluded` must already hold those who are interested."""
+    condition, values = _in_all_teams(approval.team_names)
+    if approval.escalated_at and approval.escalate_to:
+        stands_in, names = _in_all_teams(approval.escalate_to_names)
+        condition, values = f"({condition} OR (is_supervisor AND {stands_in}))", [*values, *names]
+    if approval.independent and (excluded := sorted(approval.excluded_ids)):
+        condition += f" AND id NOT IN ({rows.placeholders(excluded)})"
+        values += excluded
+    role = "is_supervisor" if approval.role == Approver.SUPERVISOR else "(is_reviewer OR is_supervisor)"
+    sql = f"SELECT id FROM accounts_user WHERE is_active AND {role} AND {condition} LIMIT %s"
+    return len(rows.query(sql, *values, up_to))
 
 
-def _walk_people() -> Iterator[User]:
-    after, size = 0, 4
-    while people := rows.select(User, "id > %s ORDER BY id LIMIT %s", after, size):
-        yield from people
-        after, size = people[-1].pk, 4 * size
+def _in_all_teams(names: Sequence[str]) -> tuple[str, list[object]]:
+    is_member = (
+        "id IN (SELECT user_id FROM accounts_user_teams"
+        " JOIN accounts_team ON accounts_team.id = team_id WHERE name = %s)"
+    )
+    return " AND ".join([is_member] * len(names)) or "TRUE", [*names]
 
 
 def find_interested(approval: ApprovalRequest) -> set[int]:

@@ -3,9 +3,11 @@
 import random
 from datetime import timedelta
 
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from accounts.models import User
+from accounts.models import Team, User
 from approvals import eligibility
 from approvals.models import ApprovalRequest, Decision
 from tests.support.cast import Bot, Person
@@ -79,3 +81,25 @@ def test_awaiting_and_visible_to_agree_with_eligibility(auditor, admin):
         assert visible == {each.pk for each in current if eligibility.can_see(person, each)}, person
         assert awaiting == {each.pk for each in current if could_approve(person, each)}, person
         assert bool(awaiting) is person.decides
+
+    for each in current[:100]:
+        each.excluded = ",".join(map(str, each.excluded_ids | eligibility.find_interested(each)))
+        possible = len(eligibility.possible_approvers(each))
+        assert [eligibility.count_approvers(each, up_to=most) for most in (2, 99)] == [
+            min(possible, 2),
+            possible,
+        ]
+
+
+def test_reviewers_outside_the_team_cost_a_submit_no_queries(agent):
+    def count_queries(name):
+        with CaptureQueriesContext(connection) as queries:
+            request = agent.ask({"command": f"rm {name}"})
+        assert "Too few people" in str(request["findings"])
+        return len(queries)
+
+    agent.ask()
+    alone = count_queries("before")
+    crowd = User.objects.bulk_create(User(username=f"reviewer{n}", is_reviewer=True) for n in range(300))
+    Team.objects.create(name="marketing").members.set(crowd)
+    assert count_queries("after") == alone
