@@ -7,7 +7,8 @@ from urllib.parse import urlencode
 from uuid import UUID
 
 from django import forms
-from django.db.models import Q
+from django.db.models import Case, Count, Q, When, Window
+from django.db.models.functions import RowNumber
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
@@ -17,6 +18,9 @@ from approvals.models.requests import RequestQuerySet
 from policy import Risk
 
 PAGE_SIZE = 50
+# An agent with more requests than this in a list keeps a few rows, and the rest fold into one.
+FOLD_ABOVE = 10
+ROWS_LEFT_UNFOLDED = 3
 TABS = {"mine": _("For me"), "escalated": _("Escalated"), "open": _("All open"), "history": _("History")}
 # A call can be a megabyte, and a row needs none of it.
 ROW_COLUMNS = (
@@ -50,6 +54,16 @@ class Tab:
     query: str
 
 
+@dataclass(frozen=True)
+class Group:
+    """One agent's folded requests."""
+
+    follows: ApprovalRequest
+    count: int
+    high_risk: int
+    query: str
+
+
 def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str, Any]:
     visible = ApprovalRequest.objects.visible_to(person)
     pending = visible.pending(now)
@@ -67,10 +81,12 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
         found = waiting[tab].order_by("expires_at")
 
     page = filters.get("page", 1)
-    found = _narrow(found, filters).select_related("agent").only(*ROW_COLUMNS)
+    kept = {name: value for name, value in filters.items() if name in ("q", "risk", "agent")}
+    found = _narrow(found, filters)
+    found, groups = (found, []) if tab == "history" else _fold(found, kept | {"tab": tab})
+    found = found.select_related("agent").only(*ROW_COLUMNS)
     rows = [row.as_of(now) for row in found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE + 1]]
     counts = {name: requests.count() for name, requests in waiting.items()}
-    kept = {name: value for name, value in filters.items() if name in ("q", "risk", "agent")}
     return {
         "tab": tab,
         "tabs": [
@@ -79,6 +95,8 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
         "counts": counts,
         "waiting_count": counts.get("mine", 0),
         "rows": rows[:PAGE_SIZE],
+        "groups": groups,
+        "fold_above": FOLD_ABOVE,
         "has_agents": Agent.objects.exists,
         "is_filtered": bool(kept) or "status" in filters,
         "earlier_page": _query(filters, page=page - 1) if page > 1 else None,
@@ -100,6 +118,25 @@ def query_string(filters: dict[str, Any]) -> str:
 
 def _query(filters: dict[str, Any], **changes: Any) -> str:
     return query_string(filters | changes)
+
+
+def _fold(requests: RequestQuerySet, filters: dict[str, Any]) -> tuple[RequestQuerySet, list[Group]]:
+    """Keep one agent's flood from burying the others' requests. It keeps its riskiest and most urgent rows."""
+    counts = requests.order_by().values_list("agent", "agent__name")
+    by_agent = list(counts.annotate(total=Count("pk"), high=Count("pk", filter=Q(risk=Risk.HIGH))))
+    floods = {agent: (name, total, high) for agent, name, total, high in by_agent if total > FOLD_ABOVE}
+    if not floods or len(by_agent) == 1:
+        return requests, []
+    rank = Case(*(When(risk=risk, then=risk.rank) for risk in Risk))
+    place = Window(RowNumber(), partition_by="agent", order_by=[rank.desc(), "expires_at"])
+    ranked = requests.filter(agent__in=floods).only("agent", "risk", "expires_at").annotate(place=place)
+    unfolded = list(ranked.filter(place__lte=ROWS_LEFT_UNFOLDED))
+    groups = []
+    for agent, (name, total, high) in floods.items():
+        if own := [row for row in unfolded if row.agent_id == agent]:  # They may have just been settled.
+            high_shown = sum(row.risk == Risk.HIGH for row in own)
+            groups.append(Group(own[-1], total - len(own), high - high_shown, _query(filters, agent=name)))
+    return requests.filter(~Q(agent__in=floods) | Q(pk__in=[row.pk for row in unfolded])), groups
 
 
 def _narrow(requests: RequestQuerySet, filters: dict[str, Any]) -> RequestQuerySet:

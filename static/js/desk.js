@@ -2,6 +2,7 @@
 
 import { announce } from "./alerts.js";
 import { tick } from "./clock.js";
+import * as keys from "./keys.js";
 import { afterPause, fetchPart, listen, oneAtATime, parse, redrawRegions } from "./live.js";
 import { preference } from "./page.js";
 import * as pane from "./pane.js";
@@ -11,6 +12,7 @@ const desk = document.getElementById("main");
 const inbox = desk.querySelector(".inbox");
 const list = document.getElementById("list");
 let selectedId = pane.openId();
+let opening;
 let pushedSinceFetch = []; // A list that is on its way may be older than these.
 
 // The inbox opens its first request. Unless the address names that one, a reload or Back could open another.
@@ -26,7 +28,7 @@ const refreshList = oneAtATime(async () => {
   redrawRegions(inbox, fresh);
   const fetched = [...fresh.getElementById("rows").children];
   show(pushedSinceFetch, fetched);
-  if (list.dataset.tab === "mine") announce(fetched);
+  if (list.dataset.tab === "mine") announce(fetched.filter((row) => !rows.isGroup(row)));
 });
 const refreshListSoon = afterPause(refreshList);
 
@@ -43,11 +45,11 @@ function select(row) {
   shownPath = location.pathname;
   rows.markOpen(selectedId);
   rows.arrange();
-  pane.open(selectedId);
+  opening = pane.open(selectedId);
 }
 
 function move(step) {
-  const all = rows.all();
+  const all = rows.all().filter((row) => !rows.isGroup(row));
   const index = all.findIndex((row) => row.dataset.id === selectedId);
   const ahead = step > 0 ? all.slice(index + 1) : all.slice(0, Math.max(index, 0)).reverse();
   // Past the end of the list, go on to whatever has arrived above a request that is done with.
@@ -58,28 +60,42 @@ function move(step) {
   next.querySelector("a").focus();
 }
 
-function press(key) {
-  if (key === "j" || key === "k") return move(key === "j" ? 1 : -1);
-  if (key === "x") return rows.find(selectedId)?.querySelector("input")?.click();
+function findControl(key) {
   const control = [...desk.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
-  if (!control?.checkVisibility()) return;
-  if (control.closest("#pane") && (!pane.isReadable() || (key === "a" && pane.isSettling()))) return;
-  if (control.matches("input")) control.focus();
-  else control.click();
+  return control?.checkVisibility() && !control.closest("[inert]") ? control : null;
 }
 
-document.addEventListener("keydown", (event) => {
-  const typing = event.target.matches("textarea, select, input:not([type=checkbox])");
-  const modified = event.ctrlKey || event.metaKey || event.altKey;
-  if (typing || modified || event.repeat || event.isComposing || document.querySelector("dialog[open]")) return;
-  if (preference("keys", "true") !== "true" || !/^[jkaersxb?]$/.test(event.key)) return;
-  event.preventDefault();
-  press(event.key);
+async function approve() {
+  const control = findControl("a");
+  if (!control || pane.isSettling()) return;
+  if (control.matches("input")) return control.focus();
+  const request = control.closest("article");
+  if (!(await keys.standsAlone())) return pane.toast(desk.dataset.notAlone);
+  if (request.isConnected) findControl("a")?.click();
+}
+
+/** Open a dialog that asks for words. They may be on their way before the request is. */
+async function openDialog(key) {
+  keys.expectTyping();
+  const id = selectedId;
+  await opening;
+  const control = id === selectedId && findControl(key);
+  if (!control || control.disabled) return;
+  control.click();
+  document.getElementById(control.dataset.opens).querySelector("textarea").value += keys.typedSince();
+}
+
+keys.onCommand((key) => {
+  if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
+  else if (key === "x") rows.find(selectedId)?.querySelector("input")?.click();
+  else if (key === "a") approve();
+  else if (key === "r" || key === "s") openDialog(key);
+  else findControl(key)?.click();
 });
 
 list.addEventListener("click", (event) => {
   const link = event.target.closest(".request-row > a");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (!link || rows.isGroup(link.parentElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   select(link.parentElement);
 });

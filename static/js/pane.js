@@ -4,7 +4,7 @@ import { tick } from "./clock.js";
 import { fetchPart, oneAtATime, redrawRegions, send } from "./live.js";
 
 const TOAST_MILLISECONDS = 4000;
-// Less than anyone needs to read a call, and more than a double tap or a slip of the finger after j or k.
+// Less than anyone needs to read a call, and more than a slip of the finger after j or k.
 const READING_MILLISECONDS = 400;
 
 const desk = document.getElementById("main");
@@ -59,7 +59,7 @@ export const refresh = oneAtATime(async () => {
   tick();
 }, 0);
 
-function toast(message) {
+export function toast(message) {
   const notice = Object.assign(document.createElement("p"), { className: "notice", textContent: message });
   toasts.replaceChildren(notice);
   setTimeout(() => notice.remove(), TOAST_MILLISECONDS);
@@ -88,7 +88,7 @@ pane.addEventListener("submit", (event) => {
 
 pane.addEventListener("click", ({ target }) => {
   if (target.closest("[data-reopens]")) open(openId());
-  if (target.matches("[data-allows-retry]")) target.form.elements.allow_retry.checked = true;
+  if (target.name === "preset") target.form.elements.allow_retry.checked = "allowsRetry" in target.dataset;
 });
 
 pane.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {

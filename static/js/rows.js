@@ -23,6 +23,9 @@ export function find(id) {
   return all().find((row) => row.dataset.id === id);
 }
 
+/** Whether it stands for the rest of one agent's many requests. */
+export const isGroup = (row) => row.classList.contains("group");
+
 export function markOpen(id) {
   openId = id;
   for (const row of all()) {
@@ -44,17 +47,25 @@ export function update(pushed, fetched = null) {
   };
   if (fetched) wanted = fetched.map(adopt);
   for (const { id, tabs, html } of list.dataset.tab === "history" ? [] : pushed) {
-    // Only the server can tell whether a new row passes a filter, or which page it falls on.
-    const fits = "takesRows" in list.dataset || wanted.some((row) => row.dataset.id === id);
+    const wasListed = wanted.some((row) => row.dataset.id === id);
     wanted = wanted.filter((row) => row.dataset.id !== id);
-    if (fits && tabs.includes(list.dataset.tab)) insertByDeadline(adopt(parse(html).firstElementChild));
+    const fresh = tabs.includes(list.dataset.tab) && parse(html).firstElementChild;
+    if (fresh && (wasListed || surelyFits(fresh))) insertByDeadline(adopt(fresh));
   }
   arrange();
 }
 
+/** Only the server can tell whether a new row passes a filter, which page it falls on, or whether it is folded. */
+function surelyFits(fresh) {
+  const fromSameAgent = wanted.filter((row) => row.dataset.agent === fresh.dataset.agent);
+  const mayFold = fromSameAgent.some(isGroup) || fromSameAgent.length >= Number(list.dataset.foldAbove);
+  return "takesRows" in list.dataset && !mayFold;
+}
+
 function insertByDeadline(row) {
   const deadline = (each) => Date.parse(each.dataset.deadline);
-  wanted = [...wanted, row].sort((one, other) => deadline(one) - deadline(other)).slice(0, PAGE_SIZE);
+  wanted = [...wanted, row].sort((one, other) => deadline(one) - deadline(other));
+  if (wanted.filter((each) => !isGroup(each)).length > PAGE_SIZE) wanted.pop();
 }
 
 export function arrange() {

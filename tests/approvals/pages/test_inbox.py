@@ -95,3 +95,19 @@ def test_the_number_of_queries_does_not_grow_with_the_list(agent, reviewer, tab)
 
     assert add_and_count(1) == add_and_count(54) <= 9
     assert (len(listed(reviewer, f"?tab={tab}")), len(listed(reviewer, f"?tab={tab}&page=2"))) == (50, 5)
+
+
+def test_one_agents_flood_folds_and_keeps_its_riskiest_rows(agent, supervisor):
+    older = Bot("other-bot").ask(HIGH)
+    flood = [agent.ask({"command": f"rm {n}.txt"}) for n in range(60)]
+    risky = [agent.ask({"command": f"rm -rf data/{n}"}) for n in range(2)]
+
+    assert listed(supervisor) == ids(flood[0], older, *risky)
+    page = supervisor.signed_in().get("/?tab=open").text
+    assert "59 more from deploy-bot" in page
+    assert 'href="/?tab=open&amp;agent=deploy-bot"' in page
+    assert listed(supervisor, "?tab=open&agent=deploy-bot") == ids(*flood[:50])
+
+    risky += [agent.ask({"command": f"rm -rf data/{n}"}) for n in range(2, 5)]
+    assert listed(supervisor) == ids(older, *risky[:3])
+    assert ">2 high<" in supervisor.signed_in().get("/").text
