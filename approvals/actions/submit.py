@@ -15,10 +15,20 @@ from approvals.actions.transitions import catch_up, mark_approved, mark_redeemed
 from approvals.errors import IdempotencyConflict, TooManyPending
 from approvals.judging import Judgement, judge
 from approvals.models import ApprovalRequest, Cause, Status, Stop
+from approvals.policies import active_policy
 from approvals.spending import save_purchase, weigh_purchase
 from audit import jsontext, keys, log, rows
 from audit.entries import format_time
-from policy import Handling, Risk
+from policy import Finding, Handling, Requirements, Risk, Verdict
+
+# Rating takes time in proportion to a call's length, and a stop denies the call whatever its rating.
+ALWAYS_RATED_CHARACTERS = 1000
+UNRATED = Verdict(
+    Risk.HIGH,
+    Handling.DENY,
+    Requirements(),
+    (Finding("not-rated", Risk.HIGH, "This call was not rated, because its work was stopped."),),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +57,18 @@ class Receipt(NamedTuple):
 
 def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
     approval = _draft(submission, agent)
-    judgement = judge(approval, approval.arguments)
+    is_long = len(jsontext.dumps([approval.arguments, approval.facts])) > ALWAYS_RATED_CHARACTERS
+    if is_long and Stop.covering(agent, approval.run):
+        with log.transaction():
+            if Stop.covering(lock_agent(agent.pk), approval.run):  # It may just have been resumed.
+                return _store(approval, submission, Judgement(*active_policy(), UNRATED))
+    return _store(approval, submission, judge(approval, approval.arguments))
+
+
+def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgement) -> Receipt:
     with log.transaction():
         granters = standing.lock_granters(approval, judgement.verdict)
-        approval.agent = lock_agent(agent.pk)
+        approval.agent = lock_agent(approval.agent_id)
         now = timezone.now()
         if earlier := _find_earlier(approval):
             catch_up(earlier, now)

@@ -17,6 +17,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from approvals.models import ApprovalRequest, StandingApproval
+from approvals.sizes import count_fitting, size_of
 
 Row = TypeVar("Row", ApprovalRequest, StandingApproval)
 
@@ -34,9 +35,12 @@ def paginate(
     limit = query.get("limit", PAGE_SIZE)
     if "cursor" in query:
         rows = _after(rows, query["cursor"])
-    found = list(rows.order_by("-created_at", "-pk")[: limit + 1])
-    link = _link_after(found[limit - 1], request) if len(found) > limit else None
-    return Response({"results": present(found[:limit]), "next": link})
+    rows = rows.order_by("-created_at", "-pk")
+    found = list(rows.values_list("created_at", "pk", size_of(rows.model))[: limit + 1])
+    page = found[: count_fitting(size for _, _, size in found[:limit])]
+    link = _link_after(*page[-1][:2], request) if len(found) > len(page) else None
+    results = present(list(rows.filter(pk__in=[pk for _, pk, _ in page])))
+    return Response({"results": results, "next": link})
 
 
 def _after(rows: QuerySet[Row], cursor: str) -> QuerySet[Row]:
@@ -48,8 +52,8 @@ def _after(rows: QuerySet[Row], cursor: str) -> QuerySet[Row]:
         raise ValidationError({"cursor": ["Not a cursor. Follow a page's `next` as it is."]}) from None
 
 
-def _link_after(row: Row, request: Request) -> str:
+def _link_after(created_at: datetime, pk: object, request: Request) -> str:
     # Behind a proxy that ends TLS, the request's own scheme would send the caller's key in clear.
     is_public = request.get_host() == urlsplit(settings.BASE_URL).netloc
     url = settings.BASE_URL + request.get_full_path() if is_public else request.build_absolute_uri()
-    return replace_query_param(url, "cursor", f"{(row.created_at - _EPOCH) // _TICK}_{row.pk}")
+    return replace_query_param(url, "cursor", f"{(created_at - _EPOCH) // _TICK}_{pk}")

@@ -20,8 +20,10 @@ from approvals.api.fields import Strict, Text, Word
 from approvals.evidence.erasure import MAX_REASON_LENGTH, erase_request
 from approvals.evidence.export import Evidence
 from approvals.evidence.search import build_filter, name_actors, search
+from approvals.sizes import count_fitting, size_of
 from audit import checkpoints, jsontext
 from audit.entries import format_time
+from audit.models import Payload
 from audit.reading import read_payloads
 from policy import Risk
 
@@ -100,6 +102,11 @@ class Entries(AuditorView):
         entries, before = search(
             build_filter(query, zone=UTC), before=query.get("cursor"), limit=query["limit"]
         )
+        payloads = Payload.objects.filter(seq__in=[entry.seq for entry in entries])
+        sizes = dict(payloads.values_list("seq", size_of(Payload)))
+        fitting = count_fitting(len(entry.header) + sizes.get(entry.seq, 0) for entry in entries)
+        if fitting < len(entries):
+            entries, before = entries[:fitting], entries[fitting - 1].seq
         names = name_actors(entry.actor for entry in entries)
         results = [
             EntryObject(

@@ -21,12 +21,13 @@ from approvals.eligibility import find_channel_obstacle, has_approved
 from approvals.models import ApprovalRequest, Status
 from approvals.pages.decisions import Comment, Form, via_browser
 from approvals.pages.detail import allow_media, describe_call, find_obstacles
-from audit import jsontext
+from approvals.pages.inbox import ROW_COLUMNS
+from approvals.sizes import size_of
 from audit.errors import Refusal
 from policy import Choice
 
 # Each call can be a megabyte. One that does not fit is named, and cannot be approved from here.
-MAX_SHOWN_CHARACTERS = 500_000
+MAX_SHOWN_BYTES = 500_000
 
 
 class BatchForm(Form):
@@ -53,20 +54,18 @@ def batch(request: PersonRequest) -> HttpResponse:
 
 def _describe_all(request: PersonRequest, ids: list[UUID]) -> Iterator[dict[str, Any]]:
     found = ApprovalRequest.objects.visible_to(request.user).filter(pk__in=ids).select_related("agent")
-    room, now = MAX_SHOWN_CHARACTERS, timezone.now()
-    for approval in found.order_by("expires_at"):
-        approval.as_of(now)
-        if (size := _measure(approval)) > room:
-            yield {"approval": approval, "obstacle": _("It is too long to show here. Open it to read it.")}
-        else:
-            room -= size
+    room, now = MAX_SHOWN_BYTES, timezone.now()
+    for row in found.only(*ROW_COLUMNS).annotate(size=size_of(ApprovalRequest)).order_by("expires_at"):
+        if row.size > room:
+            yield {
+                "approval": row.as_of(now),
+                "obstacle": _("It is too long to show here. Open it to read it."),
+            }
+        elif approval := found.filter(pk=row.pk).first():
+            room -= row.size
+            approval.as_of(now)
             obstacle = _find_obstacle(request, approval)
             yield describe_call(approval, request.user, now) | {"obstacle": obstacle}
-
-
-def _measure(approval: ApprovalRequest) -> int:
-    content = ("arguments", "original_arguments", "facts", "context", "attachments", "reason", "impact")
-    return len(jsontext.dumps([getattr(approval, name) for name in content]))
 
 
 def _find_obstacle(request: PersonRequest, approval: ApprovalRequest) -> str | None:

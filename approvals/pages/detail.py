@@ -139,6 +139,7 @@ def _describe_purchase(approval: ApprovalRequest, person: User, now: datetime) -
         created_at__lt=approval.created_at
     )
     earlier &= ApprovalRequest.objects.visible_to(person)
+    earlier = earlier.only("created_at", "status", "outcome", "purchase__cost_micros")
     return {
         "item": purchase.item,
         "cost": purchase.cost,

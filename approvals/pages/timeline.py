@@ -1,6 +1,6 @@
 """A request's history in sentences, read from the log so that it shows what an auditor would find."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,8 +9,10 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Channel
+from audit import jsontext
 from audit.entries import Header
-from audit.models import Entry, Payload
+from audit.models import Entry
+from audit.reading import read_payloads
 
 MAX_MOMENTS = 60
 
@@ -68,7 +70,7 @@ def read_timeline(approval: ApprovalRequest) -> list[Moment]:
         entry.decoded for entry in (*entries.exclude(type=Event.REDEEM_REFUSED)[:MAX_MOMENTS], *refused)
     ]
     names = _name_people(headers) | {approval.agent.actor: approval.agent.name}
-    payloads = Payload.objects.in_bulk([header.seq for header in headers if header.type in _WITH_COMMENTS])
+    comments = dict(_read_comments([header.seq for header in headers if header.type in _WITH_COMMENTS]))
     moments = []
     for header in sorted(headers, key=lambda header: header.seq):
         if sentence := _find_sentence(header):
@@ -76,11 +78,15 @@ def read_timeline(approval: ApprovalRequest) -> list[Moment]:
                 "who": names.get(header.actor, "Sayso"),
                 "revision": header.data.get("revision"),
             }
-            content = payloads[header.seq].content if header.seq in payloads else {}
-            moments.append(
-                Moment(header.time, sentence % words, content.get("reason") or content.get("summary", ""))
-            )
+            moments.append(Moment(header.time, sentence % words, comments.get(header.seq, "")))
     return moments
+
+
+def _read_comments(seqs: list[int]) -> Iterator[tuple[int, str]]:
+    """A few at a time, since an edit's payload holds the whole call."""
+    for seq, payload in zip(seqs, read_payloads(seqs), strict=True):
+        content = jsontext.loads(payload.text) if payload else {}
+        yield seq, content.get("reason") or content.get("summary", "")
 
 
 def _find_sentence(header: Header) -> str:
