@@ -7,7 +7,6 @@ waits (long polls, websockets, the follower) lives on the event loop, and holds 
 import os
 from typing import Any
 
-from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sayso.settings")
@@ -23,15 +22,17 @@ def _assemble() -> Any:
     from approvals.live.pages import Pages
     from approvals.live.waiting import LongPolls, Waiters
     from sayso.access_log import log_requests
-    from sayso.bodies import WholeBodies
+    from sayso.bodies import BodyLimitMiddleware
+    from sayso.callers import CallerMiddleware, Lanes
     from sayso.lifespan import Lifespan
     from sayso.proxy import BehindProxy
-    from sayso.threads import ViewThreads
+    from sayso.threads import WSGIBridge
 
-    waiters, pages = Waiters(), Pages()
+    waiters, pages, lanes = Waiters(), Pages(), Lanes()
+    http = BodyLimitMiddleware(LongPolls(WSGIBridge(views, lanes.threads), waiters))
     router = ProtocolTypeRouter(
         {
-            "http": log_requests(WholeBodies(LongPolls(ViewThreads(views, settings.THREADS), waiters))),
+            "http": log_requests(CallerMiddleware(http, lanes)),
             "websocket": AuthMiddlewareStack(LiveConsumer.as_asgi(pages=pages)),
             "lifespan": Lifespan(waiters, pages),
         }

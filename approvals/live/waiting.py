@@ -3,8 +3,8 @@
 The ordinary view answers at once. If it adds the wait header, this wrapper keeps that answer back until the
 request changes or time runs out, and then asks the view again.
 
-Most of those reads find nothing new, and thousands may fall due together. They take turns, so that the view
-threads stay free for decisions and for the polls that a decision wakes.
+Most of those reads find nothing new, and thousands may fall due together. They take turns on threads of their own,
+so that the others stay free for decisions and for the polls that a decision wakes.
 """
 
 import asyncio
@@ -69,6 +69,8 @@ class Waiters:
 
 
 class LongPolls:
+    """Needs the caller's share in the scope, and sets `has_thread` there for a read that has had its turn."""
+
     def __init__(self, app: Application, waiters: Waiters) -> None:
         self._app, self._waiters = app, waiters
         self._routine = asyncio.Semaphore(ROUTINE_READS_AT_ONCE)
@@ -86,8 +88,9 @@ class LongPolls:
                 answer = await self._poll(scope, changed, gone)
             finally:
                 gone.cancel()
-        for message in answer:
-            await send(message)
+        with scope["share"].answers.hold(sum(len(message.get("body", b"")) for message in answer)):
+            for message in answer:
+                await send(message)
 
     async def _poll(
         self, scope: Message, changed: asyncio.Event, gone: asyncio.Future[None]
@@ -95,11 +98,11 @@ class LongPolls:
         clock = asyncio.get_running_loop().time
         started = clock()
         while True:
-            async with self._turn(unless=changed):
+            async with self._turn(scope["share"].polls, unless=changed) as has_thread:
                 if gone.done():
                     return []
                 changed.clear()
-                answer = await self._ask(scope)
+                answer = await self._ask({**scope, "has_thread": has_thread})
             seconds, seconds_left = _take_wait_header(answer[0])
             remaining = started + seconds - clock()
             if remaining <= 0 or self._waiters.closing:
@@ -108,14 +111,18 @@ class LongPolls:
             await _wait(changed, min(remaining, seconds_left))
 
     @asynccontextmanager
-    async def _turn(self, *, unless: asyncio.Event) -> AsyncIterator[None]:
+    async def _turn(self, own: asyncio.Lock, *, unless: asyncio.Event) -> AsyncIterator[bool]:
+        async def queue() -> None:
+            async with own:  # A caller has one poll in the common queue, however many it holds.
+                await self._routine.acquire()
+
         if unless.is_set():
-            yield
+            yield False
             return
-        place, woken = asyncio.create_task(self._routine.acquire()), asyncio.create_task(unless.wait())
+        place, woken = asyncio.create_task(queue()), asyncio.create_task(unless.wait())
         try:
             await asyncio.wait((place, woken), return_when=asyncio.FIRST_COMPLETED)
-            yield
+            yield place.done()
         finally:
             woken.cancel()
             if not place.cancel():

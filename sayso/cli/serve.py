@@ -132,9 +132,13 @@ def _run(listener: socket.socket, workers: int) -> None:
     from uvicorn.config import STARTUP_FAILURE
     from uvicorn.supervisors import Multiprocess
 
+    from sayso.connections import HTTPProtocol, WebSocketProtocol
+
     config = uvicorn.Config(
         "sayso.asgi:application",
         workers=workers,
+        http=HTTPProtocol,
+        ws=WebSocketProtocol,
         lifespan="on",
         log_config=None,
         access_log=False,

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from approvals.live.waiting import ROUTINE_READS_AT_ONCE, LongPolls, Waiters
 from audit.follower import Notice
+from sayso.callers import Lanes
 
 
 def on_a_loop(test):
@@ -26,6 +27,7 @@ async def settle():
 
 class Crowd:
     def __init__(self, size):
+        self.lane = Lanes().agents
         self.ids = [str(uuid4()) for _ in range(size)]
         self.read, self.open, self.waiters = [], asyncio.Event(), Waiters()
         self.inboxes = {id: asyncio.Queue() for id in self.ids}
@@ -37,8 +39,9 @@ class Crowd:
         await self.open.wait()
         await send({"headers": []})
 
-    async def poll(self, id):
+    async def poll(self, id, caller="crowd"):
         scope = {"method": "GET", "path": f"/api/v1/requests/{id}", "query_string": b"wait=60"}
+        scope["share"] = self.lane.share_of(caller)
         await self.polls(scope, self.inboxes[id].get, asyncio.Queue().put)
 
     async def finish(self):
@@ -56,6 +59,17 @@ async def test_polls_take_turns_and_a_decision_jumps_the_queue():
     assert crowd.read[ROUTINE_READS_AT_ONCE:] == crowd.ids[-1:]
     await crowd.finish()
     assert crowd.read[ROUTINE_READS_AT_ONCE + 1 :] == crowd.ids[ROUTINE_READS_AT_ONCE:-1]
+
+
+@on_a_loop
+async def test_a_poll_does_not_wait_for_all_of_another_callers():
+    crowd, other = Crowd(20), str(uuid4())
+    await settle()
+    crowd.inboxes[other] = asyncio.Queue()
+    crowd.tasks.append(asyncio.create_task(crowd.poll(other, "other")))
+    await settle()
+    await crowd.finish()
+    assert crowd.read.index(other) == ROUTINE_READS_AT_ONCE + 1
 
 
 @on_a_loop
