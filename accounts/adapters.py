@@ -4,6 +4,7 @@ from base64 import urlsafe_b64encode
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.auth_backends import AuthenticationBackend
 from allauth.account.authentication import get_authentication_records
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.mfa.signals import authentication_failed
@@ -25,6 +26,11 @@ _WORTH_SAYING = {
     "mfa/messages/totp_activated.txt": _("Your authenticator app is set up."),
     "mfa/messages/webauthn_added.txt": _("Your passkey is added."),
 }
+
+
+class PasswordBackend(AuthenticationBackend):  # type: ignore[misc]
+    def _authenticate_by_username(self, username: str, password: str) -> Any:
+        return self._check_password(User.objects.named(username), password)
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -60,7 +66,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
         # An unknown name stays out of the log: it is often a password, typed in the wrong box.
-        if person := User.objects.filter(username__iexact=credentials["username"]).first():
+        if person := User.objects.named(credentials["username"]):
             record_access(Event.SIGN_IN_FAILED, person, request, methods=["password"])
 
     def add_message(

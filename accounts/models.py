@@ -49,6 +49,10 @@ class UserManager(BaseUserManager["User"]):
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.get(username__iexact=username)
 
+    def named(self, username: str) -> "User | None":
+        """In any case. The exact spelling wins, since the database's constraint may allow Émile beside émile."""
+        return self.filter(username=username).first() or self.filter(username__iexact=username).first()
+
     def deciders(self) -> list["User"]:
         return self.with_teams(Q(is_reviewer=True) | Q(is_supervisor=True), Q(is_active=True))
 

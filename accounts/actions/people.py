@@ -91,9 +91,15 @@ def set_password(person: User, password: str, *, actor: User | None = None) -> N
 
 
 def _save(person: User) -> None:
+    name, email = User.objects.filter(pk=person.pk).values_list("username", "email").first() or ("", "")
     save_valid(person)
-    # An agent names the person it acts for by either, and must never name two.
     others = User.objects.exclude(pk=person.pk)
+    # The constraints fold only the letters that the database knows.
+    if person.username != name and others.filter(username__iexact=person.username).exists():
+        raise Refusal("Somebody already has that user name.")
+    if person.email not in ("", email) and others.filter(email__iexact=person.email).exists():
+        raise Refusal("Somebody already has that e-mail address.")
+    # An agent names the person it acts for by either, and must never name two.
     if others.filter(email__iexact=person.username).exists():
         raise Conflict(f"{person.username} is somebody else's e-mail address.")
     if others.filter(username__iexact=person.email).exists():

@@ -83,7 +83,7 @@ def name_actors(actors: Iterable[str]) -> dict[str, str]:
 def _read_term(name: str, text: str) -> str:
     match name:
         case "person":
-            if person := User.objects.filter(username__iexact=text).first():
+            if person := User.objects.named(text):
                 return person.actor
             raise Refusal(f"Nobody has the user name {text!r}.")
         case "agent":

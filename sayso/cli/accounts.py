@@ -190,7 +190,7 @@ def _print_row(cells: list[str], *, active: bool) -> None:
 def find_person(name: str, *, or_deactivated: bool = False) -> "User":
     from accounts.models import User
 
-    person = User.objects.filter(username__iexact=name).first() if name.isprintable() else None
+    person = User.objects.named(name) if name.isprintable() else None
     if person is None:
         raise click.ClickException(f"There is no person called {name!r}. `sayso user list` shows them.")
     if not (person.is_active or or_deactivated):
