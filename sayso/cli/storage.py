@@ -1,7 +1,8 @@
 import shutil
+import sqlite3
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -16,7 +17,7 @@ from sayso.startup import prepare, set_up_django
 @click.option("--without-keys", is_flag=True, help="Leave the keys out. A restore will need them from you.")
 def backup(file: Path, without_keys: bool) -> None:
     """Write the database and the keys to FILE, a zip, or with - to standard output. Safe while Sayso runs."""
-    prepare()
+    _prepare_even_if_full()
     from sayso.storage.backups import write_backup
 
     with writing(file) as output:
@@ -71,6 +72,26 @@ def move(file: Path | None) -> None:
         f"and keep {settings.DATA_DIR}: it holds the keys.",
         err=True,
     )
+
+
+def _prepare_even_if_full() -> None:
+    set_up_django()
+    from django.db import connection
+
+    if connection.vendor == "sqlite" and _lacks_room_to_share(Path(connection.settings_dict["NAME"])):
+        options = connection.settings_dict["OPTIONS"]
+        options["init_command"] = f"PRAGMA locking_mode=EXCLUSIVE; {options['init_command']}"
+    prepare()
+
+
+def _lacks_room_to_share(database: Path) -> bool:
+    """The first process to open a database makes a file to share it through, unless it keeps it to itself."""
+    try:
+        with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=rw", uri=True)) as trial:
+            trial.execute("PRAGMA schema_version")
+    except sqlite3.Error as error:
+        return error.sqlite_errorname.startswith("SQLITE_IOERR_SHM")
+    return False
 
 
 @contextmanager

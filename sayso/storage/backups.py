@@ -1,6 +1,7 @@
 """A backup is a zip: manifest.json, keys.json, and a file of JSON lines for each table, headed by its columns."""
 
 import json
+import logging
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from typing import IO, Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import DataError, IntegrityError, connection
+from django.db import DataError, IntegrityError, InternalError, OperationalError, connection
 from django.utils import timezone
 
 from audit import log
@@ -27,6 +28,8 @@ MANIFEST, KEYS = "manifest.json", "keys.json"
 BACKED_UP = "log.backed_up"
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, ValidationError)
 
+logger = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Backup:
@@ -41,8 +44,12 @@ def write_backup(file: IO[bytes], *, with_keys: bool) -> int:
         raise Refusal(
             f"There is nothing to back up. Check SAYSO_DATA_DIR ({settings.DATA_DIR}) and DATABASE_URL."
         )
-    with log.transaction():
-        log.record(BACKED_UP, actor=SYSTEM, data={"keys": with_keys})
+    try:
+        with log.transaction():
+            log.record(BACKED_UP, actor=SYSTEM, data={"keys": with_keys})
+    except (OperationalError, InternalError) as error:
+        # A database that is full or read-only is the one most in need of a backup.
+        logger.warning("The database takes no writes, so this backup is not in the log: %s", error)
     with (
         take_snapshot(connection) as (snapshot, tables),
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as zip,
