@@ -1,7 +1,7 @@
 """What admins do to destinations, and people to their own preferences."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from enum import StrEnum
@@ -58,12 +58,19 @@ def add_destination(kind: Kind, url: str, choices: Choices, *, actor: User | Non
 
 
 def change_destination(
-    destination: Destination, choices: Choices, *, url: str = "", actor: User | None
+    destination: Destination,
+    choices: Choices,
+    *,
+    url: str = "",
+    check: Callable[[Destination], None] | None = None,
+    actor: User | None,
 ) -> str:
     """An empty `url` keeps the address. Returns a new signing secret if the old one could not be read."""
     hint = _check_address(Kind(destination.kind), url) if url else ""
     with log.transaction():
         destination, secret = _lock(destination, actor), ""
+        if check:
+            check(destination)
         _apply(destination, choices)
         if url:
             try:
@@ -130,9 +137,17 @@ def retry_deliveries(destination: Destination, *, only: int | None = None, actor
 
 
 @log.transaction()
-def set_preferences(person: User, *, topics: Sequence[str], lowest_risk: str) -> None:
+def set_preferences(
+    person: User,
+    *,
+    topics: Sequence[str],
+    lowest_risk: str,
+    check: Callable[[Destination], None] | None = None,
+) -> None:
     person = lock_person(person)
     mailbox = _ensure_mailbox(person)
+    if check:
+        check(mailbox)
     # They were not asked about the rest, which should reach them if they gain a role.
     not_offered = set(mailbox.topics) - set(topics_open_to(person))
     mailbox.topics, mailbox.lowest_risk = sorted({*topics, *not_offered}), lowest_risk

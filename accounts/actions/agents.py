@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from accounts.actions.checks import ensure_admin, save_valid
 from accounts.actions.keys import issue_key
@@ -44,10 +44,13 @@ def change_agent(
     team: str | None,
     environments: Iterable[str],
     trust_on_behalf_of: bool,
+    check: Callable[[Agent], None] | None = None,
     actor: User | None,
 ) -> Agent:
     ensure_admin(actor)
     agent = lock_agent(agent.pk)
+    if check:
+        check(agent)
     before = agent.describe()
     agent.owner = owner
     agent.team = find_or_add_teams([team], actor=actor)[0] if team else None

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
@@ -51,11 +51,14 @@ def change_person(
     teams: Iterable[str] | None = None,
     email: str | None = None,
     active: bool | None = None,
+    check: Callable[[User], None] | None = None,
     actor: User | None,
 ) -> User:
     """Change what is given and leave the rest."""
     person = lock_with_admins(person, actor)
     ensure_admin(actor)
+    if check:
+        check(person)
     before, was_last_admin = (person.describe(), person.email), is_last_admin(person)
     if person == actor and email not in (None, person.email):
         raise Conflict("Independence rules match on your e-mail address, so another admin has to change it.")

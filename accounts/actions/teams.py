@@ -1,10 +1,16 @@
 from collections.abc import Iterable
 
+from django.conf import settings
+from django.dispatch import Signal
+
 from accounts.actions.checks import ensure_admin, save_valid
 from accounts.events import Event, actor_of
 from accounts.models import Invitation, Team, User
 from audit import log
 from audit.errors import Conflict
+
+# Other apps refer to a team by its name. Each receiver is given `team`, and returns a phrase for each use of it.
+uses_wanted = Signal()
 
 
 @log.transaction()
@@ -25,14 +31,25 @@ def add_team(name: str, *, actor: User | None) -> Team:
 
 @log.transaction()
 def remove_team(team: Team, *, actor: User | None) -> None:
-    """Only an unused team, so that nobody's teams change without an entry of their own."""
+    """Only an unused team, so that nobody's teams change unlogged, and nothing waits for a team that is gone."""
     ensure_admin(actor)
     if not (locked := Team.objects.select_for_update(no_key=True).filter(pk=team.pk).first()):
         return
-    if locked.members.exists() or locked.agents.exists() or Invitation.objects.filter(teams=team).exists():
-        raise Conflict(f"The {team} team has people, agents or invitations. Take them out of it first.")
+    if uses := _list_uses(locked):
+        raise Conflict(f"The {team} team cannot be removed while it is in use by: {'; '.join(uses)}.")
     locked.delete()
     log.record(Event.TEAM_REMOVED, actor=actor_of(actor), tags={"team": team.name})
+
+
+def _list_uses(team: Team) -> list[str]:
+    own = {
+        "people": team.members.exists(),
+        "agents": team.agents.exists(),
+        "invitations": Invitation.objects.filter(teams=team).exists(),
+        "SAYSO_OIDC_GROUPS": settings.OIDC and team.name in settings.OIDC.teams,
+    }
+    others = [use for _, uses in uses_wanted.send(Team, team=team) for use in uses]
+    return [*(use for use, found in own.items() if found), *dict.fromkeys(others)]
 
 
 def _find_team(name: str) -> Team | None:

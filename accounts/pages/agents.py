@@ -13,12 +13,13 @@ from django.views.decorators.http import require_POST
 from accounts.actions.agents import add_agent, change_agent, set_agent_active
 from accounts.models import Agent, Role, User
 from accounts.pages.confirm import confirmed, confirmed_to_change
+from accounts.pages.editing import EditForm
 from accounts.pages.forms import posted, refusals_on, team_choices, telling
 from accounts.pages.keys import KeyForm, RotationForm, show_once
 from accounts.permissions import PersonRequest, for_people
 
 
-class AgentForm(forms.Form):
+class AgentForm(EditForm):
     name = forms.CharField(
         label=_("Name"), max_length=64, help_text=_("Such as deploy-bot. It cannot change.")
     )
@@ -51,12 +52,15 @@ class AgentForm(forms.Form):
             del self.fields["name"]
             owners: Any = self.fields["owner"]
             owners.queryset = User.objects.filter(Q(is_active=True) | Q(pk=agent.owner_id))
-            self.initial = {
-                "owner": agent.owner_id,
-                "team": agent.team.name if agent.team else "",
-                "environments": ", ".join(agent.environments),
-                "trust_on_behalf_of": agent.trust_on_behalf_of,
-            }
+            self.show(agent)
+
+    def describe(self, subject: Agent) -> dict[str, Any]:
+        return {
+            "owner": subject.owner_id,
+            "team": subject.team.name if subject.team else "",
+            "environments": ", ".join(subject.environments),
+            "trust_on_behalf_of": subject.trust_on_behalf_of,
+        }
 
     def clean_environments(self) -> list[str]:
         return [name for name in self.cleaned_data["environments"].split(",") if name.strip()]
@@ -86,7 +90,7 @@ def agent(request: PersonRequest, agent_id: int) -> HttpResponse:
     form = AgentForm(posted(request), shown)
     if form.is_valid():
         with refusals_on(form):
-            change_agent(shown, **form.cleaned_data, actor=request.user)
+            change_agent(shown, **form.cleaned_data, check=form.ensure_fresh, actor=request.user)
             messages.success(request, _("%s is saved.") % shown)
             return redirect("settings_agent", agent_id)
     context = {

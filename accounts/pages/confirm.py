@@ -65,6 +65,12 @@ def _accept(request: PersonRequest, form: Any) -> None:
         form.save()
 
 
+def ask_to_confirm(request: HttpRequest, next_url: str) -> HttpResponse:
+    """The answer to a form that needs a recent sign-in. `next_url` shows the form again."""
+    messages.warning(request, _("Nothing has changed yet. Confirm who you are, then do it again."))
+    return redirect_to_login(next_url, "confirm_identity")
+
+
 def confirmed(view: View) -> View:
     """For what gives access: whoever finds a browser signed in must not be able to let themselves in for good."""
 
@@ -74,10 +80,9 @@ def confirmed(view: View) -> View:
             return view(request, *args, **kwargs)
         if request.method != "POST":
             return redirect_to_login(request.get_full_path(), "confirm_identity")
-        messages.warning(request, _("Nothing has changed yet. Confirm who you are, then do it again."))
         came_from = request.headers.get("Referer", "")
         is_ours = url_has_allowed_host_and_scheme(came_from, request.get_host())
-        return redirect_to_login(came_from if is_ours else "/", "confirm_identity")
+        return ask_to_confirm(request, came_from if is_ours else "/")
 
     return guarded
 

@@ -17,16 +17,16 @@ from accounts.actions.second_factors import reset_second_factors
 from accounts.models import Invitation, Role, User
 from accounts.oidc.links import is_linked
 from accounts.pages.confirm import confirmed, confirmed_to_change
+from accounts.pages.editing import EditForm
 from accounts.pages.forms import AccessForm, posted, refusals_on, telling
 from accounts.permissions import PersonRequest, for_people
 from accounts.second_factors import second_factors_of
 
 
-class PersonForm(AccessForm):
+class PersonForm(AccessForm, EditForm):
     def __init__(self, data: Any, person: User, *, viewer: User) -> None:
-        super().__init__(
-            data, initial={"email": person.email, "roles": person.roles, "teams": person.team_names}
-        )
+        super().__init__(data)
+        self.show(person)
         email, roles = self.fields["email"], self.fields["roles"]
         email.required = roles.required = False
         if person == viewer:
@@ -38,6 +38,9 @@ class PersonForm(AccessForm):
             roles.help_text = _(
                 "At their next sign-in, their groups at the provider set their roles, and the teams that groups give."
             )
+
+    def describe(self, subject: User) -> dict[str, Any]:
+        return {"email": subject.email, "roles": subject.roles, "teams": subject.team_names}
 
 
 @for_people(Role.ADMIN)
@@ -58,7 +61,7 @@ def person(request: PersonRequest, person_id: int) -> HttpResponse:
     form = PersonForm(posted(request), shown, viewer=request.user)
     if form.is_valid():
         with refusals_on(form):
-            changed = change_person(shown, **form.cleaned_data, actor=request.user)
+            changed = change_person(shown, **form.cleaned_data, check=form.ensure_fresh, actor=request.user)
             messages.success(request, _("%s is saved.") % changed)
             return redirect("/" if changed == request.user and not changed.is_admin else "settings_people")
     context = {

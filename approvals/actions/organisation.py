@@ -1,13 +1,14 @@
 """Changes to the policy and to the other choices that belong to the organisation."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 
 from django.db import IntegrityError
 
 from accounts.actions.checks import ensure_admin
 from accounts.events import actor_of
+from accounts.locks import lock_with_admins
 from accounts.models import User
 from approvals.events import Event
 from approvals.models import MediaOrigin, PolicyVersion
@@ -51,8 +52,17 @@ def activate_policy(
 
 
 @log.transaction()
-def set_media_origins(origins: Iterable[str], *, actor: User | None) -> None:
+def set_media_origins(
+    origins: Iterable[str],
+    *,
+    check: Callable[[Iterable[MediaOrigin]], None] | None = None,
+    actor: User | None,
+) -> None:
+    if actor:
+        lock_with_admins(actor, actor)  # The list has no row of its own to lock.
     ensure_admin(actor)
+    if check:
+        check(MediaOrigin.objects.all())
     wanted = sorted({origin.strip().lower().rstrip("/") for origin in origins} - {""})
     for origin in wanted:
         if not _ORIGIN.fullmatch(origin):

@@ -1,6 +1,7 @@
 """The rest of the first run: a policy, an agent and its key, snippets to paste, and a sample request."""
 
 import shlex
+from urllib.parse import urlencode
 
 from django import forms
 from django.conf import settings
@@ -13,8 +14,9 @@ from django.views.decorators.http import require_POST
 
 from accounts.actions.agents import add_agent
 from accounts.actions.keys import issue_key
+from accounts.authentication import authenticated_recently
 from accounts.models import Agent, Role
-from accounts.pages.confirm import confirmed_to_change
+from accounts.pages.confirm import ask_to_confirm, confirmed_to_change
 from accounts.permissions import PersonRequest, for_people
 from approvals.actions.organisation import activate_policy
 from approvals.actions.submit import Submission, submit_request
@@ -36,13 +38,14 @@ class SetupForm(forms.Form):
 
 
 @for_people(Role.ADMIN)
-@confirmed_to_change
 def welcome(request: PersonRequest) -> HttpResponse:
     if agent := _own_agent(request):
         return _show_snippets(request, agent)
     ready, active = {each.name: each for each in ready_policies()}, find_version()
-    form = SetupForm(request.POST or None)
+    form = SetupForm(request.POST or None, initial=request.GET.dict())
     if form.is_valid():
+        if not authenticated_recently(request):
+            return ask_to_confirm(request, f"{request.path}?{urlencode(form.cleaned_data)}")
         try:
             with log.transaction():
                 agent, key = add_agent(form.cleaned_data["name"], owner=request.user, actor=request.user)

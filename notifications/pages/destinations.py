@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import Role
 from accounts.permissions import PersonRequest, for_people
-from audit.errors import Refusal
+from audit.errors import Conflict, Refusal
 from notifications import actions
 from notifications.health import measure_health
 from notifications.models import Destination, Kind
@@ -58,8 +58,14 @@ def edit_destination(request: PersonRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         try:
             secret = actions.change_destination(
-                destination, form.choices(), url=form.cleaned_data["url"], actor=request.user
+                destination,
+                form.choices(),
+                url=form.cleaned_data["url"],
+                check=form.ensure_fresh,
+                actor=request.user,
             )
+        except Conflict as conflict:
+            form.add_error(None, str(conflict))
         except Refusal as refusal:
             form.add_error("url", str(refusal))
         else:

@@ -4,6 +4,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Team, User
+from accounts.pages.editing import EditForm
 from notifications import topics
 from notifications.actions import Choices
 from notifications.audience import topics_open_to
@@ -67,18 +68,16 @@ def _risk_field() -> forms.ChoiceField:
     return forms.ChoiceField(label=_("Which calls"), choices=LowestRisk.choices)
 
 
-class DestinationForm(forms.Form):
+class DestinationForm(EditForm):
     name = forms.CharField(label=_("Name"), max_length=100)
     url = forms.CharField(
         max_length=2000, widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"})
     )
     topics = forms.MultipleChoiceField()
     lowest_risk = _risk_field()
-    teams = forms.ModelMultipleChoiceField(
-        Team.objects.all(),
+    teams = forms.MultipleChoiceField(
         label=_("Only for these teams"),
         help_text=_("With none ticked, it hears about every team."),
-        to_field_name="name",
         widget=forms.CheckboxSelectMultiple,
         required=False,
     )
@@ -92,7 +91,7 @@ class DestinationForm(forms.Form):
 
     def __init__(self, kind: Kind, data: Any, destination: Destination | None = None) -> None:
         wording = KINDS[kind]
-        super().__init__(data, initial=_describe(destination) if destination else {"topics": wording.ticked})
+        super().__init__(data, initial={"topics": wording.ticked})
         url = self.fields["url"]
         url.label, url.help_text, url.required = wording.label, wording.help_text, destination is None
         if destination:
@@ -103,28 +102,38 @@ class DestinationForm(forms.Form):
         )
         if kind != Kind.CHAT:
             del self.fields["person"]
-        if not Team.objects.exists():
+        # A team that is gone stays on offer. Dropping it unasked could widen the destination to every team.
+        names = {*Team.objects.values_list("name", flat=True), *(destination.teams if destination else ())}
+        teams: Any = self.fields["teams"]
+        teams.choices = [(name, name) for name in sorted(names)]
+        if not names:
             del self.fields["teams"]
+        if destination:
+            self.show(destination)
+
+    def describe(self, subject: Destination) -> dict[str, Any]:
+        described = {name: getattr(subject, name) for name in ("name", "topics", "teams", "lowest_risk")}
+        return described | {"person": subject.person_id}
 
     def choices(self) -> Choices:
         data = self.cleaned_data
         return Choices(
             name=data["name"],
             topics=data["topics"],
-            teams=[team.name for team in data.get("teams", ())],
+            teams=data.get("teams", ()),
             lowest_risk=data["lowest_risk"],
             person=data.get("person"),
         )
 
 
-class PreferencesForm(forms.Form):
+class PreferencesForm(EditForm):
     def __init__(self, person: User, mailbox: Destination, data: Any) -> None:
-        super().__init__(data, initial=_describe(mailbox))
+        super().__init__(data)
         self.fields["topics"] = _topics_field(_("E-mail me when"), topics_open_to(person), required=False)
         self.fields["lowest_risk"] = _risk_field()
         if not person.decides:
             self.fields["lowest_risk"].widget = forms.HiddenInput()
+        self.show(mailbox)
 
-
-def _describe(destination: Destination) -> dict[str, Any]:
-    return {name: getattr(destination, name) for name in ("name", "topics", "teams", "lowest_risk", "person")}
+    def describe(self, subject: Destination) -> dict[str, Any]:
+        return {"topics": subject.topics, "lowest_risk": subject.lowest_risk}

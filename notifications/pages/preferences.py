@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from accounts.pages.forms import refusals_on
 from accounts.permissions import PersonRequest, for_people
 from notifications import actions
 from notifications.audience import mailbox_of
@@ -18,9 +19,10 @@ def edit_preferences(request: PersonRequest) -> HttpResponse:
     mailbox = mailbox_of(person)
     form = PreferencesForm(person, mailbox, request.POST or None)
     if form.is_valid():
-        actions.set_preferences(person, **form.cleaned_data)
-        messages.success(request, _("Saved."))
-        return redirect("notification_preferences")
+        with refusals_on(form):
+            actions.set_preferences(person, **form.cleaned_data, check=form.ensure_fresh)
+            messages.success(request, _("Saved."))
+            return redirect("notification_preferences")
     context = {
         "form": form,
         "mailbox": mailbox,

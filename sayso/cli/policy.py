@@ -28,10 +28,14 @@ def load(file: IO[bytes], note: str) -> None:
         raise click.BadParameter("Give one line of plain text.", param_hint="--note")
     prepare()
     from approvals.actions.organisation import activate_policy
-    from policy import decode_policy
+    from approvals.teams import find_unknown_teams
+    from policy import decode_policy, load_policy
 
     with _explaining(f"{file.name} was not loaded."):
-        version = activate_policy(decode_policy(file.read()), note=note, actor=None)
+        text = decode_policy(file.read())
+        for problem in find_unknown_teams(load_policy(text), text):
+            click.echo(f"Warning: {problem}", err=True)
+        version = activate_policy(text, note=note, actor=None)
     click.echo(f"Policy version {version.number} is active.")
 
 

@@ -119,7 +119,7 @@ def test_an_address_saved_under_another_key_can_be_entered_again(listen, work, a
 
 def test_a_person_sets_their_own_preferences(smtp, work, reviewer, admin):
     client = reviewer.signed_in()
-    assert "checkpoint" not in client.get("/settings/notifications/").text
+    assert 'value="audit.checkpoint"' not in client.get("/settings/notifications/").text
     client.post("/settings/notifications/", {"topics": [Topic.EXPIRED], "lowest_risk": "high"})
     mailbox = mailbox_of(reviewer.model)
     assert mailbox.lowest_risk == "high"

@@ -1,23 +1,32 @@
-"""A draft is never stored on the server: each request brings it, and each page hands it back."""
+"""Each request brings the draft, and each page hands it back."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from django.http import HttpRequest
 
+from approvals.teams import find_unknown_teams
 from audit.errors import Refusal
 from policy import Policy, PolicyError, Problem, decode_policy, load_policy
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Draft:
     text: str
     policy: Policy | None = None
     problems: Sequence[Problem] = ()
 
+    @cached_property
+    def warnings(self) -> Sequence[Problem]:
+        return find_unknown_teams(self.policy, self.text) if self.policy else ()
+
 
 def read_draft(request: HttpRequest) -> Draft:
-    text = request.POST.get("text", "")
+    return load_draft(request.POST.get("text", ""))
+
+
+def load_draft(text: str) -> Draft:
     try:
         # Browsers send every line end as CRLF, which would make each line a change.
         text = decode_policy(text.encode("utf-8-sig"))

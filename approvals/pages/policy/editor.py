@@ -3,13 +3,16 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from accounts.authentication import authenticated_recently
 from accounts.models import Role
+from accounts.pages.confirm import ask_to_confirm
 from accounts.permissions import PersonRequest, for_people
 from approvals.actions.organisation import activate_policy
 from approvals.pages.policy.diffs import show_changes
-from approvals.pages.policy.drafts import Draft, read_base, read_draft
+from approvals.pages.policy.drafts import Draft, load_draft, read_base, read_draft
 from approvals.pages.policy.trials import CallForm
 from approvals.versions import find_version
 from approvals.visible_text import one_line
@@ -17,6 +20,7 @@ from audit.errors import Conflict, NotPermitted
 from policy import ready_policies
 
 NOTE_LENGTH = 200
+KEPT_DRAFT = "policy_draft"
 
 
 @for_people(Role.ADMIN, Role.AUDITOR)
@@ -28,9 +32,23 @@ def edit(request: PersonRequest) -> HttpResponse:
     draft, based_on, step = read_draft(request), read_base(request), request.POST.get("step")
     if draft.problems or step == "edit":
         return _show_editor(request, draft, based_on, chosen=True)
-    if step == "activate":
-        return _activate(request, draft, based_on)
-    return _show_review(request, draft, based_on)
+    note = one_line(request.POST.get("note", ""), NOTE_LENGTH)
+    if step != "activate":
+        return _show_review(request, draft, based_on, note)
+    if authenticated_recently(request):
+        return _activate(request, draft, based_on, note)
+    # A policy can let any call through, so it is guarded like all that gives access.
+    request.session[KEPT_DRAFT] = draft.text, based_on, note
+    return ask_to_confirm(request, reverse("policy_review"))
+
+
+@for_people(Role.ADMIN)
+def resume_review(request: PersonRequest) -> HttpResponse:
+    """Where its author comes back to after confirming who they are."""
+    if KEPT_DRAFT not in request.session:
+        return redirect("policy")
+    text, based_on, note = request.session[KEPT_DRAFT]
+    return _show_review(request, load_draft(text), based_on, note)
 
 
 def _open(request: PersonRequest) -> HttpResponse:
@@ -52,23 +70,23 @@ def _show_editor(request: PersonRequest, draft: Draft, based_on: int, *, chosen:
     return render(request, "policy/editor.html", context, status=400 if draft.problems else 200)
 
 
-def _show_review(request: PersonRequest, draft: Draft, based_on: int) -> HttpResponse:
+def _show_review(request: PersonRequest, draft: Draft, based_on: int, note: str) -> HttpResponse:
     active = find_version()
     context = {
         "draft": draft,
         "based_on": based_on,
         "active": active,
         "changes": show_changes(active.text, draft.text),
-        "note": request.POST.get("note", ""),
+        "note": note,
     }
     return render(request, "policy/review.html", context)
 
 
-def _activate(request: PersonRequest, draft: Draft, based_on: int) -> HttpResponse:
-    note = one_line(request.POST.get("note", ""), NOTE_LENGTH)
+def _activate(request: PersonRequest, draft: Draft, based_on: int, note: str) -> HttpResponse:
     try:
         version = activate_policy(draft.text, note=note, based_on=based_on, actor=request.user)
     except Conflict:
-        return _show_review(request, draft, based_on)
+        return _show_review(request, draft, based_on, note)
+    request.session.pop(KEPT_DRAFT, None)
     messages.success(request, _("Version %(number)s is active.") % {"number": version.number})
     return redirect("policy")

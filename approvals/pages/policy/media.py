@@ -1,3 +1,5 @@
+from collections.abc import Iterable
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -5,13 +7,14 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Role
+from accounts.pages.editing import EditForm
+from accounts.pages.forms import posted, refusals_on
 from accounts.permissions import PersonRequest, for_people
 from approvals.actions.organisation import set_media_origins
 from approvals.models import MediaOrigin
-from audit.errors import Refusal
 
 
-class OriginsForm(forms.Form):
+class OriginsForm(EditForm):
     origins = forms.CharField(
         label=_("Origins"),
         help_text=_("One to a line, such as https://media.example.com, with no path."),
@@ -20,17 +23,18 @@ class OriginsForm(forms.Form):
         widget=forms.Textarea({"rows": 5, "class": "mono", "spellcheck": "false"}),
     )
 
+    def describe(self, subject: Iterable[MediaOrigin]) -> dict[str, str]:
+        return {"origins": "\n".join(sorted(each.origin for each in subject))}
+
 
 @for_people(Role.ADMIN)
 def edit_origins(request: PersonRequest) -> HttpResponse:
-    listed = "\n".join(MediaOrigin.objects.values_list("origin", flat=True))
-    form = OriginsForm(request.POST if request.method == "POST" else None, initial={"origins": listed})
+    form = OriginsForm(posted(request))
+    form.show(MediaOrigin.objects.all())
     if form.is_valid():
-        try:
-            set_media_origins(form.cleaned_data["origins"].replace(",", " ").split(), actor=request.user)
-        except Refusal as refusal:
-            form.add_error("origins", str(refusal))
-        else:
+        with refusals_on(form):
+            origins = form.cleaned_data["origins"].replace(",", " ").split()
+            set_media_origins(origins, check=form.ensure_fresh, actor=request.user)
             messages.success(request, _("The origins are saved."))
             return redirect("media_origins")
     return render(request, "policy/media.html", {"form": form})

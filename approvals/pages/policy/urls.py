@@ -4,6 +4,7 @@ from approvals.pages.policy import editor, media, trials, versions
 
 urlpatterns = [
     path("policy/", editor.edit, name="policy"),
+    path("policy/review/", editor.resume_review, name="policy_review"),
     path("policy/problems/", trials.list_problems, name="policy_problems"),
     path("policy/try/", trials.try_a_call, name="policy_try"),
     path("policy/backtest/", trials.backtest, name="policy_backtest"),

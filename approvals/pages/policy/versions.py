@@ -1,15 +1,16 @@
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import HttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from accounts.models import Role
+from accounts.pages.confirm import confirmed
 from accounts.permissions import PersonRequest, for_people
 from approvals.actions.organisation import activate_policy
 from approvals.models import PolicyVersion
 from approvals.pages.policy.diffs import show_changes
-from approvals.pages.policy.drafts import read_base
+from approvals.pages.policy.drafts import load_draft, read_base
 from approvals.versions import find_version
 from audit.errors import Conflict
 from policy import PolicyError
@@ -25,7 +26,7 @@ def list_versions(request: PersonRequest) -> HttpResponse:
 
 
 @for_people(Role.ADMIN, Role.AUDITOR)
-def show_version(request: PersonRequest, number: int) -> HttpResponse:
+def show_version(request: PersonRequest, number: int) -> HttpResponseBase:
     version = find_version(number)
     if request.method == "POST":
         return _roll_back(request, version)
@@ -34,11 +35,14 @@ def show_version(request: PersonRequest, number: int) -> HttpResponse:
         "version": version,
         "active": active,
         "changes": show_changes(find_version(number - 1).text, version.text) if number else [],
+        "draft": load_draft(version.text),
         "undoing": show_changes(active.text, version.text),
     }
     return render(request, "policy/version.html", context)
 
 
+@for_people(Role.ADMIN)
+@confirmed
 def _roll_back(request: PersonRequest, old: PolicyVersion) -> HttpResponse:
     note = f"Rolled back to version {old.number}"
     try:

@@ -1,11 +1,15 @@
+from html import unescape
+
 import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from approvals.models import MediaOrigin, PolicyVersion
 from approvals.versions import find_version
 from audit.models import Entry
 from policy import BUILTIN_TEXT
-from tests.support.cast import Person
+from tests.accounts.support import sign_in
+from tests.support.cast import PASSWORD, Person
 from tests.support.looks import assert_accessible_both_ways
 
 LENIENT = "version: 1\nrules:\n  - name: tidying\n    match: {command: rm *}\n    handling: allow\n"
@@ -15,7 +19,7 @@ STRICT = LENIENT.replace("allow", "deny")
 
 def send(person, text, step="activate", based_on=0, **fields):
     form = {"text": text.replace("\n", "\r\n"), "step": step, "based_on": based_on, **fields}
-    return person.signed_in().post("/policy/", form)
+    return sign_in(person).post("/policy/", form)
 
 
 def test_activating_makes_a_version_logged_under_its_author(admin):
@@ -47,13 +51,32 @@ def test_a_draft_cannot_replace_a_version_that_its_author_has_not_seen(admin, us
 
 def test_rolling_back_adds_a_version_unless_the_page_was_stale(admin, use_policy):
     use_policy(LENIENT)
-    client = admin.signed_in()
+    client = sign_in(admin)
 
     assert "Nothing was changed" in client.post("/policy/versions/0/", {"based_on": 0}, follow=True).text
     assert find_version().number == 1
     client.post("/policy/versions/0/", {"based_on": 1})
     assert (find_version().number, find_version().text) == (2, BUILTIN_TEXT)
     assert client.get("/policy/versions/3/").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("path", "form", "kept"),
+    [
+        ("/policy/", {"text": LENIENT, "step": "activate", "based_on": 1, "note": "Why"}, LENIENT),
+        ("/policy/versions/0/", {"based_on": 1}, "Roll back to version 0?"),
+        ("/welcome/", {"policy": "coding", "name": "chosen-name"}, 'value="chosen-name"'),
+    ],
+)
+def test_activating_needs_a_recent_sign_in_and_loses_nothing(admin, use_policy, path, form, kept):
+    use_policy(STRICT)
+    client = admin.signed_in()
+
+    asked = client.post(path, form, headers={"Referer": path})
+
+    assert asked.url.startswith(reverse("confirm_identity"))
+    assert kept in unescape(client.post(asked.url, {"password": PASSWORD}, follow=True).text)
+    assert find_version().number == 1
 
 
 def test_an_auditor_reads_the_versions_and_a_reviewer_does_not(auditor, reviewer, use_policy):
@@ -150,6 +173,10 @@ def test_an_admin_edits_tries_backtests_activates_and_rolls_back(visit, agent):
     assert_accessible_both_ways(page)
     page.get_by_label("What changed").fill("Tidying goes ahead")
     page.keyboard.press("Enter")
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("What changed")).to_have_value("Tidying goes ahead")
+    page.get_by_role("button", name="Activate", exact=True).click()
     expect(page.get_by_text("Version 1 is active.")).to_be_visible()
     assert (find_version().text, agent.ask()["status"]) == (LENIENT, "approved")
 

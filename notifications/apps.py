@@ -1,0 +1,11 @@
+from django.apps import AppConfig
+
+
+class NotificationsConfig(AppConfig):
+    name = "notifications"
+
+    def ready(self) -> None:
+        from accounts.actions.teams import uses_wanted
+        from notifications.teams import list_uses
+
+        uses_wanted.connect(list_uses)
