@@ -31,7 +31,7 @@ def bearer_secret(request: HttpRequest) -> str | None:
 def authenticated_recently(request: HttpRequest) -> bool:
     """Whether this browser has proved who is using it, as opposed to merely still being signed in."""
     latest = max((record["at"] for record in get_authentication_records(request, request.user)), default=0)
-    return bool(time.time() - latest < settings.ACCOUNT_REAUTHENTICATION_TIMEOUT)
+    return bool(abs(time.time() - latest) < settings.ACCOUNT_REAUTHENTICATION_TIMEOUT)
 
 
 class BearerAuthentication(BaseAuthentication):

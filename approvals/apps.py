@@ -7,6 +7,9 @@ class ApprovalsConfig(AppConfig):
     def ready(self) -> None:
         from accounts.actions.teams import uses_wanted
         from approvals import converters, teams
+        from approvals.actions.voiding import void_after_clock_step
+        from audit import clock
 
         converters.register()
         uses_wanted.connect(teams.list_uses)
+        clock.set_back.connect(void_after_clock_step)

@@ -18,6 +18,7 @@ _CANCELLED: dict[str, str] = {
         "Submit this request's current arguments again, with the new facts and under a new key."
     ),
     Cause.POLICY: f"The policy no longer allows this call, so its approval was withdrawn. {NO_WORKAROUND}",
+    Cause.CLOCK: f"Sayso's clock went back, which voids open requests. {MAY_ASK_AGAIN}",
     Cause.RESTORED: f"Sayso was restored from a backup, which voids open requests. {MAY_ASK_AGAIN}",
 }
 

@@ -42,7 +42,7 @@ class Chain:
             if seq == 0:
                 raise Unsound(0, "its header was altered: it names an entry before the first")
             raise Unsound(seq - 1, f"it is not the one that entry {seq} follows, so one of them was altered")
-        if self._time and header.time < self._time:
+        if self._time and header.time < self._time and header.type != Event.CLOCK_SET_BACK:
             raise Unsound(seq, "its time is earlier than that of the entry before it")
         self.leaf, self._time = leaf_hash(text.encode()), header.time
         self.subtrees = self.tree.append(self.leaf)

@@ -78,6 +78,7 @@ class Follower:
 
     def _read(self) -> list[Notice]:
         try:
+            log.check_clock()
             head = log.check_head()
         except LogError as error:
             if str(error) != self._problem:

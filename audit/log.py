@@ -1,11 +1,13 @@
 """Appending to the log. A change and its entries commit together or not at all."""
 
+import logging
 import secrets
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,9 +17,10 @@ from django.db import OperationalError, connection
 from django.db import transaction as database
 from django.utils import timezone
 
-from audit import bell, deadlines, jsontext, keys, rollbacks, rows
-from audit.entries import SALT_BYTES, Header, payload_hash
+from audit import bell, clock, deadlines, jsontext, keys, rollbacks, rows
+from audit.entries import SALT_BYTES, SYSTEM, Header, format_time, payload_hash
 from audit.errors import LogError, Refusal
+from audit.events import Event
 from audit.merkle import leaf_hash
 from audit.models import Entry, Head, Payload
 
@@ -44,8 +47,15 @@ class _Batch:
     unhurried: int = 0
     """How many of them need no bell."""
     restoring: bool = False
+    step: clock.Step | None = None
+    """Set in the one kind of transaction whose entries may be dated before the head."""
 
 
+class _AlreadyLogged(Exception):
+    pass
+
+
+logger = logging.getLogger(__name__)
 _batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
 _sqlite_turn = threading.Lock()
 
@@ -61,7 +71,32 @@ def transaction(*, restoring: bool = False) -> Iterator[None]:
         with _savepoint(outer):
             yield
         return
-    batch, refusal = _Batch(restoring=restoring), None
+    if not restoring:
+        check_clock()
+    with _commit(_Batch(restoring=restoring)):
+        yield
+
+
+def check_clock() -> None:
+    """If the clock has gone back, log that, and have every app end what would now last too long."""
+    if not clock.may_have_gone_back() or (step := clock.find_step(check_head())) is None:
+        return
+    with suppress(_AlreadyLogged), _commit(_Batch(step=step)):
+        record(Event.CLOCK_SET_BACK, actor=SYSTEM, data={"was": format_time(step.was)})
+        clock.set_back.send(None, step=step)
+        if clock.find_step(lock_head()) is None:
+            raise _AlreadyLogged
+        logger.error(
+            "The clock went back %s, so open requests and standing approvals were ended. "
+            "Check the clock of every host that runs Sayso.",
+            step.describe(),
+        )
+    clock.forget()
+
+
+@contextmanager
+def _commit(batch: _Batch) -> Iterator[None]:
+    refusal = None
     token = _batch.set(batch)
     try:
         with _take_turn(), database.atomic():
@@ -72,7 +107,7 @@ def transaction(*, restoring: bool = False) -> Iterator[None]:
                     raise
                 refusal = error
             if batch.drafts:
-                _append(batch.drafts)
+                _append(batch.drafts, set_back_to=batch.step.now if batch.step else None)
             if len(batch.drafts) > batch.unhurried:
                 database.on_commit(bell.ring, robust=True)
     finally:
@@ -174,6 +209,7 @@ def _start() -> None:
     head, created = Head.objects.select_for_update(no_key=True).get_or_create(id=Head.ID, defaults=defaults)
     if created and not Path(settings.CHECKPOINT_PATH).exists():
         rollbacks.forget()
+        clock.forget()
     if head.size == 0:
         head.seal = head.compute_seal()
         head.save()
@@ -199,10 +235,10 @@ def _take_turn() -> Iterator[None]:
         _sqlite_turn.release()
 
 
-def _append(drafts: list[_Draft]) -> None:
+def _append(drafts: list[_Draft], *, set_back_to: datetime | None) -> None:
     head = lock_head()
     tree = head.tree
-    head.time = max(head.time, timezone.now())
+    head.time = set_back_to or max(head.time, timezone.now())
     entries, payloads = [], []
     for draft in drafts:
         header = Header(

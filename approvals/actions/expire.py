@@ -15,6 +15,7 @@ BATCH_SIZE = 100
 
 def read_request(request_id: UUID, *, viewer: User | Agent) -> ApprovalRequest:
     """An expiry is committed before it is reported, so that nobody can be told otherwise afterwards."""
+    log.check_clock()
     approval, now = find_request(request_id, viewer), timezone.now()
     if approval.is_overdue(now) or approval.is_due_to_escalate(now):
         with log.transaction():
@@ -24,6 +25,7 @@ def read_request(request_id: UUID, *, viewer: User | Agent) -> ApprovalRequest:
 
 def sweep() -> int:
     """Record the expiries and escalations that nobody is looking at, and return how many there were."""
+    log.check_clock()
     due = ApprovalRequest.objects.due(timezone.now())
     total = 0
     for agent_id in list(due.values_list("agent_id", flat=True).distinct()):

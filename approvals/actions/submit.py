@@ -3,7 +3,6 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
-from django.utils import timezone
 
 from accounts.locks import lock_agent
 from accounts.models import Agent
@@ -17,7 +16,7 @@ from approvals.judging import Judgement, judge
 from approvals.models import ApprovalRequest, Cause, Status, Stop
 from approvals.policies import active_policy
 from approvals.spending import save_purchase, weigh_purchase
-from audit import jsontext, keys, log, rows
+from audit import clock, jsontext, keys, log, rows
 from audit.entries import format_time
 from policy import Finding, Handling, Requirements, Risk, Verdict
 
@@ -69,7 +68,7 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
     with log.transaction():
         granters = standing.lock_granters(approval, judgement.verdict)
         approval.agent = lock_agent(approval.agent_id)
-        now = timezone.now()
+        now = clock.now()
         if earlier := _find_earlier(approval):
             catch_up(earlier, now)
             replay = is_replay(earlier, submission.attempt, now) and jsontext.same(

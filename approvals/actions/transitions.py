@@ -4,8 +4,6 @@ from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
 
-from django.utils import timezone
-
 from accounts.locks import lock_agent
 from accounts.models import Agent, User
 from approvals import events
@@ -13,7 +11,7 @@ from approvals.eligibility import can_see
 from approvals.errors import NoSuchRequest, NotPending
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Cause, Status
-from audit import keys, rows
+from audit import clock, keys, rows
 from audit.entries import SYSTEM, format_time
 
 _SETTLED = {
@@ -38,7 +36,7 @@ def lock_request(request_id: UUID, viewer: User | Agent | None) -> tuple[Approva
     agent = lock_agent(viewer.pk if isinstance(viewer, Agent) else _find_agent_id(request_id))
     approval = _read_visible(request_id, viewer)
     approval.agent = agent
-    now = timezone.now()
+    now = clock.now()
     catch_up(approval, now)
     return approval, now
 

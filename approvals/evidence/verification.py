@@ -6,7 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from approvals.evidence.comparison import compare_with_log
-from audit import checkpoints
+from audit import checkpoints, log
 from audit.errors import LogError
 from audit.exports.format import MALFORMED
 from audit.models import Head, Verification
@@ -18,6 +18,7 @@ KEPT_RESULTS = 1000
 def verify_live(*, progress: Progress | None = None) -> Verification:
     try:
         size = verify_log(progress=progress).size
+        log.check_clock()
         compare_with_log()
     except LogError as error:
         return _keep(problem=str(error))

@@ -171,6 +171,9 @@ def _describe(export: Export) -> dict[str, str]:
     if export.restores:
         places = ", ".join(f"entry {seq}" for seq in export.restores)
         facts["Restored"] = f"from a backup at {places}; what happened after that backup is lost"
+    if steps := export.clock_steps:
+        more = f" and {len(steps) - 1:,} later ones" if steps[1:] else ""
+        facts["Clock"] = f"went back at entry {steps[0]}{more}, so the times on one side of that are wrong"
     if earlier := export.earlier:
         restored = (
             ""

@@ -64,6 +64,7 @@ class Cause(models.TextChoices):
     AGENT = "agent"
     FACTS_CHANGED = "facts_changed"
     RESTORED = "restored"
+    CLOCK = "clock"
 
 
 class RequestQuerySet(models.QuerySet["ApprovalRequest"]):

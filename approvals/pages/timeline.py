@@ -40,6 +40,7 @@ _SENTENCES: dict[tuple[str, str | None], object] = {
     (Event.CANCELLED, "stopped"): _("Cancelled by a stop"),
     (Event.CANCELLED, "facts_changed"): _("Cancelled, because the facts had changed"),
     (Event.CANCELLED, "policy"): _("Cancelled, because the policy no longer allows it"),
+    (Event.CANCELLED, "clock"): _("Cancelled, because the server's clock went back"),
     (Event.CANCELLED, None): _("Cancelled by a restore from backup"),
     (Event.REDEEMED, None): _("%(who)s used the approval"),
     (Event.REDEEM_REFUSED, "arguments_differ"): _("%(who)s tried to run a different call, and was refused"),

@@ -34,6 +34,7 @@ class Export:
         self.manifest = _read_manifest(archive)
         self.missing = MissingPayloads()
         self.restores: list[int] = []
+        self.clock_steps: list[int] = []
         self._earlier_root: bytes | None = None
         self.exported = self._check_scope()
         self._chain = self._check_period()
@@ -76,6 +77,8 @@ class Export:
         self.missing.explain(header)
         if header.type == Event.RESTORED:
             self.restores.append(header.seq)
+        elif header.type == Event.CLOCK_SET_BACK:
+            self.clock_steps.append(header.seq)
         record = Record(header, line.payload)
         if wanted:
             self.expect_payload(record)
@@ -96,20 +99,39 @@ class Export:
     def _check_period(self) -> Chain:
         """The entries on either side must lie outside the period, or one could be cut off its end."""
         manifest, size = self.manifest, self.checkpoint.size
-        start, end, since, until = manifest.start, manifest.end, manifest.filter.since, manifest.filter.until
+        start, end = manifest.start, manifest.end
         if not 0 <= start <= end <= size or len(manifest.frontier) != start.bit_count():
             raise Unreadable(f"the range in {format.MANIFEST} does not fit the checkpoint and the frontier")
         if end < size:
             after = manifest.after and self._check_proved(manifest.after, format.MANIFEST)
-            if not (after and after.seq == end and until and after.time >= until):
+            if not (after and after.seq == end and self._follows_period(after)):
                 raise Unsound(end, "it is left out, with no proof that it comes after the period")
         tree = Frontier(start, list(manifest.frontier))
         if start == 0:
             return Chain(tree)
         before = manifest.before and self._check_proved(manifest.before, format.MANIFEST)
-        if not (manifest.before and before and before.seq == start - 1 and since and before.time < since):
+        if not (manifest.before and before and before.seq == start - 1 and self._precedes_period(before)):
             raise Unsound(start - 1, "it is left out, with no proof that it comes before the period")
         return Chain(tree, leaf_hash(manifest.before.header.encode()), before.time)
+
+    def _precedes_period(self, header: Header) -> bool:
+        filter = self.manifest.filter
+        if bounds := self._read_bounds():
+            return header.seq < bounds[0] and not filter.covers(header.time)
+        return filter.since is not None and header.time < filter.since
+
+    def _follows_period(self, header: Header) -> bool:
+        filter = self.manifest.filter
+        if bounds := self._read_bounds():
+            return header.seq >= bounds[1] and not filter.covers(header.time)
+        return filter.until is not None and header.time >= filter.until
+
+    def _read_bounds(self) -> tuple[int, int] | None:
+        """Once the clock has gone back, a date proves nothing of other entries. So the log names the range."""
+        match self.exported.data.get("bounds"):
+            case [int(start), int(end)]:
+                return start, end
+        return None
 
     def _period(self) -> Iterator[tuple[Header, Line]]:
         tree = self._chain.tree

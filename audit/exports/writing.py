@@ -2,6 +2,8 @@
 
 import secrets
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 from audit import checkpoints, log
 from audit.chain import Record, erased_by
@@ -9,6 +11,7 @@ from audit.entries import Header
 from audit.errors import Conflict, Unsound
 from audit.events import Event
 from audit.exports.format import Line, Manifest, describe_scope
+from audit.exports.periods import find_bounds, find_misdated
 from audit.filters import Filter
 from audit.models import Entry, IssuedCheckpoint
 from audit.notes import Checkpoint
@@ -24,13 +27,22 @@ class Draft:
     """Making one records the export and signs a checkpoint. Everything it then writes lies within that."""
 
     def __init__(self, filter: Filter, *, content: bool, actor: str, earlier: str | None = None) -> None:
-        self.filter, self.content = filter, content
         self._earlier = set() if earlier is None else {checkpoints.check_against(earlier).size}
-        self.exported = _record_export(filter, content, actor)
+        log.check_clock()
+        size = checkpoints.check_against_kept().size
+        self.filter, self.content = replace(filter, misdated=find_misdated(filter, size)), content
+        scope, bounds = describe_scope(self.filter, content=content), find_bounds(self.filter, size)
+        if bounds is not None:
+            scope["bounds"] = [bounds.start, bounds.stop]
+        self.exported = _record_export(scope, actor, after=size)
         self.note = checkpoints.sign_checkpoint()
         self.size = Checkpoint.read_unverified(self.note).size
-        self.start = first_at(filter.since, self.size) if filter.since else 0
-        self.end = first_at(filter.until, self.size) if filter.until else self.size
+        if bounds is None:
+            self.start = first_at(filter.since, self.size) if filter.since else 0
+            self.end = first_at(filter.until, self.size) if filter.until else self.size
+        else:
+            self.start = bounds.start
+            self.end = self.size if filter.covers(self.exported.time) else bounds.stop
         self.related = SeqSet()
         """Add to this before `write_related` is read."""
         self._matched, self._missing, self._tree = SeqSet(), SeqSet(), StoredTree()
@@ -128,11 +140,9 @@ def _line(header: str, payload: Content | None) -> Line:
     return Line(header, payload.salt, payload.text) if payload else Line(header)
 
 
-def _record_export(filter: Filter, content: bool, actor: str) -> Header:
-    size, id = checkpoints.check_against_kept().size, secrets.token_hex(8)
+def _record_export(scope: dict[str, Any], actor: str, *, after: int) -> Header:
+    id = secrets.token_hex(8)
     with log.transaction():
-        log.record(
-            Event.EXPORTED, actor=actor, data={"export": id, **describe_scope(filter, content=content)}
-        )
-    recent = walk(Entry.objects.filter(type=Event.EXPORTED), start=size)
+        log.record(Event.EXPORTED, actor=actor, data={"export": id, **scope})
+    recent = walk(Entry.objects.filter(type=Event.EXPORTED), start=after)
     return next(header for header in recent if header.data["export"] == id)

@@ -135,6 +135,7 @@ def _verify_live(note: str | None) -> list[str]:
     prepare(check=False)
     from approvals.evidence.verification import verify_live
     from audit.checkpoints import check_against
+    from audit.clock import latest_step
     from audit.errors import LogError
 
     with _progress("Verifying") as progress:
@@ -144,6 +145,8 @@ def _verify_live(note: str | None) -> list[str]:
     lines = [
         f"The log is sound: {_count(result.size, 'entry')}. Requests, people and policies agree with it."
     ]
+    if step := latest_step():
+        lines.append(f"The clock last went back {step.describe()}, so some entries are misdated.")
     if note is not None:
         lines.append(f"It extends the checkpoint of {_count(check_against(note).size, 'entry')}.")
     return lines

@@ -62,9 +62,9 @@ def test_nested_refusal_that_commits_keeps_both():
     assert Team.objects.exists()
 
 
-def test_time_stands_still_when_the_clock_goes_back(clock):
+def test_time_stands_still_when_the_clock_goes_back_a_little(clock):
     append()
-    clock(hours=-1)
+    clock(seconds=-5)
     append()
     first, second = logged()
     assert second.time == first.time

@@ -1,0 +1,21 @@
+"""Ends everything that could still let a call run, when the deadlines or the record of use cannot be trusted."""
+
+from datetime import datetime
+
+from accounts.locks import lock_all_agents
+from approvals.actions.runs import cancel_open
+from approvals.actions.standing import end_standing_approvals
+from approvals.models import ApprovalRequest, Cause, StandingApproval
+from audit.clock import Step
+from audit.entries import SYSTEM
+
+
+def void_all_open(cause: Cause, now: datetime) -> None:
+    lock_all_agents()
+    cancel_open(ApprovalRequest.objects.all(), cause, now, actor=SYSTEM, reason="")
+    ApprovalRequest.objects.exclude(attempt_digest="").update(attempt_digest="")
+    end_standing_approvals(StandingApproval.objects.running(now), now, actor=SYSTEM)
+
+
+def void_after_clock_step(step: Step, **_: object) -> None:
+    void_all_open(Cause.CLOCK, step.now)

@@ -1,0 +1,16 @@
+from django.db.models import F
+
+from audit.clock import Step
+from notifications.models import Delivery, Destination, Position
+
+
+def bring_timers_forward(step: Step, **_: object) -> None:
+    """Or nothing would be sent until the clock was back where it had been."""
+    for rows, column in [
+        (Destination.objects.all(), "leased_until"),
+        (Destination.objects.all(), "rests_until"),
+        (Delivery.objects.waiting(), "due_at"),
+        (Delivery.objects.all(), "finished_at"),
+        (Position.objects.all(), "reminded_until"),
+    ]:
+        rows.filter(**{f"{column}__gt": step.now}).update(**{column: F(column) - step.length})
