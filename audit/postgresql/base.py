@@ -31,9 +31,10 @@ BEGIN_WITHOUT_DEADLINES = (
 )
 
 _cursor_numbers = count()
+ServerSideCursor: Any = base.ServerSideCursor  # Its stub leaves out that it is a psycopg cursor.
 
 
-class CursorWithOwnConnection(base.ServerSideCursor):
+class CursorWithOwnConnection(ServerSideCursor):  # type: ignore[misc]
     def close(self) -> None:
         with self.connection:
             super().close()
@@ -82,7 +83,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """What `iterator()` reads from. A cursor lasts only as long as its transaction, so it may need its own."""
         name = f"rows_{next(_cursor_numbers)}"
         if self.in_atomic_block:
-            return self.make_cursor(base.ServerSideCursor(self.connection, name, scrollable=False))
+            return self.make_cursor(ServerSideCursor(self.connection, name, scrollable=False))
         connection = self._connect_again()
         with self.wrap_database_errors:
             connection.execute(BEGIN_WITHOUT_DEADLINES)

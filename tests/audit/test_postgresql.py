@@ -92,7 +92,7 @@ def test_a_backup_and_an_iterator_outlast_a_slow_reader_that_would_end_a_write(r
     names = Team.objects.values_list("name", flat=True).iterator(1)
     assert next(names) == "a"
     assert write_backup(SlowFile(), with_keys=False) == log.check_head().size
-    assert list(names) == ["b", "c"]
+    assert list(names) == ["b", "c", "ops"]
     with pytest.raises(UNAVAILABLE), log.transaction():  # noqa: PT012
         time.sleep(0.8)
         Team.objects.all().delete()
