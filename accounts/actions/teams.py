@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from typing import Any
 
 from django.conf import settings
 from django.dispatch import Signal
@@ -48,7 +49,8 @@ def _list_uses(team: Team) -> list[str]:
         "invitations": Invitation.objects.filter(teams=team).exists(),
         "SAYSO_OIDC_GROUPS": settings.OIDC and team.name in settings.OIDC.teams,
     }
-    others = [use for _, uses in uses_wanted.send(Team, team=team) for use in uses]
+    answers: list[tuple[Any, Any]] = uses_wanted.send(Team, team=team)
+    others = [use for _, uses in answers for use in uses]
     return [*(use for use, found in own.items() if found), *dict.fromkeys(others)]
 
 

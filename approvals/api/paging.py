@@ -38,7 +38,7 @@ def paginate(
     rows = rows.order_by("-created_at", "-pk")
     found = list(rows.values_list("created_at", "pk", size_of(rows.model))[: limit + 1])
     page = found[: count_fitting(size for _, _, size in found[:limit])]
-    link = _link_after(*page[-1][:2], request) if len(found) > len(page) else None
+    link = _link_after(page[-1][0], page[-1][1], request) if len(found) > len(page) else None
     results = present(list(rows.filter(pk__in=[pk for _, pk, _ in page])))
     return Response({"results": results, "next": link})
 

@@ -30,6 +30,8 @@ BEGIN_WITHOUT_DEADLINES = (
     "BEGIN; SET LOCAL statement_timeout = 0; SET LOCAL idle_in_transaction_session_timeout = 0"
 )
 
+ServerSideCursor: Any = base.ServerSideCursor  # Its stub leaves out what it inherits from psycopg.
+
 _cursor_numbers = count()
 ServerSideCursor: Any = base.ServerSideCursor  # Its stub leaves out that it is a psycopg cursor.
 
