@@ -100,7 +100,11 @@ class Petition:
 
     def _wait(self, request: Request) -> Flow[Request]:
         started = time.monotonic()
-        request = yield from self._persist(self._poll, request)
+        try:
+            request = yield from self._poll(request, POLL_SECONDS)
+        except Unavailable:
+            # A proxy may cut every long poll. A read that does not wait gets through, with any new deadline.
+            request = yield from self._persist(self._poll, request)
         if request.status != "pending":
             return request
         if time.monotonic() >= self._deadline:
@@ -109,8 +113,8 @@ class Petition:
             yield Sleep(0.2)  # A server that is shutting down answers at once.
         return request
 
-    def _poll(self, request: Request) -> Flow[Request]:
-        seconds = math.ceil(max(0, min(POLL_SECONDS, self._deadline - time.monotonic())))
+    def _poll(self, request: Request, most_seconds: int = 0) -> Flow[Request]:
+        seconds = math.ceil(max(0, min(most_seconds, self._deadline - time.monotonic())))
         request = yield from self.api.about(request.id, "GET", f"?wait={seconds}", wait_seconds=seconds)
         return Request(request.raw | {"proceed": False})
 

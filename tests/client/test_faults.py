@@ -8,6 +8,8 @@ import httpx
 import pytest
 from sayso_client import Gate, SaysoError, StillPending, Unavailable
 
+from tests.support.processes import eventually
+
 
 class Network(httpx.HTTPTransport):
     def __init__(self, route, tamper):
@@ -116,6 +118,30 @@ def test_a_waiting_call_outlasts_a_crash_of_the_server(desk, sayso, background):
     sayso.restart()
     desk.approve(request)
     assert running.result().id == request["id"]
+
+
+class ImpatientProxy(httpx.HTTPTransport):
+    """Cuts every long poll. Its first answer says that the request's time is already up."""
+
+    cuts = 0
+
+    def handle_request(self, request):
+        if request.url.params.get("wait", "0") != "0":
+            self.cuts += 1
+            return httpx.Response(504)
+        response = super().handle_request(request)
+        response.read()
+        if request.url.path.endswith("/requests"):
+            return rewrite(expires_at="2020-01-01T00:00:00Z")(response, 1)
+        return response
+
+
+def test_a_call_outlasts_its_first_deadline_behind_a_proxy_that_cuts_long_polls(desk, background):
+    with ImpatientProxy() as proxy:
+        running = background(lambda: desk.gate(transport=proxy, retry_seconds=0).authorize("refund"))
+        eventually(lambda: proxy.cuts > 1 or running.done())
+        request = desk.approve()
+        assert running.result().id == request["id"]
 
 
 def test_a_malformed_key_is_not_quoted(dead_url):
