@@ -33,10 +33,6 @@ class Reply(NamedTuple):
     body: bytes
     failure: str = ""
 
-    @classmethod
-    def failed(cls, error: Exception) -> "Reply":
-        return cls(0, b"", str(error) or type(error).__name__)
-
 
 class Sleep(NamedTuple):
     seconds: float

@@ -21,8 +21,8 @@ class Stub:
 
 
 @contextmanager
-def serve(answer):
-    """`answer(seen)` returns `(status, headers, body)`, or None to hang up."""
+def serve(answer, tls=None):
+    """`answer(seen)` returns `(status, headers, body)`, or None to hang up. `tls` is a server's context."""
     stub = Stub()
 
     class Handler(BaseHTTPRequestHandler):
@@ -37,7 +37,7 @@ def serve(answer):
                     for name, value in {**headers, "Content-Length": len(content)}.items():
                         self.send_header(name, value)
                     self.end_headers()
-                    self.wfile.write(content)
+                    self.wfile.write(b"" if self.command == "HEAD" else content)
 
         do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = respond  # noqa: N815
 
@@ -45,7 +45,9 @@ def serve(answer):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        stub.url = f"http://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        stub.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield stub
