@@ -12,16 +12,16 @@ from tests.faults.harness import run_faults
 
 @click.command()
 @click.option(
-    "--seed", type=int, help="Repeats an earlier run's calls and order of kills. Default: a new one."
+    "--seed", type=int, help="Repeats an earlier run's calls and order of outages. Default: a new one."
 )
 @click.option(
-    "--rounds", type=click.IntRange(1, 100), default=5, show_default=True, help="Kills of each part."
+    "--rounds", type=click.IntRange(1, 100), default=5, show_default=True, help="Outages of each kind."
 )
 @click.option(
     "--agents", type=click.IntRange(1, 32), default=8, show_default=True, help="Calls under way at once."
 )
 def main(seed, rounds, agents):
-    """Start two web processes, a worker, PostgreSQL and Redis on loopback, and kill each in turn under load."""
+    """Start two web processes, a worker, PostgreSQL and Redis on loopback, and make each fail in turn under load."""
     for name in [name for name in os.environ if name.startswith(("SAYSO_", "DATABASE_URL", "REDIS_URL"))]:
         del os.environ[name]  # Nothing of a real install may be reached.
     seed = random.randrange(10**6) if seed is None else seed
@@ -33,12 +33,14 @@ def main(seed, rounds, agents):
         raise click.ClickException(str(missing)) from None
     kinds = ", ".join(f"{count} {kind}" for kind, count in sorted(report.calls.items()))
     click.echo(
-        f"{len(report.killed)} kills, {report.retries:,} retries, {report.calls.total():,} calls: {kinds}"
+        f"{len(report.outages)} outages, {report.retries:,} retries, {report.calls.total():,} calls: {kinds}"
     )
     click.echo("\n".join(report.verdicts + report.faults))
     if report.faults:
         raise click.ClickException(f"{len(report.faults)} faults.")
-    click.echo("No write was lost, no call proceeded twice or unapproved, and every waiter had its answer.")
+    click.echo(
+        "No call proceeded twice or unapproved. Only the failover lost writes, or left a waiter unanswered."
+    )
     shutil.rmtree(folder)
 
 

@@ -23,16 +23,24 @@ def find_faults(stories, requests):
     return [
         f"{story.name} ({story.kind}): {fault}"
         for story in stories
-        for fault in (*story.faults, *_check_runs(story), *_check_stored(story, by_run[story.name]))
-    ]
+        for fault in (*story.faults, *_check_ending(story), *_check_stored(story, by_run[story.name]))
+    ] + find_wrong_runs(stories)
+
+
+def find_wrong_runs(stories):
+    """What must hold even when the database has lost writes."""
+    return [f"{story.name} ({story.kind}): {fault}" for story in stories for fault in _check_runs(story)]
 
 
 def _check_runs(story):
-    answer, history = EXPECTED[story.kind]
     if len(story.ran) > 1:
         yield f"proceeded {len(story.ran)} times"
     if any(arguments != allowed for arguments, allowed in story.ran):
         yield "proceeded unapproved"
+
+
+def _check_ending(story):
+    answer, history = EXPECTED[story.kind]
     if "redeemed" in history and not story.ran:
         yield "was approved, but could not proceed"
     if story.answer != answer:

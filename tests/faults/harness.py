@@ -1,13 +1,13 @@
 import random
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 
+from tests.faults import outages
 from tests.faults.checks import find_faults
 from tests.faults.cluster import start_cluster
-from tests.faults.load import PATIENCE_SECONDS, Load
+from tests.faults.load import Load
 from tests.support.processes import eventually
 
 OPEN_REQUESTS = "SELECT 1 FROM approvals_approvalrequest WHERE status IN ('pending', 'approved') LIMIT 1"
@@ -15,7 +15,7 @@ OPEN_REQUESTS = "SELECT 1 FROM approvals_approvalrequest WHERE status IN ('pendi
 
 @dataclass
 class Report:
-    killed: list = field(default_factory=list)
+    outages: list = field(default_factory=list)
     calls: Counter = field(default_factory=Counter)
     retries: int = 0
     verdicts: list = field(default_factory=list)
@@ -23,48 +23,39 @@ class Report:
 
 
 def run_faults(folder, *, seed, rounds, agents, say=print):
-    """The seed fixes the calls and the order of the kills. Where each kill lands is up to the scheduler."""
-    report = Report()
+    """The seed fixes the calls and the order of the outages. Where each one lands is up to the scheduler."""
+    report, chance = Report(), random.Random(seed)
+
+    def undergo(name, outage):
+        say(f"{name}, after {len(load.finished)} calls")
+        report.outages.append(name)
+        report.faults += [f"{name}: {fault}" for fault in outage]
+
     with start_cluster(folder) as cluster:
         web = cluster.webs[0]
         keys = [web.add_agent(f"agent-{number}") for number in range(2)]
         token = web.add_person("supervisor", "supervisor")
         load = Load([each.url for each in cluster.webs], agent_keys=keys, person_token=token, seed=seed)
-        with closing(load.http), ThreadPoolExecutor(agents) as pool:
-            running = [pool.submit(load.run_agent, number) for number in range(agents)]
-            try:
-                _kill_in_turn(cluster, load, random.Random(seed), rounds, report, say)
-            finally:
-                load.stopping = True
-        for agent in running:
-            agent.result()
-        with suppress(AssertionError):  # The checks name whatever the worker has left open.
-            eventually(lambda: not cluster.query(OPEN_REQUESTS))
+        with closing(load.http):
+            with load.running(agents):
+                for outage, name in (step for _ in range(rounds) for step in _plan_round(cluster, chance)):
+                    load.let_calls_finish()
+                    time.sleep(chance.uniform(0, 0.3))
+                    undergo(f"{outage.__name__} {name}", outage(cluster.parts[name], cluster, load, chance))
+                load.let_calls_finish()
+            with suppress(AssertionError):  # The checks name whatever the worker has left open.
+                eventually(lambda: not cluster.query(OPEN_REQUESTS))
+            report.faults += find_faults(load.stories, cluster.read_requests())
+            undergo("fail over to an older copy", outages.fail_over(cluster, load, agents))
         report.calls, report.retries = Counter(story.kind for story in load.stories), len(load.retries)
-        report.faults += find_faults(load.stories, cluster.read_requests())
         _verify(web, report)
     return report
 
 
-def _kill_in_turn(cluster, load, chance, rounds, report, say):
-    def let_calls_finish():
-        enough = len(load.finished) + 8
-        eventually(lambda: len(load.finished) >= enough, PATIENCE_SECONDS)
-
-    for _ in range(rounds):
-        for name, part in chance.sample(list(cluster.parts.items()), len(cluster.parts)):
-            let_calls_finish()
-            time.sleep(chance.uniform(0, 0.3))
-            say(f"kill -9 {name}, after {len(load.finished)} calls")
-            if part.process.poll() is not None:
-                report.faults.append(f"{name} had ended by itself")
-            part.kill()
-            report.killed.append(name)
-            time.sleep(chance.uniform(0.2, 1))
-            part.start()
-            if part is cluster.worker:
-                part.wait_for_work()
-    let_calls_finish()
+def _plan_round(cluster, chance):
+    steps = [(outages.kill, name) for name in cluster.parts]
+    steps += [(outages.freeze, chance.choice(["web 1", "web 2"])), (outages.pause, "PostgreSQL")]
+    return chance.sample(steps, len(steps))
 
 
 def _verify(web, report):

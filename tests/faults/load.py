@@ -3,10 +3,13 @@
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
 
 import httpx
+
+from tests.support.processes import eventually
 
 PATIENCE_SECONDS = 180
 PAUSE_SECONDS = 0.2
@@ -36,29 +39,53 @@ class Load:
         self.urls, self.agent_keys, self.person_token, self.seed = urls, agent_keys, person_token, seed
         self.stories, self.retries, self.finished, self.stopping = [], [], [], False
         self.http = httpx.Client(timeout=90, trust_env=False)
+        self._numbers = count()
 
-    def run_agent(self, number):
+    @contextmanager
+    def running(self, agents):
+        self.stopping = False
+        with ThreadPoolExecutor(agents) as pool:
+            running = [pool.submit(self._run_agent, next(self._numbers)) for _ in range(agents)]
+            try:
+                yield
+            finally:
+                self.stopping = True
+        for agent in running:
+            agent.result()
+
+    def let_calls_finish(self):
+        enough = len(self.finished) + len(KINDS)
+        eventually(lambda: len(self.finished) >= enough, PATIENCE_SECONDS)
+
+    def begin(self, name, kind, key):
+        self.stories.append(story := Story(name, kind))
+        return Teller(self, story, key)
+
+    def _run_agent(self, number):
         """Tell one story after another, each kind in turn, until told to stop."""
-        chance = random.Random(f"{self.seed}/{number}")
+        chance, key = random.Random(f"{self.seed}/{number}"), self.agent_keys[number % len(self.agent_keys)]
         for turn in count():
             for index, kind in enumerate(chance.sample(KINDS, len(KINDS))):
                 if self.stopping:
                     return
-                self.stories.append(story := Story(f"call-{number}-{turn}-{index}", kind))
+                teller = self.begin(f"call-{number}-{turn}-{index}", kind, key)
                 try:
-                    _Teller(self, story, self.agent_keys[number % len(self.agent_keys)]).tell()
+                    teller.tell()
                 except Unexpected as fault:
-                    story.faults.append(str(fault))
-                self.finished.append(story)
+                    teller.story.faults.append(str(fault))
+                self.finished.append(teller.story)
+
+    def send_once(self, url, secret, method, path, body=None, headers=None):
+        headers = {"Authorization": f"Bearer {secret}", **(headers or {})}
+        return self.http.request(method, f"{url}/api/v1{path}", json=body, headers=headers)
 
     def send(self, secret, method, path, body=None, *, first, headers=None):
         """Try the servers in turn until one answers. Every call here is safe to repeat."""
-        headers = {"Authorization": f"Bearer {secret}", **(headers or {})}
         deadline = time.monotonic() + PATIENCE_SECONDS
         for attempt in count(first):
             try:
-                url = f"{self.urls[attempt % len(self.urls)]}/api/v1{path}"
-                response = self.http.request(method, url, json=body, headers=headers)
+                url = self.urls[attempt % len(self.urls)]
+                response = self.send_once(url, secret, method, path, body, headers)
                 if response.status_code != 503:
                     return response
             except httpx.TransportError:
@@ -74,7 +101,7 @@ class Unexpected(Exception):
     pass
 
 
-class _Teller:
+class Teller:
     def __init__(self, load, story, key):
         self.load, self.story, self.key = load, story, key
         self.chance = random.Random(f"{load.seed}/{story.name}")

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -15,10 +16,15 @@ STORED = Stored(
 
 
 @pytest.mark.postgresql_only
-def test_no_guarantee_breaks_when_each_part_is_killed_in_turn(tmp_path):
+def test_no_guarantee_breaks_when_each_part_fails_in_turn(tmp_path):
     report = run_faults(tmp_path, seed=1, rounds=1, agents=4)
     assert not report.faults, "\n".join(report.faults)
-    assert sorted(report.killed) == ["PostgreSQL", "Redis", "web 1", "web 2", "worker"]
+    assert Counter(name.split()[0] for name in report.outages) == {
+        "kill": 5,
+        "freeze": 1,
+        "pause": 1,
+        "fail": 1,
+    }
     assert set(report.calls) == set(KINDS)
     assert report.retries > 0
 
