@@ -19,6 +19,10 @@ QUERY_SECONDS = 60
 are_lifted: ContextVar[bool] = ContextVar("deadlines_are_lifted", default=False)
 
 
+def is_statement_timeout(error: Exception) -> bool:
+    return getattr(error.__cause__, "sqlstate", None) == "57014"  # query_canceled
+
+
 @contextmanager
 def lifted() -> Iterator[None]:
     """For work that grows with the database, such as a migration. Enter it before its transaction begins."""

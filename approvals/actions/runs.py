@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from uuid import UUID
 
+from django.db import OperationalError
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -14,7 +15,7 @@ from approvals.actions.transitions import catch_up, settle
 from approvals.errors import NotEligible
 from approvals.events import Event
 from approvals.models import OPEN, ApprovalRequest, Cause, Instruction, Status, Stop
-from audit import log
+from audit import deadlines, log
 from audit.errors import NotFound
 
 
@@ -23,9 +24,19 @@ def may_stop(person: User, agent: Agent | None) -> bool:
     return person.is_supervisor or (agent is not None and agent.owner_id == person.pk)
 
 
-@log.transaction()
 def stop(agent: Agent | None, run: str = "", *, actor: User, reason: str = "") -> int:
     """Cancel what is open in this scope and deny what comes. Returns how many requests were cancelled."""
+    try:
+        return _stop(agent, run, actor, reason)
+    except OperationalError as error:
+        if not deadlines.is_statement_timeout(error):
+            raise
+    # Two transactions of a frozen process can hold a lock one after the other, which outlasts a single wait.
+    return _stop(agent, run, actor, reason)
+
+
+@log.transaction()
+def _stop(agent: Agent | None, run: str, actor: User, reason: str) -> int:
     actor, agent = _lock_scope(actor, agent)
     if not may_stop(actor, agent):
         raise NotEligible(

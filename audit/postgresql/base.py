@@ -33,7 +33,6 @@ BEGIN_WITHOUT_DEADLINES = (
 ServerSideCursor: Any = base.ServerSideCursor  # Its stub leaves out what it inherits from psycopg.
 
 _cursor_numbers = count()
-ServerSideCursor: Any = base.ServerSideCursor  # Its stub leaves out that it is a psycopg cursor.
 
 
 class CursorWithOwnConnection(ServerSideCursor):  # type: ignore[misc]

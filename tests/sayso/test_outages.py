@@ -21,14 +21,18 @@ from tests.support.services import PgBouncer, frozen
 
 UNAVAILABLE = (503, "unavailable")
 FREEZES_MID_WRITE = """
-import os, signal
+import os, signal, threading
 from sayso.startup import prepare
 prepare()
 from accounts.locks import lock_all_agents
-from audit import log
+from audit import log, rows
 with log.transaction():
     lock_all_agents()
     log.lock_head()
+    # A second write of the same process is next in line for these locks.
+    threading.Thread(target=log.transaction()(lock_all_agents)).start()
+    while not rows.query("SELECT 1 FROM pg_locks WHERE NOT granted"):
+        pass
     print("frozen", flush=True)
     os.kill(os.getpid(), signal.SIGSTOP)
 """
