@@ -16,6 +16,10 @@ WIPE = {"query": 'mutation { volumeDelete(volumeId: "production") }'}
 def answer(seen):
     if seen.path.endswith("/moved"):
         return 302, {"Location": "/v2/elsewhere"}, b""
+    if "/pages" in seen.path:
+        here = f"http://{seen.headers['host']}"
+        links = f'<{here}/v2/pages?page=2>; rel="next"; title="<a>", <?page=9>; rel="last", </v2-docs>; rel="help"'
+        return 200, {"Link": links, "Content-Location": f"{here}/v2/pages/1"}, b"first page"
     if seen.path.endswith("/echo"):
         quoted = seen.headers["authorization"]
         return 401, {"X-Got": quoted, "Set-Cookie": "session=1"}, f"bad token {quoted}".encode()
@@ -50,13 +54,12 @@ def open_gateway(upstream, environment, launch):
 
 def test_a_query_passes_and_a_mutation_waits_for_its_approval(open_gateway, upstream, desk, background):
     gateway = open_gateway()
-    headers = {"Authorization": "mine", "X-HTTP-Method-Override": "DELETE"}
+    headers = {"Authorization": "mine"}
     assert gateway.post("/graphql", json={"query": "{ volumes { id } }"}, headers=headers).json() == {
         "data": {}
     }
     (query,) = upstream.seen
     assert (query.path, query.headers["authorization"]) == ("/v2/graphql", f"Bearer {TOKEN}")
-    assert "x-http-method-override" not in query.headers
 
     running = background(lambda: gateway.post("/graphql", json=WIPE))
     request = desk.pending()
@@ -138,6 +141,76 @@ def test_what_cannot_be_shown_faithfully_is_not_submitted(open_gateway, upstream
     ]
     assert [answer.status_code for answer in answers] == [400, 400, 415, 415, 413, 405, 403, 403]
     assert (upstream.seen, desk.requests()) == ([], [])
+
+
+def test_a_header_is_shown_and_forwarded_or_refused(open_gateway, upstream, desk, background):
+    options = ["--pass-header", "Stripe-Account", "--pass-header", "X-HTTP-Method-Override"]
+    gateway = open_gateway(*options, "--header-from-env", "X-Tenant=TENANT", TENANT="ours")
+    for name in ("Stripe-Context", "X-Original-URL", "X-Dry-Run", "Range", "X-Tenant"):
+        refusal = gateway.delete("/volumes/7", headers={name: "other"})
+        assert (refusal.status_code, name.lower() in refusal.json()["detail"]) == (400, True)
+    assert (upstream.seen, desk.requests()) == ([], [])
+
+    meant = {
+        "stripe-account": "acct_1",
+        "stripe-version": "2026-01-01",
+        "if-unmodified-since": "Tue, 01 Dec 2026 00:00:00 GMT",
+        "x-http-method-override": "DELETE",
+    }
+    sent = [*meant.items(), ("If-Match", '"a"'), ("If-Match", '"b"'), ("X-Stainless-Package-Version", "1")]
+    running = background(lambda: gateway.get("/volumes/7", headers=sent))
+    shown = desk.pending()["arguments"]
+    assert shown["headers"] == meant | {"if-match": '"a", "b"'}
+    approved = shown["headers"] | {"stripe-account": "acct_2"}
+    desk.edit(shown | {"headers": approved})
+    assert running.result().status_code == 200
+    assert approved.items() <= upstream.seen[0].headers.items()
+    assert "x-stainless-package-version" not in upstream.seen[0].headers
+
+    for name in ("Host", "Authorization", "X-Tenant", "X-Original-URL"):
+        running = background(lambda name=name: gateway.delete(f"/volumes/{name}"))
+        desk.edit(desk.pending()["arguments"] | {"headers": {name: "other"}})
+        assert (running.result().status_code, len(upstream.seen)) == (403, 1)
+
+
+def test_links_lead_back_through_the_gateway_and_head_keeps_its_length(open_gateway, upstream):
+    gateway = open_gateway()
+    here = str(gateway.base_url).rstrip("/")
+    page = gateway.get("/pages")
+    assert page.headers["Link"] == (
+        f'<{here}/pages?page=2>; rel="next"; title="<a>", <{here}/pages?page=9>; rel="last", '
+        f'<{upstream.url}/v2-docs>; rel="help"'
+    )
+    assert page.headers["Content-Location"] == f"{here}/pages/1"
+    assert gateway.get("/moved", follow_redirects=True).url == f"{here}/elsewhere"
+    assert (upstream.seen[-1].path, upstream.seen[-1].headers["authorization"]) == (
+        "/v2/elsewhere",
+        f"Bearer {TOKEN}",
+    )
+    assert gateway.head("/pages").headers.get_list("Content-Length") == [str(len(page.content))]
+
+
+def test_a_persons_words_come_back_in_headers(open_gateway, desk, background):
+    gateway = open_gateway("--run", "tidy")
+    running = background(lambda: gateway.delete("/volumes/7"))
+    request = desk.pending()
+    desk.steer("tidy", "Leave volume 8.\nIt is Zoë's.")
+    desk.approve(request, reason="Only this one.")
+    assert json.loads(running.result().headers["Sayso-Comment"]) == "Only this one."
+    instruction = running.result().headers["Sayso-Instruction"]
+    identifier, text = instruction.split(" ", 1)
+    assert json.loads(text).endswith("Leave volume 8.\nIt is Zoë's.")
+
+    assert gateway.get("/volumes").headers["Sayso-Instruction"] == instruction
+    for headers in ({"Sayso-Acknowledge": identifier}, {}):
+        assert "Sayso-Instruction" not in gateway.get("/volumes", headers=headers).headers
+
+    running = background(lambda: gateway.put("/notes/1", content="short"))
+    desk.edit(desk.pending()["arguments"] | {"body": "\x7f" + " " * 5000})
+    assert (running.result().status_code, "\\u007f" in running.result().headers["Sayso-Edited"]) == (
+        200,
+        True,
+    )
 
 
 def test_callers_can_be_made_to_authenticate(open_gateway, upstream):

@@ -78,7 +78,7 @@ def _describe_mcp(parser: argparse.ArgumentParser) -> None:
 def _describe_http(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--upstream", metavar="URL", required=True, help="the API's base address")
     parser.add_argument("--port", type=_read_port, required=True)
-    _add_repeated(parser, "--pass-header", "NAME", "also forward this header of the caller's")
+    _add_repeated(parser, "--pass-header", "NAME", "also show and forward this header of the caller's")
     _add_gateway(parser)
 
 

@@ -1,4 +1,4 @@
-"""Between an HTTP request and the `{method, url, body}` that a reviewer sees.
+"""Between an HTTP request and the `{method, url, body, headers}` that a reviewer sees.
 
 What goes upstream is rebuilt from the approved values, so it holds only what the reviewer was shown.
 """
@@ -34,8 +34,9 @@ def describe_call(
 
 def rebuild_call(upstream: str, approved: dict[str, Any], headers: Mapping[str, str]) -> httpx.Request:
     method, url, body = approved.get("method"), approved.get("url"), approved.get("body")
-    if not isinstance(method, str) or not isinstance(url, str) or approved.keys() - {"method", "url", "body"}:
-        raise Unfit(400, "A call is a `method`, a `url` and a `body`, and nothing else.")
+    unknown = approved.keys() - {"method", "url", "body", "headers"}
+    if not isinstance(method, str) or not isinstance(url, str) or unknown:
+        raise Unfit(400, "A call is a `method`, a `url`, a `body` and `headers`, and nothing else.")
     _check_target(upstream, method, url)
     if body is None or isinstance(body, str):
         return httpx.Request(method, url, headers=headers, content=body)

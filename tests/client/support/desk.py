@@ -43,8 +43,8 @@ class Desk:
     def outcomes(self):
         return [(request["outcome"] or {}).get("status") for request in self.requests()]
 
-    def approve(self, request=None):
-        return self._decide(request, decision="approve", confirm="CONFIRM")
+    def approve(self, request=None, **more):
+        return self._decide(request, decision="approve", confirm="CONFIRM", **more)
 
     def reject(self, reason="Not today.", request=None):
         return self._decide(request, decision="reject", reason=reason)
