@@ -1,6 +1,8 @@
 """The official MCP client, through the gateway, to real servers."""
 
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -10,10 +12,13 @@ from decimal import Decimal
 from pathlib import Path
 
 import httpx
+import jsonschema
 import pytest
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
+from sayso_client._gateways.mcp_notes import allow_notes
 
+from tests.client.support.claude_code import run_claude
 from tests.client.support.desk import PROGRAM
 
 NOTES = [sys.executable, str(Path(__file__).parent / "support" / "notes_server.py")]
@@ -114,6 +119,108 @@ def test_resources_and_prompts_pass_and_a_repeat_reattaches(desk, environment):
         desk.edit({"name": Decimal("0.1000000000000000000001")})
         assert "exactly" in read(caller.start("archive_note", name="b"))[1]
         assert caller.read("notes://archived") == "a"
+
+
+def test_a_persons_words_are_in_the_text_and_in_the_structured_output(desk, environment):
+    with connect(over_stdio(environment, "--run", "tidy", "--", *NOTES)) as caller:
+        # The SDK checks each result against the schema that the gateway listed.
+        call = caller.start("send_note", name="a")
+        request = desk.pending()
+        desk.steer("tidy", "Mind the drafts.")
+        desk.edit({"name": "b"}, request)
+        text, structured = read(call)[1], call.result().structured_content
+        edit, instruction = structured.pop("sayso_notes")
+        assert ("A person edited" in edit, "Mind the drafts." in instruction) == (True, True)
+        assert (edit in text, instruction in text, structured) == (True, True, {"sent": "b"})
+
+        call = caller.start("send_note", name="c")
+        desk.approve()
+        assert call.result(timeout=60).structured_content == {"sent": "c"}
+
+        call = caller.start("send_note", name="d")
+        request = desk.pending()
+        desk.steer("tidy", "Send nothing more.")
+        desk.reject("It is private.", request)
+        (only,) = call.result(timeout=60).content
+        assert ("Send nothing more." in only.text, "It is private." in only.text) == (True, True)
+
+
+def test_claude_code_shows_its_model_what_a_person_said(desk, environment, home, tmp_path, background):
+    server = {"command": PROGRAM, "args": ["mcp", "--run", "tidy", "--", *NOTES], "env": environment}
+    options = ["--mcp-config", json.dumps({"mcpServers": {"notes": server}}), "--allowedTools", "mcp__notes"]
+    calls = [("mcp__notes__send_note", {"name": name}) for name in "ab"]
+    patient = home | {"MCP_TIMEOUT": "100000"}
+    running = background(lambda: run_claude(calls, environment=patient, cwd=tmp_path, options=options))
+    request = desk.pending()
+    desk.steer("tidy", "Mind the drafts.")
+    desk.edit({"name": "edited"}, request)
+    desk.approve(reason="That was the last.")
+    heard = json.dumps(running.result()[-1])
+    for words in ("A person edited", "Mind the drafts.", "That was the last."):
+        assert heard.count(words) == 1
+    assert '"is_error": true' not in heard
+
+
+@pytest.mark.parametrize(
+    "limit",
+    [
+        {"additionalProperties": False},
+        {"additionalProperties": {"type": "integer"}},
+        {"unevaluatedProperties": False},
+        {"maxProperties": 1},
+        {"propertyNames": {"enum": ["count"]}},
+        {"allOf": [{"properties": {"count": {}}, "additionalProperties": False}]},
+    ],
+)
+def test_no_listed_schema_makes_a_host_refuse_a_note(limit):
+    listed = allow_notes({"type": "object", "properties": {"count": {"type": "integer"}}} | limit)
+    assert jsonschema.Draft202012Validator(listed or {}).is_valid({"sayso_notes": ["Stop."], "count": 1})
+
+
+def test_hints_raise_the_risk_and_never_lower_it(desk, environment):
+    with connect(over_stdio(environment, "--wait", "0", "--", *NOTES)) as caller:
+        for tool in ("get_and_burn", "delete_note"):
+            assert "waiting for a person" in read(caller.start(tool, name="a"))[1]
+    burn, delete = desk.requests("pending")
+    assert (burn["risk"], burn["facts"]) == ("high", {"annotations": {"destructiveHint": True}})
+    assert delete["facts"]["annotations"]["readOnlyHint"] is True
+
+
+def test_no_approval_is_spent_on_a_session_that_the_server_forgot(desk, environment, home, launch):
+    upstream = launch(*NOTES, "sessions", env=home).stdout.readline().strip()
+
+    def forget(answer):
+        httpx.post(upstream.replace("/mcp", "/forget"), params={"answer": answer}).raise_for_status()
+
+    with connect(over_stdio(environment, "--wait", "0", "--upstream", upstream)) as caller:
+        # The specification asks for a 404, and many servers answer 400.
+        for name, answer in (("a", 404), ("b", 400)):
+            forget(answer)
+            assert "waiting for a person" in read(caller.start("archive_note", name=name))[1]
+            desk.approve()
+            forget(answer)
+            assert read(caller.start("archive_note", name=name)) == (False, f"archived {name}")
+
+        read(caller.start("archive_note", name="c"))
+        desk.approve()
+        forget(503)
+        assert "This call has not run" in read(caller.start("archive_note", name="c"))[1]
+        assert desk.statuses() == ["redeemed", "redeemed", "approved"]
+        forget(404)
+        assert read(caller.start("archive_note", name="c")) == (False, "archived c")
+        forget(404)
+        assert caller.read("notes://archived") == "a b c"
+    assert desk.outcomes() == ["succeeded"] * 3
+
+
+def test_a_server_that_ended_while_a_call_waited_is_started_again(desk, environment):
+    with connect(over_stdio(environment, "--", *NOTES)) as caller:
+        process = int(read(caller.start("get_process"))[1])
+        call = caller.start("archive_note", name="a")
+        request = desk.pending()
+        os.kill(process, signal.SIGKILL)
+        desk.approve(request)
+        assert read(call) == (False, "archived a")
 
 
 @pytest.fixture

@@ -31,14 +31,15 @@ def serve_gateway(arguments: Namespace) -> int:
 
         anyio.run(serve_http, holder, listener, arguments.upstream, headers, arguments.pass_header)
     else:
-        from .._gateways.mcp import connect_upstream, serve_mcp
+        from .._gateways.mcp import serve_mcp
+        from .._gateways.mcp_upstream import Target
 
         environment = child_environment(arguments.token_from_env or "")
-        upstream = connect_upstream(arguments.command, environment, arguments.upstream, headers)
+        target = Target(arguments.command, environment, arguments.upstream, headers)
         try:
-            anyio.run(serve_mcp, holder, None if arguments.port is None else listener, upstream)
+            anyio.run(serve_mcp, holder, None if arguments.port is None else listener, target)
         except ExceptionGroup as group:
-            # The MCP client's task groups wrap whatever is raised while it is connected.
+            # The task group that holds the connection wraps whatever is raised beside it.
             error: Exception = group
             while isinstance(error, ExceptionGroup) and len(error.exceptions) == 1:
                 error = error.exceptions[0]

@@ -43,8 +43,9 @@ def run_claude(commands, *, environment, cwd, options=()):
 
 def _stream(command, turn):
     if command:
-        block = {"type": "tool_use", "id": f"toolu_{turn}", "name": "Bash", "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps({"command": command})}
+        name, arguments = ("Bash", {"command": command}) if isinstance(command, str) else command
+        block = {"type": "tool_use", "id": f"toolu_{turn}", "name": name, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
     usage = {"input_tokens": 1, "output_tokens": 1}
