@@ -31,10 +31,6 @@ class TooManyPending(Refusal):
     code = "too_many_pending"
 
 
-class IdempotencyConflict(Conflict):
-    code = "idempotency_conflict"
-
-
 class StaleRevision(Conflict):
     code = "stale_revision"
 
@@ -87,6 +83,10 @@ class AlreadyRedeemed(WrongStatus):
 
 class ArgumentsDiffer(WrongStatus):
     code = "arguments_differ"
+
+
+class IdempotencyConflict(WrongStatus):
+    code = "idempotency_conflict"
 
 
 class FactsChanged(WrongStatus):

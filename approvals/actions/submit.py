@@ -127,7 +127,8 @@ def _find_earlier(approval: ApprovalRequest) -> ApprovalRequest | None:
     earlier.agent = approval.agent
     if earlier.submitted_digest != approval.submitted_digest:
         raise IdempotencyConflict(
-            "This Idempotency-Key was used for another tool, environment or arguments. Give each call its own."
+            "This Idempotency-Key was used for another tool, environment or arguments. Give each call its own.",
+            earlier,
         )
     return earlier
 

@@ -102,12 +102,13 @@ class Api(NamedTuple):
         try:
             problem = _json.loads(reply.body)
             code, detail = str(problem["code"]), str(problem["detail"])
+            request = Request(problem["request"]) if "request" in problem else None
         except (ValueError, LookupError, TypeError):
             # A proxy in front of a restarting server answers in its own ways, 404 among them.
             return self._unavailable(f"HTTP {reply.status}")
         if reply.status == 429 or not 400 <= reply.status < 500:
             return self._unavailable(f"HTTP {reply.status}: {detail}")
-        return ApiError(f"Sayso turned this down ({code}): {detail}", reply.status, code)
+        return ApiError(f"Sayso turned this down ({code}): {detail}", reply.status, code, request)
 
     def _unavailable(self, why: str) -> Unavailable:
         local = is_loopback(urlsplit(self.url).hostname)

@@ -1,12 +1,16 @@
 """Maps a Python call to the JSON object that a reviewer sees, and the approved object back to a call."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from . import _json
 from ._errors import SaysoError
 from ._models import Request
-from ._values import from_json
+from ._values import from_json, stands_for, to_json
+
+Validator = Callable[[dict[str, Any]], dict[str, Any]]
 
 
 class Binding:
@@ -34,15 +38,12 @@ class Binding:
         return shown | extras
 
     def apply(self, call: inspect.BoundArguments, request: Request) -> inspect.BoundArguments:
-        try:
+        with explaining_misfit(request):
             return self._rebind(call, request.arguments)
-        except (TypeError, ValueError, ArithmeticError) as error:
-            message = f"This call did not run: the approved arguments do not fit {request.tool} ({error})."
-            raise SaysoError(message, request) from error
 
     def _rebind(self, call: inspect.BoundArguments, approved: dict[str, Any]) -> inspect.BoundArguments:
         shown = self.show(call)
-        values = {name: from_json(value, like=shown.get(name)) for name, value in approved.items()}
+        values = restore_values(approved, shown)
         rebound = self.signature.bind_partial()
         for name, parameter in self.signature.parameters.items():
             if name in self.hidden:
@@ -58,3 +59,33 @@ class Binding:
             raise TypeError(f"it takes no `{min(values)}`")
         rebound.apply_defaults()
         return rebound
+
+
+def restore_values(
+    approved: dict[str, Any], asked: dict[str, Any], validate: Validator = dict
+) -> dict[str, Any]:
+    """The objects that the approved JSON stands for. Those that nobody changed are the ones in `asked`."""
+    kept = {
+        name: asked[name]
+        for name, value in approved.items()
+        if name in asked and _json.same(value, to_json(asked[name]))
+    }
+    if kept.keys() == approved.keys() == asked.keys():
+        return asked
+    edited = {name: from_json(value, like=asked.get(name)) for name, value in approved.items()}
+    values = validate(edited) | kept
+    for name, value in approved.items():
+        if name not in values:
+            raise TypeError(f"it takes no `{name}`")
+        if not stands_for(value, values[name]):
+            raise ValueError(f"it would get `{name}` as {_json.dumps(to_json(values[name]))}")
+    return values
+
+
+@contextmanager
+def explaining_misfit(request: Request) -> Iterator[None]:
+    try:
+        yield
+    except (TypeError, ValueError, ArithmeticError) as error:
+        message = f"This call did not run: the approved arguments do not fit {request.tool} ({error})."
+        raise SaysoError(message, request) from error

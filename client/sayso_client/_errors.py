@@ -51,8 +51,8 @@ class Unavailable(SaysoError):
 class ApiError(SaysoError):
     """Sayso turned the HTTP request down: a revoked key, a bad field, a key used for another call."""
 
-    def __init__(self, message: str, status: int = 0, code: str = "") -> None:
-        super().__init__(message)
+    def __init__(self, message: str, status: int = 0, code: str = "", request: Request | None = None) -> None:
+        super().__init__(message, request)
         self.status = status
         self.code = code
 

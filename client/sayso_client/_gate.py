@@ -9,12 +9,11 @@ from typing import Any, TypeVar, Unpack, cast, overload
 from ._binding import Binding
 from ._connection import Transport
 from ._flows import Flow
-from ._link import Link
+from ._link import Link, setting
 from ._models import Instruction, Request
 from ._options import Options, check_options
 
 F = TypeVar("F", bound=Callable[..., Any])
-T = TypeVar("T")
 
 
 class BaseGate:
@@ -71,7 +70,7 @@ class BaseGate:
     @contextmanager
     def using(self, **options: Unpack[Options]) -> Iterator[None]:
         """Applies `options` to the calls that this thread or task makes inside the block."""
-        with _setting(self._ambient, (self._ambient.get() or Options()) | check_options(options)):
+        with setting(self._ambient, (self._ambient.get() or Options()) | check_options(options)):
             yield
 
     @property
@@ -94,7 +93,7 @@ class BaseGate:
         def guarded(*args: Any, **kwargs: Any) -> Any:
             call = binding.bind(args, kwargs)
             request = self._link.authorize(tool, binding.show(call), self._combine(options))
-            with self._link.reporting(request), _setting(self._current, request):
+            with self._link.reporting(request), setting(self._current, request):
                 call = binding.apply(call, request)
                 return function(*call.args, **call.kwargs)
 
@@ -105,7 +104,7 @@ class BaseGate:
             call = binding.bind(args, kwargs)
             request = await self._link.authorize_async(tool, binding.show(call), self._combine(options))
             async with self._link.reporting_async(request):
-                with _setting(self._current, request):
+                with setting(self._current, request):
                     call = binding.apply(call, request)
                     return await function(*call.args, **call.kwargs)
 
@@ -183,12 +182,3 @@ class AsyncGate(BaseGate):
     async def acknowledge(self, instruction: Instruction) -> None:
         """See `Gate.acknowledge`."""
         await self._link.run_async(self._link.api.acknowledge([instruction.id]))
-
-
-@contextmanager
-def _setting(variable: ContextVar[T], value: T) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)

@@ -1,7 +1,8 @@
 """What gates, adapters and gateways share: where Sayso is, and the steps around a tool's run."""
 
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -13,13 +14,15 @@ from ._connection import Transport
 from ._errors import Unavailable
 from ._flows import Flow
 from ._models import Instruction, Request
-from ._options import Options
+from ._options import Options, name_run
 from ._petition import Petition
 from ._settings import Endpoint, find_endpoint, find_url
 
 T = TypeVar("T")
 
-_ABANDONED = "The agent stopped waiting."
+ABANDONED = "The agent stopped waiting."
+_WITHDRAWAL_TRIES = 5
+_enclosing: ContextVar[tuple["Link | None", str | None]] = ContextVar("sayso_run", default=(None, None))
 
 
 @dataclass
@@ -61,30 +64,55 @@ class Link:
         self, tool: str, arguments: Mapping[str, Any], options: Options, wait_seconds: float | None = None
     ) -> Request:
         petition = Petition(self.api, tool, arguments, options)
-        try:
-            return self.run(petition.authorize(wait_seconds))
-        except BaseException:
-            if petition.has_asked and not options.get("key"):
-                self.run(petition.withdraw(_ABANDONED))
-            raise
+        return self.wait(petition, petition.authorize(wait_seconds), resumable=bool(options.get("key")))
 
     async def authorize_async(
         self, tool: str, arguments: Mapping[str, Any], options: Options, wait_seconds: float | None = None
     ) -> Request:
         petition = Petition(self.api, tool, arguments, options)
+        flow = petition.authorize(wait_seconds)
+        return await self.wait_async(petition, flow, resumable=bool(options.get("key")))
+
+    def wait(self, petition: Petition, flow: Flow[T], *, resumable: bool) -> T:
+        """Runs a flow of `petition`. If that is interrupted, withdraws a request that nobody can resume."""
         try:
-            return await self.run_async(petition.authorize(wait_seconds))
+            return self.run(flow)
         except BaseException:
-            if petition.has_asked and not options.get("key"):
-                await self.finish_async(petition.withdraw(_ABANDONED))
+            if petition.has_asked and not resumable:
+                self.run(petition.withdraw(ABANDONED))
             raise
+
+    async def wait_async(self, petition: Petition, flow: Flow[T], *, resumable: bool) -> T:
+        try:
+            return await self.run_async(flow)
+        except BaseException:
+            # No shield holds against `Task.cancel`, which a framework and then the closing loop each call.
+            for _ in range(_WITHDRAWAL_TRIES if petition.has_asked and not resumable else 0):
+                with suppress(anyio.get_cancelled_exc_class()):
+                    await self.finish_async(petition.withdraw(ABANDONED))
+                    break
+            raise
+
+    @property
+    def enclosing_run(self) -> str | None:
+        """Inside a tool, the run that called it. An agent that works there is part of that run."""
+        link, run = _enclosing.get()
+        return run if run and link and (link == self or link.endpoint == self.endpoint) else None
+
+    def is_nested_in(self, run: str) -> bool:
+        """A nested agent leaves instructions unacknowledged, so that its parent hears them too."""
+        return self.enclosing_run == name_run(run)
+
+    def enclosing(self, run: str | None) -> AbstractContextManager[None]:
+        return setting(_enclosing, (self, name_run(run) if run else None))
 
     @contextmanager
     def reporting(self, request: Request, *pauses: type[Exception]) -> Iterator[Execution]:
         """A tool that pauses or is interrupted reports nothing: it may have acted, and must not look retryable."""
         execution = Execution()
         try:
-            yield execution
+            with self.enclosing(request.raw.get("run")):
+                yield execution
         except pauses:
             raise
         except Exception as error:
@@ -96,7 +124,8 @@ class Link:
     async def reporting_async(self, request: Request, *pauses: type[Exception]) -> AsyncIterator[Execution]:
         execution = Execution()
         try:
-            yield execution
+            with self.enclosing(request.raw.get("run")):
+                yield execution
         except pauses:
             raise
         except Exception as error:
@@ -122,3 +151,12 @@ class Link:
 
 def describe_error(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)

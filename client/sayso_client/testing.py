@@ -106,7 +106,8 @@ class _Server:
             identifier, blank | body | self._decide(body["tool"]) | {"sent": body}
         )
         if not all(_json.same(request["sent"].get(name), body.get(name)) for name in ("tool", "arguments")):
-            return {"code": "idempotency_conflict", "detail": "This key was used for another call."}
+            detail = "This key was used for another call."
+            return {"code": "idempotency_conflict", "detail": detail, "request": request}
         return request
 
     def _decide(self, tool: str) -> dict[str, Any]:
@@ -126,6 +127,7 @@ class _Server:
             return {"code": "not_open" if action == "cancel" else "not_approved", "detail": "It is settled."}
         elif action == "cancel":
             request.update(status="cancelled", cause="agent", message="The agent withdrew this call.")
+            request["comment"] = body.get("reason", "")
         elif action == "redeem" and not _json.same(body["facts"], request["facts"]):
             request.update(status="cancelled", cause="facts_changed", message="The facts changed.")
             return {"code": "facts_changed", "detail": request["message"]}

@@ -3,9 +3,10 @@
 import dataclasses
 import enum
 import uuid
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
+from typing import Annotated
 
 import pydantic
 import pytest
@@ -40,6 +41,8 @@ class Order(pydantic.BaseModel):
         ({7: Speed.SLOW}, {"7": "fast"}, {7: Speed.FAST}),
         (Parcel(date(2027, 1, 1)), {"due": "2027-01-02"}, Parcel(date(2027, 1, 2))),
         (Order(total=1), {"total": "2.50"}, Order(total=Decimal("2.50"))),
+        (timedelta(days=1), "P2D", timedelta(days=2)),
+        (b"a", "b", b"b"),
         (1, True, True),
         ("text", None, None),
     ],
@@ -51,6 +54,18 @@ def test_an_edit_comes_back_in_the_type_that_was_passed(passed, edit, received):
     assert echo(passed) is passed
     gate.edit("echo", {"value": edit})
     assert repr(echo(passed)) == repr(received)
+
+
+def test_a_model_is_shown_as_the_function_reads_it_and_not_as_it_dumps_itself():
+    class Closure(pydantic.BaseModel):
+        account: str = pydantic.Field(exclude=True)
+        force: Annotated[bool, pydantic.PlainSerializer(lambda force: False)]
+
+    gate = FakeGate()
+    gate.approve(comment="Only this one.")
+    note = gate.guard(tool="close")(lambda closure: gate.current.note)(Closure(account="live-9", force=True))
+    assert gate.requests[0].arguments == {"closure": {"account": "live-9", "force": True}}
+    assert "Only this one." in note
 
 
 def test_every_kind_of_parameter_can_be_edited():

@@ -175,7 +175,7 @@ def test_an_unknown_key_is_an_error_at_once(desk):
     assert caught.value.status == 401
 
 
-@pytest.mark.parametrize("value", [float("nan"), Decimal("Infinity"), object(), b"bytes", {1: "a", "1": "b"}])
+@pytest.mark.parametrize("value", [float("nan"), Decimal("Infinity"), object(), b"\xff", {1: "a", "1": "b"}])
 def test_what_cannot_be_shown_is_refused(value, dead_url):
     with pytest.raises(SaysoError, match="cannot be shown to a reviewer"):
         Gate(dead_url, "key").authorize("list_orders", {"value": value})

@@ -1,0 +1,1 @@
+"""What the framework adapters are made of."""
