@@ -1,6 +1,7 @@
 """The same small agent in each real framework: a scripted model that pays, and then says it is done."""
 
 import asyncio
+import json
 from dataclasses import dataclass, field
 
 import agents
@@ -12,7 +13,7 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langgraph.checkpoint.memory import InMemorySaver
 from pydantic_ai import messages as parts
-from pydantic_ai.models.function import FunctionModel
+from pydantic_ai.models.function import DeltaToolCall, FunctionModel
 from sayso_client.langchain import SaysoMiddleware
 from sayso_client.openai_agents import SaysoGuard
 from sayso_client.pydantic_ai import SaysoCapability
@@ -35,7 +36,7 @@ class View:
 
 class Framework:
     def __init__(self, gate, *turns, **options):
-        """A turn is a list of amounts to pay side by side, in calls named `call-0`, `call-1`…"""
+        """A turn lists amounts, or whole arguments, to pay side by side in calls named `call-0`, `call-1`…"""
         self.gate, self.turns, self.options = gate, turns, options
         self.paid, self.views = [], []
 
@@ -50,7 +51,32 @@ class Framework:
 
     def plan(self, turn):
         amounts = self.turns[turn] if turn < len(self.turns) else []
-        return [(f"call-{place}", {"amount": amount}) for place, amount in enumerate(amounts)]
+        calls = [amount if isinstance(amount, dict) else {"amount": amount} for amount in amounts]
+        return [(f"call-{place}", arguments) for place, arguments in enumerate(calls)]
+
+
+class ScriptedChat(BaseChatModel):
+    """A LangChain model that makes one of `calls` in each turn, and keeps the text that it last read."""
+
+    calls: list = []
+    heard: str = ""
+    _llm_type = property(lambda self: "scripted")
+
+    def bind_tools(self, tools, **settings):
+        return self.bind(tools=[tool if isinstance(tool, dict) else {"name": tool.name} for tool in tools])
+
+    def choose(self, messages):
+        return self.calls
+
+    def answer(self, messages):
+        turn = sum(isinstance(message, AIMessage) for message in messages)
+        due = self.choose(messages)[turn : turn + 1]
+        calls = [{"name": name, "args": args, "id": f"call-{turn}"} for name, args in due]
+        return AIMessage("Done.", tool_calls=calls)
+
+    def _generate(self, messages, *more, **settings):
+        self.heard = "\n".join(message.text for message in messages)
+        return ChatResult(generations=[ChatGeneration(message=self.answer(messages))])
 
 
 class LangChain(Framework):
@@ -59,14 +85,9 @@ class LangChain(Framework):
     def build(self, **settings):
         owner = self
 
-        class Model(BaseChatModel):
-            _llm_type = property(lambda self: "scripted")
-
-            def bind_tools(self, tools, **settings):
-                return self
-
-            def _generate(self, messages, *more, **settings):
-                return ChatResult(generations=[ChatGeneration(message=owner.answer(messages))])
+        class Model(ScriptedChat):
+            def answer(self, messages):
+                return owner.answer(messages)
 
         middleware = [SaysoMiddleware(self.gate, **self.options)]
         settings.setdefault("checkpointer", InMemorySaver())
@@ -89,6 +110,10 @@ class LangChain(Framework):
 
     def run(self):
         return self.invoke(self.build(), {"messages": "Pay."}, self.config)
+
+    async def stream(self):
+        async for _ in self.build(checkpointer=None).astream({"messages": "Pay."}):
+            pass
 
     def save(self):
         agent = self.build(interrupt_before=["tools"])
@@ -139,6 +164,14 @@ class OpenAIAgents(Framework):
     def run(self):
         return self.invoke(self.build(), "Pay.")
 
+    async def stream(self):
+        result = agents.Runner.run_streamed(self.build(), "Pay.")
+        try:
+            async for _ in result.stream_events():
+                pass
+        finally:
+            result.cancel()
+
     def save(self):
         paused = self.invoke(self.build(needs_approval=True), "Pay.")
         state = paused.to_state()
@@ -174,6 +207,16 @@ class PydanticAI(Framework):
 
     def run(self):
         return asyncio.run(self.build().run("Pay.", conversation_id=RUN))
+
+    async def stream(self):
+        async def answer(messages, info):
+            name, arguments = self.plan(0)[0]
+            yield {0: DeltaToolCall("pay", json.dumps(arguments), tool_call_id=name)}
+
+        model = FunctionModel(stream_function=answer)
+        async with self.build().run_stream_events("Pay.", model=model) as events:
+            async for _ in events:
+                pass
 
     def save(self):
         saved = asyncio.run(
