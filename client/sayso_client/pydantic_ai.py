@@ -1,35 +1,55 @@
 """Sayso for Pydantic AI. Needs the `pydantic-ai` extra."""
 
 import copy
+import functools
 import inspect
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, is_dataclass, replace
 from typing import Any, Self, Unpack
 
-from pydantic import ValidationError
-from pydantic_ai import RunContext, ToolDenied, ToolReturn
+from pydantic import BaseModel, TypeAdapter
+from pydantic_ai import Agent, RunContext, ToolDenied, ToolReturn
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.exceptions import ApprovalRequired, CallDeferred, ModelRetry, ToolFailed
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, UserPromptPart
 from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.output import OutputContext, _ChoicesActions
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import to_jsonable_python
 
-from ._errors import SaysoError
+from ._adapters.calls import ToolCall, choose_options, refuse_ungated
+from ._adapters.provider_tools import list_provider_tools
+from ._binding import Validator
+from ._errors import SaysoError, Stopped
 from ._gate import AsyncGate, Gate
+from ._link import setting
 from ._models import Request
 from ._options import Options, check_options, digest
-from ._petition import describe_edit
+from ._values import to_json
 
 __all__ = ["SaysoCapability"]
 
+# Calls of these native tools come back to a function tool. Tool search only finds definitions.
+_LOCAL_KINDS = ("memory", "computer", "tool_search")
+
 
 class SaysoCapability(AbstractCapability[Any]):
-    """Sends every tool call through Sayso. A stop raises `Stopped` before the next model request."""
+    """Sends every tool call through Sayso, also those of agents that a tool runs.
 
-    def __init__(self, gate: Gate | AsyncGate | None = None, **options: Unpack[Options]) -> None:
+    A stop raises `Stopped` before the next model request. Tools that run elsewhere are a `TypeError` before
+    the model is called, unless `allow_ungated`.
+    """
+
+    def __init__(
+        self, gate: Gate | AsyncGate | None = None, *, allow_ungated: bool = False, **options: Unpack[Options]
+    ) -> None:
         self._gate = gate or Gate()
+        self._allow_ungated = allow_ungated
         self._options = check_options(options)
         self._unacknowledged: list[str] = []
+        _reach_nested_agents()
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -42,6 +62,8 @@ class SaysoCapability(AbstractCapability[Any]):
         return _GatedToolset(toolset, self)
 
     async def for_run(self, ctx: RunContext[Any]) -> Self:
+        if ctx.realtime and not self._allow_ungated:
+            refuse_ungated(["the provider's tools in a realtime session"])
         own = copy.copy(self)
         own._unacknowledged = []
         return own
@@ -61,16 +83,87 @@ class SaysoCapability(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        delivered, self._unacknowledged = self._unacknowledged, []
-        if delivered:
-            await self._gate._link.run_async(self._gate._link.acknowledge(delivered))
+        link, run = self._gate._link, self._choose_options(ctx).get("run")
+        if self._unacknowledged and run and not link.is_nested_in(run):
+            delivered, self._unacknowledged = self._unacknowledged, []
+            await link.run_async(link.acknowledge(delivered))
         return response
 
+    async def prepare_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        if not self._allow_ungated:
+            refuse_ungated(_list_ungated(request_context))
+        return request_context
+
+    async def wrap_output_process(
+        self,
+        ctx: RunContext[Any],
+        *,
+        output_context: OutputContext,
+        output: Any,
+        handler: Callable[[Any], Awaitable[Any]],
+    ) -> Any:
+        """An output function is a tool that ends the run."""
+        if not _runs_code(output_context):
+            return await handler(output)
+        if ctx.partial_output:
+            raise ModelRetry("An output function runs only once its whole input is approved.")
+        named = isinstance(output, dict)
+        label = _label_output(output_context, output)
+        values = output if named else {label: output}
+
+        def validate(edited: dict[str, Any]) -> dict[str, Any]:
+            return {name: _validate_like(edited.get(name), old) for name, old in values.items()}
+
+        name = output_context.function_name or getattr(output_context.object_def, "name", None) or "output"
+        try:
+            call, approved = await self._authorize(ctx, name, values, lambda: values)
+        except Stopped:
+            raise
+        except SaysoError as error:
+            raise ModelRetry(error.message) from error
+        async with self._running(approved):
+            bound = _bind(call, approved, validate, ModelRetry)
+            return await handler(bound if named else bound[label])
+
+    async def _authorize(
+        self, ctx: RunContext[Any], name: str, values: dict[str, Any], parse: Callable[[], dict[str, Any]]
+    ) -> tuple[ToolCall, Request]:
+        link, options = self._gate._link, self._choose_options(ctx)
+        # Some models number their calls from one in every turn, so the id alone does not name a call.
+        turn = next(
+            (m.timestamp.timestamp() for m in reversed(ctx.messages) if isinstance(m, ModelResponse)), None
+        )
+        options["key"] = digest("pydantic-ai", turn, ctx.tool_call_id, name, ctx.tool_call_approved)
+        call = _Call(link.api, name, values, parse, options)
+        # Only a call that was deferred is known to be in a saved history.
+        return call, await link.wait_async(call, call.authorize(), resumable=ctx.tool_call_approved)
+
+    @asynccontextmanager
+    async def _running(self, approved: Request) -> AsyncIterator[None]:
+        async with self._gate._link.reporting_async(approved, ApprovalRequired, CallDeferred):
+            with setting(_enclosing, self):
+                try:
+                    yield
+                except (ModelRetry, ToolFailed) as error:
+                    if not approved.note:
+                        raise
+                    raise type(error)(f"{approved.note}\n\n{error.message}") from error
+
     def _choose_options(self, ctx: RunContext[Any]) -> Options:
-        options = self._gate._combine(self._options)
-        if ctx.conversation_id:
-            options.setdefault("run", ctx.conversation_id)
-        return options
+        return choose_options(self._gate, self._options, ctx.conversation_id)
+
+
+_enclosing: ContextVar[SaysoCapability | None] = ContextVar("sayso_pydantic_ai", default=None)
+
+
+class _Call(ToolCall):
+    def _show(self, values: dict[str, Any]) -> Any:
+        """Decimals are text, as Pydantic writes them."""
+        with suppress(TypeError):
+            return to_jsonable_python(to_json(values))
+        return values
 
 
 @dataclass
@@ -80,44 +173,95 @@ class _GatedToolset(WrapperToolset[Any]):
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
-        link, options = self.capability._gate._link, self.capability._choose_options(ctx)
-        # Some models number their calls from one in every turn, so the id alone does not name a call.
-        turn = next(
-            (m.timestamp.timestamp() for m in reversed(ctx.messages) if isinstance(m, ModelResponse)), None
-        )
-        options["key"] = digest("pydantic-ai", turn, ctx.tool_call_id, name, ctx.tool_call_approved)
+        def validate(values: dict[str, Any]) -> dict[str, Any]:
+            checked: dict[str, Any] = tool.args_validator.validate_python(
+                values, context=ctx.validation_context, by_name=True
+            )
+            return checked
+
+        def parse_again() -> dict[str, Any]:
+            values, sent = tool_args, ctx._model_call_args
+            with suppress(ValueError):
+                values = tool.args_validator.validate_python(sent, context=ctx.validation_context)
+            return values
+
         try:
-            approved = await link.authorize_async(name, to_jsonable_python(tool_args), options)
+            call, approved = await self.capability._authorize(ctx, name, tool_args, parse_again)
         except SaysoError as error:
             return ToolDenied(error.message)
-        async with link.reporting_async(approved, ApprovalRequired, CallDeferred):
-            if approved.edited:
-                return await self._call_edited(approved, ctx, tool)
-            return await self.wrapped.call_tool(name, tool_args, ctx, tool)
-
-    async def _call_edited(self, approved: Request, ctx: RunContext[Any], tool: ToolsetTool[Any]) -> Any:
-        note = describe_edit(approved)
-        try:
-            arguments = await _validate(approved, ctx, tool)
-            result = await self.wrapped.call_tool(approved.tool, arguments, ctx, tool)
-        except (ModelRetry, ToolFailed) as error:
-            raise type(error)(f"{note}\n\n{error.message}") from error
+        async with self.capability._running(approved):
+            values = _bind(call, approved, validate, ToolFailed)
+            # Pydantic AI ran this check on the model's arguments, but has not seen the person's.
+            check = tool.args_validator_func if approved.edited else None
+            if check and inspect.isawaitable(checked := check(ctx, **values)):
+                await checked
+            result = await self.wrapped.call_tool(name, values, ctx, tool)
+        if not approved.note:
+            return result
         if not isinstance(result, ToolReturn):
-            return ToolReturn(result, content=note)
+            return ToolReturn(result, content=approved.note)
         content = [result.content] if isinstance(result.content, str) else result.content or []
-        return replace(result, content=[note, *content])
+        return replace(result, content=[approved.note, *content])
 
 
-async def _validate(approved: Request, ctx: RunContext[Any], tool: ToolsetTool[Any]) -> dict[str, Any]:
-    """Pydantic AI validated the model's arguments, but has not seen the person's."""
+def _bind(
+    call: ToolCall, approved: Request, validate: Validator, failure: type[ModelRetry | ToolFailed]
+) -> dict[str, Any]:
     try:
-        arguments: dict[str, Any] = tool.args_validator.validate_python(
-            approved.arguments, context=ctx.validation_context
-        )
-    except ValidationError as error:
-        raise ToolFailed(f"The edited arguments are not valid, so the tool did not run: {error}") from error
-    if tool.args_validator_func and inspect.isawaitable(
-        checked := tool.args_validator_func(ctx, **arguments)
-    ):
-        await checked
-    return arguments
+        return call.bind(approved, validate)
+    except SaysoError as error:
+        raise failure(error.message) from error
+
+
+def _label_output(context: OutputContext, output: Any) -> str:
+    """A function's only argument arrives without its name, which rules may depend on."""
+    names = list(context.object_def.json_schema.get("properties", ())) if context.object_def else []
+    is_object = isinstance(output, BaseModel) or is_dataclass(output)
+    return names[0] if len(names) == 1 and not is_object else "output"
+
+
+def _validate_like(value: Any, old: Any) -> Any:
+    """An output function's schema is out of a capability's reach, so an edit keeps each value's type."""
+    return value if old is None else TypeAdapter(type(old)).validate_python(value)
+
+
+def _runs_code(context: OutputContext) -> bool:
+    """A `Choices` output with actions shows only as the type of its keys, and in a union not at all."""
+    actions = [choices.keys_type for choices in _ChoicesActions.__subclasses__()]
+    is_union = context.output_type is None and context.object_def is not None
+    return context.has_function or context.output_type in actions or (is_union and bool(actions))
+
+
+def _list_ungated(request: ModelRequestContext) -> Iterator[str]:
+    parameters = request.model_request_parameters
+    for native in parameters.native_tools:
+        if native.kind not in _LOCAL_KINDS:
+            yield f"the provider's tool {native.kind}"
+    yield from (
+        f"the external tool {tool.name}" for tool in parameters.function_tools if tool.kind == "external"
+    )
+    settings: dict[str, Any] = dict(request.model_settings or {})
+    for name in settings:
+        if name.endswith(("_native_tools", "_builtin_tools")):
+            yield from list_provider_tools({"tools": settings[name]})
+    yield from list_provider_tools(settings)
+
+
+@functools.cache
+def _reach_nested_agents() -> None:
+    """A run inherits no capability from the tool that starts it, and every run begins in `Agent.iter`."""
+    start: Any = Agent.iter
+
+    @functools.wraps(start)
+    def start_gated(agent: Agent[Any, Any], *args: Any, **kwargs: Any) -> Any:
+        if capability := _enclosing.get():
+            given = list(kwargs.get("capabilities") or [])
+            present: list[AbstractCapability[Any]] = []
+            for each in [agent.root_capability, *given]:
+                if isinstance(each, AbstractCapability):
+                    each.apply(present.append)
+            if not any(isinstance(each, SaysoCapability) for each in present):
+                kwargs["capabilities"] = [*given, capability]
+        return start(agent, *args, **kwargs)
+
+    Agent.iter = start_gated  # type: ignore[assignment]

@@ -1,9 +1,15 @@
 """What every adapter promises, in its real framework."""
 
+import asyncio
 from contextlib import suppress
+from datetime import timedelta
+from typing import Annotated
+from uuid import uuid4
 
 import pytest
+from pydantic import AfterValidator, BaseModel, Field, SecretStr
 from sayso_client import Gate, Stopped
+from sayso_client.testing import FakeGate
 
 from tests.client.support.frameworks import RUN, AsyncLangChain, LangChain, OpenAIAgents, PydanticAI
 
@@ -125,3 +131,98 @@ def test_a_tool_that_raises_is_reported_as_failed(framework, desk, background):
         running.result()
     assert desk.outcomes() == ["failed"]
     assert "the amount is negative" in desk.requests()[0]["outcome"]["summary"]
+
+
+def test_the_model_sees_the_comment_of_an_approval(framework, desk, background):
+    agent = framework(desk.gate(), [10])
+    running = background(agent.run)
+    desk.approve(reason="Pay no more this month.")
+    running.result()
+    view = agent.views[-1]
+    assert view.results["call-0"].endswith("paid 10")
+    assert "Pay no more this month." in view.results["call-0"] + view.said[-1]
+
+
+def test_a_cancelled_stream_withdraws_its_request(framework, desk):
+    async def cancel():
+        streaming = asyncio.create_task(agent.stream())
+        await asyncio.to_thread(desk.pending)
+        streaming.cancel()
+        await asyncio.wait([streaming])
+
+    agent = framework(desk.gate(), [10])
+    asyncio.run(cancel())
+    assert (desk.statuses(), agent.paid) == (["cancelled"], [])
+
+
+def test_the_reviewer_sees_defaults_and_conversions_and_not_what_the_tool_ignores(framework):
+    def pay(amount: int, dry_run: bool = False) -> str:
+        """Pays."""
+        return str(agent.paid.append({"amount": amount, "dry_run": dry_run}))
+
+    gate = FakeGate()
+    gate.approve()
+    agent = framework(gate, [{"amount": "10"}], [{"amount": 20, "dryRun": True}])
+    agent.pay = pay
+    agent.run()
+    assert agent.paid[0] == {"amount": 10, "dry_run": False}
+    assert [request.arguments for request in gate.requests] == agent.paid
+
+
+class Terms(BaseModel):
+    dry_run: bool = Field(False, validation_alias="dryRun")
+    account: str = Field("live-9", exclude=True)
+    within: timedelta = timedelta(days=1)
+    pin: SecretStr = Field(default_factory=lambda: SecretStr("1234"))
+
+
+def test_aliased_and_excluded_fields_are_shown_and_edited_as_the_tool_gets_them(framework):
+    def pay(amount: int, terms: Terms) -> str:
+        """Pays."""
+        return str(agent.paid.append(dict(terms)))
+
+    gate = FakeGate()
+    shown = {"dry_run": False, "account": "live-9", "within": "P1D", "pin": "**********"}
+    gate.edit("pay", {"amount": 1, "terms": shown | {"dry_run": True, "within": "P2D"}})
+    agent = framework(gate, [{"amount": 1, "terms": {"dry_run": True}}])
+    agent.pay = pay
+    agent.run()
+    assert gate.requests[0].raw["sent"]["arguments"] == {"amount": 1, "terms": shown}
+    assert agent.paid == [shown | {"dry_run": True, "within": timedelta(days=2), "pin": SecretStr("1234")}]
+
+
+@pytest.mark.parametrize(("edit", "paid"), [(None, [1000]), ({"amount": 5}, []), ({"amonut": 5}, [])])
+def test_a_validator_cannot_change_a_value_after_its_approval(framework, edit, paid):
+    class Cents(BaseModel):
+        amount: Annotated[int, AfterValidator(lambda amount: amount * 100)] = 7
+
+    def pay(reference: str, total: Cents) -> str:
+        """Pays."""
+        return str(agent.paid.append(total.amount))
+
+    gate = FakeGate()
+    gate.edit("pay", {"reference": "a", "total": edit}) if edit else gate.approve()
+    agent = framework(gate, [{"reference": "a", "total": {"amount": 10}}])
+    agent.pay = pay
+    agent.run()
+    assert gate.requests[0].raw["sent"]["arguments"]["total"] == {"amount": 1000}
+    assert agent.paid == paid
+
+
+def test_a_generated_default_runs_as_shown_and_once(framework):
+    class Transfer(BaseModel):
+        reference: str = Field(default_factory=lambda: uuid4().hex)
+
+    def pay(amount: int, transfer: Transfer) -> str:
+        """Pays."""
+        return str(agent.paid.append(transfer.reference))
+
+    gate = FakeGate()
+    gate.approve()
+    agent = framework(gate, [{"amount": 1, "transfer": {}}])
+    agent.pay = pay
+    resume = agent.save()
+    resume()
+    resume()
+    assert agent.paid == [request.arguments["transfer"]["reference"] for request in gate.requests]
+    assert len(agent.paid) == 1
