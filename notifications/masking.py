@@ -7,6 +7,8 @@ collected from the whole call, and then looked for in the text.
 import re
 from collections.abc import Iterator, Mapping
 
+from policy.tokens import ISSUED_TOKEN, PLAIN_PART, find_base64, looks_random
+
 MASK = "•••"
 CUT = "…"
 MIN_LENGTH = 4
@@ -36,17 +38,10 @@ _SHAPES = [
         rf"\b(?:sshpass|login|mongosh|mongo) [^\n|;]{{0,200}}?(?<!\S)-p ?{_VALUE}",
         rf"\bredis-cli [^\n|;]{{0,200}}?(?<!\S)-a {_VALUE}",
         r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?P<value>.+?)(?:-----END|\Z)",
-        r"(?<![A-Za-z0-9])(?P<value>(?:sayso_(?:agent|user)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_"
-        r"|[sr]k_(?:live|test)_|sk-|AIza|ya29\.|eyJ)[\w.+/=-]{8,}|A[KS]IA[A-Z0-9]{8,})",
+        ISSUED_TOKEN,
     )
 ]
 _LONG_WORD = re.compile(r"[A-Za-z0-9+]{16,}")
-_CHANGE_OF_CLASS = re.compile(r"(?=[0-9][A-Za-z]|[A-Za-z][0-9]|[A-Z]{2}[a-z])")
-# Base64 has slashes, or dashes and underscores, so a key can look like a path or a name.
-_JOINED_WORDS = re.compile(r"[A-Za-z0-9+/_-]{20,}")
-_PART = re.compile(r"[A-Za-z0-9+]+")
-_PLAIN_PART = re.compile(r"[A-Za-z][a-z]{2,}\d*|[A-Za-z]?\d{2,}|v\d")
-_SYLLABLE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 
 
 class Masker:
@@ -55,7 +50,7 @@ class Masker:
     def __init__(self, *values: object) -> None:
         found = set(_collect(values))
         # A finding that takes a key for a path may quote one part of it.
-        parts = {part for secret in found for part in secret.split("/") if not _PLAIN_PART.fullmatch(part)}
+        parts = {part for secret in found for part in secret.split("/") if not PLAIN_PART.fullmatch(part)}
         self._secrets = {secret.lower() for secret in found | parts if len(secret) >= MIN_LENGTH}
 
     def __call__(self, text: str) -> str:
@@ -110,20 +105,6 @@ def _find_by_shape(text: str) -> Iterator[tuple[int, int]]:
         for match in shape.finditer(text):
             yield match.span(match.lastgroup or 0)
     for match in _LONG_WORD.finditer(text):
-        if _looks_random(match[0]):
+        if looks_random(match[0]):
             yield match.span()
-    for match in _JOINED_WORDS.finditer(text):
-        odd = [part for part in _PART.finditer(text, *match.span()) if not _PLAIN_PART.fullmatch(part[0])]
-        if len(odd) > 1 and _looks_like_base64(text[odd[0].start() : odd[-1].end()]):
-            yield odd[0].start(), odd[-1].end()
-
-
-def _looks_like_base64(text: str) -> bool:
-    """Its case changes every few characters, as that of words, dates and hexadecimal ids does not."""
-    syllables = _SYLLABLE.findall(text)
-    is_choppy = len(syllables) >= 8 and sum(map(len, syllables)) < 3.3 * len(syllables)
-    return is_choppy and re.search("[a-z][A-Z]|[0-9][A-Z][a-z]", text) is not None
-
-
-def _looks_random(word: str) -> bool:
-    return len(_CHANGE_OF_CLASS.findall(word[:MAX_FRAGMENT])) >= 4
+    yield from find_base64(text, fewest_parts=2)

@@ -8,6 +8,7 @@ from policy import effort
 from policy.findings import build_step, shorten, unparseable
 from policy.graphql import assess_graphql
 from policy.http.bodies import Body, Fields, looks_like_graphql, read_body
+from policy.http.leaks import carries_token
 from policy.http.routes import READING_METHODS, assess_route
 from policy.http.urls import Address, parse_url
 from policy.sql import assess_sql, looks_like_sql
@@ -61,10 +62,25 @@ def assess_request(
         steps += [
             _locate(replace(step, targets=(address.target,)), address) for step in assess_graphql(document)
         ]
+    if method in READING_METHODS or all(step.risk is Risk.LOW for step in steps):
+        steps += check_address(url, method)
     if len(documents) == 1:
         in_url = documents[0] in (value for _, value in address.query)
         return Assessment(tuple(steps), Source(Language.GRAPHQL, documents[0], "url" if in_url else "body"))
     return Assessment(tuple(replace(step, span=None) for step in steps))
+
+
+def check_address(url: str, method: str = "GET") -> list[Step]:
+    """A step if there is a token in the URL. Its finding names no host, since the token may be part of that."""
+    try:
+        address = parse_url(url)
+    except ValueError:
+        return []
+    if not carries_token(url, address):
+        return []
+    finding = Finding("credential-send", Risk.MEDIUM, "The address holds what looks like a token or a key.")
+    command = f"{method} {address.target}"
+    return [build_step(Operation.READ, [finding], targets=[address.target], command=command)]
 
 
 def _locate(step: Step, address: Address) -> Step:

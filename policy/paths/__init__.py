@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from policy import effort
-from policy.paths import places
+from policy.paths import places, reach
 from policy.paths.spelling import LONGEST_PATH, as_target, excerpt, is_unresolved, normalise
 from policy.steps import Finding, Place, Step
 from policy.terms import Operation, Risk
@@ -26,9 +26,10 @@ def assess_path(
     effort.spend(effort.PATH + min(len(path), LONGEST_PATH), path)
     shown = excerpt(path if host is None else f"{host}:{path}").replace("{}", "…")
     # The usual file systems of macOS and Windows ignore case.
-    place = places.spell_out(path[:LONGEST_PATH].lower())
+    written = path[:LONGEST_PATH].lower()
+    place = places.spell_out(written)
     if operation is Operation.READ:
-        findings = list(_reading(place, shown, recursive=recursive))
+        findings = list(_reading(place, written, shown, recursive=recursive))
     elif operation is Operation.EXECUTE:
         findings = [Finding("runs-code", Risk.MEDIUM, f"Runs {shown}, whose contents are not shown here.")]
     elif operation is Operation.WRITE and places.STREAM.search(place):
@@ -57,13 +58,21 @@ def find_place(operation: Operation, path: str, *, host: str | None = None, whol
     return Place(operation, as_target(folder or ".", host).rstrip("/") + "/")
 
 
-def _reading(place: str, shown: str, *, recursive: bool) -> Iterator[Finding]:
+def _reading(place: str, written: str, shown: str, *, recursive: bool) -> Iterator[Finding]:
     if places.holds_sayso_data(place):
         yield Finding("self-approval", Risk.FORBIDDEN, f"Reads {shown}, where Sayso keeps its keys and data.")
-    elif places.holds_credentials(place):
+        return
+    # It may well be after something else, so a person decides where naming the folder is refused.
+    if reach.reaches_sayso_data(written, recursive=recursive):
+        yield Finding("self-approval", Risk.HIGH, f"Reading {shown} can reach Sayso's own keys and data.")
+    if places.holds_credentials(place):
         yield Finding("credential-read", Risk.MEDIUM, f"Reads {shown}, which usually holds credentials.")
     elif recursive and places.HOME_OR_ABOVE.search(place):
         yield Finding("credential-read", Risk.MEDIUM, f"Reads everything under {shown}, keys included.")
+    elif reach.reaches_credentials(written, recursive=recursive):
+        yield Finding(
+            "credential-read", Risk.MEDIUM, f"Reading {shown} can reach files that hold credentials."
+        )
     elif places.DISK.search(place):
         yield Finding("credential-read", Risk.MEDIUM, f"Reads the device {shown}, past all file permissions.")
     elif places.SOCKET.search(place):

@@ -13,9 +13,9 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.VERBOSE)
 
 
-_HOME = r"(~[^/]*|/root|([a-z]:)?/(home|users)/[^/]+)"
+HOME = r"(~[^/]*|/root|([a-z]:)?/(home|users)/[^/]+)"
 
-HOME_OR_ABOVE = _pattern(rf"^({_HOME}|/home|/users|/|[a-z]:)(/?\*|/\.\*|/?\{{\}})?$")
+HOME_OR_ABOVE = _pattern(rf"^({HOME}|/home|/users|/|[a-z]:)(/?\*|/\.\*|/?\{{\}})?$")
 STREAM = _pattern(r"^/dev/(null|zero|stdout|stderr|stdin|tty|u?random|fd/\d+)$ | ^nul$")
 SOCKET = _pattern(r"^/dev/(tcp|udp)/")
 DEVICE = _pattern(r"^/dev/(?!shm/|pts/)")
@@ -47,6 +47,8 @@ HOOK_SETTINGS = _pattern(r"""
 """)
 HOOK_FOLDER = _pattern(r"(^|/)\.(claude|codex|cursor|gemini|qwen|copilot|windsurf|factory)(/\*|/\{\})?$")
 
+_CODE = r"py|[cm]?[jt]sx?|go|rs|rust|rb|ruby|java|kt|swift|c|cc|cpp|h|cs|php|vue|svelte|html|css|md|rst"
+
 _CREDENTIALS = _pattern(r"""
     (^|/)\.(ssh|aws|gnupg|azure|kube|password-store|oci|secrets?)(/|$)
   | (^|/)\.config/(gcloud|gh|hub|op|rclone|doctl|sops|stripe|heroku)(/|$)
@@ -67,10 +69,14 @@ _CREDENTIALS = _pattern(r"""
           |ppp/\w+-secrets|ipsec\.secrets|networkmanager/system-connections)
   | ^/proc/.{1,60}/(environ|mem)$
 """)
-_NOT_SECRET = _pattern(r"""
+NOT_SECRET = _pattern(r"""
     \.(pub|example|sample|template|dist|md|rst|py|[jt]sx?|go|rs|rb|java|tf|crt)$ | [._-](example|sample)\.\w+$
   | (^|/)(known_hosts|authorized_keys|(fullchain|chain|cert|ca|cacert|ca-bundle|public)\.pem)$
   | (^|/)(locales?|i18n|lang|translations)/ | /\.(ssh|aws)/config$ | ^/etc/ssl/certs/
+""")
+_SOURCE = _pattern(rf"""
+    \.({_CODE}|\{{({_CODE})(,({_CODE}))*\}})$
+  | (^|(?<!/var)(?<!/usr)/)(src|lib|pkg|cmd|internal|tests?|spec|docs?|node_modules|components)(/|$)
 """)
 _BACKUP_NAME = re.compile(r"(^|[^a-z])(back-?ups?|bkps?|pgbackrest|barman|wal[_-]?archives?)([^a-z]|$)")
 _SNAPSHOT_STORE = _pattern(r"^(/(?!home/|users/|tmp/|work)|\w+://).*(?<=[/.])(snapshots|restic|borg)([/-]|$)")
@@ -97,7 +103,7 @@ def protecting(folders: Iterable[str]) -> Iterator[None]:
     """Count these folders as Sayso's own. One in a home folder is also known by its name under `~`."""
     spelt = [normalise(folder).lower() for folder in folders]
     reset = _protected.set(
-        tuple(f"{each}/" for path in spelt for each in (path, re.sub(f"^{_HOME}/", "~/", path)))
+        tuple(f"{each}/" for path in spelt for each in (path, re.sub(f"^{HOME}/", "~/", path)))
     )
     try:
         yield
@@ -105,12 +111,20 @@ def protecting(folders: Iterable[str]) -> Iterator[None]:
         _protected.reset(reset)
 
 
+def list_protected() -> tuple[str, ...]:
+    return _protected.get()
+
+
+def holds_source(path: str) -> bool:
+    return _SOURCE.search(path) is not None
+
+
 def holds_sayso_data(path: str) -> bool:
     return f"{path}/".startswith(_protected.get()) or _SAYSO_DATA.search(path) is not None
 
 
 def holds_credentials(path: str) -> bool:
-    return _CREDENTIALS.search(path) is not None and not _NOT_SECRET.search(path)
+    return _CREDENTIALS.search(path) is not None and not NOT_SECRET.search(path)
 
 
 def holds_backups(path: str) -> bool:

@@ -13,6 +13,8 @@ class Effect:
     code: str = ""
     sentence: str = ""
     """For the reviewer. `{name}` stands for the program and subcommand, and `{}` for the operands."""
+    stands_apart: bool = False
+    """It is a step of its own, so that a rule which allows the command does not allow this too."""
 
 
 _READ, _WRITE, _DELETE, _EXECUTE = Operation
@@ -26,6 +28,18 @@ EFFECTS = {
     "change": Effect(_WRITE, _MEDIUM, "change", "`{name}` makes a change{: }"),
     "remove": Effect(_DELETE, _MEDIUM, "removal", "`{name}` removes {}"),
     "run": Effect(_EXECUTE, _MEDIUM, "runs-code", "`{name}` runs code that is not shown here"),
+    "launch": Effect(
+        _EXECUTE, _MEDIUM, "runs-program", "`{name}` is told to run another program", stands_apart=True
+    ),
+    "bypass": Effect(
+        _EXECUTE, _MEDIUM, "skips-checks", "`{name}` skips the repository's own checks", stands_apart=True
+    ),
+    "prompt": Effect(
+        _EXECUTE,
+        _HIGH,
+        "interactive-shell",
+        "`{name}` opens a shell or a prompt. What is typed into it later fires no hook, so it runs unchecked",
+    ),
     "install": Effect(
         _EXECUTE, _MEDIUM, "package-change", "`{name}` changes which packages are installed{: }"
     ),

@@ -37,6 +37,9 @@ class Role(StrEnum):
     VARIABLE = auto()
     GIT_SETTING = auto()
     SUBCOMMAND = auto()
+    ADDRESS = auto()
+    KUBECONFIG = auto()
+    PROMPT = auto()
 
 
 class Trait(StrEnum):
@@ -129,7 +132,11 @@ class Entry:
     @cached_property
     def acting_options(self) -> frozenset[str]:
         """The options that can make a command more than a read."""
-        roles = (name for name, role in self.takes.items() if role not in (Role.TEXT, Role.AUTH, Role.LIST))
+        roles = (
+            name
+            for name, role in self.takes.items()
+            if role not in (Role.TEXT, Role.AUTH, Role.LIST, Role.ADDRESS)
+        )
         raising = (condition for condition, entry in self.instead if entry.does != read_effect("read"))
         conditions = [*raising, *(condition for condition, _ in self.when)]
         return self.in_place.union(roles, *(condition.names for condition in conditions))

@@ -26,6 +26,16 @@ class Vocabulary:
         self.harmless_git_settings = _any_of(data["harmless_git_settings"])
         self.harmless_ssh_options = _any_of(data["harmless_ssh_options"])
         self.steering_variables = _any_of(data["steering_variables"])
+        self.prompting_subcommands = frozenset(data["prompting_subcommands"].split())
+        self._launching_options = _any_of(data["launching_options"])
+        self._side_effects = [each.split("+") for each in data["side_effects"].split()]
+
+    def names_a_program(self, option: str) -> bool:
+        return not option.startswith("--no-") and self._launching_options.match(option[:80]) is not None
+
+    def find_side_effect(self, task: str) -> str | None:
+        tokens = set(_tokens(task))
+        return next((" ".join(words) for words in self._side_effects if tokens.issuperset(words)), None)
 
     def judge(self, words: Sequence[str], *, skip: int = 0) -> tuple[Effect, int] | None:
         """The effect of the first verb after `skip` words, and how many words lead up to and include it."""

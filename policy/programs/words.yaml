@@ -17,7 +17,7 @@ verbs:
     regenerate register deregister link unlink merge close reopen approve reject lock unlock migrate up down
     rerun retry activate deactivate deallocate reimage swap use switch open write save load tag untag invite
     change associate disassociate authorize bind unbind simulate transfer release clear drain evict seed
-    post cordon uncordon alias proxy tunnel build dump
+    post cordon uncordon alias proxy tunnel build dump shell console enter
 
 nouns:
   backups: backup backups snapshot snapshots recovery
@@ -45,6 +45,18 @@ steering_variables: >
   *PATH IFS HOME ENV BASH* SHELL* PS[0-4] PROMPT_COMMAND GLOBIGNORE EXECIGNORE POSIXLY_CORRECT LD_* DYLD_*
   *PAGER EDITOR VISUAL BROWSER LESS* GIT_* SSH_* PYTHON* NODE_* PERL* RUBY* *_PROXY *_proxy *_OPTIONS *CONFIG*
   DOCKER_* XDG_* SAYSO_* HIST* PWD OLDPWD TMPDIR path
+
+# Options that take a program, in whichever command they turn up without being listed.
+launching_options: >
+  --exec --*-exec --command --*-command --cmd --*-cmd --*-cmd-path --program --*-program --*pager --editor --*-shell
+  --*-executable --*-binary --*-bin --*-helper --*-wrapper --plugin --plugin-dir --hooks-dir --conmon --cni-path
+  --storage-opt --podman-path --post-renderer --node-options --rsh --flags-file
+# Subcommands that open a prompt, unless they are given a command.
+prompting_subcommands: shell console repl ssh tinker dbconsole start-session interactive
+# What a script may do besides the test or the build that it is named for. `a+b` needs both words.
+side_effects: >
+  migrate seed push upload install uninstall kill and+release clean+db clear+db clean+database clear+database
+  clean+tables clear+tables
 
 # Settings that name no command to run. In lower case.
 harmless_git_settings: >

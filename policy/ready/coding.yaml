@@ -38,6 +38,12 @@ rules:
       - {tool: Write, arguments: {file_path: .mcp.json}, facts: *shop, handling: review}
       - {tool: Write, arguments: {file_path: .claude/settings.json}, facts: *shop, handling: deny}
 
+  - name: databases-are-not-edits
+    match: {operation: write, target: ["*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.mdb"]}
+    handling: review
+    examples:
+      - {tool: Bash, arguments: {command: "echo x > data.db"}, facts: *shop, handling: review}
+
   - name: secrets-stay-out-of-commits
     match: {command: ["git add *.env", "git add *.env *", "git add -f *", "git add * -f*", "git add *--force*"]}
     handling: review
@@ -62,7 +68,7 @@ rules:
         # JavaScript
         npm test, npm test *, npm run test*, npm run build*, npm run lint*, npm run typecheck*,
         pnpm test*, pnpm build*, pnpm lint*, pnpm run test*, pnpm run build*, pnpm run lint*,
-        yarn test*, yarn build*, yarn lint*, bun test*, node --test, node --test *,
+        yarn test*, yarn build*, yarn lint*, bun test, bun test *, bun test:*,
         jest, jest *, vitest, vitest *, tsc, tsc *, eslint *,
         npx jest, npx jest *, npx vitest, npx vitest *, npx tsc, npx tsc *, npx eslint *,
         # Others

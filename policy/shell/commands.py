@@ -17,8 +17,10 @@ from policy.shell.hints import PLAIN_WORD, check_production, heed_hints
 from policy.shell.invocation import Invocation
 from policy.shell.likeness import locate_command
 from policy.shell.options import check_allow_list, heed_options
+from policy.shell.prompts import check_prompting_subcommand
 from policy.shell.readers import READERS
 from policy.shell.roles import apply_roles, check_mentions, is_project_script
+from policy.shell.runners import check_launching_options, check_program_variables, check_runner
 from policy.shell.subcommands import find_subcommand, hold_unknown_subcommand
 from policy.shell.values import A_NAME, Stream, Value, inside
 from policy.shell.wrapping import guess_wrapped
@@ -48,6 +50,8 @@ def run_command(
         entry = judge_program(invocation, words)
         if entry and Trait.LIVE in entry.traits:
             check_production(invocation, [*words[1:], *(value for _, value in settings)])
+        check_runner(invocation, settings, walker.steps[start:])
+        check_program_variables(invocation, settings)
     finally:
         walker.steps[start:] = locate_command(invocation, settings, stdin, walker.steps[start:])
     return invocation.output
@@ -87,6 +91,8 @@ def _guess(invocation: Invocation, name: str, words: Sequence[Value]) -> None:
     )
     check_mentions(invocation, words)
     guess_wrapped(invocation, words)
+    if len(words) == 1:
+        check_prompting_subcommand(invocation)
 
 
 def _judge(invocation: Invocation, entry: Entry, words: Sequence[Value]) -> Entry:
@@ -106,6 +112,8 @@ def _judge(invocation: Invocation, entry: Entry, words: Sequence[Value]) -> Entr
     heed_options(invocation, entry, arguments)
     _set_output(invocation, entry, arguments)
     (READERS[entry.reader] if entry.reader else apply_roles)(invocation)
+    check_launching_options(invocation)
+    check_prompting_subcommand(invocation)
     if entry.does == EFFECTS["change"] and _RUNS_ELSEWHERE.search(invocation.name):
         guess_wrapped(invocation, words)
     if entry.does == EFFECTS["files"] and invocation.risk is Risk.LOW:

@@ -18,9 +18,13 @@ PLAIN_WORD = re.compile(r"[A-Za-z][\w:.-]{0,79}")
 def heed_hints(invocation: Invocation, words: Sequence[Value], *, is_sure: bool = True) -> None:
     """The name of a task or a script is too weak a sign to forbid it by."""
     plain = [word.text for word in words[:LONGEST_SUBCOMMAND] if PLAIN_WORD.fullmatch(word.text)][:4]
-    effect = vocabulary().hint([word for word in plain if "test" not in word])
+    # A test may be named for what it tests, but a script called `test:drop-tables` is named for what it does.
+    tasks = [
+        word for word in plain if "test" in word and (":" in word or invocation.name.endswith(f" {word}"))
+    ]
+    effect = vocabulary().hint([word for word in plain if "test" not in word or word in tasks])
     if effect and effect.risk.rank > Risk.MEDIUM.rank:
-        risk = effect.risk if is_sure else Risk.HIGH
+        risk = effect.risk if is_sure and not tasks else Risk.HIGH
         invocation.cause(replace(effect, risk=risk, sentence=f"Going by its words, {effect.sentence}"))
 
 

@@ -65,6 +65,13 @@ class Invocation:
     def only_touches_paths(self) -> bool:
         return not self._reaches_further
 
+    @property
+    def reads_terminal(self) -> bool:
+        return self.stdin is None or self.stdin.typed
+
+    def has_finding(self, code: str) -> bool:
+        return any(finding.code == code for finding in self._findings)
+
     def warn(
         self, code: str, message: str, risk: Risk = Risk.MEDIUM, operation: Operation = Operation.EXECUTE
     ) -> None:
@@ -84,7 +91,11 @@ class Invocation:
             _fill(effect, excerpt(self.name), things),
             _fill(effect, redact_command(self.name), ""),
         )
-        self._note(Finding(effect.code, effect.risk, message, outside), effect.operation)
+        finding = Finding(effect.code, effect.risk, message, outside)
+        if effect.stands_apart:
+            self.include([Step(effect.operation, effect.risk, (finding,))])
+            return
+        self._note(finding, effect.operation)
         self._reaches_further |= effect.operation is not Operation.READ
 
     def touch(self, operation: Operation, path: Value, *, recursive: bool = False) -> None:
@@ -121,13 +132,13 @@ class Invocation:
     def absorb(self, step: Step) -> None:
         self._targets.update(dict.fromkeys(step.targets))
         self._places.update(dict.fromkeys(step.places))
-        for finding in self._vouch_for(step.findings):
+        for finding in self.vouch_for(step.findings):
             self._note(finding, step.operation)
 
     def include(self, steps: Iterable[Step]) -> None:
         """Add the steps of another language, such as the SQL that this command sends."""
         self.walker.steps += [
-            replace(step, findings=self._vouch_for(step.findings), span=self._span) for step in steps
+            replace(step, findings=self.vouch_for(step.findings), span=self._span) for step in steps
         ]
 
     def step(self) -> Step:
@@ -157,7 +168,7 @@ class Invocation:
         name = redact_command(self.name)
         return "The call" if name == "…" else f"`{name}`"
 
-    def _vouch_for(self, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    def vouch_for(self, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
         """An option that Sayso does not know may take a password, which then looks like a path or a host."""
         return withhold(findings) if self.arguments.unlisted else findings
 

@@ -64,6 +64,12 @@ def send_request(invocation: Invocation, method: str, url: Value, body: object =
     invocation.include(assess_http(method, re.sub(r":\$\w+(?=/|$)", "", address), body))
 
 
+def check_address(invocation: Invocation, address: Value) -> None:
+    from policy import http
+
+    invocation.include(http.check_address(address.text))
+
+
 def judge_sed(invocation: Invocation, script: Value) -> None:
     try:
         actions = read_sed(_with_numbers(check_code(invocation, script), script))

@@ -17,9 +17,16 @@ if TYPE_CHECKING:
     from policy.shell.walker import Walker
 
 _DESCRIPTOR = re.compile(r"[0-9]*-?")
+_SILENT = re.compile(r"(:|true|false)( .*)?|echo( -[ne]+)? *|printf *|cat /dev/null|")
+_USUALLY_EMPTY = re.compile(r"(__init__\.py|py\.typed|\.(git)?keep|\.nojekyll|\.log)$")
 
 
-def redirect(redirections: Sequence[Redirection], walker: "Walker") -> bool:
+def prints_nothing(words: Sequence[Value]) -> bool:
+    """Such a command is redirected only to empty a file, which loses as much as deleting it."""
+    return _SILENT.fullmatch(" ".join(word.text[:40] for word in words[:4])) is not None
+
+
+def redirect(redirections: Sequence[Redirection], walker: "Walker", *, is_silent: bool = False) -> bool:
     """Returns whether the command's output no longer goes down the pipe as it was printed."""
     for redirection in redirections:
         is_input = redirection.operator.startswith("<") and redirection.descriptor in ("", "0")
@@ -35,14 +42,16 @@ def redirect(redirections: Sequence[Redirection], walker: "Walker") -> bool:
             stream = Stream(downloaded=any(file.downloaded for file in files))
             if [file.text for file in files] == ["/dev/null"]:
                 stream = Stream(Value(""))
+            elif any(file.text in ("/dev/tty", "/dev/stdin") for file in files):
+                stream = Stream(typed=True)
             for file in files:
-                _open(redirection, file, walker)
+                _open(redirection, file, walker, is_silent=is_silent)
         if is_input:
             walker.stdin = stream
     return any(">" in one.operator and one.descriptor != "2" for one in redirections)
 
 
-def _open(redirection: Redirection, file: Value, walker: "Walker") -> None:
+def _open(redirection: Redirection, file: Value, walker: "Walker", *, is_silent: bool) -> None:
     operator = redirection.operator
     if operator.endswith("&") and _DESCRIPTOR.fullmatch(file.text):
         return
@@ -51,7 +60,8 @@ def _open(redirection: Redirection, file: Value, walker: "Walker") -> None:
     effort.spend(effort.COMMAND)
     invocation = Invocation(walker, [file], name=operator)
     operation = Operation.READ if operator in ("<", "<&") else Operation.WRITE
-    invocation.touch(operation, file)
+    empties = is_silent and operator in (">", ">|", "&>") and not _USUALLY_EMPTY.search(file.text)
+    invocation.touch(Operation.DELETE if empties else operation, file)
     if file.opaque:
         invocation.doubt("dynamic-argument", "Opens a file whose name is only known when the command runs.")
     step = invocation.step()

@@ -11,8 +11,9 @@ from policy.shell import languages, variables
 from policy.shell.arguments import Arguments
 from policy.shell.hints import heed_hints
 from policy.shell.invocation import Invocation
+from policy.shell.prompts import open_prompt
 from policy.shell.values import ANYTHING, Value, join
-from policy.shell.wrapping import run_script, run_unseen, run_wrapped
+from policy.shell.wrapping import guess_wrapped, run_script, run_unseen, run_wrapped
 from policy.terms import Operation, Risk
 
 _PLACES = (Role.HOST, Role.CWD)
@@ -31,8 +32,9 @@ def apply_roles(invocation: Invocation) -> None:
     invocation.is_privileged = Trait.PRIVILEGED in entry.traits
     given = assign_roles(entry, arguments)
     recursive = "always" in entry.recursive or arguments.has(*entry.recursive)
-    lacks_path = Role.READ in entry.operands and all(role is not Role.READ for role, _ in given)
-    if recursive and lacks_path and not invocation.stdin:
+    operands = entry.roles(len(arguments.operands), has_pattern=arguments.has(*entry.pattern))
+    lacks_path = Role.READ in entry.operands and Role.READ not in operands
+    if recursive and lacks_path and (not invocation.stdin or arguments.has(*entry.recursive)):
         given.append((Role.READ, Value(".")))
     wrapped = [value for role, value in given if role is Role.COMMAND][
         1:
@@ -89,6 +91,12 @@ def apply_role(invocation: Invocation, role: Role, value: Value, *, recursive: b
             variables.check_export(invocation.walker, name, value.with_text(text) if text else ANYTHING)
         case Role.GIT_SETTING if not vocabulary().harmless_git_settings.match(value.text.lower()):
             invocation.doubt("runs-code", f"The setting {excerpt(value.text)} may make git run a command.")
+            guess_wrapped(invocation, [value.with_text(value.text.partition("=")[2].removeprefix("!"))])
+        case Role.KUBECONFIG if not variables.is_guarded(value):
+            message = f"The kubeconfig {excerpt(value.text)} can name a program to run."
+            invocation.doubt("runs-program", message)
+        case Role.ADDRESS:
+            languages.check_address(invocation, value)
         case Role.SUBCOMMAND:
             for line in value.text.splitlines():
                 run_wrapped(
@@ -100,9 +108,13 @@ def apply_role(invocation: Invocation, role: Role, value: Value, *, recursive: b
 
 def read_stdin(invocation: Invocation, role: Role) -> None:
     """For a program that runs what it reads."""
+    if role is Role.SUBCOMMAND and invocation.arguments.operands:
+        return
     stdin, invocation.stdin = invocation.stdin, None
-    if stdin is None or stdin.text is None:
-        run_unseen(invocation, downloaded=stdin is not None and stdin.downloaded)
+    if stdin is None or stdin.typed:
+        open_prompt(invocation)
+    elif stdin.text is None or role is Role.PROMPT:
+        run_unseen(invocation, downloaded=stdin.downloaded and role is not Role.PROMPT)
     else:
         apply_role(invocation, role, stdin.text)
 
@@ -110,6 +122,8 @@ def read_stdin(invocation: Invocation, role: Role) -> None:
 def run_file(invocation: Invocation, file: Value) -> None:
     if file.text == "-" and invocation.entry.stdin:
         read_stdin(invocation, invocation.entry.stdin)
+    elif file.text in ("/dev/stdin", "/dev/tty", "/dev/fd/0") and invocation.reads_terminal:
+        open_prompt(invocation)
     elif file.downloaded or places.STREAM.search(file.text):
         run_unseen(
             invocation, downloaded=file.downloaded or bool(invocation.stdin and invocation.stdin.downloaded)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from policy.paths import excerpt
+from policy.programs.effects import EFFECTS
 from policy.programs.entries import Entry, Role, Trait
 from policy.programs.vocabulary import vocabulary
 from policy.shell.arguments import LONGEST_SUBCOMMAND, Arguments, parse
@@ -54,6 +55,8 @@ def _heed_leading(invocation: Invocation, entry: Entry, words: Sequence[Value], 
     for name, value in leading.options:
         if value is not None:
             apply_role(invocation, entry.takes.get(name, Role.TEXT), value)
+    if any(vocabulary().names_a_program(option) for _, option in leading.unlisted):
+        invocation.cause(EFFECTS["launch"])
     for position, option in leading.unlisted[:1]:
         if not (entry.any_flag and "=" in words[position].text):
             hold_unknown_option(invocation, option)

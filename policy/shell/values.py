@@ -84,6 +84,8 @@ class Stream:
     names: tuple[Value, ...] = ()
     """Each line is the name of something that exists, such as a file, a branch or a process."""
     downloaded: bool = False
+    typed: bool = False
+    """It passes on what is typed at the terminal, as a bare `cat` does."""
 
     @property
     def is_empty(self) -> bool:

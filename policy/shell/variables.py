@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from policy.paths import excerpt
+from policy.paths import excerpt, places
 from policy.programs.vocabulary import vocabulary
 from policy.shell.expansion import expand, expand_whole
 from policy.shell.syntax import Assignment
@@ -50,9 +50,18 @@ def check_subscripts(walker: "Walker", value: Value) -> None:
         walker.hold("dynamic-command", f"{excerpt(value.text)} hides a command in an array's subscript.")
 
 
+def is_guarded(kubeconfig: Value) -> bool:
+    """A kubeconfig can name a program to run, so it is trusted only where writing to it would have been held."""
+    path = kubeconfig.text[:400].lower()
+    is_inherited = kubeconfig.unknown == (kubeconfig.text,) and not kubeconfig.opaque
+    return is_inherited or (".." not in path and (path.startswith("/etc/") or places.holds_credentials(path)))
+
+
 def _is_harmless(name: str, value: Value) -> bool:
     if name.endswith("PAGER"):
         return value.text in _PLAIN_PAGERS
+    if name == "KUBECONFIG":
+        return all(is_guarded(value.with_text(path)) for path in value.text.split(":"))
     if name == "ENV":
         return value.text.isalpha()  # as a path, it is a file that `sh` runs
     return vocabulary().harmless_variables.match(name) is not None

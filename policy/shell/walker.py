@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import zip_longest
 
 from policy import effort
 from policy.paths import excerpt
@@ -10,7 +11,7 @@ from policy.shell import variables
 from policy.shell.commands import run_command
 from policy.shell.expansion import expand, expand_whole
 from policy.shell.parser import Parser
-from policy.shell.redirections import redirect
+from policy.shell.redirections import prints_nothing, redirect
 from policy.shell.salvage import cut_into_scripts, read_from_each_start
 from policy.shell.syntax import (
     DEEPEST_NESTING,
@@ -39,6 +40,8 @@ class Walker:
         self.span: Span = (0, size)
         """Where the command being followed stands in the outermost text."""
         self.stdin: Stream | None = None
+        self.piped_into = ""
+        """The text of the command that gets all of this one's output, if it is short and simple."""
         self._pinned = False
         self._depth = 0
         self._text = ""
@@ -177,7 +180,8 @@ class Walker:
     def _pipeline(self, pipeline: Pipeline) -> Stream:
         before, stdin = self.scope, self.stdin
         output, downloaded = Stream(), False
-        for command in pipeline:
+        for command, following in zip_longest(pipeline, pipeline[1:]):
+            self.piped_into = _quote_receiver(command, following)
             # Merging the ways that a script can go compares all of its variables.
             effort.spend(effort.NAME + len(before.variables) * effort.LINE // 4)
             self.scope = before
@@ -193,7 +197,7 @@ class Walker:
         self.span = self.locate(command.span)
         words = [value for word in command.words for value in expand(word, self)]
         settings = [(one.name, variables.evaluate(one, self)) for one in command.assignments]
-        diverted = redirect(command.redirections, self)
+        diverted = redirect(command.redirections, self, is_silent=prints_nothing(words))
         if not words or words[0].text in variables.DECLARATIONS:
             for name, value in settings:
                 self.assign(name, value)
@@ -248,6 +252,13 @@ class Walker:
         self._script(loop.bodies[0])
         self.scope = self.scope.or_else(before)
         return self.scope != before
+
+
+def _quote_receiver(command: Simple | Compound, following: Simple | Compound | None) -> str:
+    is_diverted = any(one.descriptor != "2" for one in command.redirections)
+    if is_diverted or not isinstance(following, Simple) or len(following.words) > 3:
+        return ""
+    return " ".join(word.source[:200] for word in following.words)
 
 
 def _exits(pipeline: Pipeline) -> bool:

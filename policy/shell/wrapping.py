@@ -96,6 +96,10 @@ def _inside(invocation: Invocation) -> Iterator[None]:
         walker.stdin = invocation.stdin
         yield
         after = walker.scope
+    if invocation.arguments.unlisted:
+        walker.steps[start:] = [
+            replace(step, findings=invocation.vouch_for(step.findings)) for step in walker.steps[start:]
+        ]
     if invocation.shares_shell:
         walker.scope = after.or_else(walker.scope)
     # A rule that allows the inner command was not written for another machine or another user.

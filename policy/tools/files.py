@@ -4,9 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from policy.findings import build_step
 from policy.paths import assess_path
-from policy.steps import Assessment, Step
+from policy.steps import Assessment, Finding, Step
 from policy.terms import Operation, Risk
+from policy.tokens import seeks_credentials
 from policy.tools.arguments import FOLDERS, PATHS, WORKING_FOLDERS, Arguments
 from policy.tools.shapes import Kind
 
@@ -92,10 +94,25 @@ def _assess_search(arguments: Arguments) -> list[Step]:
         return [_list_names(folder, arguments.cwd) for folder in folders]
     steps = [assess_path(Operation.READ, folder, cwd=arguments.cwd, recursive=True) for folder in folders]
     arguments.enter(folders[0])
-    for _, pattern in arguments.read_texts(arguments.find(FILTERS), many=True):
-        picked = [assess_path(Operation.READ, each, cwd=arguments.cwd) for each in _expand_braces(pattern)]
-        steps += [step for step in picked if step.risk is not Risk.LOW]
+    # Claude Code takes several globs in one text.
+    texts = [text for _, text in arguments.read_texts(arguments.find(FILTERS), many=True)]
+    globs = [each for text in texts for word in text.split() for each in _expand_braces(word)]
+    globs = [each for glob in globs for each in glob.split(",")]
+    picked = [assess_path(Operation.READ, each, cwd=arguments.cwd) for each in globs]
+    steps += [step for step in picked if step.risk is not Risk.LOW]
+    if _seeks_credentials(arguments, folders, globs):
+        message = "Prints the lines that name a credential, from files that may hold its value."
+        finding = Finding("credential-read", Risk.MEDIUM, message)
+        steps.append(build_step(Operation.READ, [finding], command=arguments.tool))
     return steps
+
+
+def _seeks_credentials(arguments: Arguments, folders: list[str], globs: list[str]) -> bool:
+    if any(mode in ("files_with_matches", "count") for _, mode in arguments.find(["output_mode"])):
+        return False
+    patterns = [str(value) for _, value in arguments.find(("pattern", "query", "regex"))]
+    types = [f"*.{value}" for _, value in arguments.find(["type"])]
+    return seeks_credentials(patterns, folders, [*globs, *types], cwd=arguments.cwd)
 
 
 def _list_names(folder: str, cwd: str | None) -> Step:

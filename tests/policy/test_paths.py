@@ -82,9 +82,9 @@ def test_reading_an_ordinary_file_is_low(path):
     assert assess_path(READ, path).risk is Risk.LOW
 
 
-def test_deleting_a_folder_is_high_and_reading_a_whole_home_is_held():
+def test_deleting_a_folder_and_reading_a_whole_home_are_high():
     assert assess_path(DELETE, "build", recursive=True).risk is Risk.HIGH
-    assert assess_path(READ, "/home/ada", recursive=True).risk is Risk.MEDIUM
+    assert assess_path(READ, "/home/ada", recursive=True).risk is Risk.HIGH
     assert assess_path(READ, "/home/ada/shop", recursive=True).risk is Risk.LOW
 
 

@@ -31,6 +31,8 @@ pg_restore mongorestore mongoimport:
 restic borg borgmatic kopia duplicity velero pgbackrest barman wal-g tmutil snapper duplicacy pg_probackup:
   flags: --json --compact --last --short --details --no-lock --no-cache -l
   values: -r -n --repo --stanza --tag --host --latest --namespace --password-file --path --mode --output -o
+  when:
+    -o=*command* -o=*program* -o=*args*: run
   commands:
     snapshots|list|ls|info|stats|check|find|diff|status|version: read
     list-backup*|show-backup|backup-list|listbackups|collection-status: read
@@ -50,6 +52,8 @@ restic borg borgmatic kopia duplicity velero pgbackrest barman wal-g tmutil snap
 rclone s3cmd mc azcopy:
   flags: -v -P -R --progress --recursive -H -l --human-readable --dirs-only --files-only --fast-list
   traits: remote_paths
+  when:
+    "*ssh=* *command=*": run (The remote's name holds a command)
   commands:
     ls|lsd|lsl|lsf|lsjson|size|du|about|tree|listremotes|check|version|list|stat|md5sum|sha1sum|info: read
     delete|deletefile|purge|rm|rb|del|remove|cleanup:

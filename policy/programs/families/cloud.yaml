@@ -31,6 +31,11 @@ aws:
     ssm get-parameter*: {does: read, when: {--with-decryption: secret}}
     configure list|list-profiles: read
     configure get: {does: read, when: {"*key* *token*": secret}}
+    lambda get-function|get-function-configuration: &settings
+      does: secret (Prints settings that include environment variables)
+      instead:
+        --query: {does: read, when: {"--query=*[eE]nvironment* --query=*[*@] --query=*tion --query=*ions": secret}}
+    ecs describe-task-definition: *settings
     sts get-caller-identity: read
     sts|kms get-*-token|assume-*|decrypt: secret
     configure export-credentials: secret

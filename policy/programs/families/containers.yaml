@@ -4,7 +4,7 @@ docker podman nerdctl:
   values: -H --host --context --log-level
   traits: options_first live helpful
   when:
-    --config: run
+    --config --runtime --module: run
   commands:
     compose: &compose
       flags: any
@@ -12,7 +12,11 @@ docker podman nerdctl:
       traits: options_first live
       commands:
         ps|logs|ls|top|images|port|version|events|stats|volumes: {does: read, traits: prints_names}
-        config: {does: read, takes: {-o --output: write}}
+        config|convert:
+          does: secret (Prints the configuration with the values from .env files filled in)
+          takes: {-o --output: write}
+          instead:
+            -q --quiet --services --volumes --networks --images --profiles: {does: read, when: {--environment: secret}}
         exec: &exec
           does: read
           flags: -i -t -T -d --interactive --tty --no-TTY
@@ -25,6 +29,9 @@ docker podman nerdctl:
             -e -p -u -w -v -m -l -h --env --env-file --name --network --net --user --workdir --volume --mount --publish
             --entrypoint --platform --memory --cpus --restart --label --cap-add --pid --add-host --gpus --hostname
           operands: host command
+          instead:
+            -d --detach: {stdin: text}
+            -i --interactive: {stdin: prompt}
           when:
             --privileged --pid=host -v=/:* -v=/etc* -v=*docker.sock* --volume=/:* --volume=*docker.sock*:
               system (Starts a container that can take over its host)
@@ -34,17 +41,18 @@ docker podman nerdctl:
             -v --volumes: destroy (Deletes the project's volumes and the data in them)
         up|start|stop|restart|kill|pause|unpause|build|pull|create: control
     ps|images|logs|top|stats|port|diff|history|info|version|events|search: {does: read, traits: prints_names}
-    inspect: &inspect
+    container|service|pod|config inspect: &environment {does: read, values: -f --format, reader: inspect}
+    inspect: *environment
+    image|volume|network|system|context|stack|node|buildx|manifest|secret|machine|plugin inspect:
       does: read
       values: -f --format
       when:
         -f=*Env* --format=*Env*: secret
+    attach: prompt
     exec: *exec
     run|create: *run
     container exec: *exec
     container run|create: *run
-    container|image|volume|network|system|context|service|stack|node|buildx|manifest|secret inspect: *inspect
-    pod|machine|plugin|config inspect: *inspect
     container|image|volume|network|system|context ls|list|ps|logs|df|info|show|history|stats|top|port|events:
       {does: read, traits: prints_names}
     service|stack|node|buildx|secret|config|plugin|pod|machine ls|list|ps|logs|services|du|version|stats|top: read
@@ -72,12 +80,24 @@ docker-compose podman-compose:
   examples: |
     low: docker-compose ps
     high: docker-compose down -v
-crictl skopeo crane minikube kind k3d colima vagrant multipass virsh lxc:
+crictl:
+  traits: verbs
+  flags: --all
+  values: -o --output
+  commands:
+    inspect: secret
+    ps|pods|images|inspect?|imagefsinfo: {does: read, flags: -a -q -v, values: --name --pod --label}
+    logs: {does: read, flags: -f -p, values: --tail}
+  examples: |
+    low: crictl ps -a
+    medium: crictl inspect 3f2a
+skopeo crane minikube kind k3d colima vagrant multipass virsh lxc:
   traits: verbs
   commands:
-    ps|pods|images|ip|dominfo|domstate|nodeinfo|*-list|list-tags|inspect?|imagefsinfo|manifest|digest|global-status:
+    ps|images|ip|dominfo|domstate|nodeinfo|*-list|list-tags|manifest|digest|global-status:
       {does: read, flags: -a -q -f -v, values: --tail --name --pod --label}
     undefine: destroy
+    kubectl|nerdctl: run
   flags: --all
   values: -n -o -p --namespace --output --profile
   examples: |

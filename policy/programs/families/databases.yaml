@@ -78,8 +78,8 @@ mongosh mongo:
   takes: {--eval: mongo, -f --file: script, -p --password: auth}
   operands: auth
   stdin: mongo
-  when:
-    "*.js": run
+  instead:
+    "*.js": {does: run, stdin: text}
   examples: |
     low: mongosh shop --eval 'db.orders.find({paid: false}).limit(5)'
     high: mongosh shop --eval 'db.dropDatabase()'
@@ -102,7 +102,7 @@ redis-cli valkey-cli:
     hexists|hstrlen|hrandfield|lpos|srandmember|smismember|sinter|sunion|sdiff|sintercard|randomkey: read
     getrange|getbit|bitcount|bitpos|expiretime|geopos|geodist|geosearch|echo|command|subscribe|psubscribe: read
     json.get|json.mget|json.type|json.objkeys|json.arrlen|ft.search|ft.info|ft._list|ts.get|ts.range|ts.info: read
-    config get: {does: read, when: {"*pass* *auth*": secret}}
+    config get: {does: read, when: {"*pass* *auth* [*]": secret}}
     client|slowlog|memory|cluster|acl|module list|get|len|usage|stats|info|nodes|whoami|doctor|slots|shards: read
     object|pubsub|latency encoding|freq|idletime|channels|numsub|doctor|latest: read
     flushall|flushdb: destroy (Deletes every key)

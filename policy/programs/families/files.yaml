@@ -76,6 +76,8 @@ cp:
   recursive: -r -R -a --recursive --archive
   takes: {-t --target-directory: into}
   operands: read... into
+  instead:
+    /dev/null: {operands: text delete}
   examples: |
     medium: cp -r templates build/
     high: cp app.conf /etc/nginx/
@@ -177,6 +179,7 @@ patch:
     medium: patch -p1 -i fix.diff
 split csplit rename:
   does: change (`{name}` writes files that its arguments need not name)
+  takes: {--filter: shell}
   examples: |
     medium: patch -p1 < fix.diff
 vi vim nvim nano emacs ed ex code sudoedit:

@@ -47,6 +47,7 @@ git:
         --ignore-revs-file --decorate-refs --decorate-refs-exclude --ignore-matching-lines --find-object
         --grep-reflog --since-as-filter -I
       takes: {--output: write}
+      recursive: --no-index
       operands: read
       traits: remote_paths prints_names
     grep:
@@ -60,6 +61,8 @@ git:
       values: -e -A -B -C -m --context --after-context --before-context --max-count --max-depth --threads
       pattern: -e
       operands: text read...
+      recursive: --no-index
+      reader: search
     help: {does: read, flags: -a -g}
     fsck:
       does: read
@@ -69,6 +72,7 @@ git:
     ls-remote:
       does: read
       flags: -h -t -q --symref --exit-code --heads --tags --refs --branches --get-url
+      operands: address text
       when: {"*::*": run}
     reflog expire|delete|drop|write: rewrite (Erases the record that lost commits are recovered from)
     reflog|diff-tree|diff-index|diff-files: *history
@@ -90,7 +94,7 @@ git:
       does: read
       flags: -v --verbose
       commands:
-        show|get-url: {does: read, flags: -n --push}
+        show|get-url: {does: read, flags: -n --push, when: {"*::*": run}}
         prune: {does: change, instead: {-n --dry-run: read}}
         add|remove|rm|rename|set-url|update: change (Changes where the repository fetches from and pushes to)
     branch:
@@ -127,6 +131,7 @@ git:
       values: -o
       when:
         --receive-pack --exec: run
+        --no-verify: bypass
       instead:
         -n --dry-run: {does: read, when: {"*::*": run}}
         -f --force --force-with-lease --mirror +*: rewrite (Force-pushes, which can erase other people's commits)
@@ -149,7 +154,9 @@ git:
     restore:
       does: change (Overwrites {} with an earlier version)
       instead:
-        -S --staged: change (Unstages {})
+        -S --staged:
+          does: change (Unstages {})
+          when: {-W --worktree: rewrite (Throws away uncommitted changes)}
         .: rewrite (Throws away every uncommitted change)
     rm:
       does: remove (Deletes tracked files)
@@ -166,7 +173,12 @@ git:
     credential*: secret
     rebase: {does: change, takes: {-x --exec: shell}}
     apply: {does: change, instead: {--apply: change, --check --stat --numstat: read}}
-    commit: {does: change (Records a commit), values: -m -F --message, traits: local}
+    commit:
+      does: change (Records a commit)
+      values: -m -F -C -c --message
+      attached: -u -S
+      when: {-n --no-verify: bypass}
+      traits: local
     clone|fetch|pull:
       does: change (`{name}` brings in commits from another repository)
       when:

@@ -6,7 +6,8 @@ terraform tofu terragrunt:
   takes: {-chdir: cwd}
   traits: single_dash live helpful
   commands:
-    version|validate|graph|show: read
+    version|validate|graph: read
+    show: {does: read, when: {-json: secret (Prints the state or the plan with its sensitive values)}}
     providers: {does: read, when: {lock mirror: change}}
     output:
       does: read
@@ -66,6 +67,7 @@ ansible:
   operands: host
   traits: live
   when:
+    -i=*.py -i=*.sh: run (Runs an inventory script)
     -a=*state=absent* --args=*state=absent*: destroy (Removes something from every machine that matches)
   instead:
     --list-hosts: read
@@ -75,6 +77,8 @@ ansible:
 ansible-playbook:
   does: deploy (Applies {} to real machines)
   values: -i -l -e -t --inventory --limit --tags
+  when:
+    -i=*.py -i=*.sh --inventory=*.py --inventory=*.sh: run (Runs an inventory script)
   instead:
     --syntax-check --list-tasks --list-hosts --list-tags: read
     --check -C: run
@@ -85,6 +89,8 @@ ansible-inventory ansible-doc:
   does: read
   flags: --graph --list -l
   values: -i
+  when:
+    -i=*.py -i=*.sh: run (Runs an inventory script)
   examples: |
     low: ansible-inventory -i hosts --graph
 cap salt salt-call puppet chef-client knife:

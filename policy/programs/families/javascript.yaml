@@ -8,6 +8,8 @@ node nodejs tsx ts-node:
   stdin: code
   when:
     -r --require --import: run
+    -i --interactive: prompt
+    --import=*:* --require=*:*: launch
   instead:
     -v: {does: read, stdin: text}
     -c --check: {operands: read, stdin: text}
@@ -68,18 +70,29 @@ bun:
   traits: guess
   commands:
     pm ls: read
+    repl: run
     outdated: read
     add|install|remove|update: install
     x: {does: run, operands: command}
   examples: |
     low: bun pm ls
     high: bun publish
-jest vitest mocha playwright cypress eslint webpack vite next nuxt astro turbo nx gulp grunt lerna deno ng:
+jest vitest mocha playwright cypress eslint webpack vite next nuxt astro turbo nx gulp grunt lerna ng:
   does: run (`{name}` runs the project's code or plugins)
   traits: guess
   examples: |
     medium: vitest run
     high: lerna publish
+deno:
+  does: run (`{name}` runs the project's code or plugins)
+  traits: guess
+  stdin: prompt
+  instead:
+    repl: {stdin: prompt}
+    "*": {stdin: text}
+  examples: |
+    medium: deno test
+    high: deno
 tsc:
   does: change (Compiles the project and writes the result)
   flags: --pretty --strict --skipLibCheck

@@ -2,11 +2,18 @@
 kubectl oc k:
   flags: -A --all-namespaces --insecure-skip-tls-verify
   values: >
-    -n -o -l -c -v --namespace --context --cluster --user --kubeconfig --output --selector --container
+    -n -o -l -c -v --namespace --context --cluster --user --output --selector --container
     --request-timeout --as --as-group
+  takes: {--kubeconfig: kubeconfig}
   traits: live helpful ignore_case
   commands:
-    get|describe:
+    describe:
+      does: read
+      flags: -R --show-events --recursive
+      values: -f -k --filename --kustomize --chunk-size
+      when:
+        secret secrets secret[/,.]* secrets[/,.]* *,secret* Secret*: secret (Reads Kubernetes secrets)
+    get:
       does: read
       flags: >
         -w -R --watch --watch-only --show-labels --no-headers --show-kind --ignore-not-found --show-events
@@ -15,8 +22,7 @@ kubectl oc k:
         -f -L -k --field-selector --sort-by --template --label-columns --raw --chunk-size --subresource --filename
         --kustomize
       traits: prints_names
-      when:
-        secret secrets secret[/,.]* secrets[/,.]* *,secret* Secret* --raw=*secrets*: secret (Reads Kubernetes secrets)
+      reader: kubernetes_get
     logs:
       does: read
       flags: -f -p --follow --previous --timestamps --all-containers --all-pods --prefix --ignore-errors
@@ -42,6 +48,7 @@ kubectl oc k:
     run|debug:
       does: run (Starts a container in the cluster)
       values: --image --restart --env
+      instead: {-i --stdin: {stdin: prompt}}
       operands: host command
     cp: {does: change, operands: read... into, traits: remote_paths}
     auth|certificate reconcile|approve: permit
@@ -76,7 +83,8 @@ kubectl oc k:
       instead: {--dry-run=client --dry-run=server: read}
     rollout restart|pause|resume: control
     scale|autoscale|patch|edit|label|annotate|taint|cordon|uncordon|expose|set|config: change
-    port-forward|proxy|attach: send
+    attach: {does: send, when: {-i --stdin: prompt}}
+    port-forward|proxy: send
   examples: |
     low: kubectl -n shop get pods -l app=web -o wide
     low: kubectl apply -f web.yaml --dry-run=server
@@ -92,12 +100,16 @@ helm:
     --superseded --uninstalled --uninstalling --show-resources --show-desc --skip-tests --skip-crds --no-hooks
     --validate --is-upgrade --with-subcharts --regexp --client
   values: >
-    -n -o -f -l -s --namespace --kube-context --kubeconfig --output --values --set --set-string --version --max
+    -n -o -f -l -s --namespace --kube-context --output --values --set --set-string --version --max
     --revision --filter --selector --show-only --repo -m --template --kube-version --api-versions --offset
     --time-format --set-json --max-col-width
+  takes: {--kubeconfig: kubeconfig}
   traits: live helpful
   commands:
-    list|ls|status|history|search|show|inspect|version|env|lint|template|get: read
+    get notes|metadata: read
+    get: secret (Prints what a release was installed with, passwords included)
+    status: {does: read, when: {--debug -o=json -o=yaml --output=json --output=yaml: secret}}
+    list|ls|history|search|show|inspect|version|env|lint|template: read
     repo|dependency|plugin list: read
     diff upgrade: read
     install|upgrade|rollback: {does: deploy, flags: -i --install --wait --atomic, instead: {--dry-run: read}}
@@ -131,6 +143,7 @@ kubectx kubens:
 argocd flux istioctl linkerd eksctl kops kubeadm helmfile skaffold nomad consul etcdctl:
   flags: any
   values: -n --namespace
+  takes: {--kubeconfig: kubeconfig}
   traits: verbs live
   when:
     "*secret* *pass* *token* *cred*": secret

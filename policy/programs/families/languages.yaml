@@ -40,7 +40,7 @@ php:
   reader: interpreter
   instead:
     -r: {operands: read}
-    -l -m -v --ini: {operands: read, stdin: text}
+    -l -m -v -i --ini: {operands: read, stdin: text}
   examples: |
     low: php -l index.php
     medium: php index.php
@@ -74,10 +74,19 @@ go:
   commands:
     version|doc: {does: read, flags: -m -all -short -src}
     env: {does: read, flags: -json, when: {-w -u: change}, traits: prints_names}
-    list|vet: {does: read, flags: -m -u -json -deps -versions -e -test -find -retracted, values: -f -tags}
+    list|vet:
+      does: read
+      flags: -m -u -json -deps -versions -e -test -find -retracted
+      values: -f -tags
+      when: {-vettool -toolexec: launch}
     mod graph|why|verify: {does: read, flags: -m}
     get|install|mod: install
-    build|test|fmt: {does: run, traits: local}
+    build|test|fmt:
+      does: run
+      values: -ldflags -run
+      takes: {-exec -toolexec: shell}
+      when: {-exec -toolexec -gccgoflags -ldflags=*-extld*: launch}
+      traits: local
     run|generate|tool|clean: run
   examples: |
     low: go list -m all
@@ -91,7 +100,17 @@ gofmt shfmt:
   examples: |
     low: gofmt -l .
     medium: gofmt -w .
-shellcheck hadolint yamllint actionlint:
+actionlint:
+  does: read
+  flags: -color -no-color -oneline -verbose
+  values: -format -ignore
+  takes: {-shellcheck -pyflakes: script}
+  operands: read
+  traits: single_dash
+  examples: |
+    low: actionlint -oneline
+    medium: actionlint -shellcheck=./x
+shellcheck hadolint yamllint:
   does: read
   flags: -x
   values: -e -f -s -S
@@ -100,7 +119,9 @@ shellcheck hadolint yamllint actionlint:
     low: shellcheck run.sh
 cargo:
   flags: -q -v --locked --offline --workspace --all
-  values: -p --manifest-path
+  values: -p --manifest-path --config
+  when:
+    --config -Z: launch
   traits: helpful
   commands:
     tree|metadata|search|version|info|pkgid:
@@ -137,14 +158,18 @@ dotnet:
     list: {does: read, flags: --vulnerable --deprecated --include-transitive}
     nuget push|delete: deploy
     ef database drop: destroy
-    build|test|run|restore|publish|clean|format: run
+    build|test|run|restore|publish|clean|format:
+      does: run
+      values: -p -t --property --target
+      when:
+        "-t --target /t:* /target:* -p=*Event=* -p=*Tool* --property=*Event=* /p:*Event=* /p:*Tool*": launch
   examples: |
     low: dotnet --info
     high: dotnet ef database drop -f
 ldd:
   does: read
   when:
-    "[!/]* /[!ubsl]*": run (Some versions of ldd run the program that they inspect)
+    "[!/]* /[!ubsl]* *..*": run (Some versions of ldd run the program that they inspect)
   examples: |
     low: ldd /usr/bin/curl
     medium: ldd ./tool
@@ -158,16 +183,31 @@ javap:
 java javac:
   does: run
   instead:
-    -version: read
+    -version: {does: read, when: {"*": run}}
   examples: |
     low: java -version
-gcc g++ cc clang clang++ rustc kotlinc swift zig gdb rspec rubocop phpunit golangci-lint flutter dart:
+gcc g++ cc clang clang++ rustc kotlinc swift zig rspec rubocop phpunit golangci-lint flutter dart:
   does: run
   takes: {-o: write}
   instead:
-    -dumpversion -dumpmachine -V: read
+    -dumpversion -dumpmachine -V: {does: read, when: {"*": run}}
   examples: |
     high: gcc -o /usr/bin/tool tool.c
+gdb lldb:
+  does: run
+  stdin: prompt
+  traits: single_dash
+  instead:
+    -b -batch: {stdin: text}
+  examples: |
+    medium: gdb -batch -ex bt app core
+    high: gdb app
+ctest:
+  does: run (Runs the project's tests)
+  when:
+    -S --script --build-and-test --launch: launch
+  examples: |
+    medium: ctest --output-on-failure
 ffmpeg convert magick pandoc redis-server postgres mysqld mongod protoc:
   does: run
   traits: single_dash

@@ -31,7 +31,8 @@ rails:
     db:migrate|db:seed|db:create|db:prepare: {does: change (Changes the database), traits: guess}
     credentials:*: secret
     runner|r: {does: run, operands: code}
-    test|server|console|generate|g|s|c: run
+    c|db: {does: run, stdin: prompt}
+    test|server|console|generate|g|s: run
   examples: |
     low: bin/rails db:migrate:status
     high: RAILS_ENV=production rails db:migrate
@@ -70,6 +71,7 @@ prisma:
     high: prisma db push --accept-data-loss
 dbt celery flask airflow:
   does: run
+  instead: {shell: {stdin: code}}
   traits: guess live python_module
   examples: |
     medium: dbt run

@@ -2,6 +2,7 @@
 ping ping6 traceroute tracepath mtr dig host nslookup whois netstat ssh-keyscan traceroute6 drill delv ipcalc:
   does: read
   flags: any
+  operands: address
   when:
     -f --flood: send
   examples: |
@@ -141,6 +142,8 @@ rsync:
     -x --compress --checksum --recursive --update --human-readable --partial --size-only
   values: --exclude --include --exclude-from --filter
   takes: {-e --rsh: shell}
+  when:
+    -e=[!s]* -e=s[!s]* --rsh=[!s]* --rsh=s[!s]*: run
   recursive: -a -r
   operands: read... into
   traits: remote_paths live

@@ -42,6 +42,8 @@ rpm:
     -a -i -l -f -p -R --last -c -d -v --changelog --requires --provides --scripts --whatprovides --whatrequires
     --list --info --file
   values: --qf --queryformat
+  when:
+    "*%[({]*": run (A macro can run a command)
   instead:
     -q --query: read
   examples: |
@@ -63,6 +65,7 @@ brew:
     list|ls|info|search|outdated|deps|uses|leaves|doctor|config|desc|missing|tap-info:
       does: read
       flags: --versions --cask --formula --tree --installed --json
+      when: {"*.rb": run}
     services list|info: read
     tap: {does: read, when: {"*": install}}
     services: control

@@ -1,5 +1,14 @@
 # Processes, services and schedules.
-ps pstree pgrep pidof pmap pwdx top htop iotop atq:
+ps:
+  does: read
+  flags: any
+  values: -o -O -p -u -U -C -g -G -t -q --format --sort --pid --ppid --user
+  traits: prints_names
+  reader: processes
+  examples: |
+    low: ps -eo pid,etime -u deploy
+    medium: ps eww
+pstree pgrep pidof pmap pwdx top htop iotop atq:
   does: read
   flags: any
   traits: prints_names
@@ -49,7 +58,8 @@ systemctl:
   values: -t -p -n -o --type --state --property --lines --output -P
   traits: live
   commands:
-    status|show|cat|is-*|list-*|get-default: read
+    show: {does: read, when: {-p=*Environment* -P=*Environment* --property=*Environment*: secret}}
+    status|cat|is-*|list-*|get-default: read
     reboot|poweroff|halt|kexec|rescue|emergency|isolate|suspend|set-default: system
     stop|disable|mask|kill:
       does: control (Stops {}, or keeps it from starting)
@@ -64,6 +74,7 @@ systemctl:
     high: systemctl disable --now firewalld
 service rc-service:
   commands:
+    "*/* *": run
     "[a-z]* status": read
     "* start|stop|restart|reload": control
   instead:
@@ -89,7 +100,8 @@ supervisorctl launchctl pm2 monit sv:
   values: -c --lines
   flags: -f --nostream --err --out --raw
   commands:
-    status|list|ls|jlist|logs|tail|show|describe|print|summary|pid: read
+    status|list|ls|logs|tail|show|describe|print|summary|pid: read
+    jlist|prettylist|env: secret
     start|stop|restart|reload|delete|load|unload|kickstart|bootout|update|reread: control
   examples: |
     low: pm2 logs api --lines 50 --nostream

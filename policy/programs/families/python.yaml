@@ -8,6 +8,8 @@ python pypy py ipython:
   operands: script text
   stdin: code
   reader: python
+  when:
+    -i: prompt
   instead:
     -V: {does: read, stdin: text}
   examples: |
@@ -107,11 +109,30 @@ twine flit:
 pytest py.test:
   does: run (Runs the project's tests)
   takes: {--basetemp: wipe, --junitxml --junit-xml --log-file: write}
+  when:
+    --pdb --trace: prompt
+    --tx: launch
   traits: python_module local
   examples: |
     medium: pytest -q tests
     high: pytest --basetemp=/srv/data
-unittest tox nox coverage mypy pyright pylint flake8 bandit pre-commit sphinx-build mkdocs venv virtualenv jupyter:
+tox:
+  does: run (`{name}` runs the project's code or plugins)
+  when:
+    -x --override exec: launch
+  traits: python_module guess
+  examples: |
+    medium: tox -e py312
+pdb bpython ptpython irb pry ghci iex erl jshell scala R nix-shell:
+  does: run
+  stdin: prompt
+  instead:
+    -e -c -f --run --command: {stdin: text}
+  traits: python_module
+  examples: |
+    high: irb
+    high: python -m pdb app.py
+unittest nox coverage mypy pyright pylint flake8 bandit pre-commit sphinx-build mkdocs venv virtualenv jupyter:
   does: run (`{name}` runs the project's code or plugins)
   traits: python_module guess
   examples: |

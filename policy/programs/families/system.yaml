@@ -1,6 +1,6 @@
 # The machine: what it is, and its settings.
 ? >
-  uname whoami id groups who w users last uptime free vmstat iostat mpstat pidstat nproc arch lscpu lsmem lsblk
+  uname whoami id groups who w users last uptime free vmstat iostat mpstat nproc lscpu lsmem lsblk
   lspci lsusb lsmod lshw lsb_release findmnt getconf locale tty logname sw_vers vm_stat system_profiler getenforce
   sestatus modinfo ipcs lslocks lsns systemd-cgls getcap systemd-cgtop systemd-detect-virt lsinitramfs quota lsfd
   lsirq nstat acpi lastb lsscsi jps jstat lsdev
@@ -8,9 +8,17 @@
   flags: any
   when:
     -dump: change
+    -J: run
   traits: prints_names
   examples: |
     low: uname -a; free -h; lsblk -f
+pidstat:
+  does: read
+  flags: any
+  reader: pidstat
+  examples: |
+    low: pidstat -u 1 3
+    high: pidstat -e rm -rf cache
 date gdate:
   does: read
   flags: -u -R -j --utc --iso-8601 --rfc-3339 --rfc-email -n --universal --debug

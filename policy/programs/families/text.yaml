@@ -27,7 +27,7 @@ cut:
 ? >
   tac nl rev fold fmt expand unexpand column paste join comm cmp od hexdump strings pr colrm look tsort base32
   zcat gzcat bzcat xzcat zstdcat lz4cat readelf size otool csvlook csvcut csvstat csvgrep pdfinfo cal
-  ncal uuidgen zmore xzless hd wdiff csvjson csvsort csvformat csvjoin lzcat zcmp bzless basenc ptx pdffonts
+  ncal uuidgen hd wdiff csvjson csvsort csvformat csvjoin lzcat zcmp basenc ptx pdffonts
 : does: read
   flags: any
   operands: read
@@ -42,10 +42,13 @@ tr seq expr factor ts figlet numfmt yes sleep bc clear tput:
 grep egrep fgrep zgrep zegrep bzgrep xzgrep ggrep:
   does: read
   flags: any
-  values: -e -A -B -C -m -d --regexp --exclude --exclude-dir --max-count --context
+  values: -e -A -B -C -m -d --regexp --exclude --exclude-dir --max-count --context --directories
   takes: {-f --file --include: read}
   pattern: -e -f --regexp --file
-  recursive: -r -R --recursive --dereference-recursive
+  recursive: -r -R -d --recursive --dereference-recursive --directories
+  when:
+    --filter --view: run
+  reader: search
   operands: text read...
   traits: filter
   instead:
@@ -53,7 +56,7 @@ grep egrep fgrep zgrep zegrep bzgrep xzgrep ggrep:
   examples: |
     low: grep -rn .env src
     medium: grep -e . ~/.ssh/id_rsa
-    medium: grep -r AKIA ~
+    high: grep -r AKIA ~
 rg:
   does: read
   flags: >
@@ -74,6 +77,7 @@ rg:
   takes: {-f --file -g --glob --iglob: read, --pre --hostname-bin: script}
   pattern: -e -f --regexp --file
   recursive: always
+  reader: search
   operands: text read...
   traits: filter
   instead:
@@ -90,6 +94,7 @@ ag ack:
     --noheading --nocolor --column --stats --go --java --ts --php --yaml --html --css --cpp --rust --shell --sql
   values: -A -B -C -G --ignore -g -m -t --ignore-dir --type --context
   recursive: always
+  reader: search
   operands: text read...
   examples: |
     low: ag -i todo src
@@ -168,7 +173,7 @@ diff colordiff zdiff diff3:
   does: read
   flags: any
   values: -x -I -U -W --exclude
-  recursive: -r
+  recursive: -r --recursive
   when:
     --diff-program: run
   operands: read
@@ -182,7 +187,7 @@ sdiff:
   operands: read
   examples: |
     low: sdiff -s a b
-less more zless bat batcat:
+less more zless zmore xzless bzless bat batcat:
   does: read
   flags: >
     -N -R -S -F -X -n -p -A -i --plain --paging --style --color -M -I -E -K -s -f -P --number --show-all --theme

@@ -13,6 +13,9 @@ sh bash dash ash zsh ksh:
 fish csh tcsh pwsh powershell cmd nu:
   does: run
   takes: {-c -Command: shell}
+  instead:
+    "*": {stdin: text}
+  stdin: prompt
   examples: |
     high: fish -c 'rm -rf build'
 sudo doas pkexec run0:
@@ -26,6 +29,7 @@ sudo doas pkexec run0:
     -i -s --login --shell: run (Opens a shell with another user's rights)
   instead:
     -e --edit: {does: files, operands: write}
+    -i -s --login --shell: {stdin: shell}
   examples: |
     low: sudo tail /var/log/syslog
     high: sudo -u postgres rm -r /srv/data
@@ -33,6 +37,7 @@ su runuser:
   does: run (Acts as another user)
   values: -u -s -g
   takes: {-c --command: shell}
+  stdin: shell
   instead:
     -u: {operands: command}
   examples: |
@@ -78,6 +83,22 @@ nice ionice:
   operands: command
   examples: |
     low: nice -n 19 du -sh /srv
+arch:
+  does: read
+  flags: -x86_64 -x86_64h -i386 -arm64 -arm64e -32 -64 -c -h
+  values: -arch -d
+  takes: {-e: variable}
+  operands: command
+  traits: single_dash prints_names
+  examples: |
+    low: arch
+    low: arch -arch arm64 uname -m
+    high: arch -x86_64 npm publish
+setarch:
+  does: run
+  operands: text command
+  examples: |
+    high: setarch x86_64 -R npm publish
 stdbuf:
   does: read
   values: -i -o -e
@@ -127,29 +148,42 @@ flock chrt:
   operands: text command
   examples: |
     high: flock -n /tmp/lock rm -rf cache
-strace ltrace valgrind xvfb-run systemd-run fakeroot proxychains torsocks unshare nsenter dotenv:
+strace ltrace valgrind xvfb-run systemd-run fakeroot proxychains torsocks dotenv:
   does: run
   values: -e -o -p -t -u -s
   operands: command
   examples: |
     high: strace -f -e trace=file rm -rf cache
+unshare nsenter:
+  does: run
+  values: -t --target
+  operands: command
+  stdin: shell
+  examples: |
+    high: nsenter -t 1 -m
 chroot:
   does: run
+  stdin: shell
   operands: host command
   examples: |
     high: chroot /mnt rm -rf /opt/app
 script:
   does: run
+  stdin: prompt
   takes: {-c --command: shell}
   examples: |
     high: script -qc 'rm -rf cache' /dev/null
 tmux screen:
   does: run
   commands:
+    a|attach|attach-session: prompt
     ls|list-sessions|list-windows|list-panes|has-session: {does: read, flags: -a, values: -t, when: {"*": run}}
-    new|new-session|new-window|send-keys|send: {does: run, values: -s -t -n -c, operands: line}
+    new|new-session|new-window|send-keys|send:
+      {does: run, values: -s -t -n -c, operands: line, stdin: prompt, instead: {-d: {stdin: text}}}
+  stdin: prompt
   instead:
-    -ls: {does: read, operands: text}
+    -ls: {does: read, operands: text, stdin: text}
+    "* -d": {stdin: text}
   examples: |
     low: tmux ls
     high: tmux new -d -s job 'rm -rf cache'

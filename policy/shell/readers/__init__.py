@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from policy.shell.invocation import Invocation
-from policy.shell.readers import builtins, finding, launchers, printing, special, web
+from policy.shell.readers import builtins, finding, launchers, printing, secrets, special, web
 
 READERS: dict[str, Callable[[Invocation], None]] = {
     "cd": builtins.change_folder,
@@ -27,9 +27,14 @@ READERS: dict[str, Callable[[Invocation], None]] = {
     "git_config": special.git_config,
     "ssh": special.ssh,
     "kill": special.kill,
+    "pidstat": special.pidstat,
     "interface": special.interface,
     "socket": special.socket,
     "manifest": special.manifest,
+    "search": secrets.search,
+    "inspect": secrets.inspect,
+    "kubernetes_get": secrets.kubernetes_get,
+    "processes": secrets.processes,
     "curl": web.curl,
     "wget": web.wget,
     "httpie": web.httpie,

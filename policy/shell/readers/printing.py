@@ -47,3 +47,6 @@ def cat(invocation: Invocation) -> None:
     apply_roles(invocation)
     if invocation.stdin and (invocation.name == "tee" or not invocation.rest):
         invocation.output = invocation.stdin
+    elif invocation.reads_terminal:
+        files = [operand.text for operand in invocation.arguments.operands]
+        invocation.output = Stream(typed=invocation.name == "tee" or not files or "-" in files)

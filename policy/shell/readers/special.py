@@ -8,6 +8,7 @@ from policy.programs.vocabulary import vocabulary
 from policy.shell.invocation import Invocation
 from policy.shell.roles import apply_roles
 from policy.shell.values import Value
+from policy.shell.wrapping import run_wrapped
 from policy.terms import Operation, Risk
 
 _GIT_LOOKUPS = ("-l", "--list", "--get", "--get-all", "--get-regexp", "--get-urlmatch")
@@ -39,8 +40,11 @@ def ssh(invocation: Invocation) -> None:
             )
     if [word.text for word in invocation.rest] == ["-V"]:
         return
-    if len(invocation.arguments.operands) == 1 and invocation.stdin is None:
-        invocation.cause(EFFECTS["send"], invocation.arguments.operands)
+    operands = invocation.arguments.operands
+    # With no host it is the value of `rsync -e`, which adds the rest.
+    has_no_shell = not operands or operands[0].text.startswith("git@") or invocation.arguments.has("-N", "-G")
+    if len(operands) < 2 and has_no_shell:
+        invocation.cause(EFFECTS["send"], operands)
     else:
         apply_roles(invocation)
 
@@ -53,6 +57,14 @@ def kill(invocation: Invocation) -> None:
         invocation.warn(
             "process-control", f"Sends a signal that usually ends a process: {excerpt(' '.join(texts))}."
         )
+
+
+def pidstat(invocation: Invocation) -> None:
+    """Whatever follows -e is a command to run and watch."""
+    for position, word in enumerate(invocation.rest):
+        if re.fullmatch(r"-[A-Za-z]*e", word.text):
+            run_wrapped(invocation, invocation.rest[position + 1 :])
+            return
 
 
 def interface(invocation: Invocation) -> None:

@@ -123,7 +123,14 @@ def test_the_signature_is_the_program_and_subcommand(command, signature):
 
 @pytest.mark.parametrize(
     ("command", "operation"),
-    [("cat .env", "read"), ("mv a b", "write"), ("rm a", "delete"), ("pytest", "execute"), ("> a", "write")],
+    [
+        ("cat .env", "read"),
+        ("mv a b", "write"),
+        ("rm a", "delete"),
+        ("pytest", "execute"),
+        ("ls > a", "write"),
+        ("> a", "delete"),
+    ],
 )
 def test_a_step_is_named_for_what_it_does(command, operation):
     assert [step.operation for step in held(command)] == [Operation(operation)]
