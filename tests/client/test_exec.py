@@ -17,6 +17,11 @@ def test_an_approved_command_runs_as_given_and_without_the_key(desk, environment
     assert desk.outcomes() == ["failed"]
 
 
+def test_a_command_under_a_coding_agent_has_that_agents_workspace(desk, environment, launch, tmp_path):
+    launch(PROGRAM, "exec", "--", "ls", env=environment | {"CLAUDE_PROJECT_DIR": "/srv/shop"}).wait()
+    assert desk.requests()[0]["facts"] == {"cwd": str(tmp_path), "workspace": "/srv/shop"}
+
+
 def test_a_rejected_command_exits_77(desk, environment, launch, tmp_path):
     (tmp_path / "a").touch()
     process = launch(PROGRAM, "exec", "--reason", "Tidying.", "--", "rm", "a", env=environment)

@@ -89,6 +89,62 @@ def test_an_approval_skips_the_prompt_only_where_the_host_can(host, decision, ho
     assert (status, "not run again" in errors) == (2, True)
 
 
+@every_host
+def test_an_approvals_comment_is_told_once(host, hook, desk, environment):
+    process = hook(host, describe(host, "rm notes.txt"), environment)
+    desk.approve(reason="Keep the rest.")
+    answers = [finish(process), finish(hook(host, describe(host, "rm notes.txt", after=True), environment))]
+    assert json.dumps(answers).count("Keep the rest.") == 1
+
+
+@pytest.mark.parametrize(
+    ("host", "variables", "more", "workspace"),
+    [
+        ("claude-code", {"CLAUDE_PROJECT_DIR": "/srv/shop"}, {}, "/srv/shop"),
+        ("gemini", {"GEMINI_PROJECT_DIR": "/srv/shop"}, {}, "/srv/shop"),
+        ("codex", {}, {"workspace_cwd": "/srv/shop"}, "/srv/shop"),
+        ("cursor", {}, {"workspace_roots": ["/srv/shop"]}, "/srv/shop"),
+        ("cursor", {}, {"workspace_roots": ["/srv/ap", "/srv/app"]}, "/srv/app"),
+        ("cursor", {}, {"workspace_roots": []}, None),
+    ],
+)
+def test_the_workspace_is_the_hosts_and_not_the_models(
+    host, variables, more, workspace, hook, desk, environment
+):
+    finish(hook(host, describe(host, "ls", **more), environment | variables))
+    assert desk.requests()[0]["facts"] == {"workspace": workspace, "cwd": "/srv/app"}
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex"])
+def test_a_subagent_leaves_an_instruction_for_its_parent(host, hook, desk, environment):
+    process = hook(host, describe(host, "rm a", agent_id="child"), environment)
+    desk.steer(desk.pending()["run"], "Archive it instead.")
+    desk.reject()
+    calls = [describe(host, "ls", tool_use_id=call) for call in "23"]
+    answers = [finish(process), *(finish(hook(host, call, environment)) for call in calls)]
+    assert ["Archive it instead." in json.dumps(answer) for answer in answers] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    "naming",
+    [
+        {"tool_name": "mcp_db_query"},
+        {"tool_name": "mcp_d...uery", "mcp_context": {"server_name": "db", "tool_name": "query"}},
+    ],
+)
+def test_geminis_mcp_tools_are_named_as_under_other_hosts(naming, hook, desk, environment):
+    hook("gemini", describe("gemini", "", tool_input={"sql": "VACUUM FULL"}, **naming), environment)
+    assert desk.pending()["tool"] == "mcp__db__query"
+
+
+def test_cursor_is_answered_by_claude_codes_hook_unless_it_has_its_own(hook, desk, environment):
+    event = describe("cursor", "ls", workspace_roots=["/srv/app"])
+    assert finish(hook("claude-code", event, environment)) == (0, {"permission": "allow"}, "")
+    subprocess.run([PROGRAM, "install", "cursor"], env=environment, check=True, capture_output=True)
+    assert finish(hook("claude-code", event | {"tool_use_id": "2"}, environment)) == (0, None, "")
+    assert [request["run"] for request in desk.requests()] == ["session-1"]
+
+
 def test_cursor_is_not_trusted_to_remove_an_argument(hook, desk, environment):
     process = hook(
         "cursor", describe("cursor", "", tool_input={"command": "rm a", "sudo": True}), environment

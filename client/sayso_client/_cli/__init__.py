@@ -49,11 +49,15 @@ def _run(arguments: argparse.Namespace) -> int:
         case "install":
             from .._hooks.install import install
 
-            return install(arguments.host, project=arguments.project, timeout_seconds=arguments.timeout)
+            return install(arguments.host, arguments.scope, timeout_seconds=arguments.timeout)
         case "uninstall":
             from .._hooks.install import uninstall
 
-            return uninstall(arguments.host, project=arguments.project)
+            return uninstall(arguments.host, arguments.scope)
+        case "doctor":
+            from .._hooks.doctor import examine
+
+            return examine(arguments.host)
         case "exec":
             from .execute import execute
 

@@ -1,6 +1,7 @@
 """`sayso-client exec`: one command behind the gate."""
 
 import argparse
+import os
 import shlex
 import signal
 import subprocess
@@ -18,7 +19,7 @@ from .terminal import show_plainly
 def execute(arguments: argparse.Namespace) -> int:
     link, asked = Link(retry_seconds=5), {"command": shlex.join(arguments.command)}
     options = Options(
-        facts={"cwd": str(Path.cwd())},
+        facts={"cwd": str(Path.cwd()), "workspace": _find_workspace(arguments.workspace)},
         reason=arguments.reason,
         run=arguments.run,
         environment=arguments.environment,
@@ -33,6 +34,11 @@ def execute(arguments: argparse.Namespace) -> int:
         status = _run(_read_edit(request) if request.edited else arguments.command)
         execution.failure = f"Exit status {status}" if status else None
     return status
+
+
+def _find_workspace(given: str | None) -> str:
+    project = os.environ.get("CLAUDE_PROJECT_DIR") or os.environ.get("GEMINI_PROJECT_DIR")
+    return str(Path(given or project or ".").resolve())
 
 
 def _read_edit(request: Request) -> list[str]:

@@ -40,6 +40,8 @@ def _build_parser() -> argparse.ArgumentParser:
     install = _describe_settings(add("install", "Add the hook to a coding agent's settings."))
     _add_seconds(install, "--timeout", 3600, "how long the agent lets a call wait (default: 3600)")
     _describe_settings(add("uninstall", "Take the hook out again."))
+    doctor = add("doctor", "Say whether coding agents started in this folder are gated. Exits with 1 if not.")
+    doctor.add_argument("host", nargs="?", choices=HOSTS, help="default: each one found on this machine")
     _describe_hook(add("hook", "Gate the call on standard input. Coding agents run this."))
     _describe_mcp(add("mcp", "Serve an MCP server's tools behind the gate."))
     _describe_http(add("http", "Serve a REST or GraphQL API behind the gate."))
@@ -48,6 +50,9 @@ def _build_parser() -> argparse.ArgumentParser:
 
 def _describe_exec(parser: argparse.ArgumentParser) -> None:
     _add_details(parser)
+    parser.add_argument(
+        "--workspace", metavar="FOLDER", help="default: the coding agent's project, or else this folder"
+    )
     parser.add_argument("--reason", help="why, for the reviewer")
     parser.add_argument("--key", help="names this call, so that a repeated script runs it at most once")
     _add_seconds(parser, "--timeout", None, "how long people have to decide, if less than the policy's")
@@ -57,7 +62,13 @@ def _describe_exec(parser: argparse.ArgumentParser) -> None:
 
 def _describe_settings(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
     parser.add_argument("host", choices=HOSTS)
-    parser.add_argument("--project", action="store_true", help="this folder's settings, not the user's")
+    scopes = parser.add_mutually_exclusive_group()
+    for scope, summary in (
+        ("project", "this folder's settings, not the user's"),
+        ("managed", "the machine's settings, which a project cannot override; needs root"),
+    ):
+        scopes.add_argument(f"--{scope}", dest="scope", action="store_const", const=scope, help=summary)
+    parser.set_defaults(scope="user")
     return parser
 
 

@@ -9,20 +9,28 @@ from .._api import Api
 from .._errors import SaysoError, Stopped
 from .._models import Request
 from .._options import Options, digest
-from .._petition import Petition, describe_edit
+from .._petition import Petition
 from .._settings import find_endpoint, read_key
 from . import running, watchdog, wire
-from .hosts import Event, Host
+from .hosts import Event, Host, recognise
 
 DENY = 2
 
 
-def run_hook(host: Host, *, url: str | None, key_file: str | None, timeout_seconds: int | None) -> int:
+def run_hook(
+    installed_for: Host, *, url: str | None, key_file: str | None, timeout_seconds: int | None
+) -> int:
     event = _json.loads(sys.stdin.buffer.read())
-    name = event["hook_event_name"]
-    if name == host.before_event:
+    name, host = event["hook_event_name"], recognise(event, installed_for)
+    if host is not installed_for:
+        from .settings import cursor_has_own_hook
+
+        # Two hooks would ask twice, or the second would find the approval used.
+        if cursor_has_own_hook(event.get("workspace_roots") or []):
+            return 0
+    if name.lower() == host.before_event.lower():
         return Hook(host, event, url, key_file).gate(timeout_seconds or host.default_timeout_seconds)
-    if name not in host.after_events:
+    if name.lower() not in map(str.lower, host.after_events):
         raise SaysoError(
             f"The Sayso hook belongs on {host.title}'s {host.before_event} event, not on {name}."
         )
@@ -38,6 +46,7 @@ class Hook:
     def __init__(self, host: Host, event: Event, url: str | None, key_file: str | None) -> None:
         self.host = host
         self.event = event
+        self.tool = host.name_tool(event)
         self.endpoint = find_endpoint(url, read_key(key_file) if key_file else None)
         # Together these answer within ten seconds when Sayso is down or hangs.
         self.api = Api(self.endpoint.url, retry_seconds=2, timeout_seconds=6)
@@ -45,7 +54,7 @@ class Hook:
     def gate(self, host_timeout_seconds: int) -> int:
         margin_seconds = min(10, host_timeout_seconds / 2)
         options = self._describe(max(1, int(host_timeout_seconds - margin_seconds)))
-        petition = Petition(self.api, self.event["tool_name"], self.event["tool_input"], options)
+        petition = Petition(self.api, self.tool, self.event["tool_input"], options)
         try:
             with watchdog.watch(host_timeout_seconds - margin_seconds * 0.7):
                 request = wire.run(petition.authorize(), self.endpoint)
@@ -60,7 +69,7 @@ class Hook:
         succeeded, summary = self.host.read_outcome(self.event)
         flow = self.api.report(request_id, succeeded=succeeded, summary=summary)
         request = wire.run(flow, self.endpoint)
-        if note := _compose_note(request, mention_edit=not self.host.hears_before):
+        if note := _compose_note(request, with_decision=not self.host.hears_before):
             _answer(self.host.tell(self.event, note))
             self._acknowledge(request)
 
@@ -70,9 +79,12 @@ class Hook:
         if session := event.get(self.host.session_field):
             options["run"] = session
         if call_id := event.get("tool_use_id"):
-            options["key"] = digest("hook", session, call_id, event["tool_name"], arguments)
+            options["key"] = digest("hook", session, call_id, self.tool, arguments)
+        # A workspace of None says that there is none. Left out, Sayso would take `cwd` for it.
+        facts = {"workspace": self.host.find_workspace(event)}
         if cwd := event.get("cwd"):
-            options["facts"] = {"cwd": cwd}
+            facts["cwd"] = cwd
+        options["facts"] = facts
         # A shell tool's `description` is the model's account of the command.
         if (
             isinstance(arguments, dict)
@@ -83,7 +95,7 @@ class Hook:
         return options
 
     def _allow(self, request: Request) -> int:
-        note = _compose_note(request, mention_edit=True) if self.host.hears_before else ""
+        note = _compose_note(request, with_decision=True) if self.host.hears_before else ""
         try:
             answer = self.host.allow(request, self.event["tool_input"], note)
         except SaysoError as error:
@@ -108,21 +120,30 @@ class Hook:
         return DENY
 
     def _acknowledge(self, request: Request) -> None:
-        """An instruction that is not acknowledged only comes again."""
+        """An instruction that is not acknowledged comes again, so a subagent leaves it for its parent."""
+        if not request.instructions or self._may_be_subagent():
+            return
         with suppress(SaysoError, watchdog.Ended), watchdog.watch(1):
             wire.run(self._hurry().acknowledge(entry.id for entry in request.instructions), self.endpoint)
+
+    def _may_be_subagent(self) -> bool:
+        if self.host.delegating_tool:
+            return running.has_any(self._name_tool_in_session(self.host.delegating_tool))
+        return bool(self.event.get("agent_id"))
 
     def _hurry(self) -> Api:
         return self.api._replace(retry_seconds=0, timeout_seconds=1)
 
     def _name_call(self, arguments: Any) -> str:
-        call = self.event.get("tool_use_id") or [self.event["tool_name"], arguments]
-        return digest(self.event.get(self.host.session_field), call)
+        return self._name_tool_in_session(self.tool) + digest(self.event.get("tool_use_id") or arguments)
+
+    def _name_tool_in_session(self, tool: str) -> str:
+        return digest(self.event.get(self.host.session_field), tool)[:32]
 
 
-def _compose_note(request: Request, *, mention_edit: bool) -> str:
-    edit = [describe_edit(request)] if request.edited and mention_edit else []
-    return "\n\n".join([*edit, *map(str, request.instructions)])
+def _compose_note(request: Request, *, with_decision: bool) -> str:
+    decision = [request.note] if request.note and with_decision else []
+    return "\n\n".join([*decision, *map(str, request.instructions)])
 
 
 def _answer(answer: Event | None) -> None:

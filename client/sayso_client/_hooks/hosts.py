@@ -1,5 +1,6 @@
 """How each coding agent describes a tool call, and how it wants to be answered."""
 
+import os
 import re
 from typing import Any, NamedTuple
 
@@ -22,12 +23,15 @@ class ClaudeCode:
     default_timeout_seconds = 600
     hears_before = True
     """Whether text for the model can go with the answer before a call, and not only after it."""
+    delegating_tool: str | None = None
+    """The tool that runs a subagent, in a host whose events do not say which agent makes a call."""
 
-    folder = ".claude"
-    folder_variable: str | None = "CLAUDE_CONFIG_DIR"
-    user_file = "settings.json"
-    project_file = "settings.local.json"
-    next_step = "Restart Claude Code to use it."
+    def name_tool(self, event: Event) -> str:
+        return str(event["tool_name"])
+
+    def find_workspace(self, event: Event) -> str | None:
+        """The folder that a person opened. An event's `cwd` is wherever the model chose to work."""
+        return os.environ.get("CLAUDE_PROJECT_DIR") or event.get("cwd")
 
     def allow(self, request: Request, asked: dict[str, Any], note: str) -> Event | None:
         """Silence leaves the host's own prompt in force; `allow` skips it."""
@@ -61,12 +65,10 @@ class ClaudeCode:
 class Codex(ClaudeCode):
     title = "Codex"
     after_events = ("PostToolUse",)
-    folder = ".codex"
-    folder_variable = "CODEX_HOME"
-    user_file = project_file = "hooks.json"
-    next_step = (
-        "Start Codex and trust the hooks with /hooks. Until you do, Codex skips them and nothing is gated."
-    )
+
+    def find_workspace(self, event: Event) -> str:
+        """Codex starts a hook in its own folder, and names that folder beside a patch."""
+        return event.get("workspace_cwd") or os.getcwd()  # noqa: PTH109 (pathlib slows the hook)
 
     def halt(self, message: str) -> None:
         return None
@@ -84,10 +86,16 @@ class Gemini(ClaudeCode):
     after_events = ("AfterTool",)
     default_timeout_seconds = 60
     hears_before = False
-    folder = ".gemini"
-    folder_variable = None
-    user_file = project_file = "settings.json"
-    next_step = "Restart Gemini CLI to use it."
+    delegating_tool = "invoke_agent"
+
+    def name_tool(self, event: Event) -> str:
+        """Gemini CLI's own `mcp_server_tool` is shortened when long, and does not show where the server ends."""
+        if context := event.get("mcp_context"):
+            return f"mcp__{context['server_name']}__{context['tool_name']}"
+        return re.sub(r"^mcp_([^_]+)_", r"mcp__\1__", event["tool_name"])
+
+    def find_workspace(self, event: Event) -> str | None:
+        return os.environ.get("GEMINI_PROJECT_DIR") or event.get("cwd")
 
     def allow(self, request: Request, asked: dict[str, Any], note: str) -> Event | None:
         if not request.edited:
@@ -115,10 +123,14 @@ class Cursor(ClaudeCode):
     session_field = "conversation_id"
     default_timeout_seconds = 60
     hears_before = False
-    folder = ".cursor"
-    folder_variable = None
-    user_file = project_file = "hooks.json"
-    next_step = "Restart Cursor to use it."
+
+    def find_workspace(self, event: Event) -> str | None:
+        """Of the folders open in the window, the one that the call works in, or else the first."""
+        roots: list[str] = event.get("workspace_roots") or []
+        arguments = event["tool_input"] if isinstance(event["tool_input"], dict) else {}
+        places = [*map(arguments.get, ("file_path", "path", "working_directory", "cwd")), event.get("cwd")]
+        holding = (root for place in places for root in roots if f"{place}/".startswith(f"{root}/"))
+        return next(holding, roots[0] if roots else None)
 
     def allow(self, request: Request, asked: dict[str, Any], note: str) -> Event:
         # With `failClosed`, Cursor takes silence for a failure.
@@ -145,6 +157,13 @@ HOSTS: dict[str, Host] = {
     "gemini": Gemini(),
     "cursor": Cursor(),
 }
+
+
+def recognise(event: Event, installed_for: Host) -> Host:
+    """Cursor also runs the hooks in Claude Code's settings, with events of its own."""
+    cursor = HOSTS["cursor"]
+    named_by_cursor = event["hook_event_name"] in (cursor.before_event, *cursor.after_events)
+    return cursor if named_by_cursor or "cursor_version" in event else installed_for
 
 
 def _refuse_removals(request: Request, asked: dict[str, Any]) -> None:

@@ -2,65 +2,103 @@
 
 import os
 import re
+import secrets
 import shlex
 import shutil
+import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 from typing import Any
 
 from .. import _json
 from .._api import Api
 from .._errors import SaysoError, Unavailable
-from .._options import digest
 from .._settings import Endpoint, find_endpoint
 from . import wire
-from .hosts import HOSTS, Cursor, Host
+from .hosts import HOSTS
+from .settings import SCOPES, Scope, find_key_file, find_settings, is_ours, read_settings, refuse_windows
 
 _REPORT_TIMEOUT_SECONDS = 30
-_OURS = re.compile(r"sayso[-_]client'? hook ")
+_CODEX_REQUIREMENT = "hooks = true  # Added by sayso-client, so that no project can turn hooks off.\n"
 
 
-def install(name: str, *, project: bool, timeout_seconds: int) -> int:
+def install(name: str, scope: Scope, *, timeout_seconds: int) -> int:
+    refuse_windows()
     host, endpoint = HOSTS[name], find_endpoint()
-    path = _find_settings(host, project=project)
-    settings = _without_hooks(_read_settings(path))
+    path, key_file = find_settings(name, scope), find_key_file(name, scope)
+    settings = _without_hooks(read_settings(path))
     warning = _try_key(endpoint)
-    key_file = _find_key_file(name, path)
     arguments = ["hook", name, "--url", endpoint.url, "--key-file", str(key_file)]
     command = shlex.join([*_find_program(), *arguments, "--timeout", str(timeout_seconds)])
     # Hosts run the tool after any exit status but 2, and so they would if this program were moved or broken.
     gating = host.describe_hook(f"{command} || exit 2", timeout_seconds, blocking=True)
     reporting = host.describe_hook(command, _REPORT_TIMEOUT_SECONDS, blocking=False)
-    if isinstance(host, Cursor):
-        settings.setdefault("version", 1)
     for event, hook in {host.before_event: gating, **dict.fromkeys(host.after_events, reporting)}.items():
         entries = settings.setdefault("hooks", {}).setdefault(event, [])
         if not isinstance(entries, list):
             raise SaysoError(f"hooks.{event} in {path} is not a list, so the file was left alone.")
         entries.append(hook)
-    _write(key_file, endpoint.secret)
-    _write(path, _json.dumps(settings, indent="  ", ascii_only=False))
-    print(f"Added the Sayso hook to {path}. {host.next_step}")
+    match name, scope:
+        case "cursor", _:
+            settings.setdefault("version", 1)
+        case "gemini", "managed":
+            settings["hooksConfig"] = settings.get("hooksConfig", {}) | {"enabled": True}
+            # Any project can turn a hook off by its name, so this one's is not to be guessed.
+            gating["hooks"][0]["name"] = f"sayso-{secrets.token_hex(8)}"
+        case "codex", "managed":
+            _require_codex_hooks(path.with_name("requirements.toml"))
+    _write(key_file, endpoint.secret + "\n", scope)
+    _write_settings(path, settings, scope)
+    print(f"Added the Sayso hook to {path}.")
+    if name == "codex" and scope != "managed":
+        print("Start Codex and trust the hooks with /hooks. Until you do, nothing is gated.")
+    print(f"Restart {host.title}. In a project, `sayso-client doctor {name}` says whether the gate is on.")
     print(f"The key is in {key_file}. Unset SAYSO_API_KEY, so that the agent's commands do not inherit it.")
-    print(f"To undo: sayso-client uninstall {name}{' --project' * project}")
+    print(f"To undo: sayso-client uninstall {name}{'' if scope == 'user' else f' --{scope}'}")
+    if scope == "managed":
+        print(f"Whoever has a hook of their own should remove it: sayso-client uninstall {name}")
     if warning:
         print(warning, file=sys.stderr)
     return 0
 
 
-def uninstall(name: str, *, project: bool) -> int:
-    path = _find_settings(HOSTS[name], project=project)
-    before = _read_settings(path)
+def uninstall(name: str, scope: Scope) -> int:
+    path = find_settings(name, scope)
+    before = read_settings(path)
     after = _without_hooks(before)
     if after == before:
-        elsewhere = "the user's settings, leave out" if project else "this folder's settings, add"
-        print(f"{path} has no Sayso hook. For {elsewhere} --project.")
+        ways = (
+            f"leave out --{scope}" if each == "user" else f"add --{each}" for each in SCOPES if each != scope
+        )
+        print(f"{path} has no Sayso hook. For other settings, {' or '.join(ways)}.")
     else:
-        _write(path, _json.dumps(after, indent="  ", ascii_only=False))
+        _write_settings(path, after, scope)
         print(f"Removed the Sayso hook from {path}.")
-    _find_key_file(name, path).unlink(missing_ok=True)
+    if (name, scope) == ("codex", "managed") and (
+        requirements := path.with_name("requirements.toml")
+    ).exists():
+        _write(requirements, requirements.read_text("utf-8").replace(_CODEX_REQUIREMENT, ""), scope)
+    find_key_file(name, scope).unlink(missing_ok=True)
     return 0
+
+
+def _require_codex_hooks(path: Path) -> None:
+    """Adds one line to the text, which keeps an administrator's comments."""
+    text = path.read_text("utf-8") if path.exists() else ""
+    try:
+        if tomllib.loads(text).get("features", {}).get("hooks") is True:
+            return
+        text, found = re.subn(r"(?m)^\[features\].*\n", lambda header: header[0] + _CODEX_REQUIREMENT, text)
+        if not found:
+            text += f"\n[features]\n{_CODEX_REQUIREMENT}"
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise SaysoError(
+            f"{path} was left alone ({error}). Set `hooks = true` in its [features], and install again."
+        ) from None
+    _write(path, text, "managed")
 
 
 def _try_key(endpoint: Endpoint) -> str | None:
@@ -72,32 +110,22 @@ def _try_key(endpoint: Endpoint) -> str | None:
     return None
 
 
-def _find_settings(host: Host, *, project: bool) -> Path:
-    if project:
-        return Path.cwd() / host.folder / host.project_file
-    return Path(os.environ.get(host.folder_variable or "") or Path.home() / host.folder) / host.user_file
-
-
-def _find_key_file(name: str, settings: Path) -> Path:
-    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config").absolute()
-    return folder / "sayso-client" / f"{name}-{digest(str(settings.resolve()))[:8]}.key"
-
-
 def _find_program() -> list[str]:
     """By its full path, since the host's PATH need not be this shell's."""
+    # A project can set the hook's environment, and -I keeps its PYTHONPATH from replacing this program.
+    if starts(isolated := [sys.executable, "-I", "-m", "sayso_client"]):
+        return isolated
     script = Path(sys.executable).with_name("sayso-client")
     # Without -P, a file in the agent's working folder could stand in for one of our modules.
     return [str(script)] if script.exists() else [sys.executable, "-P", "-m", "sayso_client"]
 
 
-def _read_settings(path: Path) -> dict[str, Any]:
+def starts(program: list[str]) -> bool:
     try:
-        settings = _json.loads(path.read_bytes().strip() or b"{}") if path.exists() else {}
-    except ValueError as error:
-        raise SaysoError(f"{path} is not plain JSON ({error}), so it was left alone.") from None
-    if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
-        raise SaysoError(f"{path} does not look like a settings file, so it was left alone.")
-    return settings
+        done = subprocess.run([*program, "--version"], capture_output=True, timeout=30, check=False)
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return done.returncode == 0
 
 
 def _without_hooks(settings: dict[str, Any]) -> dict[str, Any]:
@@ -118,17 +146,30 @@ def _drop_ours(entries: list[Any]) -> list[Any]:
         if isinstance(entry, dict) and isinstance(entry.get("hooks"), list) and entry["hooks"]:
             if members := _drop_ours(entry["hooks"]):
                 kept.append(entry | {"hooks": members})
-        elif not (isinstance(entry, dict) and _OURS.search(str(entry.get("command")))):
+        elif not is_ours(entry):
             kept.append(entry)
     return kept
 
 
-def _write(path: Path, text: str) -> None:
-    """Replaces the file whole, through any link. A new file is for its owner's eyes only."""
+def _write_settings(path: Path, settings: dict[str, Any], scope: Scope) -> None:
+    _write(path, _json.dumps(settings, indent="  ", ascii_only=False) + "\n", scope)
+
+
+def _write(path: Path, text: str, scope: Scope) -> None:
+    """Replaces the file whole, through any link. A new file is private, unless every user needs it."""
     path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
-        draft.write(text + "\n")
+    umask = os.umask(0o022 if scope == "managed" else 0o077)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, delete=False) as draft:
+            draft.write(text)
+    except PermissionError:
+        advice = " Managed settings need root: run this with sudo." if scope == "managed" else ""
+        raise SaysoError(f"You may not write {path}.{advice}") from None
+    finally:
+        os.umask(umask)
     if path.exists():
         shutil.copymode(path, draft.name)
+    elif scope == "managed":
+        Path(draft.name).chmod(0o644)
     Path(draft.name).replace(path)

@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 
 # These use os.path because pathlib is slow to import.
-# ruff: noqa: PTH103, PTH107, PTH111, PTH118, PTH123
+# ruff: noqa: PTH103, PTH107, PTH111, PTH118, PTH123, PTH208
 
 _FORGET_AFTER_SECONDS = 24 * 3600
 
@@ -32,6 +32,15 @@ def recall(call: str) -> str | None:
                 os.remove(entry)
                 found = entry.name.partition(".")[2] if wanted else found
     return found
+
+
+def has_any(prefix: str) -> bool:
+    """Whether a call whose name starts so is still running. When that cannot be told, one may be."""
+    try:
+        os.makedirs(_find_folder(), mode=0o700, exist_ok=True)
+        return any(name.startswith(prefix) for name in os.listdir(_find_folder()))
+    except OSError:
+        return True
 
 
 def _read_age(entry: os.DirEntry[str]) -> float:

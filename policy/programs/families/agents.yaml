@@ -15,9 +15,10 @@ sayso-client sayso_client:
   operands: text
   commands:
     exec: {does: run (Asks Sayso about a command and then runs it), operands: command}
-    mcp|http|hook: run
+    mcp|http|hook|doctor: run
   examples: |
     medium: sayso-client exec -- ls
+    medium: sayso-client doctor
     forbidden: sayso-client review
     forbidden: sayso-client install claude-code
 claude codex gemini cursor-agent aider:

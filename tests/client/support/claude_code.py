@@ -10,8 +10,11 @@ from tests.client.support.stubs import serve
 PROGRAM = Path(find_spec("claude_agent_sdk").origin).parent / "_bundled" / "claude"
 
 
-def run_claude(commands, *, environment, cwd, options=()):
-    """The model asks for each command in a turn of its own. Returns the messages of each model request."""
+def run_claude(commands, *, environment, cwd, options=(), prefix=()):
+    """The model takes a turn for each shell command, `(tool, arguments)`, or None to end an agent's work.
+
+    Returns the messages of each model request.
+    """
     turns = []
 
     def answer(seen):
@@ -30,7 +33,7 @@ def run_claude(commands, *, environment, cwd, options=()):
         }
         command = [PROGRAM, "-p", "Tidy up.", "--tools", "Bash", "--permission-mode", "default", *options]
         subprocess.run(
-            command,
+            [*prefix, *command],
             env=environment,
             cwd=cwd,
             stdin=subprocess.DEVNULL,
