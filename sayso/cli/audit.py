@@ -9,26 +9,18 @@ from uuid import UUID
 
 import click
 
-from sayso.cli.files import name_output, writing, zip_argument
+from sayso.cli.files import name_output, read_text, writing, zip_argument
 from sayso.cli.options import single_option
 from sayso.cli.state import prepare
 
-MAX_TEXT_BYTES = 65_536
 EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-
-
-def _read_text(path: Path) -> str:
-    with path.open("rb") as file:
-        raw = file.read(MAX_TEXT_BYTES)
-    # Windows PowerShell redirects output as UTF-16.
-    return raw.decode("utf-16" if raw.startswith(b"\xff\xfe") else "utf-8-sig", errors="replace")
 
 
 def _checkpoint_option(help: str) -> Callable[[Any], Any]:
     def read(context: click.Context, option: click.Parameter, path: Path | None) -> str | None:
         from audit.notes import tidy_note
 
-        return tidy_note(_read_text(path)) if path else None
+        return tidy_note(read_text(path)) if path else None
 
     return click.option("--checkpoint", "note", type=EXISTING_FILE, callback=read, help=help)
 
@@ -116,7 +108,7 @@ def _verify_export(file: Path, key: str, note: str | None) -> list[str]:
 
     is_file = os.path.isfile(key)  # noqa: PTH113
     try:
-        verifier = VerifierKey.parse(_read_text(Path(key)) if is_file else key)
+        verifier = VerifierKey.parse(read_text(Path(key)) if is_file else key)
     except (ValueError, OSError) as error:
         problem = str(error) if is_file else f"There is no file of that name. {error}"
         raise click.BadParameter(problem, param_hint="--key") from error

@@ -1,7 +1,7 @@
 """Reads a file of tool calls, one JSON object to a line."""
 
-import codecs
 import io
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -17,21 +17,18 @@ EXAMPLE = '{"tool": "Bash", "arguments": {"command": "ls"}}'
 
 def read_calls(file: io.BufferedReader) -> Iterator[dict[str, Any]]:
     """The keys of each line that describe a call. Stops at the first bad line, and names it."""
-    with _decode(file) as lines:
-        for number, raw in enumerate(lines, start=1):
-            # Files that were joined have a byte order mark at the start of each.
-            if line := raw.lstrip("\ufeff").strip():
-                try:
+    encoding = json.detect_encoding(file.peek(4))
+    with io.TextIOWrapper(file, encoding, errors="surrogateescape") as lines:
+        try:
+            for number, raw in enumerate(lines, start=1):
+                # Files that were joined have a byte order mark at the start of each.
+                if line := raw.lstrip("\ufeff").strip():
                     yield _read_call(line)
-                except ValueError as error:
-                    raise click.ClickException(f"Line {number} of {file.name}: {error}") from None
-
-
-def _decode(file: io.BufferedReader) -> io.TextIOWrapper:
-    # Windows PowerShell writes UTF-16.
-    if file.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
-        return io.TextIOWrapper(file, "utf-16", errors="replace")
-    return io.TextIOWrapper(file, "utf-8", errors="surrogateescape")
+        except UnicodeDecodeError:
+            message = f"{file.name} starts as {encoding.upper()}, but is cut short or damaged."
+            raise click.ClickException(message) from None
+        except ValueError as error:
+            raise click.ClickException(f"Line {number} of {file.name}: {error}") from None
 
 
 def _read_call(line: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
-"""Writes a command's result to a file, or with - to standard output."""
+"""The files that commands read and write. The name - stands for standard input or output."""
 
+import json
 import os
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from typing import IO
 import click
 
 STANDARD_STREAM = Path("-")
+MAX_TEXT_BYTES = 65_536
 
 
 def _refuse_a_terminal(context: click.Context, argument: click.Parameter, path: Path) -> Path:
@@ -22,6 +24,13 @@ def _refuse_a_terminal(context: click.Context, argument: click.Parameter, path: 
 zip_argument = click.argument(
     "file", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path), callback=_refuse_a_terminal
 )
+
+
+def read_text(path: Path) -> str:
+    """A checkpoint or a key. Windows PowerShell saves them as UTF-16."""
+    with click.open_file(path, "rb") as file:
+        data: bytes = file.read(MAX_TEXT_BYTES)
+    return data.decode(json.detect_encoding(data), errors="replace")
 
 
 @contextmanager

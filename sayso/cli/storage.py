@@ -8,7 +8,7 @@ from typing import IO
 
 import click
 
-from sayso.cli.files import writing, zip_argument
+from sayso.cli.files import read_text, writing, zip_argument
 from sayso.startup import prepare, set_up_django
 
 
@@ -30,10 +30,10 @@ def backup(file: Path, without_keys: bool) -> None:
 @click.argument("file", type=click.File("rb"))
 @click.option(
     "--checkpoint",
-    type=click.File(encoding="utf-8-sig", errors="replace"),
+    type=click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path),
     help="The last checkpoint from before the loss, if the data folder has lost its own.",
 )
-def restore(file: IO[bytes], checkpoint: IO[str] | None) -> None:
+def restore(file: IO[bytes], checkpoint: Path | None) -> None:
     """Put a backup (or - for standard input) into an empty database, SQLite or PostgreSQL.
 
     Every open request and standing approval is cancelled, since it may have been used after the backup.
@@ -44,8 +44,9 @@ def restore(file: IO[bytes], checkpoint: IO[str] | None) -> None:
     from audit.notes import tidy_note
     from sayso.storage.restoring import restore_backup
 
+    last_note = tidy_note(read_text(checkpoint)) if checkpoint else None
     with _seekable(file) as zip:
-        head, made_at = restore_backup(zip, last_note=tidy_note(checkpoint.read()) if checkpoint else None)
+        head, made_at = restore_backup(zip, last_note=last_note)
     click.echo(
         f"Restored the backup of {made_at}. Open requests, standing approvals, invitations and sessions are void.\n"
         "Repeat any erasure, revocation, stop or change of roles made since then.\n"

@@ -134,6 +134,8 @@ def test_a_bad_rule_is_refused_with_its_line_and_cause(rule, cause):
         ("rules: [{match: {}, risk: forbidden, handling: allow}]", "cannot be allow"),
         ("rules: [&a {name: a, match: {}, risk: high}, *a]", "named 'a' already"),
         ("currency: €\n".encode("cp1252"), "Line 1: The file is not UTF-8"),
+        (b"\xef\xbb\xbfversion: 1\n\x80", "Line 2: The file is not UTF-8 "),
+        ("version: 1\nrules: []".encode("utf-16")[:-1], "Line 2: The file is not UTF-16"),
         pytest.param(BOMB, "aliases are expanded", id="bomb"),
         ("a: &a [*a]", "aliases are expanded"),
         ("a: &a {<<: *a}", "aliases are expanded"),

@@ -113,12 +113,19 @@ def test_check_with_a_file_needs_no_state(tmp_path):
 
 
 @pytest.mark.sqlite_only
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_check_reads_calls_however_they_were_saved(sayso, encoding, line_end):
     draft = "version: 1\nrules:\n  - {name: no-cafe, match: {command: rm café.txt}, handling: deny}\n"
     calls = line_end.join([LS, " ", RM, ""]).encode(encoding)
     assert handlings(sayso("check --policy draft calls", draft=draft, calls=calls)) == ["allow", "deny"]
+
+
+@pytest.mark.sqlite_only
+def test_check_refuses_utf_16_that_is_cut_short(sayso):
+    result = sayso("check --policy draft calls", draft=LENIENT, calls=LS.encode("utf-16")[:-1])
+    assert result.exit_code == 1
+    assert "starts as UTF-16, but is cut short" in result.stderr
 
 
 @pytest.mark.sqlite_only

@@ -81,11 +81,12 @@ def test_a_restore_keeps_the_past_and_cannot_revive_a_used_approval(
 def test_a_restore_changes_only_what_could_be_used_again(sample, tmp_path):
     before = dump_rows(sample.unpack(tmp_path))
     (tmp_path / "data" / "sayso.sqlite3").unlink()
-    (tmp_path / "data" / "checkpoint").rename(tmp_path / "held")
+    checkpoint = (tmp_path / "data" / "checkpoint").rename(tmp_path / "held").read_text()
+    (tmp_path / "held").write_text(checkpoint, encoding="utf-16")
     (server := Server(tmp_path)).run("restore", sample.folder / "backup.zip", "--checkpoint=held")
     after = dump_rows(server)
     (header,) = (json.loads(row["header"]) for row in after.values() if row.get("type") == "log.restored")
-    assert header["data"]["checkpoint"] == (tmp_path / "held").read_text()
+    assert header["data"]["checkpoint"] == checkpoint
     assert {model for model, _ in before.keys() - after.keys()} == {"sessions.session", "accounts.invitation"}
     changed = {
         (key[0], field)
