@@ -1,9 +1,12 @@
 """Reads dates as people type them. Each names a stretch of time: a year, a month, a day or a moment."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
+
+from dateutil import parser
+from dateutil.relativedelta import relativedelta
 
 from audit.errors import Refusal
 
@@ -12,13 +15,28 @@ YEARS = range(1970, 9000)
 
 _AGO = re.compile(r"(\d{1,5}) ?(m|min|minute|h|hour|d|day|w|week)s?(?: ago)?")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+# Split off here because dateutil lets a second time replace the first, and reads UTC+3 as three hours behind.
 _CLOCK = re.compile(
-    r"(?:^|,? at |,? |(?<=\d)t)(\d\d?:\d\d(?::\d\d(?:\.\d{1,6})?)?(?: ?[ap]m)?) ?(z|utc|gmt|[+-]\d\d:?\d\d)?$"
+    r"(?:^|,? at |,? |(?<=\d)t)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[+-]\d\d:?\d\d))?)$"
 )
 _QUARTER = re.compile(r"q([1-4]) (\d{4})|(\d{4}) ?q([1-4])")
-_CLOCK_FORMATS = ("%H:%M", "%H:%M:%S", "%H:%M:%S.%f", "%I:%M%p", "%I:%M:%S%p")
-_DAY_FORMATS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
-_MONTH_FORMATS = ("%Y %m", "%m %Y", "%B %Y", "%b %Y")
+# dateutil fills what a text leaves out from a default. Parsing with both of these shows which parts it gave.
+_DEFAULTS = (datetime(2000, 1, 1, 0, tzinfo=UTC), datetime(2004, 12, 31, 23, tzinfo=UTC))
+_LENGTHS = {
+    ("year",): relativedelta(years=1),
+    ("year", "month"): relativedelta(months=1),
+    ("year", "month", "day"): relativedelta(days=1),
+}
+
+
+class _NoGuessing(parser.parserinfo):
+    WEEKDAYS = []  # "Monday 2026" would be the first Monday.
+    HMS = []  # The "30m" of "2026-03-04 30m" would be dropped.
+
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        if not century_specified:
+            raise ValueError("A year takes four digits.")
+        return year
 
 
 class Stretch(NamedTuple):
@@ -54,52 +72,42 @@ def _read(text: str, zone: tzinfo, now: datetime) -> Iterator[Stretch]:
     elif ago := _AGO.fullmatch(text):
         yield _moment(now - timedelta(**{_UNITS[ago[2][0]]: int(ago[1])}))
     elif clock := _CLOCK.search(text):
-        for day in _days(text[: clock.start()] or "today", today):
-            for at in _parse(clock[1].replace(" ", ""), _CLOCK_FORMATS):
-                local = datetime.combine(day, at.time(), _zone(clock[2]) if clock[2] else zone)
+        at = parser.parse(clock[1].upper())
+        for day, length in _read_calendar(text[: clock.start()] or "today", today):
+            if length.days:
+                local = datetime.combine(day, at.time(), at.tzinfo or zone)
                 yield from (_moment(local.replace(fold=fold)) for fold in (0, 1))
     else:
-        spans = [(day, day + timedelta(days=1)) for day in _days(text, today)] or _months(_words(text))
-        for span in spans:
-            yield Stretch(*(datetime.combine(day, time(), zone).astimezone(UTC) for day in span))
+        for day, length in _read_calendar(text, today):
+            start = datetime.combine(day, time(), zone)
+            yield Stretch(start.astimezone(UTC), (start + length).astimezone(UTC))
 
 
-def _days(text: str, today: date) -> list[date]:
-    named = {"today": today, "yesterday": today - timedelta(days=1)}
-    if text in named:
-        return [named[text]]
-    if re.fullmatch(r"\d{8}", text):
-        return [date.fromisoformat(text)]
-    # A full stop between the numbers puts the day first wherever it is used.
-    formats = ("%d %m %Y",) if re.fullmatch(r"\d\d?\. ?\d\d?\. ?\d{4}", text) else _DAY_FORMATS
-    return [each.date() for each in _parse(_words(text), formats)]
-
-
-def _months(text: str) -> list[tuple[date, date]]:
-    if quarter := _QUARTER.fullmatch(text):
-        starts, count = [date(int(quarter[2] or quarter[3]), 3 * int(quarter[1] or quarter[4]) - 2, 1)], 3
-    elif re.fullmatch(r"\d{4}", text):
-        starts, count = [date(int(text), 1, 1)], 12
+def _read_calendar(text: str, today: date) -> Iterator[tuple[date, relativedelta]]:
+    """The first day and the length of each day, month, quarter or year that the text could name."""
+    words = re.sub(r"[-/., ]+", " ", text)  # Or dateutil takes 2026.03 for a decimal number.
+    if text in ("today", "yesterday"):
+        yield today - timedelta(days=text == "yesterday"), relativedelta(days=1)
+    elif quarter := _QUARTER.fullmatch(words):
+        year, number = int(quarter[2] or quarter[3]), int(quarter[1] or quarter[4])
+        yield date(year, 3 * number - 2, 1), relativedelta(months=3)
     else:
-        starts, count = [each.date() for each in _parse(text, _MONTH_FORMATS)], 1
-    return [(start, (start + timedelta(days=31 * count)).replace(day=1)) for start in starts]
+        for dayfirst in _list_orders(text):
+            one, other = (parser.parse(words, _NoGuessing(dayfirst), default=each) for each in _DEFAULTS)
+            given = [
+                part
+                for part in ("year", "month", "day", "hour")
+                if getattr(one, part) == getattr(other, part)
+            ]
+            if length := _LENGTHS.get(tuple(given)):
+                yield one.date(), length
 
 
-def _words(text: str) -> str:
-    text = re.sub(r"(?<=\d)(st|nd|rd|th)\b|\bof\b|[-/.,]", " ", text)
-    return " ".join(re.sub(r"\bsept\b", "sep", text).split())
-
-
-def _parse(text: str, formats: Iterable[str]) -> Iterator[datetime]:
-    for each in formats:
-        try:
-            yield datetime.strptime(text, each).replace(tzinfo=UTC)
-        except ValueError:
-            continue
-
-
-def _zone(text: str) -> tzinfo | None:
-    return UTC if text.isalpha() else datetime.strptime(text, "%z").tzinfo
+def _list_orders(text: str) -> list[bool]:
+    """Whether the day may come before the month: never after a year, and always between full stops."""
+    if re.match(r"\d{4}", text):
+        return [False]
+    return [True] if re.fullmatch(r"\d\d?\. ?\d\d?\. ?\d{4}", text) else [True, False]
 
 
 def _moment(moment: datetime) -> Stretch:

@@ -34,6 +34,8 @@ def test_day_runs_from_midnight_to_midnight_in_the_readers_zone(text):
         ("Yesterday", "2026-06-15", "2026-06-16"),
         ("February 2026", "2026-02-01", "2026-03-01"),
         ("2026-12", "2026-12-01", "2027-01-01"),
+        ("2026.03", "2026-03-01", "2026-04-01"),
+        ("2026 Sept 4th", "2026-09-04", "2026-09-05"),
         ("Q4 2026", "2026-10-01", "2027-01-01"),
         ("2026-Q1", "2026-01-01", "2026-04-01"),
         ("2026", "2026-01-01", "2027-01-01"),
@@ -77,6 +79,24 @@ def test_ambiguous_date_is_named_with_both_meanings(text, choices):
 )
 def test_unreadable_date_gets_examples(text):
     with pytest.raises(Refusal, match="Write it like 2026-03-04"):
+        read(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-03-04T14:30:00 05:00",  # A plus sign that was not escaped in an address.
+        "2026-03-04 14:30 UTC+3",
+        "2026-03-04 14:30 EST",
+        "2026-03-04 30m",
+        "2026-24-03",
+        "March 2026 14:30",
+        "Monday 2026",
+        "4 March",
+    ],
+)
+def test_date_that_would_need_a_guess_is_refused(text):
+    with pytest.raises(Refusal, match="not a date that Sayso can read"):
         read(text)
 
 
