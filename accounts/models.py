@@ -140,16 +140,6 @@ class User(AbstractBaseUser):
         for role in Role:
             setattr(self, f"is_{role}", role in held)
 
-    def has_perm(self, perm: str, obj: object = None) -> bool:
-        """Django permissions follow from roles, so that `audit` can guard its pages without knowing roles."""
-        return self.is_active and self.is_auditor and perm == "audit.view_entry"
-
-    def has_perms(self, perms: Iterable[str], obj: object = None) -> bool:
-        return all(self.has_perm(perm) for perm in perms)
-
-    def has_module_perms(self, app_label: str) -> bool:
-        return self.has_perm(f"{app_label}.view_entry")
-
 
 class Agent(models.Model):
     name = models.CharField(_("name"), max_length=64, unique=True, validators=[validate_agent_name])

@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
+from accounts.models import User
 from accounts.permissions import IsPerson
 from approvals.api.base import PersonView
 from approvals.api.fields import Strict, Text, Word
@@ -86,7 +87,7 @@ class IsAuditor(IsPerson):
     message = "This route needs the auditor role."
 
     def has_permission(self, request: Request, view: APIView) -> bool:
-        return super().has_permission(request, view) and request.user.has_perm("audit.view_entry")
+        return isinstance(request.user, User) and request.user.is_auditor
 
 
 class AuditorView(PersonView):
