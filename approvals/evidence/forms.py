@@ -2,13 +2,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import forms
+from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Agent, User
 from approvals.evidence.erasure import MAX_REASON_LENGTH
 from approvals.evidence.search import BadTerm, build_filter
-from audit import rows
 from audit.filters import Filter
 from policy import Risk
 
@@ -20,7 +20,9 @@ def _list_types() -> list[str]:
         "SELECT (SELECT min(type) FROM audit_entry WHERE type > types.type) FROM types WHERE type IS NOT NULL) "
         "SELECT type FROM types) AS found WHERE type IS NOT NULL"
     )
-    return [type for (type,) in rows.query(sql)]
+    with connection.cursor() as cursor:
+        cursor.execute(sql)
+        return [type for (type,) in cursor.fetchall()]
 
 
 def _text(label: Any, placeholder: Any = "") -> forms.CharField:
