@@ -114,7 +114,6 @@ INSTALLED_APPS = [
     "allauth.account",
     "allauth.mfa",
     "allauth.socialaccount",
-    "django_htmx",
     "drf_spectacular",
     "audit",
     "accounts",
