@@ -17,7 +17,7 @@ _AGO = re.compile(r"(\d{1,5}) ?(m|min|minute|h|hour|d|day|w|week)s?(?: ago)?")
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 # Split off here because dateutil lets a second time replace the first, and reads UTC+3 as three hours behind.
 _CLOCK = re.compile(
-    r"(?:^|,? at |,? |(?<=\d)t)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[+-]\d\d:?\d\d))?)$"
+    r"(?:^|,? at |,? |(?<=\d)t)(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[+-]\d\d:?[0-5]\d))?)$"
 )
 _QUARTER = re.compile(r"q([1-4]) (\d{4})|(\d{4}) ?q([1-4])")
 # dateutil fills what a text leaves out from a default. Parsing with both of these shows which parts it gave.

@@ -88,6 +88,7 @@ def test_unreadable_date_gets_examples(text):
         "2026-03-04T14:30:00 05:00",  # A plus sign that was not escaped in an address.
         "2026-03-04 14:30 UTC+3",
         "2026-03-04 14:30 EST",
+        "2026-03-04 14:30 +01:99",
         "2026-03-04 30m",
         "2026-24-03",
         "March 2026 14:30",
