@@ -17,18 +17,23 @@ EXAMPLE = '{"tool": "Bash", "arguments": {"command": "ls"}}'
 
 def read_calls(file: io.BufferedReader) -> Iterator[dict[str, Any]]:
     """The keys of each line that describe a call. Stops at the first bad line, and names it."""
+    for number, raw in enumerate(_read_lines(file), start=1):
+        # Files that were joined have a byte order mark at the start of each.
+        if line := raw.lstrip("\ufeff").strip():
+            try:
+                yield _read_call(line)
+            except ValueError as error:
+                raise click.ClickException(f"Line {number} of {file.name}: {error}") from None
+
+
+def _read_lines(file: io.BufferedReader) -> Iterator[str]:
     encoding = json.detect_encoding(file.peek(4))
     with io.TextIOWrapper(file, encoding, errors="surrogateescape") as lines:
         try:
-            for number, raw in enumerate(lines, start=1):
-                # Files that were joined have a byte order mark at the start of each.
-                if line := raw.lstrip("\ufeff").strip():
-                    yield _read_call(line)
+            yield from lines
         except UnicodeDecodeError:
             message = f"{file.name} starts as {encoding.upper()}, but is cut short or damaged."
             raise click.ClickException(message) from None
-        except ValueError as error:
-            raise click.ClickException(f"Line {number} of {file.name}: {error}") from None
 
 
 def _read_call(line: str) -> dict[str, Any]:
