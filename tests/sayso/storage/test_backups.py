@@ -184,16 +184,22 @@ def test_an_audit_export_is_not_called_a_damaged_backup(agent):
 
 @pytest.mark.sqlite_only
 def test_a_backup_is_restored_at_its_own_schema_and_then_migrated(agent, empty):
+    def without_lost_size(text):
+        rows = [json.loads(line) for line in text.splitlines()]
+        at = rows[0].index("lost_size")
+        return "".join(json.dumps(row[:at] + row[at + 1 :]) + "\n" for row in rows)
+
     def with_migrations(change):
         def rewrite(text):
             manifest = json.loads(text)
             return json.dumps(manifest | {"migrations": change(manifest["migrations"])})
 
-        (empty.folder / "backup.zip").write_bytes(altered(backed_up(), "manifest.json", rewrite).getvalue())
+        older = altered(backed_up(), "tables/audit_head.jsonl", without_lost_size)
+        (empty.folder / "backup.zip").write_bytes(altered(older, "manifest.json", rewrite).getvalue())
         return empty.run("restore", "backup.zip", check=False)
 
     assert "newer release" in with_migrations(lambda all: [*all, ["audit", "9999_future"]]).stderr
-    done = with_migrations(lambda all: [each for each in all if each != ["audit", "0002_append_only"]])
+    done = with_migrations(lambda all: [[app, name] for app, name in all if app != "audit" or name < "0002"])
     assert done.returncode == 0, done.stderr
     database = sqlite3.connect(empty.folder / "data" / "sayso.sqlite3")
     with closing(database), pytest.raises(sqlite3.IntegrityError, match="append-only"):
