@@ -4,7 +4,6 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from policy import effort
 from policy.paths import excerpt
@@ -13,6 +12,7 @@ from policy.programs.effects import EFFECTS
 from policy.programs.entries import Condition, Entry, Role, Trait
 from policy.shell import variables
 from policy.shell.arguments import Arguments, parse, unbundle
+from policy.shell.context import Context
 from policy.shell.hints import PLAIN_WORD, check_production, heed_hints
 from policy.shell.invocation import Invocation
 from policy.shell.likeness import locate_command
@@ -26,9 +26,6 @@ from policy.shell.values import A_NAME, Stream, Value, inside
 from policy.shell.wrapping import guess_wrapped
 from policy.terms import Operation, Risk
 
-if TYPE_CHECKING:
-    from policy.shell.walker import Walker
-
 _SYSTEM_FOLDER = re.compile(r"(/usr)?/s?bin|/(usr/local|opt/homebrew|snap)/bin")
 # As in `basename /-delete`, whose output is no mere name.
 _HIDDEN_OPTION = re.compile(r"[^\w-]--?[A-Za-z]")
@@ -38,26 +35,26 @@ _ASKING = ("--help", "--version")
 
 
 def run_command(
-    walker: "Walker", words: Sequence[Value], settings: Sequence[tuple[str, Value]] = ()
+    context: Context, words: Sequence[Value], settings: Sequence[tuple[str, Value]] = ()
 ) -> Stream:
     effort.spend(effort.COMMAND)
     for name, value in settings:
         if (name, words[0].text) != ("IFS", "read"):
-            variables.check_export(walker, name, value)
-    invocation = Invocation(walker, words, name=words[0].text)
-    start, stdin = len(walker.steps), walker.stdin
+            variables.check_export(context, name, value)
+    invocation = Invocation(context, words, name=words[0].text)
+    start, stdin = len(context.steps), context.stdin
     try:
-        entry = judge_program(invocation, words)
+        entry = _judge_program(invocation, words)
         if entry and Trait.LIVE in entry.traits:
             check_production(invocation, [*words[1:], *(value for _, value in settings)])
-        check_runner(invocation, settings, walker.steps[start:])
+        check_runner(invocation, settings, context.steps[start:])
         check_program_variables(invocation, settings)
     finally:
-        walker.steps[start:] = locate_command(invocation, settings, stdin, walker.steps[start:])
+        context.steps[start:] = locate_command(invocation, settings, stdin, context.steps[start:])
     return invocation.output
 
 
-def judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | None:
+def _judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | None:
     program, rest = words[0], words[1:]
     folder, name = posixpath.split(program.text)
     entry = find_program(name) if len(name) < 80 else None
@@ -111,7 +108,10 @@ def _judge(invocation: Invocation, entry: Entry, words: Sequence[Value]) -> Entr
         invocation.cause(entry.does, arguments.operands)
     heed_options(invocation, entry, arguments)
     _set_output(invocation, entry, arguments)
-    (READERS[entry.reader] if entry.reader else apply_roles)(invocation)
+    if not entry.reader:
+        apply_roles(invocation)
+    elif launch := READERS[entry.reader](invocation):
+        _judge_as(invocation, *launch)
     check_launching_options(invocation)
     check_prompting_subcommand(invocation)
     if entry.does == EFFECTS["change"] and _RUNS_ELSEWHERE.search(invocation.name):
@@ -123,6 +123,18 @@ def _judge(invocation: Invocation, entry: Entry, words: Sequence[Value]) -> Entr
     else:
         check_mentions(invocation, arguments.operands)
     return entry
+
+
+def _judge_as(invocation: Invocation, option: str, program: Value, rest: Sequence[Value]) -> None:
+    launcher, invocation.name = invocation.name, excerpt(program.text)
+    entry = find_program(posixpath.basename(invocation.name))
+    if option and entry and Trait.PYTHON_MODULE not in entry.traits:
+        # `python -m ls` runs whatever ls.py is at hand.
+        invocation.warn("runs-code", f"Runs the Python module {invocation.name}.")
+    with invocation.context.deeper():
+        _judge_program(invocation, [program, *rest])
+    invocation.name = " ".join(filter(None, (launcher, option, invocation.name)))
+    invocation.arguments = Arguments()
 
 
 def _selects(arguments: Arguments, condition: Condition, variant: Entry) -> bool:

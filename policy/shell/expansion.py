@@ -4,14 +4,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 from policy import effort
+from policy.shell.context import Context
 from policy.shell.syntax import Literal, Parameter, Part, Substitution, Word
 from policy.shell.values import ANYTHING, SUBSTITUTED, Value, join, stand_in
-
-if TYPE_CHECKING:
-    from policy.shell.walker import Walker
 
 PIPE = "/dev/fd/63"
 
@@ -30,19 +27,19 @@ _SET_BY_THE_SHELL = (
 )
 
 
-def expand(word: Word, walker: "Walker") -> list[Value]:
+def expand(word: Word, context: Context) -> list[Value]:
     effort.spend(effort.LINE * len(word.parts), word.source)
     if len(word.parts) == 1 and isinstance(only := word.parts[0], Literal) and "{" not in only.text:
         return [Value(only.text)]
-    return [value for parts in _alternatives(word, walker) for value in _fields(parts, walker)]
+    return [value for parts in _alternatives(word, context) for value in _fields(parts, context)]
 
 
-def expand_whole(word: Word, walker: "Walker") -> Value:
+def expand_whole(word: Word, context: Context) -> Value:
     """For an assignment or a here-document, where nothing is split."""
-    return join((value for part in word.parts for value in _values(part, walker)[:1]), "")
+    return join((value for part in word.parts for value in _values(part, context)[:1]), "")
 
 
-def _alternatives(word: Word, walker: "Walker") -> Iterator[list[Part]]:
+def _alternatives(word: Word, context: Context) -> Iterator[list[Part]]:
     """Brace expansion, innermost braces first."""
     waiting = [[piece for part in word.parts for piece in _around_braces(part)]]
     while waiting:
@@ -51,7 +48,7 @@ def _alternatives(word: Word, walker: "Walker") -> Iterator[list[Part]]:
         if not (marks := _first_braces(parts)):
             yield parts
             continue
-        walker.spend(len(word.source) * len(marks))
+        context.spend(len(word.source) * len(marks))
         before, after = parts[: marks[0]], parts[marks[-1] + 1 :]
         choices = [parts[left + 1 : right] for left, right in pairwise(marks)]
         waiting += [[*before, *choice, *after] for choice in reversed(choices)]
@@ -77,10 +74,10 @@ def _first_braces(parts: list[Part]) -> list[int]:
     return []
 
 
-def _fields(parts: list[Part], walker: "Walker") -> list[Value]:
+def _fields(parts: list[Part], context: Context) -> list[Value]:
     fields: list[list[Value]] = [[]]
     for part in parts:
-        values = _values(part, walker)
+        values = _values(part, context)
         if not isinstance(part, Literal) and not part.quoted:
             values = [piece for value in values for piece in _split(value)]
         for index, value in enumerate(values):
@@ -98,14 +95,14 @@ def _split(value: Value) -> list[Value]:
     return [value.with_text(text) for text in texts]
 
 
-def _values(part: Part, walker: "Walker") -> list[Value]:
+def _values(part: Part, context: Context) -> list[Value]:
     if isinstance(part, Literal):
         return [Value(part.text)]
-    return _substituted(part, walker) if isinstance(part, Substitution) else [_parameter(part, walker)]
+    return _substituted(part, context) if isinstance(part, Substitution) else [_parameter(part, context)]
 
 
-def _substituted(part: Substitution, walker: "Walker") -> list[Value]:
-    output = walker.substitute(part.script)
+def _substituted(part: Substitution, context: Context) -> list[Value]:
+    output = context.substitute(part.script)
     if part.is_file:
         return [Value(PIPE, downloaded=output.downloaded)]
     if output.text is not None:
@@ -113,11 +110,11 @@ def _substituted(part: Substitution, walker: "Walker") -> list[Value]:
     return [replace(line, unknown=(*line.unknown, SUBSTITUTED)) for line in output.lines()]
 
 
-def _parameter(part: Parameter, walker: "Walker") -> Value:
-    value = _variable(part.name, walker)
+def _parameter(part: Parameter, context: Context) -> Value:
+    value = _variable(part.name, context)
     if part.modifier is None:
         return value
-    modifier = expand_whole(part.modifier, walker)
+    modifier = expand_whole(part.modifier, context)
     if not part.name:
         return Value("$((…))", ("$((…))",))
     if default := _DEFAULT.match(modifier.text):
@@ -126,16 +123,16 @@ def _parameter(part: Parameter, walker: "Walker") -> Value:
             return value
         either = stand_in(part.name, [fallback] if "+" in default[0] else [value, fallback])
         if "=" in default[0]:
-            walker.assign(part.name, either)
+            context.assign(part.name, either)
         return replace(either, unknown=(SUBSTITUTED,)) if "+" in default[0] else either
     changed = stand_in(part.name, [value])
     return changed if _TRIMMING.match(modifier.text) else replace(changed, opaque=True)
 
 
-def _variable(name: str, walker: "Walker") -> Value:
-    scope = walker.scope
+def _variable(name: str, context: Context) -> Value:
+    scope = context.scope
     if (value := scope.variables.get(name)) is not None:
-        walker.spend(len(value.text) // 4)
+        context.spend(len(value.text) // 4)
         return value
     if name == "HOME":
         return Value("~")

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from policy import effort
 from policy.paths import as_target, assess_path, excerpt, normalise
@@ -11,13 +10,11 @@ from policy.programs import redact_command
 from policy.programs.effects import Effect
 from policy.programs.entries import Entry, Trait
 from policy.shell.arguments import Arguments
+from policy.shell.context import Context
 from policy.shell.values import SUBSTITUTED, Stream, Value, as_command
 from policy.steps import Finding, Place, Step
 from policy.terms import Operation, Risk
 from policy.wording import attribute, withhold
-
-if TYPE_CHECKING:
-    from policy.shell.walker import Walker
 
 MOST_FINDINGS = 6
 
@@ -29,8 +26,8 @@ _REACH = (Operation.READ, Operation.WRITE, Operation.DELETE, Operation.EXECUTE)
 
 
 class Invocation:
-    def __init__(self, walker: "Walker", words: Sequence[Value], *, name: str) -> None:
-        self.walker = walker
+    def __init__(self, context: Context, words: Sequence[Value], *, name: str) -> None:
+        self.context = context
         self.words = words
         self.name = name
         """The program and as much of its subcommand as is known."""
@@ -38,8 +35,8 @@ class Invocation:
         self.rest: Sequence[Value] = ()
         """The words after the subcommand."""
         self.arguments = Arguments()
-        self.scope = walker.scope
-        self.stdin = walker.stdin
+        self.scope = context.scope
+        self.stdin = context.stdin
         self.output = Stream()
         self.host: str | None = None
         """Where the command that this one wraps will run."""
@@ -50,7 +47,7 @@ class Invocation:
         """Whether what the wrapped command does to the shell outlasts it, as with `eval`."""
         self.judged: list[Value] = []
         """The words that have been judged as paths, or as steps of their own."""
-        self._span = walker.span
+        self._span = context.span
         self._findings: dict[Finding, Operation] = {}
         self._risks = {Risk.LOW}
         self._targets: dict[str, None] = {}
@@ -117,7 +114,7 @@ class Invocation:
         """The path as judged from each folder that the shell may be in."""
         if Trait.REMOTE_PATHS in self.entry.traits and (remote := _REMOTE_PATH.fullmatch(path.text)):
             return [assess_path(operation, remote[2], recursive=recursive, host=remote[1])]
-        self.walker.spend(sum(len(cwd or "") // 8 for cwd in self.scope.folders[1:]))
+        self.context.spend(sum(len(cwd or "") // 8 for cwd in self.scope.folders[1:]))
         return [
             assess_path(operation, path.text, cwd=cwd, recursive=recursive, host=self.scope.host)
             for cwd in self.scope.folders
@@ -137,7 +134,7 @@ class Invocation:
 
     def include(self, steps: Iterable[Step]) -> None:
         """Add the steps of another language, such as the SQL that this command sends."""
-        self.walker.steps += [
+        self.context.steps += [
             replace(step, findings=self.vouch_for(step.findings), span=self._span) for step in steps
         ]
 

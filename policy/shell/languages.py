@@ -58,7 +58,7 @@ def send_request(invocation: Invocation, method: str, url: Value, body: object =
         operation = Operation.READ if method in ("GET", "HEAD") else Operation.WRITE
         invocation.touch(operation, url.with_text(re.sub(r"(?i)^file:(//(localhost)?)?", "", url.text)))
         return
-    invocation.walker.spend(len(str(body)) + 30)
+    invocation.context.spend(len(str(body)) + 30)
     address = url.text if "://" in url.text else f"http://{url.text}"
     # A variable in place of a port would not parse.
     invocation.include(assess_http(method, re.sub(r":\$\w+(?=/|$)", "", address), body))
@@ -137,7 +137,7 @@ def _search_strings(
 ) -> None:
     for string in dict.fromkeys(single or double for single, double in _STRING.findall(text)):
         if as_commands and " " in string:
-            with invocation.walker.keeping_only_dangers():
+            with invocation.context.keeping_only_dangers():
                 run_script(invocation, Value(string))
         elif "/" in string and string != "/" and not places.STREAM.search(string):
             for step in invocation.paths(as_files or Operation.READ, Value(string)):

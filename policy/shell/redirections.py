@@ -3,18 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from policy import effort
 from policy.paths import excerpt, normalise, places
+from policy.shell.context import Context
 from policy.shell.expansion import expand, expand_whole
 from policy.shell.invocation import Invocation
 from policy.shell.syntax import Redirection
 from policy.shell.values import Stream, Value
 from policy.terms import Operation
-
-if TYPE_CHECKING:
-    from policy.shell.walker import Walker
 
 _DESCRIPTOR = re.compile(r"[0-9]*-?")
 _SILENT = re.compile(r"(:|true|false)( .*)?|echo( -[ne]+)? *|printf *|cat /dev/null|")
@@ -26,39 +23,39 @@ def prints_nothing(words: Sequence[Value]) -> bool:
     return _SILENT.fullmatch(" ".join(word.text[:40] for word in words[:4])) is not None
 
 
-def redirect(redirections: Sequence[Redirection], walker: "Walker", *, is_silent: bool = False) -> bool:
+def redirect(redirections: Sequence[Redirection], context: Context, *, is_silent: bool = False) -> bool:
     """Returns whether the command's output no longer goes down the pipe as it was printed."""
     for redirection in redirections:
         is_input = redirection.operator.startswith("<") and redirection.descriptor in ("", "0")
         if redirection.operator.startswith("<<"):
-            text = expand_whole(redirection.word, walker)
+            text = expand_whole(redirection.word, context)
             stream = Stream(text, downloaded=text.downloaded)
             for secret in text.secrets[:1]:
-                walker.hold(
+                context.hold(
                     "credential-read", f"Passes on {excerpt(secret)}, which is named like a credential."
                 )
         else:
-            files = expand(redirection.word, walker)
+            files = expand(redirection.word, context)
             stream = Stream(downloaded=any(file.downloaded for file in files))
             if [file.text for file in files] == ["/dev/null"]:
                 stream = Stream(Value(""))
             elif any(file.text in ("/dev/tty", "/dev/stdin") for file in files):
                 stream = Stream(typed=True)
             for file in files:
-                _open(redirection, file, walker, is_silent=is_silent)
+                _open(redirection, file, context, is_silent=is_silent)
         if is_input:
-            walker.stdin = stream
+            context.stdin = stream
     return any(">" in one.operator and one.descriptor != "2" for one in redirections)
 
 
-def _open(redirection: Redirection, file: Value, walker: "Walker", *, is_silent: bool) -> None:
+def _open(redirection: Redirection, file: Value, context: Context, *, is_silent: bool) -> None:
     operator = redirection.operator
     if operator.endswith("&") and _DESCRIPTOR.fullmatch(file.text):
         return
     if places.STREAM.search(normalise(file.text)):
         return
     effort.spend(effort.COMMAND)
-    invocation = Invocation(walker, [file], name=operator)
+    invocation = Invocation(context, [file], name=operator)
     operation = Operation.READ if operator in ("<", "<&") else Operation.WRITE
     empties = is_silent and operator in (">", ">|", "&>") and not _USUALLY_EMPTY.search(file.text)
     invocation.touch(Operation.DELETE if empties else operation, file)
@@ -66,4 +63,4 @@ def _open(redirection: Redirection, file: Value, walker: "Walker", *, is_silent:
         invocation.doubt("dynamic-argument", "Opens a file whose name is only known when the command runs.")
     step = invocation.step()
     command = f"{redirection.descriptor}{operator} {step.command}"
-    walker.steps.append(replace(step, command=command, span=walker.locate(redirection.span)))
+    context.steps.append(replace(step, command=command, span=context.locate(redirection.span)))

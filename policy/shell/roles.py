@@ -88,7 +88,7 @@ def apply_role(invocation: Invocation, role: Role, value: Value, *, recursive: b
             run_file(invocation, value)
         case Role.VARIABLE:
             name, _, text = value.text.partition("=")
-            variables.check_export(invocation.walker, name, value.with_text(text) if text else ANYTHING)
+            variables.check_export(invocation.context, name, value.with_text(text) if text else ANYTHING)
         case Role.GIT_SETTING if not vocabulary().harmless_git_settings.match(value.text.lower()):
             invocation.doubt("runs-code", f"The setting {excerpt(value.text)} may make git run a command.")
             guess_wrapped(invocation, [value.with_text(value.text.partition("=")[2].removeprefix("!"))])

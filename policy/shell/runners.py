@@ -69,7 +69,7 @@ def check_runner(
     if not builds and (live := next((text for text in named if is_production(text[:200])), None)):
         _hold_production(invocation, live)
     if is_check and (verb := vocabulary().find_side_effect(task)):
-        invocation.walker.hold("change", f"Going by its name, the script {excerpt(task)} does more: {verb}.")
+        invocation.context.hold("change", f"Going by its name, the script {excerpt(task)} does more: {verb}.")
 
 
 def _check_stage(invocation: Invocation, name: str, stage: str) -> None:
@@ -77,7 +77,7 @@ def _check_stage(invocation: Invocation, name: str, stage: str) -> None:
         _hold_production(invocation, f"{name}={stage}")
     elif not _OWN_STAGE.fullmatch(stage) and "/" not in stage:
         message = f"Runs the project's code against {excerpt(stage)}, which others may depend on."
-        invocation.walker.hold("environment-change", message, command=f"{name}={stage}")
+        invocation.context.hold("environment-change", message, command=f"{name}={stage}")
 
 
 def _find_destinations(words: Sequence[Value]) -> Iterator[str]:
@@ -91,4 +91,4 @@ def _find_destinations(words: Sequence[Value]) -> Iterator[str]:
 
 def _hold_production(invocation: Invocation, text: str) -> None:
     message = f"Runs the project's code with {excerpt(text)}, which looks like production."
-    invocation.walker.hold("names-production", message, command=text, risk=Risk.HIGH)
+    invocation.context.hold("names-production", message, command=text, risk=Risk.HIGH)

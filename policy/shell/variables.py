@@ -1,16 +1,13 @@
 """Setting variables, which can change what a harmless command does."""
 
 import re
-from typing import TYPE_CHECKING
 
 from policy.paths import excerpt, places
 from policy.programs.vocabulary import vocabulary
+from policy.shell.context import Context
 from policy.shell.expansion import expand, expand_whole
 from policy.shell.syntax import Assignment
 from policy.shell.values import Value, stand_in
-
-if TYPE_CHECKING:
-    from policy.shell.walker import Walker
 
 DECLARATIONS = ("declare", "export", "local", "readonly", "typeset")
 SETTING = re.compile(r"([A-Za-z_]\w*)(\+?)=")
@@ -18,36 +15,36 @@ SETTING = re.compile(r"([A-Za-z_]\w*)(\+?)=")
 _PLAIN_PAGERS = ("", "cat", "less", "more")
 
 
-def evaluate(assignment: Assignment, walker: "Walker") -> Value:
+def evaluate(assignment: Assignment, context: Context) -> Value:
     if assignment.is_plain:
-        value = expand_whole(assignment.words[0], walker)
+        value = expand_whole(assignment.words[0], context)
         if value.is_loaded and not value.opaque and not _is_harmless(assignment.name, value):
-            _hold(walker, assignment.name, value)  # a later call in the same shell could use it unseen
+            _hold(context, assignment.name, value)  # a later call in the same shell could use it unseen
         return value
-    values = [value for word in assignment.words for value in expand(word, walker)]
+    values = [value for word in assignment.words for value in expand(word, context)]
     for value in values:
-        check_subscripts(walker, value)
-    return stand_in(assignment.name, [*values, walker.scope.variables.get(assignment.name, Value(""))])
+        check_subscripts(context, value)
+    return stand_in(assignment.name, [*values, context.scope.variables.get(assignment.name, Value(""))])
 
 
-def check_setting(walker: "Walker", name: str, value: Value) -> None:
+def check_setting(context: Context, name: str, value: Value) -> None:
     """For a variable that stays in the shell."""
-    check_subscripts(walker, value)
+    check_subscripts(context, value)
     if vocabulary().steering_variables.match(name) and not _is_harmless(name, value):
-        _hold(walker, name, value)
+        _hold(context, name, value)
 
 
-def check_export(walker: "Walker", name: str, value: Value) -> None:
+def check_export(context: Context, name: str, value: Value) -> None:
     """For a variable that programs will see. Programs heed so many that the harmless ones are listed."""
     if not _is_harmless(name, value):
-        _hold(walker, name, value)
+        _hold(context, name, value)
 
 
-def check_subscripts(walker: "Walker", value: Value) -> None:
+def check_subscripts(context: Context, value: Value) -> None:
     """Bash runs a substitution in an array's subscript even when it was quoted, as in `let 'a[$(x)]'`."""
     subscript = value.text.partition("[")[2]
     if "`" in subscript or re.search(r"\$\((?![…(])", subscript):
-        walker.hold("dynamic-command", f"{excerpt(value.text)} hides a command in an array's subscript.")
+        context.hold("dynamic-command", f"{excerpt(value.text)} hides a command in an array's subscript.")
 
 
 def is_guarded(kubeconfig: Value) -> bool:
@@ -67,6 +64,6 @@ def _is_harmless(name: str, value: Value) -> bool:
     return vocabulary().harmless_variables.match(name) is not None
 
 
-def _hold(walker: "Walker", name: str, value: Value) -> None:
+def _hold(context: Context, name: str, value: Value) -> None:
     message = f"Sets {excerpt(name)}, which can change what a command runs or where it connects."
-    walker.hold("environment-change", message, command=f"{name}={value.text}")
+    context.hold("environment-change", message, command=f"{name}={value.text}")

@@ -1,53 +1,38 @@
 """Following a script from start to end, and collecting its steps."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
 from policy import effort
 from policy.paths import excerpt
-from policy.shell import variables
-from policy.shell.commands import run_command
+from policy.shell import commands, variables
+from policy.shell.context import Context
 from policy.shell.expansion import expand, expand_whole
 from policy.shell.parser import Parser
 from policy.shell.redirections import prints_nothing, redirect
 from policy.shell.salvage import cut_into_scripts, read_from_each_start
 from policy.shell.syntax import (
-    DEEPEST_NESTING,
     Chain,
     Compound,
     Form,
     Pipeline,
     Script,
     Simple,
-    Span,
     TooComplex,
     Unparseable,
 )
 from policy.shell.values import ANYTHING, Scope, Stream, Value
-from policy.steps import Finding, Step
-from policy.terms import Operation, Risk
-from policy.wording import withhold
+from policy.terms import Risk
 
 MOST_VARIABLES = 1000
 
 
-class Walker:
+class Walker(Context):
     def __init__(self, scope: Scope, size: int) -> None:
-        self.scope = scope
-        self.steps: list[Step] = []
-        self.span: Span = (0, size)
-        """Where the command being followed stands in the outermost text."""
-        self.stdin: Stream | None = None
-        self.piped_into = ""
-        """The text of the command that gets all of this one's output, if it is short and simple."""
-        self._pinned = False
-        self._depth = 0
+        super().__init__(scope, size)
         self._text = ""
         self._salvaging = False
-        # Loops, variables and wrappers make a text count more than once. A budget keeps the total linear.
-        self._budget = 4 * size + 200_000
 
     def follow(self, text: str) -> None:
         """Follow the outermost script."""
@@ -55,7 +40,6 @@ class Walker:
         self._follow(text, 0)
 
     def follow_inner(self, text: str) -> None:
-        """Follow a script that the current command runs."""
         self.spend(len(text))
         offset = -1 if self._pinned else self._text.find(text, *self.span)
         outer = self._pinned, self.span
@@ -66,62 +50,20 @@ class Walker:
         finally:
             self._pinned, self.span = outer
 
-    def spend(self, amount: int) -> None:
-        effort.spend(amount // effort.CHARACTERS_PER_UNIT)
-        self._budget -= amount
-        if self._budget < 0 < amount:
-            raise TooComplex("it repeats or expands too much")
-
-    @contextmanager
-    def deeper(self) -> Iterator[None]:
-        if self._depth >= DEEPEST_NESTING:
-            raise TooComplex("it is nested too deeply")
-        self._depth += 1
-        try:
-            yield
-        finally:
-            self._depth -= 1
-
-    @contextmanager
-    def subshell(self, scope: Scope | None = None) -> Iterator[None]:
-        outer = self.scope, self.stdin, self.span
-        self.scope = scope or self.scope
-        try:
-            yield
-        finally:
-            self.scope, self.stdin, self.span = outer
-
-    @contextmanager
-    def keeping_only_dangers(self) -> Iterator[None]:
-        """For a guess at what will run, which may raise the call's risk but should not clutter it."""
-        start = len(self.steps)
-        try:
-            yield
-        finally:
-            dangers = [step for step in self.steps[start:] if step.risk.rank > Risk.MEDIUM.rank]
-            self.steps[start:] = [replace(step, findings=withhold(step.findings)) for step in dangers]
-
     def substitute(self, script: Script) -> Stream:
         with self.subshell():
             output = self._script(script)
         self.stdin = self.stdin and self.stdin.after_reading()
         return output
 
+    def run_command(self, words: Sequence[Value], settings: Sequence[tuple[str, Value]]) -> Stream:
+        return commands.run_command(self, words, settings)
+
     def assign(self, name: str, value: Value) -> None:
         if len(self.scope.variables) >= MOST_VARIABLES and name not in self.scope.variables:
             raise TooComplex("it sets too many variables")
         variables.check_setting(self, name, value)
         self.scope = self.scope.setting(name, value)
-
-    def hold(self, code: str, message: str, *, command: str = "", risk: Risk = Risk.MEDIUM) -> None:
-        finding = Finding(code, risk, message)
-        self.steps.append(Step(Operation.EXECUTE, risk, (finding,), command=command, span=self.span))
-
-    def refuse(self, cause: str) -> None:
-        self.steps.append(Step(Operation.EXECUTE, Risk.FORBIDDEN, (effort.too_large(cause),), span=self.span))
-
-    def locate(self, span: Span) -> Span:
-        return self.span if self._pinned else span
 
     def _follow(self, text: str, offset: int) -> None:
         parser, done = Parser(text, offset=offset, depth=self._depth), 0
@@ -202,7 +144,7 @@ class Walker:
             for name, value in settings:
                 self.assign(name, value)
             settings = []
-        output = run_command(self, words, settings) if words else self.stdin or Stream()
+        output = self.run_command(words, settings) if words else self.stdin or Stream()
         return Stream(downloaded=output.downloaded) if diverted else output
 
     def _compound(self, compound: Compound) -> Stream:

@@ -21,8 +21,6 @@ _QUOTED = re.compile(r'(?<=[\[,]) ?"([^"]*)"')
 
 def run_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
     """`words` may begin with variables to set, as they do after `env` and `sudo`."""
-    from policy.shell.commands import run_command  # commands and wrappers call each other
-
     settings = []
     for word in words:
         if not (setting := SETTING.match(word.text)):
@@ -30,18 +28,18 @@ def run_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
         settings.append((setting[1], word.with_text(word.text[setting.end() :])))
     if len(settings) == len(words):
         return
-    invocation.walker.spend(len(words))
-    with _inside(invocation), invocation.walker.deeper():
-        invocation.output = run_command(invocation.walker, words[len(settings) :], settings)
+    invocation.context.spend(len(words))
+    with _inside(invocation), invocation.context.deeper():
+        invocation.output = invocation.context.run_command(words[len(settings) :], settings)
 
 
 def run_script(invocation: Invocation, script: Value, parameters: Mapping[str, Value] | None = None) -> None:
     text = check_code(invocation, script)
     with _inside(invocation):
-        walker = invocation.walker
+        context = invocation.context
         if parameters:
-            walker.scope = replace(walker.scope, variables={**walker.scope.variables, **parameters})
-        walker.follow_inner(text)
+            context.scope = replace(context.scope, variables={**context.scope.variables, **parameters})
+        context.follow_inner(text)
 
 
 def guess_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
@@ -50,7 +48,7 @@ def guess_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
     quoted = [
         line for word in words if " " in word.text for line in _QUOTED.findall(word.text) or [word.text]
     ]
-    with invocation.walker.keeping_only_dangers():
+    with invocation.context.keeping_only_dangers():
         if start is not None:
             run_wrapped(invocation, words[start:])
         for line in quoted:
@@ -87,24 +85,24 @@ def run_unseen(invocation: Invocation, *, downloaded: bool) -> None:
 @contextmanager
 def _inside(invocation: Invocation) -> Iterator[None]:
     effort.spend(effort.NAME)
-    walker, host = invocation.walker, invocation.host
+    context, host = invocation.context, invocation.host
     scope = invocation.scope
     if host is not None:
         scope = Scope(scope.folders if scope.host == host else (None,), host=host)
-    start = len(walker.steps)
-    with walker.subshell(scope):
-        walker.stdin = invocation.stdin
+    start = len(context.steps)
+    with context.subshell(scope):
+        context.stdin = invocation.stdin
         yield
-        after = walker.scope
+        after = context.scope
     if invocation.arguments.unlisted:
-        walker.steps[start:] = [
-            replace(step, findings=invocation.vouch_for(step.findings)) for step in walker.steps[start:]
+        context.steps[start:] = [
+            replace(step, findings=invocation.vouch_for(step.findings)) for step in context.steps[start:]
         ]
     if invocation.shares_shell:
-        walker.scope = after.or_else(walker.scope)
+        context.scope = after.or_else(context.scope)
     # A rule that allows the inner command was not written for another machine or another user.
     if (host is not None or invocation.is_privileged) and any(
-        s.risk is not Risk.LOW for s in walker.steps[start:]
+        s.risk is not Risk.LOW for s in context.steps[start:]
     ):
         if host is None:
             invocation.warn("privileged", "Runs with another user's rights, usually root's.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from policy.shell.invocation import Invocation
 from policy.shell.readers import builtins, finding, launchers, printing, secrets, special, web
 
-READERS: dict[str, Callable[[Invocation], None]] = {
+READERS: dict[str, Callable[[Invocation], launchers.Launch | None]] = {
     "cd": builtins.change_folder,
     "declare": builtins.declare,
     "read": builtins.read_variables,

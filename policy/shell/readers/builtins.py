@@ -19,45 +19,45 @@ def change_folder(invocation: Invocation) -> None:
         folder = Value(UNKNOWN_FOLDER)
     if folder.opaque:
         invocation.doubt("dynamic-argument", "Enters a folder that is only worked out when the command runs.")
-    invocation.walker.scope = invocation.scope.entering(folder)
+    invocation.context.scope = invocation.scope.entering(folder)
 
 
 def declare(invocation: Invocation) -> None:
-    walker, arguments = invocation.walker, invocation.arguments
+    context, arguments = invocation.context, invocation.arguments
     exports = invocation.name == "export" or arguments.has("-x")
     if (not arguments.operands and not arguments.has("-a", "-A", "-f", "-F")) or arguments.has("-p"):
         print_variables(invocation)
     for operand in arguments.operands:
         name = operand.text.partition("=")[0].removesuffix("+")
-        value = walker.scope.variables.get(name, Value(""))
+        value = context.scope.variables.get(name, Value(""))
         if setting := variables.SETTING.match(operand.text):
             given = operand.with_text(operand.text[setting.end() :])
             value = replace(stand_in(name, [value, given]), opaque=True) if setting[2] else given
-            walker.assign(name, value)
+            context.assign(name, value)
         if exports or not name.isidentifier():
-            variables.check_export(walker, name, value)
+            variables.check_export(context, name, value)
     arguments.operands = []  # judged above, and never printed
 
 
 def read_variables(invocation: Invocation) -> None:
     lines = (invocation.stdin or Stream()).lines()
     for name in [*invocation.arguments.operands, *invocation.arguments.values("-a")]:
-        variables.check_subscripts(invocation.walker, name)
+        variables.check_subscripts(invocation.context, name)
         # A line of text is split and trimmed in ways that are not followed here.
         is_whole = len(invocation.arguments.operands) == 1 and not invocation.arguments.has("-d", "-n", "-N")
         value = lines[0] if lines and lines[0].unknown else ANYTHING
         if is_whole and lines and not lines[0].unknown:
             value = stand_in(name.text, lines)
-        invocation.walker.assign(name.text, value)
+        invocation.context.assign(name.text, value)
 
 
 def check_names(invocation: Invocation) -> None:
     """For builtins that take the names of variables, such as `test -v`, `unset` and `let`."""
     arguments = invocation.arguments
     for operand in arguments.operands:
-        variables.check_subscripts(invocation.walker, operand)
+        variables.check_subscripts(invocation.context, operand)
         if invocation.name == "unset" and operand.text.isidentifier():
-            invocation.walker.assign(operand.text, Value(""))
+            invocation.context.assign(operand.text, Value(""))
     arguments.operands = []
 
 

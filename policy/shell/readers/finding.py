@@ -115,7 +115,7 @@ def _run_for_each(
     size = sum(len(word.text) for word in command)
     uses = sum(word.text.count(placeholder) for word in command)
     for name in dict.fromkeys(names):
-        invocation.walker.spend(size + uses * len(name.text))
+        invocation.context.spend(size + uses * len(name.text))
         run_wrapped(invocation, [_fill(word, placeholder, name) for word in command])
 
 

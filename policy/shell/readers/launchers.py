@@ -4,11 +4,10 @@ import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
-from policy.paths import excerpt
 from policy.programs import find_program
 from policy.programs.entries import Role, Trait
-from policy.shell.arguments import Arguments
 from policy.shell.invocation import Invocation
 from policy.shell.readers.builtins import print_variables
 from policy.shell.roles import apply_roles, read_stdin
@@ -20,6 +19,14 @@ from policy.shell.wrapping import run_script
 _READ_DIFFERENTLY = re.compile(
     r"\[\[\s[^\]]{0,200}[|&<>]|(?<!\$)\(\(|(?<!\S)\$'|&>>?\s*[^\s;&|]+[ \t]+[^\s;&|#2]"
 )
+
+
+class Launch(NamedTuple):
+    """A program that an interpreter starts, which the caller then judges in its place."""
+
+    option: str
+    program: Value
+    rest: Sequence[Value]
 
 
 def shell(invocation: Invocation) -> None:
@@ -46,25 +53,24 @@ def shell(invocation: Invocation) -> None:
         apply_roles(invocation)
 
 
-def python(invocation: Invocation) -> None:
+def python(invocation: Invocation) -> Launch | None:
     """`python -m pip …` is judged as `pip …`."""
     rest = invocation.rest
     texts = [word.text for word in rest[:4]]
     index = texts.index("-m") if "-m" in texts else -1
     if 0 <= index < len(rest) - 1 and set(texts[:index]) <= {"-u", "-B", "-I", "-s"}:
-        _judge_as(invocation, "-m", rest[index + 1], rest[index + 2 :])
-    else:
-        interpreter(invocation)
+        return Launch("-m", rest[index + 1], rest[index + 2 :])
+    return interpreter(invocation)
 
 
-def interpreter(invocation: Invocation) -> None:
+def interpreter(invocation: Invocation) -> Launch | None:
     """`php artisan …` is judged as `artisan …`."""
     rest = invocation.rest
     name = posixpath.basename(rest[0].text)[:80] if rest else ""
     if (entry := find_program(name)) and Trait.PROJECT_SCRIPT in entry.traits:
-        _judge_as(invocation, "", rest[0], rest[1:])
-    else:
-        apply_roles(invocation)
+        return Launch("", rest[0], rest[1:])
+    apply_roles(invocation)
+    return None
 
 
 def env(invocation: Invocation) -> None:
@@ -72,17 +78,3 @@ def env(invocation: Invocation) -> None:
         invocation.arguments = replace(invocation.arguments, operands=[])
         print_variables(invocation)
     apply_roles(invocation)
-
-
-def _judge_as(invocation: Invocation, option: str, program: Value, rest: Sequence[Value]) -> None:
-    from policy.shell.commands import judge_program  # commands and readers call each other
-
-    launcher, invocation.name = invocation.name, excerpt(program.text)
-    entry = find_program(posixpath.basename(invocation.name))
-    if option and entry and Trait.PYTHON_MODULE not in entry.traits:
-        # `python -m ls` runs whatever ls.py is at hand.
-        invocation.warn("runs-code", f"Runs the Python module {invocation.name}.")
-    with invocation.walker.deeper():
-        judge_program(invocation, [program, *rest])
-    invocation.name = " ".join(filter(None, (launcher, option, invocation.name)))
-    invocation.arguments = Arguments()

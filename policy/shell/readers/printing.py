@@ -29,11 +29,11 @@ def printf(invocation: Invocation) -> None:
     if words and words[0].text.startswith("-v"):
         invocation.doubt("environment-change", "Sets a variable to text that is only worked out at the time.")
     elif words and "%n" in words[0].text:
-        invocation.walker.assign(words[-1].text, ANYTHING)
+        invocation.context.assign(words[-1].text, ANYTHING)
     elif len(words) == 1 and "%" not in words[0].text:
         invocation.output = Stream(words[0].with_text(unescape(words[0].text)))
     elif len(words) > 1 and (found := _ONE_STRING.fullmatch(words[0].text)):
-        invocation.walker.spend(len(found[0]) * len(words))
+        invocation.context.spend(len(found[0]) * len(words))
         before, after = (words[0].with_text(unescape(text)) for text in found.groups())
         invocation.output = Stream(join((piece for word in words[1:] for piece in (before, word, after)), ""))
 

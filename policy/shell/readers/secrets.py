@@ -55,7 +55,7 @@ def inspect(invocation: Invocation) -> None:
     """A container's description includes its environment, unless a template or jq picks other fields."""
     templates = invocation.arguments.values("-f", "--format")
     fields = [field for template in templates for field in _FIELD.findall(template.text) or ["."]]
-    if not templates and (picked := _JQ_FIELD.fullmatch(invocation.walker.piped_into)):
+    if not templates and (picked := _JQ_FIELD.fullmatch(invocation.context.piped_into)):
         fields = [re.sub(r"\[\d*\]", "", picked["field"])]
     if not fields or any(template.unknown for template in templates) or any(map(_WIDE_FIELD.search, fields)):
         invocation.cause(EFFECTS["secret"])

@@ -29,7 +29,7 @@ def curl(invocation: Invocation) -> None:
     uploads = arguments.values("-T", "--upload-file")
     urls = [*arguments.operands, *arguments.values("--url")]
     if data and arguments.has("-G", "--get"):
-        invocation.walker.spend(len(urls) * sum(len(value.text) for value in data))
+        invocation.context.spend(len(urls) * sum(len(value.text) for value in data))
         urls, data = [_with_query(url, data) for url in urls], []
     usual = "PUT" if uploads else "POST" if data else "HEAD" if arguments.has("-I", "--head") else "GET"
     methods = arguments.values("-X", "--request") or [Value(usual)]
@@ -98,7 +98,7 @@ def _send(
     if any(value.opaque for value in [*data, *headers]):
         invocation.doubt("dynamic-argument", "Sends something that is only worked out when the command runs.")
     for url in urls:
-        invocation.walker.spend(len(url.text) * (len(names) - 1))
+        invocation.context.spend(len(url.text) * (len(names) - 1))
         for method in names:
             send_request(invocation, method, url, join(data, "&").text if data else None)
     invocation.output = Stream(downloaded=True)
