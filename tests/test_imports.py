@@ -16,4 +16,4 @@ def test_no_modules_import_each_other_in_a_circle(pytestconfig):
     try:
         TopologicalSorter(importers).prepare()
     except CycleError as error:
-        pytest.fail(" imports ".join(reversed(error.args[1])), pytrace=False)
+        pytest.fail(" imports ".join(error.args[1]), pytrace=False)
