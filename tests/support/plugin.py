@@ -3,12 +3,15 @@
 import gc
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
 
 from tests.support.processes import free_port
+
+SERVICE_FIXTURES = {"server_env", "browser", "postgresql", "redis_server"}
 
 
 def pytest_addoption(parser):
@@ -17,6 +20,11 @@ def pytest_addoption(parser):
         choices=["sqlite", "postgresql"],
         default="sqlite",
         help="postgresql runs only the tests that use the database, with Redis for those that start a server.",
+    )
+    parser.addoption(
+        "--quick",
+        action="store_true",
+        help="Leave out tests that need a server, a browser or any other process.",
     )
 
 
@@ -47,6 +55,8 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_collection_modifyitems(config, items):
     def belongs(item):
+        if config.option.quick and SERVICE_FIXTURES.intersection(item.fixturenames):
+            return False
         if config.option.database == "sqlite":
             return not item.get_closest_marker("postgresql_only")
         uses_database = "db" in item.fixturenames or item.get_closest_marker("postgresql_only")
@@ -55,3 +65,12 @@ def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
     items[:] = filter(belongs, items)
     gc.freeze()  # Or each full collection walks every framework that the tests have imported.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_processes_if_quick(pytestconfig):
+    """Catches the tests that start a process by themselves, or through a fixture of their own."""
+    with pytest.MonkeyPatch.context() as patch:
+        if pytestconfig.option.quick:
+            patch.setattr(subprocess.Popen, "__init__", lambda *_, **__: pytest.skip("It starts a process."))
+        yield
