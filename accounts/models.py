@@ -132,7 +132,7 @@ class User(AbstractBaseUser):
         return self.is_active and (self.is_reviewer or self.is_supervisor)
 
     def describe(self) -> dict[str, Any]:
-        """What the log says of an account, and what verification compares with it."""
+        """What the log says of an account."""
         return {"user": self.pk, "roles": self.roles, "teams": self.team_names, "active": self.is_active}
 
     def set_roles(self, roles: Iterable[Role]) -> None:
@@ -228,12 +228,16 @@ class Key(models.Model):
     def has_ended(self) -> bool:
         return self.ends_at is not None and self.ends_at <= timezone.now()
 
+    @property
+    def fingerprint(self) -> str:
+        """Stands for the secret in the log, and shows it if another is put in its place."""
+        return keys.digest("key", self.digest)
+
     def describe(self) -> dict[str, Any]:
-        """The fingerprint shows it if another secret is put in this one's place."""
         return {
             "key": self.pk,
             "holder": self.holder.actor,
-            "fingerprint": keys.digest("key", self.digest),
+            "fingerprint": self.fingerprint,
             "ends": format_time(self.ends_at) if self.ends_at else None,
         }
 
@@ -251,6 +255,10 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return self.email or f"invitation {self.pk}"
+
+    @property
+    def fingerprint(self) -> str:
+        return keys.digest("invitation", self.digest)
 
     @property
     def is_first_run(self) -> bool:

@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -13,3 +15,5 @@ class ApprovalsConfig(AppConfig):
         converters.register()
         uses_wanted.connect(teams.list_uses)
         clock.set_back.connect(void_after_clock_step)
+        for verified_tables in ("approvals.evidence.authority", "approvals.evidence.controls"):
+            import_module(verified_tables)

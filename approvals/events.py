@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from datetime import datetime
 from enum import StrEnum
+from hashlib import sha256
 from typing import Any
 
 from approvals.models import ApprovalRequest
-from audit import log
+from audit import jsontext, log
 from audit.entries import SYSTEM, format_time
 
 
@@ -24,6 +25,7 @@ class Event(StrEnum):
     REDEEM_REFUSED = "request.redeem_refused"
     OUTCOME = "request.outcome"
     COOLDOWN_LIFTED = "cooldown.lifted"
+    COOLDOWN_SHORTENED = "cooldown.shortened"
     STANDING_GRANTED = "standing_approval.granted"
     STANDING_REVOKED = "standing_approval.revoked"
     STOPPED = "stop.started"
@@ -58,6 +60,14 @@ def tags_of(approval: ApprovalRequest) -> dict[str, str]:
         "tool": approval.tool,
         "team": approval.teams,
     }
+
+
+def digest_assessment(assessment: Mapping[str, Any]) -> str:
+    """Stands for it in the log, since it may repeat a large call. What later entries add to it is left out."""
+    judged = {name: value for name, value in assessment.items() if name not in ("allow_retry", "repeats")}
+    return sha256(
+        jsontext.canonical({name: value for name, value in judged.items() if value}).encode()
+    ).hexdigest()
 
 
 def describe_verdict(approval: ApprovalRequest) -> dict[str, Any]:

@@ -16,9 +16,9 @@ logger = logging.getLogger(__name__)
 
 
 def erase_payloads(
-    entries: QuerySet[Entry], *, actor: str, tags: Mapping[str, str], reason: str, **data: Any
+    entries: QuerySet[Entry], *, actor: str, tags: Mapping[str, str], payload: Mapping[str, Any], **data: Any
 ) -> None:
-    """Call it inside `log.transaction`, and `scrub_journal` after. An erasure's own reason is never erased."""
+    """Call it inside `log.transaction`, and `scrub_journal` after. An erasure's own payload is never erased."""
     seqs = [seq for seq, type in entries.values_list("seq", "type") if type != Event.ERASED]
     for batch in batched(sorted(seqs)):
         payloads = Payload.objects.filter(seq__in=batch)
@@ -29,7 +29,7 @@ def erase_payloads(
                 actor=actor,
                 tags=tags,
                 data={"entries": targets, **data},
-                payload={"reason": reason},
+                payload=payload,
             )
 
 

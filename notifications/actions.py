@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from enum import StrEnum
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -12,13 +11,13 @@ from django.core.validators import validate_email
 from django.utils import timezone
 
 from accounts.actions.checks import ensure_admin
-from accounts.events import actor_of
 from accounts.locks import lock_person
 from accounts.models import User
 from audit import log
 from audit.errors import Conflict, NotFound, Refusal
 from notifications.audience import mailbox_of, topics_open_to
 from notifications.errors import Undelivered
+from notifications.events import Event, record
 from notifications.following import log_size
 from notifications.models import Delivery, Destination, Kind, LowestRisk, State
 from notifications.sealing import Address
@@ -26,12 +25,6 @@ from notifications.topics import Topic
 from notifications.transports import chat, mail, webhook
 
 OLD_SECRET_LASTS = timedelta(days=1)
-
-
-class Event(StrEnum):
-    CREATED = "destination.created"
-    CHANGED = "destination.changed"
-    REMOVED = "destination.removed"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,7 +109,7 @@ def set_active(destination: Destination, *, active: bool, actor: User | None) ->
 @log.transaction()
 def remove_destination(destination: Destination, *, actor: User | None) -> None:
     destination = _lock(destination, actor)
-    _record(Event.REMOVED, destination, actor)
+    record(Event.REMOVED, destination, actor)
     destination.delete()
 
 
@@ -152,7 +145,7 @@ def set_preferences(
     not_offered = set(mailbox.topics) - set(topics_open_to(person))
     mailbox.topics, mailbox.lowest_risk = sorted({*topics, *not_offered}), lowest_risk
     mailbox.save(update_fields=["topics", "lowest_risk"])
-    _record(Event.CHANGED, mailbox, person)
+    record(Event.CHANGED, mailbox, person)
 
 
 @log.transaction()
@@ -216,18 +209,4 @@ def _queue_test(destination: Destination) -> None:
 
 def _save(event: Event, destination: Destination, actor: User | None, **data: bool) -> None:
     destination.save()
-    _record(event, destination, actor, **data)
-
-
-def _record(event: Event, destination: Destination, actor: User | None, **data: bool) -> None:
-    state = {
-        "destination": destination.pk,
-        "kind": destination.kind,
-        "active": destination.is_active,
-        "topics": destination.topics,
-        "teams": destination.teams,
-        "lowest_risk": destination.lowest_risk,
-        "user": destination.person_id,
-    }
-    payload = {"name": destination.name, "address": destination.hint}
-    log.record(event, actor=actor_of(actor), data=state | data, payload=payload)
+    record(event, destination, actor, **data)

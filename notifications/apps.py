@@ -1,3 +1,5 @@
+from importlib import import_module
+
 from django.apps import AppConfig
 
 
@@ -12,3 +14,4 @@ class NotificationsConfig(AppConfig):
 
         uses_wanted.connect(list_uses)
         clock.set_back.connect(bring_timers_forward)
+        import_module("notifications.evidence")  # Adds its table to those that are verified.

@@ -35,7 +35,7 @@ def load_listeners() -> list[Destination]:
 
 def mailbox_of(person: User) -> Destination:
     """Their preferences, which are the defaults until the row is saved."""
-    return person.destinations.filter(kind=Kind.MAILBOX).first() or _new_mailbox(person)
+    return person.destinations.filter(kind=Kind.MAILBOX).first() or new_mailbox(person)
 
 
 def address_to(listeners: list[Destination], notices: Iterable[Notice]) -> list[Delivery]:
@@ -126,8 +126,8 @@ def _open_mailboxes() -> None:
     reachable = User.objects.filter(is_active=True).exclude(email="")
     if new := list(reachable.exclude(destinations__kind=Kind.MAILBOX).order_by("pk")):
         with log.transaction():
-            Destination.objects.bulk_create(map(_new_mailbox, new), ignore_conflicts=True)
+            Destination.objects.bulk_create(map(new_mailbox, new), ignore_conflicts=True)
 
 
-def _new_mailbox(person: User) -> Destination:
+def new_mailbox(person: User) -> Destination:
     return Destination(kind=Kind.MAILBOX, person=person, topics=MAILED_BY_DEFAULT)

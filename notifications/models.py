@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
+from audit import keys
 from notifications.topics import Topic
 
 
@@ -62,6 +63,11 @@ class Destination(models.Model):
 
     def get_absolute_url(self) -> str:
         return f"/settings/destinations/{self.pk}/"
+
+    @property
+    def fingerprint(self) -> str:
+        """Stands for the address in the log, and shows it if another is put in its place."""
+        return keys.digest("destination", self.sealed_address)
 
     @property
     def topic_labels(self) -> list[str]:

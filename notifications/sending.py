@@ -12,6 +12,7 @@ from django.utils import timezone
 from audit import log
 from notifications.batching import Batch, next_batch
 from notifications.errors import Gone, Refused, Undelivered, Unwritten
+from notifications.events import Event, record
 from notifications.models import Delivery, DeliveryQuerySet, Destination, Kind, State
 from notifications.topics import Topic
 from notifications.transports import chat, mail, webhook
@@ -126,8 +127,8 @@ def _rest(destination: Destination, error: Undelivered, now: datetime) -> None:
     row, failures = Destination.objects.filter(pk=destination.pk), destination.failures + 1
     rest = max(_back_off(failures, MAX_REST_SECONDS), error.retry_after)
     row.update(failures=failures, problem=str(error), rests_until=now + rest)
-    if isinstance(error, Gone):
-        row.update(is_active=False)
+    if isinstance(error, Gone) and row.filter(is_active=True).update(is_active=False):
+        record(Event.CHANGED, row.get(), None)
 
 
 def _rows_of(batch: Batch) -> DeliveryQuerySet:

@@ -26,6 +26,7 @@ FOR_PROGRAMS: list[Topic] = [topic for topic in Topic if topic != Topic.TEST]
 FOR_PEOPLE: list[Topic] = [topic for topic in FOR_PROGRAMS if topic != Topic.SETTLED]
 # Whoever was asked and then reminded gains little from a third message.
 MAILED_BY_DEFAULT: list[Topic] = [topic for topic in FOR_PEOPLE if topic != Topic.EXPIRED]
+"""Verification expects these of a mailbox that has no entry, so changing them needs a migration of those rows."""
 
 
 def digested_with(topic: str) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from accounts.events import Event, actor_of
 from accounts.locks import lock_agent
 from accounts.models import Agent, User
 from audit import log
+from audit.columns import STORED, read_columns
 from audit.errors import Refusal
 
 MAX_ENVIRONMENT_LENGTH = 200
@@ -83,4 +84,5 @@ def _clean_environments(names: Iterable[str]) -> list[str]:
 
 def _record(event: Event, agent: Agent, actor: User | None) -> None:
     data = agent.describe()
-    log.record(event, actor=actor_of(actor), tags={"agent": agent.name, "team": data["team"]}, data=data)
+    tags, payload = {"agent": agent.name, "team": data["team"]}, {STORED: read_columns(agent, "created_at")}
+    log.record(event, actor=actor_of(actor), tags=tags, data=data, payload=payload)

@@ -14,6 +14,7 @@ from accounts.events import Event
 from accounts.locks import lock_people
 from accounts.models import Invitation, Role, User
 from audit import log
+from audit.columns import STORED, read_columns
 from audit.errors import Conflict, NotFound
 
 LIFETIME = timedelta(days=7)
@@ -37,11 +38,12 @@ def invite(email: str, *, roles: Iterable[Role], teams: Iterable[str] = (), acto
     invitation = Invitation(invited_by=actor, email=email, roles=list(roles))
     link = _issue(invitation)
     invitation.teams.set(joined := find_or_add_teams(teams, actor=actor))
+    stored = read_columns(invitation, "created_at", "expires_at") | {"digest": invitation.fingerprint}
     log.record(
         Event.INVITATION_CREATED,
         actor=actor.actor,
         data={"invitation": invitation.pk, "roles": invitation.roles, "teams": [t.name for t in joined]},
-        payload={"email": email},
+        payload={"email": email, STORED: stored},
     )
     return link
 

@@ -9,6 +9,7 @@ from accounts.events import Event, actor_of
 from accounts.locks import lock_person
 from accounts.models import Agent, Key, User
 from audit import log
+from audit.columns import STORED, read_columns
 from audit.errors import Conflict, NotPermitted
 
 AGENT_PREFIX = "sayso_agent_"
@@ -78,5 +79,5 @@ def _record(event: Event, key: Key, actor: User | None) -> None:
         actor=actor_of(actor),
         tags={"agent": key.agent.name} if key.agent else {},
         data=key.describe(),
-        payload={"name": key.name, "hint": key.hint},
+        payload={"name": key.name, "hint": key.hint, STORED: read_columns(key, "created_at")},
     )

@@ -11,6 +11,7 @@ from accounts.locks import lock_people, lock_with_admins
 from accounts.models import Role, User
 from accounts.sessions import end_sessions
 from audit import log
+from audit.columns import STORED, read_columns
 from audit.errors import Conflict, Refusal
 
 
@@ -110,5 +111,5 @@ def _save(person: User) -> None:
 
 
 def _record(event: Event, person: User, actor: User | None) -> None:
-    payload = {"name": person.username, "email": person.email}
+    payload = {"name": person.username, "email": person.email, STORED: read_columns(person, "created_at")}
     log.record(event, actor=actor_of(actor), data=person.describe(), payload=payload)

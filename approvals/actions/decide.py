@@ -67,11 +67,10 @@ def reject_request(
     approval, vote, now = _lock_for_decision(request_id, vote, revision)
     if obstacle := eligibility.find_role_obstacle(vote.person):
         raise NotEligible(obstacle)
-    record_vote(approval, vote, Choice.REJECT, now, allow_retry=allow_retry)
+    cooldown = None if allow_retry else cooldowns.start_cooldown(approval, Choice.REJECT, vote.reason, now)
+    record_vote(approval, vote, Choice.REJECT, now, stored={"cooldown": cooldown}, allow_retry=allow_retry)
     settle(approval, Status.REJECTED, Cause.PERSON, now, actor=vote.person.actor, reason=vote.reason)
     approval.assessment["allow_retry"] = allow_retry
-    if not allow_retry:
-        cooldowns.start_cooldown(approval, Choice.REJECT, vote.reason, now)
     approval.save_progress()
     return approval
 
@@ -89,15 +88,21 @@ def edit_request(
             )
         judgement = _weigh_edit(approval, judgement, now)
         save_vote(approval, vote, Choice.EDIT, now)
-        if not allow_retry:
-            cooldowns.start_cooldown(approval, Choice.EDIT, vote.reason, now)
+        cooldown = None if allow_retry else cooldowns.start_cooldown(approval, Choice.EDIT, vote.reason, now)
         _revise(approval, arguments, judgement)
-        cooldowns.exempt_current_call(approval)
+        stored = {"cooldown": cooldown, "call_digest": cooldowns.exempt_current_call(approval)}
         save_purchase(approval, judgement)
         approval.comment = vote.reason
         data = vote.data(Choice.EDIT)
         record_revision(
-            Event.DECIDED, approval, judgement, now, actor=vote.person.actor, payload=vote.payload, **data
+            Event.DECIDED,
+            approval,
+            judgement,
+            now,
+            actor=vote.person.actor,
+            payload=vote.payload,
+            stored=stored,
+            **data,
         )
         if edit_would_count(approval, vote):
             _count_approval(approval, replace(vote, reason=""), now)

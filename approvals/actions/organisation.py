@@ -13,6 +13,7 @@ from accounts.models import User
 from approvals.events import Event
 from approvals.models import MediaOrigin, PolicyVersion
 from audit import log
+from audit.columns import STORED, read_columns
 from audit.errors import Conflict, Refusal
 from policy import load_policy
 
@@ -44,7 +45,7 @@ def activate_policy(
             )
         except IntegrityError:
             raise overtaken from None
-        payload = {"text": text, "note": note}
+        payload = {"text": text, "note": note, STORED: read_columns(version, "created_at")}
         log.record(
             Event.POLICY_ACTIVATED, actor=actor_of(actor), data={"policy": version.number}, payload=payload
         )

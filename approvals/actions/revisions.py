@@ -8,6 +8,7 @@ from approvals.eligibility import count_approvers, find_interested
 from approvals.explanations import TOO_FEW_APPROVERS
 from approvals.judging import Judgement, apply_judgement, describe_finding
 from approvals.models import ApprovalRequest
+from audit.columns import STORED, read_columns
 from policy import Approver, Finding, Risk
 
 
@@ -27,6 +28,7 @@ def record_revision(
     *,
     actor: str,
     payload: dict[str, Any],
+    stored: dict[str, Any],
     **data: Any,
 ) -> None:
     """Log all that a reviewer will see of this revision, and what it needs."""
@@ -35,6 +37,11 @@ def record_revision(
         shown["message"] = message
     if purchase := judgement.verdict.purchase:
         shown["purchase"] = {"item": purchase.item, "cost": str(purchase.cost)}
+    shown[STORED] = {
+        **read_columns(approval, "summary", "offered", "redeem_within_seconds"),
+        "assessment": events.digest_assessment(approval.assessment),
+        **stored,
+    }
     data |= events.describe_verdict(approval)
     events.record(event, approval, now, actor=actor, payload=payload | shown, **data)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db import OperationalError
@@ -16,6 +17,7 @@ from approvals.errors import NotEligible
 from approvals.events import Event
 from approvals.models import OPEN, ApprovalRequest, Cause, Instruction, Status, Stop
 from audit import deadlines, log
+from audit.columns import STORED, read_columns
 from audit.errors import NotFound
 
 
@@ -43,8 +45,8 @@ def _stop(agent: Agent | None, run: str, actor: User, reason: str) -> int:
             "Stopping needs the supervisor role" + (", or the agent's owner." if agent else ".")
         )
     if not Stop.objects.filter(agent=agent, run=run).exists():
-        Stop.objects.create(agent=agent, run=run, stopped_by=actor, reason=reason)
-        _record(Event.STOPPED, agent, run, actor, reason)
+        started = Stop.objects.create(agent=agent, run=run, stopped_by=actor, reason=reason)
+        _record(Event.STOPPED, agent, run, actor, reason, {STORED: read_columns(started, "created_at")})
     now, requests = timezone.now(), _requests_in(agent, run)
     # An approval's deadline is later than its use, which lets the index find those used lately.
     replayable = requests.filter(status=Status.REDEEMED, expires_at__gt=now - REPLAY_WINDOW)
@@ -59,7 +61,7 @@ def resume(agent: Agent | None, run: str = "", *, actor: User, reason: str = "")
     if not actor.is_supervisor:
         raise NotEligible("Resuming needs the supervisor role.")
     if Stop.objects.filter(agent=agent, run=run).delete()[0]:
-        _record(Event.RESUMED, agent, run, actor, reason)
+        _record(Event.RESUMED, agent, run, actor, reason, {})
 
 
 @log.transaction()
@@ -68,7 +70,8 @@ def steer(agent: Agent, run: str, *, actor: User, text: str) -> Instruction:
     if not may_stop(actor, agent):
         raise NotEligible("Steering needs the supervisor role, or the agent's owner.")
     instruction = Instruction.objects.create(agent=agent, run=run, text=text, author=actor)
-    _record_instruction(Event.INSTRUCTION_SENT, instruction, actor, {"name": actor.username, "text": text})
+    payload = {"name": actor.username, "text": text, STORED: read_columns(instruction, "created_at")}
+    _record_instruction(Event.INSTRUCTION_SENT, instruction, actor, payload)
     return instruction
 
 
@@ -80,7 +83,8 @@ def acknowledge_instruction(instruction_id: UUID, *, agent: Agent) -> Instructio
     if instruction.acknowledged_at is None:
         instruction.acknowledged_at = timezone.now()
         instruction.save(update_fields=["acknowledged_at"])
-        _record_instruction(Event.INSTRUCTION_ACKNOWLEDGED, instruction, agent, {})
+        payload = {STORED: read_columns(instruction, "acknowledged_at")}
+        _record_instruction(Event.INSTRUCTION_ACKNOWLEDGED, instruction, agent, payload)
     return instruction
 
 
@@ -118,18 +122,20 @@ def _requests_in(agent: Agent | None, run: str) -> QuerySet[ApprovalRequest]:
     return requests.filter(run=run) if run else requests
 
 
-def _record(event: Event, agent: Agent | None, run: str, actor: User, reason: str) -> None:
+def _record(
+    event: Event, agent: Agent | None, run: str, actor: User, reason: str, more: dict[str, Any]
+) -> None:
     log.record(
         event,
         actor=actor.actor,
         tags={"agent": agent.name if agent else "", "run": run},
         data={"scope": "run" if run else "agent" if agent else "everything"},
-        payload={"name": actor.username, "reason": reason},
+        payload={"name": actor.username, "reason": reason, **more},
     )
 
 
 def _record_instruction(
-    event: Event, instruction: Instruction, actor: User | Agent, payload: dict[str, str]
+    event: Event, instruction: Instruction, actor: User | Agent, payload: dict[str, Any]
 ) -> None:
     tags = {"agent": instruction.agent.name, "run": instruction.run}
     log.record(

@@ -17,6 +17,7 @@ from approvals.models import ApprovalRequest, Cause, Status, Stop
 from approvals.policies import active_policy
 from approvals.spending import save_purchase, weigh_purchase
 from audit import clock, jsontext, keys, log, rows
+from audit.columns import read_columns
 from audit.entries import format_time
 from policy import Finding, Handling, Requirements, Risk, Verdict
 
@@ -150,6 +151,9 @@ def _open(approval: ApprovalRequest, submission: Submission, judgement: Judgemen
         now,
         actor=approval.agent.actor,
         payload={name: value for name in sent if (value := getattr(approval, name))},
+        stored=read_columns(
+            approval, "timeout_seconds", "escalate_at", "owner", "idempotency_digest", "submitted_digest"
+        ),
         deadline=format_time(approval.expires_at),
     )
 

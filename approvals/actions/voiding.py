@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from accounts.locks import lock_all_agents
+from approvals.actions.cooldowns import shorten_cooldowns
 from approvals.actions.runs import cancel_open
 from approvals.actions.standing import end_standing_approvals
 from approvals.models import ApprovalRequest, Cause, StandingApproval
@@ -19,3 +20,4 @@ def void_all_open(cause: Cause, now: datetime) -> None:
 
 def void_after_clock_step(step: Step, **_: object) -> None:
     void_all_open(Cause.CLOCK, step.now)
+    shorten_cooldowns(step)

@@ -9,6 +9,7 @@ from approvals import events
 from approvals.eligibility import Via
 from approvals.models import ApprovalRequest, Decision
 from audit import rows
+from audit.columns import STORED
 from policy import Choice
 
 CONFIRMATION = "CONFIRM"
@@ -53,7 +54,16 @@ def save_vote(approval: ApprovalRequest, vote: Vote, choice: Choice, now: dateti
     rows.insert(decision)
 
 
-def record_vote(approval: ApprovalRequest, vote: Vote, choice: Choice, now: datetime, **data: Any) -> None:
+def record_vote(
+    approval: ApprovalRequest,
+    vote: Vote,
+    choice: Choice,
+    now: datetime,
+    *,
+    stored: dict[str, Any] | None = None,
+    **data: Any,
+) -> None:
     save_vote(approval, vote, choice, now)
     data |= vote.data(choice)
-    events.record(events.Event.DECIDED, approval, now, actor=vote.person.actor, payload=vote.payload, **data)
+    payload = vote.payload | ({STORED: stored} if stored else {})
+    events.record(events.Event.DECIDED, approval, now, actor=vote.person.actor, payload=payload, **data)

@@ -1,139 +1,131 @@
-"""Replays the live log and compares the other tables with it, since they are what the gate acts on."""
+"""Replays the live log and compares the other tables with it, since they are what pages show and the gate acts on."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from hashlib import sha256
+from itertools import chain
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef
 
 from accounts.locks import lock_agent
-from approvals.events import Event
-from approvals.evidence.authority import compare_authority
+from approvals.events import Event, digest_assessment
+from approvals.evidence.exemptions import describe_row
+from approvals.evidence.expected import id_in, work_out
 from approvals.evidence.register import PERSON_TYPES, STANDING_TYPES, Register
-from approvals.evidence.replay import OPEN, PREFIX, SUBMITTED, Replay
-from approvals.models import ApprovalRequest, PolicyVersion
-from audit import jsontext, log
+from approvals.evidence.replay import PREFIX, SUBMITTED, Replay
+from approvals.evidence.tables import compare_tables
+from approvals.models import ApprovalRequest, Cooldown, Decision, Purchase, StandingApproval
+from audit import log
+from audit.columns import Columns, find_difference
+from audit.entries import Header
 from audit.errors import LogError, Unsound
 from audit.models import Entry
-from audit.reading import batched, find_histories, read_headers, read_payloads, walk
+from audit.reading import batched, find_histories, read_headers, walk
 
 REQUESTS_AT_ONCE = 200
 ROWS_AT_ONCE = 20  # Arguments can be large.
-_UNCOMPARED = ("original_arguments", "context", "attachments", "findings", "assessment", "outcome", "offered")
+PARTS: dict[str, Any] = {
+    "decisions": Decision,
+    "cooldowns": Cooldown,
+    "standing_approvals": StandingApproval,
+    "purchase": Purchase,
+}
+"""The tables whose rows belong to a request."""
+
+Parts = dict[tuple[UUID, str], list[Columns]]
 
 
 def compare_with_log() -> None:
     """Raise LogError at the first difference. Safe beside writers: a difference is confirmed under their lock."""
-    compare_authority()
-    _compare_policies()
+    compare_tables()
     register = _LiveRegister()
     for batch in batched(walk(Entry.objects.filter(type=SUBMITTED)), REQUESTS_AT_ONCE):
-        for id, _ in list(_find_differences([header.tags["request"] for header in batch], register)):
-            _confirm_difference(id, register)
+        submitted = {header.tags["request"]: header for header in batch}
+        for id, _ in list(_find_differences(list(submitted), register)):
+            _confirm_difference(submitted[id], register)
     _find_unlogged_requests()
+    _find_stray_parts()
+
+
+def describe_request(row: ApprovalRequest, parts: Parts) -> Columns:
+    assessment = Columns(
+        {name: row.assessment.get(name) for name in ("message", "allow_retry", "repeats")},
+        content=digest_assessment(row.assessment),
+    )
+    outcome = row.outcome and Columns({"status": None, "summary": None, "cost": None} | row.outcome)
+    described = describe_row(row, assessment=assessment, outcome=outcome)
+    described.update({name: parts.get((row.pk, name), []) for name in PARTS})
+    described["purchase"] = next(iter(described["purchase"]), None)
+    return described
 
 
 class _LiveRegister(Register):
-    _position = 0
+    """Also counts what one request's entries do to the rows of another."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._position = 0
+        self._repeats: Counter[str] = Counter()
+        self._uses: Counter[int] = Counter()
 
     def catch_up(self) -> None:
         end = Entry.objects.aggregate(last=Max("seq", default=-1))["last"] + 1
-        unread = Entry.objects.filter(type__in=(*PERSON_TYPES, *STANDING_TYPES), seq__lt=end)
-        for header in walk(unread, start=self._position):
+        entries = Entry.objects.filter(seq__lt=end)
+        for header in walk(entries.filter(type__in=(*PERSON_TYPES, *STANDING_TYPES)), start=self._position):
             self.note(header)
+        for header in self._walk_naming(Event.DENIED, "repeat_of", end):
+            self._repeats[header.data["repeat_of"]] += 1
+        for header in self._walk_naming(Event.DECIDED, "standing_approvals", end):
+            self._uses.update(header.data["standing_approvals"])
         self._position = end
 
+    def add_counts(self, columns: dict[str, Any]) -> None:
+        columns["repeats"] = self._repeats[columns["id"]]
+        for grant in columns["standing_approvals"]:
+            grant["uses"] = self._uses[grant["id"]]
 
-def _compare_policies() -> None:
-    # Read before the entries, so that a version which is activated meanwhile cannot look unlogged.
-    versions = PolicyVersion.objects.values_list("number", "text")
-    stored = {number: sha256(text.encode()).digest() for number, text in versions.iterator(ROWS_AT_ONCE)}
-    for header in walk(Entry.objects.filter(type=Event.POLICY_ACTIVATED)):
-        number, [payload] = header.data["policy"], read_payloads([header.seq])
-        digest = stored.pop(number, None)
-        if not PolicyVersion.objects.filter(number=number).exists():
-            raise Unsound(header.seq, f"policy version {number} is missing from the database")
-        if digest and payload and digest != sha256(jsontext.loads(payload.text)["text"].encode()).digest():
-            raise Unsound(header.seq, f"policy version {number} in the database differs from it")
-    for number in stored:
-        raise LogError(f"Policy version {number} is in the database, but the log never activated it.")
+    def _walk_naming(self, type: Event, key: str, end: int) -> Iterator[Header]:
+        likely = Entry.objects.filter(type=type, seq__lt=end, header__contains=f'"{key}":')
+        return (header for header in walk(likely, start=self._position) if key in header.data)
 
 
-def _confirm_difference(id: str, register: _LiveRegister) -> None:
+def _confirm_difference(submitted: Header, register: _LiveRegister) -> None:
     with log.transaction():
-        for agent_id in ApprovalRequest.objects.filter(pk=id).values_list("agent_id", flat=True):
+        if agent_id := id_in(submitted.actor):
             lock_agent(agent_id)
-        for _, difference in _find_differences([id], register):
+        for _, difference in _find_differences([submitted.tags["request"]], register):
             raise difference
 
 
 def _find_differences(ids: list[str], register: _LiveRegister) -> Iterator[tuple[str, Unsound]]:
     replays = {id: Replay(register) for id in ids}
-    seqs = [seq for seq, _ in find_histories(ids, type_prefix=PREFIX)]
+    histories: dict[str, list[Header]] = {id: [] for id in ids}
+    seqs = [seq for seq, _ in find_histories(ids, type_prefix="")]
     register.catch_up()
     for header in read_headers(seqs):
-        replays[header.tags["request"]].apply(header)
-    for batch in batched(replays, ROWS_AT_ONCE):
-        rows = ApprovalRequest.objects.select_related("agent").defer(*_UNCOMPARED).in_bulk(batch)
-        seqs = sorted({each.seq for id in batch for each in (replays[id].submitted, replays[id].verdict)})
-        payloads = {
-            seq: jsontext.loads(payload.text) if payload else None
-            for seq, payload in zip(seqs, read_payloads(seqs), strict=True)
-        }
-        for id in batch:
-            replay = replays[id]
+        if header.type.startswith(PREFIX):
+            replays[header.tags["request"]].apply(header)
+        if header.type != Event.REDEEM_REFUSED:  # An agent can cause any number of these.
+            histories[header.tags["request"]].append(header)
+    parts = _read_parts(ids)
+    for batch in batched(ids, ROWS_AT_ONCE):
+        rows = ApprovalRequest.objects.in_bulk(batch)
+        for id, expected in work_out(chain.from_iterable(histories[id] for id in batch)).items():
+            register.add_counts(expected.columns)
+            first = replays[id].submitted.seq
             if (row := rows.get(UUID(id))) is None:
-                yield id, Unsound(replay.submitted.seq, f"request {id} is missing from the database")
-            elif name := _first_difference(_describe_row(row), _describe_replay(replay, payloads)):
-                problem = f"request {id} in the database differs from its entries in `{name}`"
-                yield id, Unsound(replay.submitted.seq, problem)
+                yield id, Unsound(first, f"request {id} is missing from the database")
+            elif name := find_difference(describe_request(row, parts), expected.columns):
+                yield id, Unsound(first, f"request {id} in the database differs from its entries in `{name}`")
 
 
-def _describe_row(row: ApprovalRequest) -> dict[str, Any]:
-    return {
-        "status": row.status,
-        "cause": row.cause,
-        "revision": row.revision,
-        "agent": row.agent.actor,
-        "run": row.run,
-        "environment": row.environment,
-        "tool": row.tool,
-        "risk": row.risk,
-        "role": row.role,
-        "teams": row.team_names,
-        "escalate_to": row.escalate_to_names,
-        "approvals": row.approvals_needed,
-        "independent": row.independent,
-        "excluded": sorted(row.excluded_ids),
-        "confirm": row.confirm,
-        "browser_only": row.browser_only,
-        "approvals_given": row.approvals_given,
-        "supervisor_required": row.supervisor_required,
-        "expires_at": row.expires_at if row.status in OPEN else None,
-        "erased": row.erased_at is not None,
-        "arguments": jsontext.canonical(row.arguments),
-        "facts": jsontext.canonical(row.facts),
-    }
-
-
-def _describe_replay(replay: Replay, payloads: dict[int, Any]) -> dict[str, Any]:
-    sent, shown = payloads[replay.submitted.seq], payloads[replay.verdict.seq]
-    return {
-        **{name: replay.verdict.tags.get(name, "") for name in ("run", "environment", "tool", "risk")},
-        **replay.needs,
-        "status": replay.status,
-        "cause": replay.cause,
-        "revision": replay.verdict.data["revision"],
-        "agent": replay.submitted.actor,
-        # Standing approvals count as one, however many people granted those that a call used.
-        "approvals_given": 1 if replay.by_standing_approval else len(replay.approvers),
-        "supervisor_required": replay.supervisor_required,
-        "expires_at": replay.deadline if replay.status in OPEN else None,
-        "erased": sent is None,
-        "arguments": jsontext.canonical(shown["arguments"] if shown else {}),
-        "facts": jsontext.canonical(sent.get("facts", {}) if sent else {}),
-    }
+def _read_parts(ids: list[str]) -> Parts:
+    parts: Parts = defaultdict(list)
+    for name, model in PARTS.items():
+        for row in model.objects.filter(request__in=ids).order_by("pk"):
+            parts[row.request_id, name].append(describe_row(row))
+    return parts
 
 
 def _find_unlogged_requests() -> None:
@@ -146,5 +138,10 @@ def _find_unlogged_requests() -> None:
         batch = list(ids.filter(pk__gt=batch[-1])[:REQUESTS_AT_ONCE])
 
 
-def _first_difference(stored: dict[str, Any], logged: dict[str, Any]) -> str | None:
-    return next((name for name, value in stored.items() if value != logged[name]), None)
+def _find_stray_parts() -> None:
+    """Whoever writes to the database can switch its foreign keys off."""
+    has_request = Exists(ApprovalRequest.objects.filter(pk=OuterRef("request")))
+    for model in PARTS.values():
+        for id in model.objects.filter(~has_request).values_list("request", flat=True)[:1]:
+            kind = model._meta.verbose_name
+            raise LogError(f"A {kind} is in the database for request {id}, which the log never received.")

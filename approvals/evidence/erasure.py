@@ -15,11 +15,15 @@ from accounts.models import User
 from approvals import events
 from approvals.actions.standing import end_standing_approvals
 from approvals.actions.transitions import lock_request
+from approvals.evidence.expected import work_out
 from approvals.models import OPEN, ApprovalRequest, Purchase, StandingApproval
 from audit import log
+from audit.columns import STORED
+from audit.entries import format_time
 from audit.erasure import erase_payloads, scrub_journal
 from audit.errors import Conflict, Refusal
 from audit.models import Entry
+from audit.reading import find_histories, read_headers
 
 MAX_REASON_LENGTH = 2000
 BATCH_SIZE = 50
@@ -117,14 +121,20 @@ def _clean(reason: str) -> str:
 
 
 def _erase(approval: ApprovalRequest, now: datetime, actor: User | None, reason: str, *, cause: str) -> None:
+    id = str(approval.pk)
+    # From the log and not the rows, or erasing would make good whatever had been changed in them.
+    logged = work_out(read_headers(seq for seq, _ in find_histories([id], type_prefix="")))
+    stored = (logged[id].describe_remainder() if logged else {}) | {"erased_at": format_time(now)}
     _empty_row(approval, now)
     approval.cooldowns.all().delete()
     Purchase.objects.filter(request=approval).update(item="")
     granted = StandingApproval.objects.filter(request=approval)
     end_standing_approvals(granted.running(now), now, actor=actor_of(actor))
     granted.update(signatures=[], scope=None)
-    entries = Entry.objects.filter(request=str(approval.pk))
-    erase_payloads(entries, actor=actor_of(actor), tags=events.tags_of(approval), reason=reason, cause=cause)
+    entries, payload = Entry.objects.filter(request=id), {"reason": reason, STORED: stored}
+    erase_payloads(
+        entries, actor=actor_of(actor), tags=events.tags_of(approval), payload=payload, cause=cause
+    )
 
 
 def _empty_row(approval: ApprovalRequest, now: datetime) -> None:

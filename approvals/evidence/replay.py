@@ -22,9 +22,7 @@ class Replay:
         self.status = self.cause = ""
         self.approvers: dict[str, list[str]] = {}
         """Those who approved the current revision, with their roles."""
-        self.escalated = self.supervisor_required = self.extended = self.by_standing_approval = (
-            self._refused
-        ) = False
+        self.escalated = self.supervisor_required = self.extended = self._refused = False
 
     @property
     def needs(self) -> dict[str, Any]:
@@ -102,8 +100,8 @@ class Replay:
             self._fail(f"was approved twice by {header.actor}")
         if self.needs["confirm"] and not header.data["confirmed"]:
             self._fail(f"was approved by {header.actor} without the confirmation that it needed")
-        self.by_standing_approval = header.data["channel"] == "standing_approval"
-        if self.by_standing_approval and (fault := self._register.find_standing_fault(header)):
+        by_standing_approval = header.data["channel"] == "standing_approval"
+        if by_standing_approval and (fault := self._register.find_standing_fault(header)):
             raise Unsound(header.seq, fault)
         self.approvers[header.actor] = header.data["roles"]
 

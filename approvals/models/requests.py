@@ -28,7 +28,7 @@ class Status(models.TextChoices):
 
 OPEN = (Status.PENDING, Status.APPROVED)
 
-_PROGRESS = (
+PROGRESS = (
     *(
         "status",
         "cause",
@@ -280,7 +280,7 @@ class ApprovalRequest(models.Model):
 
     def save_progress(self) -> None:
         """Save what changes without an edit. The call itself may be a megabyte, and stays as it is."""
-        rows.update(self, _PROGRESS)
+        rows.update(self, PROGRESS)
 
     def is_overdue(self, now: datetime) -> bool:
         return self.status in OPEN and self.expires_at <= now

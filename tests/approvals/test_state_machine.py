@@ -23,10 +23,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
+from approvals.evidence.verification import verify_live
 from approvals.models import ApprovalRequest
 from approvals.tasks import sweep_deadlines
 from audit.models import Entry
-from audit.verification import verify_log
 from tests.approvals.checks import full_disk
 from tests.support.cast import Bot, ok
 
@@ -244,5 +244,5 @@ def test_the_guarantees_hold_in_any_history(request, use_policy, clock):
         suppress_health_check=list(hypothesis.HealthCheck),
     )
     run_state_machine_as_test(hypothesis.seed(4)(lambda: Gate(world)), settings=limits)
-    verify_log()
+    assert verify_live().problem == ""
     assert set(+world.seen) >= {"approve", "redeem"}, "the histories reached too little"

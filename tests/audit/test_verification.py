@@ -25,7 +25,7 @@ def assert_fails(message):
 
 @log.transaction()
 def erase(seq):
-    erase_payloads(Entry.objects.filter(seq=seq), actor="system", tags={}, reason="Asked to")
+    erase_payloads(Entry.objects.filter(seq=seq), actor="system", tags={}, payload={"reason": "Asked to"})
 
 
 def test_log_longer_than_a_batch_is_sound():

@@ -55,6 +55,14 @@ def test_its_database_is_served_and_its_log_goes_on(release, tmp_path):
     assert json.loads(manage(server, "shell", "--no-imports", "-c", READ_SECRETS % secrets)) == secrets
 
 
+def test_its_requests_still_verify_once_erased(release, tmp_path):
+    server = release.unpack(tmp_path)
+    server.run("migrate")
+    erasing = server.run("audit", "erase", "--before=2999-01-01", "--reason=Too old", "--yes")
+    assert "of 0 requests" not in erasing.stderr
+    assert "The log is sound" in server.run("audit", "verify").stdout
+
+
 def test_its_export_verifies(release, tmp_path):
     done = Server(tmp_path).run(
         "audit", "verify", release.folder / "export.zip", "--key", release.expected["key"]

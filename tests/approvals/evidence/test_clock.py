@@ -156,3 +156,13 @@ def test_step_is_said_to_the_operator_and_for_a_day_to_admins(admin, reviewer, c
     assert BANNER not in reviewer.signed_in().get("/", follow=True).text
     clock(days=1)
     assert BANNER not in admin.signed_in().get("/", follow=True).text
+
+
+def test_cooldown_begun_while_the_clock_was_ahead_lasts_no_longer_for_it(agent, reviewer, clock):
+    clock(days=365)
+    ok(reviewer.reject(agent.ask()))
+    clock(days=-365)
+    assert agent.ask()["cause"] == "repeat"
+    clock(days=1)
+    assert agent.ask()["status"] == "pending"
+    assert verify_live().problem == ""

@@ -94,7 +94,7 @@ def test_erasure_records_who_why_and_which_entries(agent, reviewer, admin, erase
     *earlier, last = logged(request)
     assert (last.type, last.actor) == ("payload.erased", admin.model.actor)
     assert last.decoded.data == {"entries": [entry.seq for entry in earlier], "cause": "person"}
-    assert payload_of(last) == {"reason": "A customer asked"}
+    assert payload_of(last)["reason"] == "A customer asked"
 
 
 def test_erased_request_still_reads_and_renders(secrets, erase, agent, supervisor, auditor):

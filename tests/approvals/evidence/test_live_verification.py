@@ -6,7 +6,7 @@ from accounts.actions.people import change_person
 from accounts.models import Agent, Key, Role, User
 from approvals import tasks
 from approvals.actions import runs
-from approvals.evidence import authority, comparison
+from approvals.evidence import comparison, tables
 from approvals.evidence.verification import verify_live
 from approvals.models import ApprovalRequest, PolicyVersion, Stop
 from audit.errors import LogError
@@ -32,11 +32,11 @@ def test_request_changed_in_the_database_is_named(agent):
         "status": {"status": "approved", "approvals_given": 1},
         "arguments": {"arguments": {"command": "rm -rf /"}},
         "facts": {"facts": {"size": 1}},
-        "approvals": {"approvals_needed": 0},
+        "approvals_needed": {"approvals_needed": 0},
         "teams": {"teams": ""},
         "excluded": {"excluded": "7"},
         "expires_at": {"expires_at": timezone.now()},
-        "erased": {"erased_at": timezone.now()},
+        "erased_at": {"erased_at": timezone.now()},
     }
     for name, change in changes.items():
         ApprovalRequest.objects.update(**change)
@@ -59,7 +59,7 @@ def test_request_added_to_or_removed_from_the_database_is_named(agent):
 
 def test_people_changed_in_the_database_are_named(reviewer):
     User.objects.update(is_supervisor=True)
-    assert "(reviewer) differs from it in `roles`" in verify_live().problem
+    assert "(reviewer) differs from it in `is_supervisor`" in verify_live().problem
     reviewer.model.save()
     reviewer.model.teams.clear()
     assert "`teams`" in verify_live().problem
@@ -74,7 +74,7 @@ def test_agent_changed_in_the_database_is_named(agent, reviewer):
         "team": {"team": None},
         "environments": {"environments": ["elsewhere"]},
         "trust_on_behalf_of": {"trust_on_behalf_of": True},
-        "active": {"is_active": False},
+        "is_active": {"is_active": False},
     }
     for name, change in changes.items():
         Agent.objects.update(**change)
@@ -89,9 +89,9 @@ def test_key_planted_swapped_or_revived_in_the_database_is_named(agent, reviewer
     assert verify_live().sound
     key = agent.model.keys.get()
     changes = {
-        "ends": {"ends_at": None},
-        "fingerprint": {"digest": hash_secret("sayso_agent_mine")},
-        "holder": {"agent": None, "user": reviewer.model},
+        "ends_at": {"ends_at": None},
+        "digest": {"digest": hash_secret("sayso_agent_mine")},
+        "agent": {"agent": None, "user": reviewer.model},
     }
     for name, change in changes.items():
         Key.objects.filter(pk=key.pk).update(**change)
@@ -122,14 +122,14 @@ def test_stop_lifted_or_put_back_in_the_database_is_named(agent, supervisor, who
 
 
 def test_role_given_during_the_comparison_is_no_difference(reviewer, monkeypatch):
-    waiting, walk = [reviewer.model], authority.walk
+    waiting, walk = [reviewer.model], tables.walk
 
     def read_then_change(*arguments, **options):
         yield from walk(*arguments, **options)
         if waiting:
             change_person(waiting.pop(), roles=[Role.SUPERVISOR], actor=None)
 
-    monkeypatch.setattr(authority, "walk", read_then_change)
+    monkeypatch.setattr(tables, "walk", read_then_change)
     assert verify_live().sound
     assert not waiting
 
@@ -137,9 +137,9 @@ def test_role_given_during_the_comparison_is_no_difference(reviewer, monkeypatch
 def test_policy_changed_in_the_database_is_named(use_policy):
     use_policy("version: 1")
     PolicyVersion.objects.create(number=2, text="version: 1")
-    assert "never activated" in verify_live().problem
+    assert "policy version 2 is in the database, but the log never made it" in verify_live().problem
     PolicyVersion.objects.update(text="version: 1\nrules: []")
-    assert "policy version 1 in the database differs" in verify_live().problem
+    assert "policy version 1 differs from it in `text`" in verify_live().problem
     PolicyVersion.objects.all().delete()
     assert "policy version 1 is missing" in verify_live().problem
 

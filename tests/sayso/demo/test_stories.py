@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
+from approvals.evidence.verification import verify_live
 from approvals.models import ApprovalRequest, Instruction
 from sayso.demo import runs
 from sayso.demo.cast import make_cast
@@ -82,6 +83,7 @@ def test_every_approved_call_is_redeemed_and_reported(playing, people):
     renders = ApprovalRequest.objects.filter(tool="render_clip").order_by("created_at")
     assert [each.cause for each in renders] == ["policy"] * 3 + ["person"] * 2
     assert ApprovalRequest.objects.get(tool="transfer_funds").approvals_given == 2
+    assert verify_live().problem == ""
 
 
 def test_a_rejected_call_is_not_retried_and_the_reason_is_shown_as_text(playing, people, capsys):

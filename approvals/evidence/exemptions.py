@@ -1,0 +1,70 @@
+"""What verification does not compare with the log, and why. Every other column of every table is compared."""
+
+from functools import cache
+from typing import Any
+
+from django.db.models import Model
+
+from audit.columns import Columns, read_columns
+
+_UNUSED_ID = "Only tells rows apart."
+_DELIVERY_STATE = "How far sending has got, which changes without an entry."
+_NOT_USED = "Comes with a library. Sayso does not read it."
+
+EXEMPT_TABLES = {
+    **dict.fromkeys(
+        ["audit.Entry", "audit.Payload", "audit.Head"], "The log itself, which `audit.verification` checks."
+    ),
+    "audit.IssuedCheckpoint": "Only chooses which proofs an export carries.",
+    "audit.Verification": "The results of verifying, which a broken log could not take.",
+    "notifications.Delivery": _DELIVERY_STATE,
+    "notifications.Position": _DELIVERY_STATE,
+    "sessions.Session": "Changes with use, and is signed with the secret key.",
+    "mfa.Authenticator": "Changes with use.",
+    **dict.fromkeys(
+        [
+            *("auth.Group", "auth.Permission", "contenttypes.ContentType"),
+            *("account.EmailAddress", "account.EmailConfirmation"),
+            *("socialaccount.SocialApp", "socialaccount.SocialToken"),
+        ],
+        _NOT_USED,
+    ),
+}
+
+EXEMPT_COLUMNS = {
+    "approvals.ApprovalRequest": {
+        "attempt_digest": "Counts only for the minute after `redeemed_at`, and a stop clears it without an entry."
+    },
+    "approvals.Decision": {"id": _UNUSED_ID},
+    "approvals.Cooldown": {"id": _UNUSED_ID},
+    "approvals.Stop": {"id": _UNUSED_ID},
+    "approvals.MediaOrigin": {"id": _UNUSED_ID},
+    "accounts.Team": {"id": "Members are compared by their teams' names."},
+    "accounts.User": {
+        "password": "Django hashes it anew at sign-in, without an entry.",
+        "last_login": "Changes with use.",
+    },
+    "accounts.Key": {"last_used_at": "Changes with use."},
+    "socialaccount.SocialAccount": {
+        "id": _UNUSED_ID,
+        **dict.fromkeys(["last_login", "date_joined", "extra_data"], _NOT_USED),
+    },
+    "notifications.Destination": dict.fromkeys(
+        ["first_seq", "leased_until", "rests_until", "failures", "problem"], _DELIVERY_STATE
+    ),
+}
+
+
+def describe_row(row: Model, **as_logged: Any) -> Columns:
+    """Every column that is not exempt. `as_logged` gives those that the log holds in another form."""
+    names = _list_compared(type(row))
+    described = read_columns(row, *(name for name in names if name not in as_logged))
+    described.update(as_logged)
+    return described
+
+
+@cache
+def _list_compared(model: type[Model]) -> list[str]:
+    exempt = EXEMPT_COLUMNS.get(model._meta.label, {})
+    fields = (*model._meta.concrete_fields, *model._meta.many_to_many)
+    return [field.name for field in fields if field.name not in exempt]

@@ -1,0 +1,92 @@
+"""Compares the tables that belong to no request with the log. Each is small enough to hold in memory."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, ClassVar, NamedTuple
+
+from django.db.models import Model
+
+from audit import jsontext, log
+from audit.columns import STORED, Columns, Unlogged, find_difference
+from audit.entries import Header
+from audit.errors import LogError, Unsound
+from audit.models import Entry
+from audit.reading import batched, read_payloads, walk
+
+TABLES: list[type["Table"]] = []
+"""Every subclass of `Table`. An app imports its own when it is ready."""
+
+
+class Row(NamedTuple):
+    subject: str
+    """Names the row in a sentence, and matches it with its entries."""
+    columns: Columns
+    name: str = ""
+
+
+class Change(NamedTuple):
+    header: Header
+    payload: dict[str, Any]
+
+    def read_stored(self, *names: str) -> dict[str, Any]:
+        return {name: self.payload.get(STORED, {}).get(name, Unlogged.ANYTHING) for name in names}
+
+
+class Table(ABC):
+    model: ClassVar[type[Model]]
+    types: ClassVar[tuple[str, ...]]
+
+    def __init_subclass__(cls) -> None:
+        TABLES.append(cls)
+
+    def __init__(self) -> None:
+        self.logged: dict[str, tuple[int, dict[str, Any]]] = {}
+        """By subject, the latest entry's number and the columns that the row must have."""
+        self._position = 0
+
+    @abstractmethod
+    def apply(self, change: Change) -> None:
+        """Bring `logged` up to date with an entry of one of `types`."""
+
+    @abstractmethod
+    def read_rows(self) -> Iterator[Row]: ...
+
+    def may_be_missing(self, subject: str) -> bool:
+        return False
+
+    def expect(self, subject: str, change: Change, /, **columns: Any) -> None:
+        _, earlier = self.logged.get(subject, (0, {}))
+        self.logged[subject] = (change.header.seq, earlier | columns)
+
+    def find_fault(self) -> LogError | None:
+        self._catch_up()
+        unmatched = dict(self.logged)
+        for subject, columns, name in self.read_rows():
+            known_as = f"{subject} ({name})" if name else subject
+            if subject not in unmatched:
+                return LogError(f"The {known_as} is in the database, but the log never made it.")
+            seq, logged = unmatched.pop(subject)
+            if column := find_difference(columns, logged):
+                return Unsound(seq, f"the {known_as} differs from it in `{column}`")
+        for subject, (seq, _) in unmatched.items():
+            if not self.may_be_missing(subject):
+                return Unsound(seq, f"the {subject} is missing from the database")
+        return None
+
+    def _catch_up(self) -> None:
+        for headers in batched(walk(Entry.objects.filter(type__in=self.types), start=self._position)):
+            for header, payload in zip(headers, read_payloads([each.seq for each in headers]), strict=True):
+                if payload is None:
+                    raise Unsound(header.seq, "its payload is missing")
+                self.apply(Change(header, jsontext.loads(payload.text)))
+                self._position = header.seq + 1
+
+
+def compare_tables() -> None:
+    """Raise LogError at the first difference."""
+    for table in (kind() for kind in TABLES):
+        if table.find_fault():
+            with log.transaction():
+                log.lock_head()  # No change can commit without it, so the table and the log stand at one moment.
+                if fault := table.find_fault():
+                    raise fault
