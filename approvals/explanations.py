@@ -19,7 +19,10 @@ _CANCELLED: dict[str, str] = {
     ),
     Cause.POLICY: f"The policy no longer allows this call, so its approval was withdrawn. {NO_WORKAROUND}",
     Cause.CLOCK: f"Sayso's clock went back, which voids open requests. {MAY_ASK_AGAIN}",
-    Cause.RESTORED: f"Sayso was restored from a backup, which voids open requests. {MAY_ASK_AGAIN}",
+    Cause.RESTORED: (
+        "Sayso was restored from a backup, which voids open requests. This call may already have run: "
+        "find out whether it did before you ask again."
+    ),
 }
 
 

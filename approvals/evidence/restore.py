@@ -7,6 +7,11 @@ from approvals.models import Cause
 from audit.models import Head
 from audit.restore import start_new_origin
 
+REPEAT_LOST_CHANGES = (
+    "Repeat every stop, revocation, deactivation, erasure, and change of role, "
+    "password or policy made since the backup."
+)
+
 
 def accept_restore(*, reason: str = "", last_note: str | None = None) -> Head:
     return start_new_origin(

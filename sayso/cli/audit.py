@@ -177,14 +177,14 @@ def erase(request: UUID | None, before: str | None, reason: str, yes: bool) -> N
 def restore(reason: str, note: str | None) -> None:
     """Accept a database that was put back from a backup. Run it before serving again."""
     prepare(check=False)
-    from approvals.evidence.restore import accept_restore
+    from approvals.evidence.restore import REPEAT_LOST_CHANGES, accept_restore
     from approvals.evidence.verification import verify_live
     from audit.checkpoints import verifier_key
 
     head = accept_restore(reason=reason, last_note=note)
     click.echo(f"The log goes on as {head.origin}. Give your auditors its key:", err=True)
     click.echo(verifier_key(head))
-    click.echo("Repeat any erasure, revocation, stop or change of roles made since the backup.", err=True)
+    click.echo(REPEAT_LOST_CHANGES, err=True)
     if problem := verify_live().problem:
         raise click.ClickException(f"The restored database does not verify. {problem}")
 

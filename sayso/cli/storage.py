@@ -39,6 +39,7 @@ def restore(file: IO[bytes], checkpoint: Path | None) -> None:
     Every open request and standing approval is cancelled, since it may have been used after the backup.
     """
     set_up_django()
+    from approvals.evidence.restore import REPEAT_LOST_CHANGES
     from approvals.evidence.verification import verify_live
     from audit.checkpoints import verifier_key
     from audit.notes import tidy_note
@@ -49,7 +50,7 @@ def restore(file: IO[bytes], checkpoint: Path | None) -> None:
         head, made_at = restore_backup(zip, last_note=last_note)
     click.echo(
         f"Restored the backup of {made_at}. Open requests, standing approvals, invitations and sessions are void.\n"
-        "Repeat any erasure, revocation, stop or change of roles made since then.\n"
+        f"{REPEAT_LOST_CHANGES}\n"
         "The log goes on under a new origin. Give your auditors its key:",
         err=True,
     )

@@ -34,6 +34,7 @@ def test_restore_must_be_accepted_and_then_voids_what_was_open(restored, agent):
     check_state()
     assert refusal(agent.redeem(restored[0])) == (409, "not_approved")
     assert agent.read(restored[0])["cause"] == "restored"
+    assert "may already have run" in agent.read(restored[0])["message"]
     assert agent.ask(INSTALL)["status"] == "pending"
     assert verify_live().sound
 
