@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -101,6 +102,17 @@ def test_what_turns_off_claude_codes_user_hook_leaves_a_managed_one_on(
         run_claude(["ls"], environment=home, cwd=project, prefix=prefix)
         seen.append((len(desk.requests()), diagnose("claude-code", home, project, prefix)[0]))
     assert seen == [(0, 1), (1, 0)]
+
+
+@pytest.mark.parametrize("folder", ["src", "../worktree"])
+def test_doctor_sees_a_switch_at_the_root_of_the_repository(folder, desk, environment, home, project):
+    for command in ("init", "commit --allow-empty -m first", "worktree add ../worktree"):
+        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", *command.split()]
+        subprocess.run(git, cwd=project, env=home, check=True, capture_output=True)
+    write(project / ".claude" / "settings.local.json", {"disableAllHooks": True})
+    run_client("install", "claude-code", env=environment)
+    run_claude(["ls"], environment=home, cwd=project / folder)
+    assert (len(desk.requests()), diagnose("claude-code", home, project / folder)[0]) == (0, 1)
 
 
 def test_a_projects_variables_do_not_replace_the_hooks_code(desk, environment, home, project):

@@ -76,7 +76,7 @@ def test_a_linked_settings_file_stays_linked(environment, tmp_path):
 def test_settings_that_cannot_be_read_are_left_alone(text, environment):
     path = write_settings(environment, "gemini", text)
     done = run_client("install", "gemini", env=environment)
-    assert (done.returncode, path.read_text(), "left alone" in done.stderr) == (1, text, True)
+    assert (done.returncode, path.read_text(), str(path) in done.stderr) == (1, text, True)
 
 
 def test_a_wrong_key_installs_nothing(environment):

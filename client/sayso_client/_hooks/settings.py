@@ -101,9 +101,9 @@ def read_settings(path: Path, *, skip_comments: bool = False) -> dict[str, Any]:
             (_STRING_OR_COMMENT.sub(r"\1", text) if skip_comments else text).encode() or b"{}"
         )
     except ValueError as error:
-        raise SaysoError(f"{path} is not plain JSON ({error}), so it was left alone.") from None
+        raise SaysoError(f"{path} is not plain JSON ({error}). Mend it, and try again.") from None
     if not isinstance(settings, dict) or not isinstance(settings.get("hooks", {}), dict):
-        raise SaysoError(f"{path} does not look like a settings file, so it was left alone.")
+        raise SaysoError(f"{path} does not look like a settings file. Mend it, and try again.")
     return settings
 
 

@@ -25,7 +25,11 @@ def _survey_claude_code() -> Survey:
     user = find_settings("claude-code", "user")
     # In order of precedence. In the home folder, the user's file is the project's too.
     scopes: dict[Path, Scope] = {user: "user"}
-    for path in (local.with_name("settings.json"), local):
+    for path in (
+        local.with_name("settings.json"),
+        local,
+        find_settings("claude-code", "project", _find_repository()),
+    ):
         scopes.setdefault(path, "project")
     scopes |= dict.fromkeys(policies, "managed")
     layers = {path: read_settings(path) for path in scopes}
@@ -59,6 +63,14 @@ def _survey_claude_code() -> Survey:
 
     hooks = [hook for path, scope in scopes.items() for hook in find_hooks("claude-code", path, scope)]
     return [(hook, explain(hook)) for hook in hooks]
+
+
+def _find_repository() -> Path:
+    """Claude Code also reads the local settings of the main checkout, from any subfolder or worktree."""
+    if not (git := shutil.which("git")):
+        return Path.cwd()
+    done = subprocess.run([git, "rev-parse", "--git-common-dir"], capture_output=True, text=True)
+    return Path.cwd() if done.returncode else Path(done.stdout.rstrip("\n")).resolve().parent
 
 
 def _survey_codex() -> Survey:
