@@ -4,11 +4,11 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from django.db import connection
 from django.db.models import QuerySet
 
 from audit import log
 from audit.events import Event
+from audit.journal import empty_journal
 from audit.models import Entry, Payload
 from audit.reading import batched
 
@@ -35,10 +35,5 @@ def erase_payloads(
 
 def scrub_journal() -> None:
     """SQLite zeroes what is deleted, but its write-ahead log keeps the old pages until it is emptied."""
-    if connection.vendor == "sqlite":
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            if cursor.fetchone()[0]:
-                logger.warning(
-                    "Another program is using the database, so erased content remains in its journal."
-                )
+    if not empty_journal():
+        logger.warning("Another program is using the database, so erased content remains in its journal.")

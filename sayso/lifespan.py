@@ -17,6 +17,7 @@ from approvals.live.pages import Pages
 from approvals.live.waiting import Message, Receive, Send, Waiters
 from audit.errors import LogError
 from audit.follower import Follower
+from audit.journal import empty_journal
 from sayso import logs, schedule
 from sayso.startup import check_state
 
@@ -52,6 +53,8 @@ class Lifespan:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+        # Otherwise a copy of the stopped server's database file would lack its latest commits.
+        await database_sync_to_async(empty_journal)()
         await send({"type": "lifespan.shutdown.complete"})
 
 

@@ -1,9 +1,12 @@
 """A real server whose disk, database or Redis has stopped doing its job."""
 
 import resource
+import shutil
+import sqlite3
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 
 import httpx
 import psycopg
@@ -96,6 +99,16 @@ def test_a_database_on_a_full_disk_can_be_backed_up(tmp_path):
     assert b"not in the log" in done.stderr
     (tmp_path / "backup.zip").write_bytes(done.stdout)
     assert b'"bot"' in zipfile.ZipFile(tmp_path / "backup.zip").read("tables/accounts_agent.jsonl")
+
+
+@pytest.mark.sqlite_only
+def test_a_stopped_servers_database_file_holds_every_commit(tmp_path):
+    with Server(tmp_path) as server:
+        server.add_agent("bot")
+        server.stop()
+    [file] = tmp_path.rglob("sayso.sqlite3")
+    with closing(sqlite3.connect(shutil.copy(file, tmp_path / "copy"))) as copy:
+        assert copy.execute("SELECT name FROM accounts_agent").fetchall() == [("bot",)]
 
 
 @pytest.mark.sqlite_only
