@@ -100,7 +100,9 @@ def _perform(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
             extend_request(id, actor=person)
             return _("The deadline is extended.")
         case "take_back":
-            cancel_request(id, actor=person, reason=reason)
+            approval = cancel_request(id, actor=person, reason=reason)
+            if approval.decisions.filter(channel=Channel.STANDING_APPROVAL).exists():
+                return _("The approval is taken back, and the standing approval that gave it has ended.")
             return _("The approval is taken back.")
     lift_cooldown(id, actor=person)
     return _("The agent may ask again.")

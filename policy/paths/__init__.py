@@ -51,9 +51,9 @@ def assess_path(
 
 
 def find_place(operation: Operation, path: str, *, host: str | None = None, whole: bool = False) -> Place:
-    """A file's folder. A script, a whole tree and a hidden file (often a setting) are places of their own."""
+    """A file's folder. A script, a whole tree, a database and a hidden file are places of their own."""
     folder, name = posixpath.split(path)
-    if whole or operation is Operation.EXECUTE or name[:1] in (".", "~", ""):
+    if whole or operation is Operation.EXECUTE or name[:1] in (".", "~", "") or places.DATABASE.search(name):
         return Place(operation, as_target(path, host))
     return Place(operation, as_target(folder or ".", host).rstrip("/") + "/")
 

@@ -19,6 +19,7 @@ HOME_OR_ABOVE = _pattern(rf"^({HOME}|/home|/users|/|[a-z]:)(/?\*|/\.\*|/?\{{\}})
 STREAM = _pattern(r"^/dev/(null|zero|stdout|stderr|stdin|tty|u?random|fd/\d+)$ | ^nul$")
 SOCKET = _pattern(r"^/dev/(tcp|udp)/")
 DEVICE = _pattern(r"^/dev/(?!shm/|pts/)")
+DATABASE = re.compile(r"\.(db3?|sqlite3?|duckdb|[mr]db)(-wal|-shm|-journal)?$", re.IGNORECASE)
 DISK = _pattern(r"^/dev/([shv]d[a-z]|xvd|nvme|mmcblk|r?disk|mapper/|md\d|k?mem$) | ^/proc/kcore")
 SYSTEM = _pattern(r"""
     ^/(etc|usr|s?bin|lib(32|64)?|boot|sys|proc|system|library|applications|snap|opt/homebrew)(/|$)

@@ -44,6 +44,7 @@ CASES = [
                 "rm $FILE",
                 "rm tmp/*",
                 "rm tmp/[ab]",
+                "rm tmp/shop.sqlite3",
             ),
             *(
                 "find . -name '*.py' | xargs rm",
