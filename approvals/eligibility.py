@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Agent, User
 from approvals.models import ApprovalRequest, Channel
+from approvals.requirements import Seat
 from audit import rows
 from policy import Approver, Choice
 
@@ -23,7 +24,8 @@ def can_see(person: User, approval: ApprovalRequest) -> bool:
     """`RequestQuerySet.visible_to`, for a request already in hand."""
     if person.is_active and (person.is_supervisor or person.is_auditor):
         return True
-    return person.decides and (not approval.teams or bool({*approval.team_names} & {*person.team_names}))
+    teams = approval.requirements.teams
+    return person.decides and (not teams or bool({*teams} & {*person.team_names}))
 
 
 def can_watch(person: User, agent: Agent) -> bool:
@@ -38,16 +40,11 @@ def find_role_obstacle(person: User) -> str | None:
 
 def find_authority_obstacle(person: User, approval: ApprovalRequest) -> str | None:
     """Why this request is not this person's to approve, edit or extend."""
-    if obstacle := find_role_obstacle(person):
-        return obstacle
-    if approval.role == Approver.SUPERVISOR and not person.is_supervisor:
-        return _("This needs the supervisor role.")
-    missing = sorted(set(approval.team_names) - set(person.team_names)) if approval.teams else []
-    if missing and not _stands_in(person, approval):
-        return _("This needs a member of the %(team)s team.") % {"team": missing[0]}
-    if approval.independent and (_is_interested(person, approval) or person.pk in approval.excluded_ids):
-        return _("This needs an independent approver, and the agent is yours or acts for you.")
-    return None
+    return find_role_obstacle(person) or approval.requirements.find_obstacle(
+        person,
+        escalated=approval.escalated_at is not None,
+        interested=approval.requirements.independent and _is_interested(person, approval),
+    )
 
 
 def find_obstacle(person: User, approval: ApprovalRequest) -> str | None:
@@ -65,7 +62,7 @@ def find_obstacle(person: User, approval: ApprovalRequest) -> str | None:
 
 
 def find_channel_obstacle(via: Via, approval: ApprovalRequest) -> str | None:
-    if not approval.browser_only:
+    if not approval.requirements.browser_only:
         return None
     if via.channel != Channel.BROWSER:
         return _("The policy says browser_only: approve this in the browser, not with a token.")
@@ -84,16 +81,17 @@ def possible_approvers(approval: ApprovalRequest) -> list[User]:
     return [person for person in User.objects.deciders() if not find_authority_obstacle(person, approval)]
 
 
-def count_approvers(approval: ApprovalRequest, *, up_to: int) -> int:
-    """`possible_approvers` as one query, for a submit. `excluded` must already hold those who are interested."""
-    condition, values = _in_all_teams(approval.team_names)
-    if approval.escalated_at and approval.escalate_to:
-        stands_in, names = _in_all_teams(approval.escalate_to_names)
+def count_approvers(approval: ApprovalRequest, seat: Seat, *, up_to: int) -> int:
+    """How many could fill the seat, in one query, for a submit. `excluded` must already hold the interested."""
+    needs = approval.requirements
+    condition, values = _in_all_teams(seat.teams)
+    if approval.escalated_at and seat.escalate_to:
+        stands_in, names = _in_all_teams(seat.escalate_to)
         condition, values = f"({condition} OR (is_supervisor AND {stands_in}))", [*values, *names]
-    if approval.independent and (excluded := sorted(approval.excluded_ids)):
-        condition += f" AND id NOT IN ({rows.placeholders(excluded)})"
-        values += excluded
-    role = "is_supervisor" if approval.role == Approver.SUPERVISOR else "(is_reviewer OR is_supervisor)"
+    if needs.independent and needs.excluded:
+        condition += f" AND id NOT IN ({rows.placeholders(needs.excluded)})"
+        values += needs.excluded
+    role = "is_supervisor" if seat.role is Approver.SUPERVISOR else "(is_reviewer OR is_supervisor)"
     sql = f"SELECT id FROM accounts_user WHERE is_active AND {role} AND {condition} LIMIT %s"
     return len(rows.query(sql, *values, up_to))
 
@@ -114,12 +112,6 @@ def find_interested(approval: ApprovalRequest) -> set[int]:
         people = User.objects.only("username", "email")
         ids.update(person.pk for person in people if _is_interested(person, approval))
     return {pk for pk in ids if pk is not None}
-
-
-def _stands_in(person: User, approval: ApprovalRequest) -> bool:
-    teams = set(approval.escalate_to_names)
-    escalated = approval.escalated_at is not None
-    return escalated and person.is_supervisor and bool(teams) and teams <= set(person.team_names)
 
 
 def _is_interested(person: User, approval: ApprovalRequest) -> bool:

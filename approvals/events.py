@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from datetime import datetime
 from enum import StrEnum
-from hashlib import sha256
 from typing import Any
 
 from approvals.models import ApprovalRequest
-from audit import jsontext, log
+from audit import log
 from audit.entries import SYSTEM, format_time
 
 
@@ -58,16 +57,8 @@ def tags_of(approval: ApprovalRequest) -> dict[str, str]:
         "risk": approval.risk,
         "environment": approval.environment,
         "tool": approval.tool,
-        "team": approval.teams,
+        "team": ",".join(approval.requirements.teams),
     }
-
-
-def digest_assessment(assessment: Mapping[str, Any]) -> str:
-    """Stands for it in the log, since it may repeat a large call. What later entries add to it is left out."""
-    judged = {name: value for name, value in assessment.items() if name not in ("allow_retry", "repeats")}
-    return sha256(
-        jsontext.canonical({name: value for name, value in judged.items() if value}).encode()
-    ).hexdigest()
 
 
 def describe_verdict(approval: ApprovalRequest) -> dict[str, Any]:
@@ -75,14 +66,5 @@ def describe_verdict(approval: ApprovalRequest) -> dict[str, Any]:
     return {
         "policy": approval.policy_version,
         "handling": approval.handling,
-        "requirements": {
-            "role": approval.role,
-            "teams": approval.team_names,
-            "escalate_to": approval.escalate_to_names,
-            "approvals": approval.approvals_needed,
-            "independent": approval.independent,
-            "excluded": sorted(approval.excluded_ids),
-            "confirm": approval.confirm,
-            "browser_only": approval.browser_only,
-        },
+        "requirements": approval.requirements.to_log(),
     }

@@ -40,7 +40,7 @@ def _explain_status(approval: ApprovalRequest) -> str:
             return _explain_wait(approval)
         case Status.APPROVED | Status.REDEEMED:
             return _explain_approval(approval)
-        case Status.REJECTED if approval.assessment.get("allow_retry"):
+        case Status.REJECTED if approval.assessment.allow_retry:
             return "A person rejected this call. You may ask again once you have dealt with their reason."
         case Status.REJECTED:
             return f"A person rejected this call. {NO_WORKAROUND}"
@@ -74,7 +74,7 @@ def _explain_denial(approval: ApprovalRequest) -> str:
     if approval.cause == Cause.REPEAT:
         did = (
             "edited this same call into another"
-            if approval.assessment.get("repeats") == Choice.EDIT
+            if approval.assessment.repeats is Choice.EDIT
             else "rejected this same call"
         )
         return f"A person {did} a short while ago, so nobody was asked again. {NO_WORKAROUND}"
@@ -91,7 +91,7 @@ def explain_policy_denial(approval: ApprovalRequest) -> str:
             else "The policy denies this call."
         )
     reasons = [finding["message"] for finding in approval.findings[:3]]
-    return " ".join(filter(None, [opening, *reasons, approval.assessment.get("message")]))
+    return " ".join(filter(None, [opening, *reasons, approval.assessment.message]))
 
 
 def _denial_advice(approval: ApprovalRequest) -> str:

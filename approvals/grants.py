@@ -7,15 +7,8 @@ from django.db.models import QuerySet
 from accounts.models import User
 from approvals.eligibility import find_authority_obstacle
 from approvals.models import ApprovalRequest, StandingApproval
-from policy import GrantScope
 
 _CONTENT = ("arguments", "original_arguments", "facts", "context", "attachments", "assessment")
-
-
-def read_scope(approval: ApprovalRequest) -> GrantScope | None:
-    """What a standing approval granted on this request would cover."""
-    scope = approval.assessment.get("scope")
-    return GrantScope.from_json(scope) if scope else None
 
 
 def list_in_force(viewer: User, now: datetime) -> QuerySet[StandingApproval]:

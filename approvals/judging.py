@@ -9,8 +9,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import Agent, User
+from approvals.assessments import Assessment
 from approvals.models import ApprovalRequest, Cause
 from approvals.policies import active_policy
+from approvals.requirements import ApprovalRequirements, Seat
 from approvals.visible_text import one_line
 from audit import jsontext, keys
 from policy import (
@@ -19,7 +21,6 @@ from policy import (
     Call,
     Finding,
     Handling,
-    Language,
     Policy,
     Requester,
     Risk,
@@ -29,8 +30,6 @@ from policy import (
 )
 
 SUMMARY_LENGTH = 200
-MAX_MARKS = 200
-MAX_TARGETS = 100
 MAX_APPROVED_CALLS = 100
 
 
@@ -62,11 +61,8 @@ def judge(approval: ApprovalRequest, arguments: Mapping[str, Any]) -> Judgement:
 
 def digest_request(approval: ApprovalRequest) -> str:
     """Equal for requests that are the same call. Cooldowns and notifications both go by this."""
-    source = None
-    if stored := approval.assessment.get("source"):
-        text = stored["text"] if "text" in stored else approval.arguments[stored["argument"]]
-        source = Source(Language(stored["language"]), text, stored["argument"])
-    return _digest_call(approval, approval.arguments, source)
+    source = approval.assessment.source
+    return _digest_call(approval, approval.arguments, source.resolve(approval.arguments) if source else None)
 
 
 def _digest_call(approval: ApprovalRequest, arguments: Mapping[str, Any], source: Source | None) -> str:
@@ -137,47 +133,38 @@ def read_approved_calls(approved: QuerySet[ApprovalRequest]) -> tuple[ApprovedCa
 
 def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
     """Set everything that follows from the verdict on the request's current arguments, except deadlines."""
-    verdict, needs = judgement.verdict, judgement.verdict.requirements
+    verdict = judgement.verdict
     approval.policy_version = judgement.version
     approval.risk = verdict.risk.value
     approval.handling = verdict.handling.value
     approval.rule = verdict.rule or ""
     approval.findings = [describe_finding(finding) for finding in verdict.findings]
-    approval.assessment = describe_assessment(approval.arguments, verdict)
+    approval.assessment = Assessment.of(verdict, approval.arguments)
     approval.summary = summarise(approval.arguments, verdict)
-    approval.role = needs.role.value
-    approval.teams = ",".join(sorted(needs.teams or approval.agent.team_names))
-    approval.escalate_to = ",".join(sorted(needs.escalate_to))
-    approval.approvals_needed = needs.approvals if verdict.handling is Handling.REVIEW else 0
-    approval.independent = needs.independent
-    approval.confirm = needs.confirm
-    approval.browser_only = needs.browser_only
-    approval.offered = [choice.value for choice in needs.decisions]
-    approval.redeem_within_seconds = needs.redeem_within_seconds
+    approval.redeem_within_seconds = verdict.requirements.redeem_within_seconds
+    approval.set_requirements(_build_requirements(approval, verdict))
+
+
+def _build_requirements(approval: ApprovalRequest, verdict: Verdict) -> ApprovalRequirements:
+    needs = verdict.requirements
+    seat = Seat(
+        role=needs.role,
+        teams=tuple(sorted(needs.teams or approval.agent.team_names)),
+        escalate_to=tuple(sorted(needs.escalate_to)),
+        count=needs.approvals if verdict.handling is Handling.REVIEW else 0,
+    )
+    return ApprovalRequirements(
+        seats=(seat,),
+        independent=needs.independent,
+        excluded=approval.requirements.excluded if needs.independent else (),
+        confirm=needs.confirm,
+        browser_only=needs.browser_only,
+        offered=needs.decisions,
+    )
 
 
 def describe_finding(finding: Finding) -> dict[str, str]:
     return {"code": finding.code, "risk": finding.risk.value, "message": finding.message}
-
-
-def describe_assessment(arguments: Mapping[str, Any], verdict: Verdict) -> dict[str, Any]:
-    risky = sorted(verdict.held, key=lambda step: -step.risk.rank)
-    targets = list(dict.fromkeys(target for step in (*risky, *verdict.steps) for target in step.targets))
-    return {
-        "message": verdict.message,
-        "source": _describe_source(arguments, verdict.source) if verdict.source else None,
-        "marks": [[*step.span, step.risk.value] for step in risky[:MAX_MARKS] if step.span],
-        "targets": targets[:MAX_TARGETS],
-        "more_targets": len(targets[MAX_TARGETS:]),
-        "outside": [finding.outside for finding in verdict.findings],
-        "scope": verdict.scope and verdict.scope.to_json(),
-    }
-
-
-def _describe_source(arguments: Mapping[str, Any], source: Source) -> dict[str, str]:
-    described = {"language": source.language.value, "argument": source.argument}
-    # Usually the text is the argument itself, but it may be a list of words or lie inside a body.
-    return described if arguments.get(source.argument) == source.text else described | {"text": source.text}
 
 
 def summarise(arguments: Mapping[str, Any], verdict: Verdict) -> str:

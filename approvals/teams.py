@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import Team
@@ -44,8 +43,8 @@ def list_uses(team: Team, **kwargs: Any) -> list[str]:
     mentions = _list_mentions(active_policy().policy)
     uses = [f"{each.by} of the active policy" for each in mentions if each.team == team.name]
     pending = ApprovalRequest.objects.pending(timezone.now())
-    likely = pending.filter(Q(teams__contains=team.name) | Q(escalate_to__contains=team.name))
-    if any(team.name in ",".join(names).split(",") for names in likely.values_list("teams", "escalate_to")):
+    in_use = pending.values_list("requirements", flat=True).distinct()
+    if any(team.name in (*needs.teams, *needs.escalate_to) for needs in in_use):
         uses.append("pending requests")
     return uses
 

@@ -94,7 +94,8 @@ def topics_open_to(person: User) -> list[Topic]:
 def _teams_concerned(notice: Notice) -> set[str] | None:
     """None if it concerns everybody."""
     if approval := notice.approval:
-        return {*approval.team_names, *(approval.escalate_to_names if approval.escalated_at else ())}
+        needs = approval.requirements
+        return {*needs.teams, *(needs.escalate_to if approval.escalated_at else ())}
     if agent := notice.agent:
         return {agent.team.name} if agent.team else set()
     return None

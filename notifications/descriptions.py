@@ -47,7 +47,7 @@ def _describe_version(approval: ApprovalRequest, version: object) -> Call:
         "findings", "assessment", "arguments", "original_arguments", "facts", "context"
     )
     findings, assessment, *sources = content.get(pk=approval.pk)
-    wordings = chain(assessment.get("outside", ()), repeat(""))
+    wordings = chain(assessment.outside, repeat(""))
     mask = Masker(*sources)
     return Call(
         agent=approval.agent.name,

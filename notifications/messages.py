@@ -93,7 +93,7 @@ def _write_request(
         (_("Tool"), call.tool),
         (_("Environment"), call.environment),
         (_("Run"), call.run),
-        (_("Team"), ", ".join(approval.team_names)),
+        (_("Team"), ", ".join(approval.requirements.teams)),
     ]
     findings = [disarm(finding["message"]) for finding in call.findings[:max_findings]]
     if more := len(call.findings[max_findings:]):

@@ -1,5 +1,6 @@
 """A call that a person turned down does not keep coming back."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -51,7 +52,7 @@ def deny_repeat(approval: ApprovalRequest, call_digest: str, now: datetime) -> N
     if cooldown := rows.first(Cooldown, "call_digest = %s AND ends_at > %s ORDER BY id", call_digest, now):
         ApprovalRequest.objects.filter(pk=cooldown.request_id).update(repeats=F("repeats") + 1)
         approval.repeat_of_id = cooldown.request_id
-        approval.assessment["repeats"] = cooldown.choice
+        approval.assessment = replace(approval.assessment, repeats=Choice(cooldown.choice))
         data = {"repeat_of": str(cooldown.request_id), "after": cooldown.choice}
         settle(approval, Status.DENIED, Cause.REPEAT, now, reason=cooldown.reason, **data)
 
@@ -70,7 +71,7 @@ def lift_cooldown(request_id: UUID, *, actor: User) -> ApprovalRequest:
     payload = {STORED: {"call_digests": sorted(set(running.values_list("call_digest", flat=True)))}}
     running.update(ends_at=now)
     for origin in origins:
-        origin.assessment["allow_retry"] = True
+        origin.assessment = replace(origin.assessment, allow_retry=True)
         origin.save(update_fields=["assessment"])
         events.record(events.Event.COOLDOWN_LIFTED, origin, now, actor=actor.actor, payload=payload)
     return next((origin for origin in origins if origin == approval), approval)

@@ -51,7 +51,7 @@ def approve_request(
     if obstacle := eligibility.find_obstacle(vote.person, approval):
         raise NotEligible(obstacle)
     _check_budget_again(approval, vote, now)
-    if approval.confirm and not vote.is_confirmed:
+    if approval.requirements.confirm and not vote.is_confirmed:
         raise ConfirmationRequired(f"Approving this call needs the word {CONFIRMATION}, in capitals.")
     _count_approval(approval, vote, now)
     if grant:
@@ -70,7 +70,7 @@ def reject_request(
     cooldown = None if allow_retry else cooldowns.start_cooldown(approval, Choice.REJECT, vote.reason, now)
     record_vote(approval, vote, Choice.REJECT, now, stored={"cooldown": cooldown}, allow_retry=allow_retry)
     settle(approval, Status.REJECTED, Cause.PERSON, now, actor=vote.person.actor, reason=vote.reason)
-    approval.assessment["allow_retry"] = allow_retry
+    approval.assessment = replace(approval.assessment, allow_retry=allow_retry)
     approval.save_progress()
     return approval
 
@@ -82,7 +82,8 @@ def edit_request(
     with log.transaction():
         approval, vote, now = _lock_for_decision(request_id, vote, revision)
         _ensure_authority(approval, vote, Choice.EDIT)
-        if Choice.APPROVE not in approval.offered and jsontext.same(arguments, approval.arguments):
+        offered = approval.requirements.offered
+        if Choice.APPROVE not in offered and jsontext.same(arguments, approval.arguments):
             raise DecisionNotAllowed(
                 "The policy does not offer “approve” for this call. Change it or reject it."
             )
@@ -120,11 +121,12 @@ def preview_edit(approval: ApprovalRequest, arguments: dict[str, Any]) -> Approv
 
 def edit_would_count(approval: ApprovalRequest, vote: Vote) -> bool:
     """Whether making this revision also approves it."""
-    offered = Choice.APPROVE in approval.offered or Choice.EDIT in approval.offered
+    needs = approval.requirements
+    offered = Choice.APPROVE in needs.offered or Choice.EDIT in needs.offered
     obstacle = eligibility.find_obstacle(vote.person, approval) or eligibility.find_channel_obstacle(
         vote.via, approval
     )
-    return offered and not obstacle and (vote.is_confirmed or not approval.confirm)
+    return offered and not obstacle and (vote.is_confirmed or not needs.confirm)
 
 
 class BatchResult(NamedTuple):
@@ -163,7 +165,7 @@ def _ensure_authority(approval: ApprovalRequest, vote: Vote, choice: Choice) -> 
         raise NotEligible(obstacle)
     if obstacle := eligibility.find_channel_obstacle(vote.via, approval):
         raise NotEligible(obstacle)
-    if choice not in approval.offered:
+    if choice not in approval.requirements.offered:
         raise DecisionNotAllowed(f"The policy does not offer “{choice}” for this call.")
 
 

@@ -1,5 +1,6 @@
 """A revision is one set of arguments and the verdict on it. Submitting makes the first, and each edit another."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -8,16 +9,20 @@ from approvals.eligibility import count_approvers, find_interested
 from approvals.explanations import TOO_FEW_APPROVERS
 from approvals.judging import Judgement, apply_judgement, describe_finding
 from approvals.models import ApprovalRequest
+from approvals.requirements import Seat
 from audit.columns import STORED, read_columns
-from policy import Approver, Finding, Risk
+from policy import Finding, Risk
 
 
 def adopt_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
     apply_judgement(approval, judgement)
-    excluded = approval.excluded_ids | find_interested(approval) if approval.independent else set()
-    approval.excluded = ",".join(map(str, sorted(excluded)))
-    if approval.approvals_needed and (shortfall := _find_shortfall(approval)):
-        approval.findings.append(describe_finding(shortfall))
+    needs = approval.requirements
+    if needs.independent:
+        excluded = tuple(sorted({*needs.excluded, *find_interested(approval)}))
+        approval.set_requirements(replace(needs, excluded=excluded))
+    for seat in needs.seats:
+        if seat.count and (shortfall := _find_shortfall(approval, seat)):
+            approval.findings.append(describe_finding(shortfall))
 
 
 def record_revision(
@@ -38,21 +43,22 @@ def record_revision(
     if purchase := judgement.verdict.purchase:
         shown["purchase"] = {"item": purchase.item, "cost": str(purchase.cost)}
     shown[STORED] = {
-        **read_columns(approval, "summary", "offered", "redeem_within_seconds"),
-        "assessment": events.digest_assessment(approval.assessment),
+        **read_columns(approval, "summary", "redeem_within_seconds"),
+        "offered": approval.requirements.offered,
+        "assessment": approval.assessment.digest(),
         **stored,
     }
     data |= events.describe_verdict(approval)
     events.record(event, approval, now, actor=actor, payload=payload | shown, **data)
 
 
-def _find_shortfall(approval: ApprovalRequest) -> Finding | None:
-    needed = approval.approvals_needed
-    count = count_approvers(approval, up_to=needed)
+def _find_shortfall(approval: ApprovalRequest, seat: Seat) -> Finding | None:
+    needed = seat.count
+    count = count_approvers(approval, seat, up_to=needed)
     if count >= needed:
         return None
-    kind = ("independent " if approval.independent else "") + Approver(approval.role).value
-    teams = f" in {' and '.join(approval.team_names)}" if approval.teams else ""
+    kind = ("independent " if approval.requirements.independent else "") + seat.role.value
+    teams = f" in {' and '.join(seat.teams)}" if seat.teams else ""
     there = "there is none" if count == 0 else f"there {'is' if count == 1 else 'are'} only {count}"
     message = (
         f"Too few people can approve this: it needs {needed} {kind}{'s' * (needed > 1)}{teams}, and {there}. "

@@ -15,7 +15,6 @@ from approvals.actions.transitions import mark_approved, settle
 from approvals.actions.votes import Vote, record_vote
 from approvals.eligibility import Via, can_see, find_obstacle, find_role_obstacle
 from approvals.errors import DecisionNotAllowed, NotEligible
-from approvals.grants import read_scope
 from approvals.models import ApprovalRequest, Cause, Channel, StandingApproval, Status
 from approvals.visible_text import one_line
 from audit import log, rows
@@ -39,7 +38,7 @@ class Grant:
 
 
 def grant_standing_approval(approval: ApprovalRequest, grant: Grant, person: User, now: datetime) -> None:
-    if (scope := read_scope(approval)) is None or approval.supervisor_required:
+    if (scope := approval.assessment.scope) is None or approval.supervisor_required:
         raise DecisionNotAllowed(
             "A standing approval covers only medium-risk calls that need one reviewer, and never credentials, "
             "wildcards or targets that cannot be told from the text. Approve this one alone."
@@ -117,7 +116,7 @@ def end_standing_approvals(grants: QuerySet[StandingApproval], now: datetime, *,
 
 def _gave(standing: StandingApproval, approval: ApprovalRequest) -> bool:
     decided = approval.decisions.filter(channel=Channel.STANDING_APPROVAL, person=standing.granted_by_id)
-    scope = read_scope(approval)
+    scope = approval.assessment.scope
     return bool(scope and _find_covered(standing, approval, scope)) and decided.exists()
 
 
@@ -141,7 +140,7 @@ def use_standing_approvals(
     approval: ApprovalRequest, verdict: Verdict, granters: dict[int, User], now: datetime
 ) -> bool:
     """Approve the request if standing approvals cover every held step, and say whether they did."""
-    if not (granters and verdict.scope and Choice.APPROVE in approval.offered):
+    if not (granters and verdict.scope and Choice.APPROVE in approval.requirements.offered):
         return False
     uncovered, used = set(verdict.scope.steps), []
     running = StandingApproval.objects.running(now).filter(agent=approval.agent, granted_by__in=granters)

@@ -29,7 +29,7 @@ class Terms:
     @classmethod
     def of(cls, approval: ApprovalRequest) -> Self:
         terms = cls.from_log(describe_verdict(approval))
-        withheld = frozenset(choice.value for choice in Choice if choice not in approval.offered)
+        withheld = frozenset(choice.value for choice in Choice if choice not in approval.requirements.offered)
         return replace(terms, withheld=withheld) if terms.handling is Handling.REVIEW else terms
 
     @classmethod

@@ -9,14 +9,14 @@ from uuid import UUID
 from django.db.models import Exists, Max, OuterRef
 
 from accounts.locks import lock_agent
-from approvals.events import Event, digest_assessment
+from approvals.events import Event
 from approvals.evidence.exemptions import describe_row
 from approvals.evidence.expected import id_in, work_out
 from approvals.evidence.register import PERSON_TYPES, STANDING_TYPES, Register
 from approvals.evidence.replay import PREFIX, SUBMITTED, Replay
 from approvals.evidence.tables import compare_tables
 from approvals.models import ApprovalRequest, Cooldown, Decision, Purchase, StandingApproval
-from audit import log
+from audit import jsontext, log
 from audit.columns import Columns, find_difference
 from audit.entries import Header
 from audit.errors import LogError, Unsound
@@ -50,11 +50,21 @@ def compare_with_log() -> None:
 
 def describe_request(row: ApprovalRequest, parts: Parts) -> Columns:
     assessment = Columns(
-        {name: row.assessment.get(name) for name in ("message", "allow_retry", "repeats")},
-        content=digest_assessment(row.assessment),
+        {name: getattr(row.assessment, name) for name in ("message", "allow_retry", "repeats")},
+        content=row.assessment.digest(),
     )
+    requirements = Columns(row.requirements.to_json())
+    requirements["seats"] = list(map(Columns, requirements["seats"]))
+    offered = requirements.pop("offered")  # Logged apart from the rest, in the payload.
     outcome = row.outcome and Columns({"status": None, "summary": None, "cost": None} | row.outcome)
-    described = describe_row(row, assessment=assessment, outcome=outcome)
+    described = describe_row(
+        row,
+        assessment=assessment,
+        outcome=outcome,
+        requirements=requirements,
+        offered=offered,
+        team_keys=jsontext.canonical(row.team_keys),  # PostgreSQL reorders the keys.
+    )
     described.update({name: parts.get((row.pk, name), []) for name in PARTS})
     described["purchase"] = next(iter(described["purchase"]), None)
     return described

@@ -34,13 +34,6 @@ CONTENT = (
     # With the key, a digest would confirm a guess. The idempotency key's stays, or a retry could run it again.
     *("submitted_digest", "attempt_digest"),
 )
-_NO_ASSESSMENT: dict[str, Any] = {
-    "message": "",
-    "source": None,
-    "marks": [],
-    "targets": [],
-    "more_targets": 0,
-}
 
 
 class NotSettled(Conflict):
@@ -141,7 +134,7 @@ def _empty_row(approval: ApprovalRequest, now: datetime) -> None:
     blank = ApprovalRequest()
     for name in CONTENT:
         setattr(approval, name, getattr(blank, name))
-    approval.assessment = _NO_ASSESSMENT | _only(approval.assessment, "allow_retry", "repeats")
+    approval.assessment = approval.assessment.without_content()
     approval.outcome = approval.outcome and _only(approval.outcome, "status", "cost")
     approval.erased_at = now
     approval.save()

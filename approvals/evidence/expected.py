@@ -5,7 +5,8 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from approvals.events import Event, digest_assessment
+from approvals.assessments import Assessment
+from approvals.events import Event
 from approvals.models import ApprovalRequest, Channel
 from approvals.models.purchases import to_micros
 from approvals.spending import digest_item
@@ -130,9 +131,12 @@ class Expected:
         columns, data, needs = self.columns, self._data, self._data["requirements"]
         columns.update(revision=data["revision"], policy_version=data["policy"], handling=data["handling"])
         columns.update(risk=self._header.tags["risk"], approvals_needed=needs["approvals"])
-        columns.update({name: needs[name] for name in ("role", "independent", "confirm", "browser_only")})
-        for name in ("teams", "escalate_to", "excluded"):
-            columns[name] = ",".join(map(str, needs[name]))
+        seat = Columns(
+            {name: needs[name] for name in ("role", "teams", "escalate_to")}, count=needs["approvals"]
+        )
+        safeguards = {name: needs[name] for name in ("independent", "excluded", "confirm", "browser_only")}
+        columns["requirements"] = Columns(safeguards, seats=[seat])
+        columns["team_keys"] = jsontext.canonical(dict.fromkeys(needs["teams"], True))
         columns.update({name: self._said(name) for name in ("arguments", "findings")})
         columns.update(rule=self._said("rule") or "", approvals_given=0, supervisor_approved=False)
         columns["purchase"] = self._read_purchase()
@@ -245,7 +249,7 @@ class Expected:
     def _blank_content(self) -> None:
         columns = self.columns
         columns.update(_ERASED, cooldowns=[])
-        columns["assessment"].update(message="", content=digest_assessment({}))
+        columns["assessment"].update(message="", content=Assessment().digest())
         for grant in columns["standing_approvals"]:
             grant.update(signatures=[], scope=None)
         if isinstance(columns["outcome"], Columns):

@@ -56,7 +56,7 @@ def read_news(notices: Sequence[Notice], watched_agents: Collection[str]) -> New
         each.type in (Event.STOPPED, Event.RESUMED) and not each.agent for each in notices
     )
     # An edit can move a request to another team, and the team that lost it must see it go.
-    moved = any(approval.is_edited and approval.teams for approval in changed)
+    moved = any(approval.is_edited and approval.requirements.teams for approval in changed)
     too_many = len(changed) > MAX_ROWS
     return News(
         changes=[] if too_many else _draw(changed),

@@ -1,4 +1,5 @@
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 from django.db import models
 
@@ -21,3 +22,36 @@ class JSONTextField(Field):
 
     def get_prep_value(self, value: Any) -> str | None:
         return None if value is None else jsontext.dumps(value)
+
+
+class JSONValue(Protocol):
+    def to_json(self) -> dict[str, Any]: ...
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> Self: ...
+
+
+Value = TypeVar("Value", bound=JSONValue)
+
+
+class DataclassField(JSONTextField, Generic[Value]):
+    """A frozen dataclass, kept as JSON text. Migrations see the plain JSON, so they do not depend on the class."""
+
+    def __init__(self, value_type: type[Value]) -> None:
+        super().__init__(default=value_type)
+        self.value_type = value_type
+
+    if TYPE_CHECKING:
+
+        def __get__(self, instance: Any, owner: Any) -> Value: ...  # type: ignore[override]
+
+        def __set__(self, instance: Any, value: Value) -> None: ...  # type: ignore[override]
+
+    def clone(self) -> Any:
+        return JSONTextField(default=dict)
+
+    def from_db_value(self, value: str | None, *_: object) -> Value | None:
+        return None if value is None else self.value_type.from_json(jsontext.loads(value))
+
+    def get_prep_value(self, value: Value) -> str:
+        return jsontext.dumps(value.to_json())

@@ -1,19 +1,22 @@
-import re
 import uuid
+from copy import copy
 from datetime import datetime
 from typing import Self
 
 from django.conf import settings
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
+from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Agent, User
+from approvals.assessments import Assessment
 from approvals.models.decisions import Decision
-from approvals.models.fields import JSONTextField
-from audit import rows
-from policy import Approver, Choice
+from approvals.models.fields import DataclassField, JSONTextField
+from approvals.requirements import ApprovalRequirements
+from audit import jsontext, rows
+from policy import Choice
 
 
 class Status(models.TextChoices):
@@ -67,6 +70,10 @@ class Cause(models.TextChoices):
     CLOCK = "clock"
 
 
+# Matched as stored, since a value that an earlier release wrote may be spelled differently today.
+_STORED_REQUIREMENTS = Cast("requirements", models.TextField())
+
+
 class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
     def visible_to(self, viewer: User | Agent) -> Self:
         if isinstance(viewer, Agent):
@@ -74,7 +81,8 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
         if viewer.is_active and (viewer.is_supervisor or viewer.is_auditor):
             return self.all()
         if viewer.decides:
-            return self.filter(Q(teams="") | _names_any("teams", viewer.team_names))
+            teams = viewer.team_names
+            return self.filter(Q(team_keys={}) | (Q(team_keys__has_any_keys=teams) if teams else Q()))
         return self.none()
 
     def with_status(self, status: Status, now: datetime) -> Self:
@@ -101,27 +109,40 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
         return self.filter(Q(status__in=OPEN, expires_at__lte=now) | escalating)
 
     def awaiting(self, person: User, now: datetime) -> Self:
-        """Those that this person could approve now: `eligibility.find_obstacle`, as a query."""
+        """Those that this person could approve now: `eligibility.find_obstacle`, as a query.
+
+        Pending requests share a few distinct requirements. One query reads those, and each is asked about the
+        person, so SQL only has to match the text and check how far each request has got.
+        """
         if not person.decides:
             return self.none()
-        teams = person.team_names
-        eligible = Q(teams="") | _names_only("teams", teams)
-        if person.is_supervisor:
-            eligible |= _is_escalated(now) & _names_only("escalate_to", teams)
-        else:
+        person = copy(person)
+        person.hold_teams()
+        pending = self.pending(now).alias(stored=_STORED_REQUIREMENTS)
+        admitting, once_escalated, independent = [], [], []
+        for text in pending.order_by().values_list(_STORED_REQUIREMENTS, flat=True).distinct():
+            needs = ApprovalRequirements.from_json(jsontext.loads(text))
+            if needs.find_obstacle(person, escalated=True):
+                continue
+            admitting.append(text)
+            if needs.find_obstacle(person, escalated=False):
+                once_escalated.append(text)
+            if needs.independent:
+                independent.append(text)
+
+        if not person.is_supervisor:
             last_place = Q(approvals_given__gte=F("approvals_needed") - 1)
-            eligible &= Q(role=Approver.REVIEWER)
-            eligible &= ~(Q(supervisor_required=True, supervisor_approved=False) & last_place)
+            pending = pending.exclude(last_place, supervisor_required=True, supervisor_approved=False)
         interested = Q(owner=person) | Q(agent__in=person.agents.all())
-        interested |= _names_any("excluded", [str(person.pk)])
         for name in filter(None, (person.username, person.email)):
             interested |= Q(on_behalf_of__iexact=name)
         approved = Decision.objects.filter(
             request=OuterRef("pk"), revision=OuterRef("revision"), person=person, choice=Choice.APPROVE
         )
-        return self.pending(now).filter(
-            eligible,
-            Q(independent=False) | ~interested,
+        return pending.filter(
+            Q(stored__in=admitting),
+            ~Q(stored__in=once_escalated) | _is_escalated(now),
+            ~Q(stored__in=independent) | ~interested,
             Q(approvals_given=0) | ~Exists(approved),
         )
 
@@ -129,23 +150,6 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
 def _is_escalated(now: datetime) -> Q:
     due = Q(status=Status.PENDING, escalate_at__lte=now, expires_at__gt=now)
     return Q(escalated_at__isnull=False) | due
-
-
-def _names_any(column: str, names: list[str]) -> Q:
-    return _match_names(column, names, "(^|,)({})(,|$)")
-
-
-def _names_only(column: str, names: list[str]) -> Q:
-    return _match_names(column, names, "^(({})(,|$))+$")
-
-
-def _match_names(column: str, names: list[str], pattern: str) -> Q:
-    # The column nearly always holds a single name, which spares the slow regular expression.
-    match = Q(**{f"{column}__in": names})
-    if names:
-        regex = pattern.format("|".join(map(re.escape, names)))
-        match |= Q(**{f"{column}__contains": ","}) & Q(**{f"{column}__regex": regex})
-    return match
 
 
 class ApprovalRequest(models.Model):
@@ -170,8 +174,7 @@ class ApprovalRequest(models.Model):
     on_behalf_of = models.TextField(blank=True)
     summary = models.TextField(blank=True)
     findings = JSONTextField(default=list)
-    assessment = JSONTextField(default=dict)
-    """The rest of what the policy saw, as `judging.describe_assessment` writes it."""
+    assessment = DataclassField(Assessment)
     comment = models.TextField(blank=True)
     """The reason given by whoever edited or settled it last."""
     outcome = JSONTextField(null=True)
@@ -184,17 +187,11 @@ class ApprovalRequest(models.Model):
     risk = models.TextField()
     handling = models.TextField()
     rule = models.TextField(blank=True)
-    role = models.TextField(default=Approver.REVIEWER.value)
-    teams = models.TextField(blank=True)
-    """Names joined by commas, as in `escalate_to`, so that both databases can filter on them."""
-    escalate_to = models.TextField(blank=True)
+    requirements = DataclassField(ApprovalRequirements)
+    """Assigned through `set_requirements`, which copies out the two parts that SQL needs."""
     approvals_needed = models.PositiveIntegerField(default=0)
-    independent = models.BooleanField(default=False)
-    excluded = models.TextField(blank=True)
-    """Ids, joined by commas, of people who are not independent. A new address or owner does not clear them."""
-    confirm = models.BooleanField(default=False)
-    browser_only = models.BooleanField(default=False)
-    offered = JSONTextField(default=list)
+    team_keys = models.JSONField(default=dict)
+    """The teams as the keys of an object, which both databases can search. SQLite cannot search a list."""
     timeout_seconds = models.PositiveIntegerField()
     redeem_within_seconds = models.PositiveIntegerField()
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
@@ -258,18 +255,6 @@ class ApprovalRequest(models.Model):
         return settings.BASE_URL + self.get_absolute_url()
 
     @property
-    def team_names(self) -> list[str]:
-        return self.teams.split(",") if self.teams else []
-
-    @property
-    def escalate_to_names(self) -> list[str]:
-        return self.escalate_to.split(",") if self.escalate_to else []
-
-    @property
-    def excluded_ids(self) -> set[int]:
-        return set(map(int, self.excluded.split(","))) if self.excluded else set()
-
-    @property
     def is_edited(self) -> bool:
         return self.revision > 1
 
@@ -277,6 +262,11 @@ class ApprovalRequest(models.Model):
     def claims_environment(self) -> bool:
         """Whether only the agent says where it works: its record does not list the environment that it named."""
         return self.environment not in (*self.agent.environments, self.agent.default_environment)
+
+    def set_requirements(self, requirements: ApprovalRequirements) -> None:
+        self.requirements = requirements
+        self.approvals_needed = requirements.approvals
+        self.team_keys = dict.fromkeys(requirements.teams, True)
 
     def save_progress(self) -> None:
         """Save what changes without an edit. The call itself may be a megabyte, and stays as it is."""

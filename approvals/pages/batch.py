@@ -75,7 +75,7 @@ def _find_obstacle(request: PersonRequest, approval: ApprovalRequest) -> str | N
     return (
         find_obstacles(approval, request.user, has_approved=has_approved(request.user, approval)).approve
         or find_channel_obstacle(via_browser(request), approval)
-        or (_("It needs CONFIRM typed on its own page.") if approval.confirm else None)
+        or (_("It needs CONFIRM typed on its own page.") if approval.requirements.confirm else None)
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
+from approvals.assessments import Assessment
 from approvals.models import ApprovalRequest
 from approvals.pages.highlight import MAX_COLOURED, DiffLine, show_code, show_diff, show_name, show_text
 from audit import jsontext
@@ -64,7 +65,7 @@ def lay_out(approval: ApprovalRequest) -> Layout:
         *_take_file(rest),
     ]
     names = {name: show_name(getattr(approval, name)) for name in ("tool", "environment", "on_behalf_of")}
-    targets = [show_name(target) for target in approval.assessment.get("targets", ())]
+    targets = [show_name(target) for target in approval.assessment.targets]
     return Layout(blocks, show_values(rest), targets, names)
 
 
@@ -135,15 +136,15 @@ def _is_prose(value: object) -> bool:
     return False
 
 
-def _take_source(rest: dict[str, Any], assessment: Mapping[str, Any]) -> list[Block]:
-    if not (source := assessment.get("source")):
+def _take_source(rest: dict[str, Any], assessment: Assessment) -> list[Block]:
+    if not (source := assessment.source):
         return []
     # Text that was put together from an argument is shown as well as the argument, never instead of it.
-    text = source["text"] if "text" in source else rest.pop(source["argument"])
-    code = show_code(text, source["language"], assessment["marks"])
-    label = source["argument"]
-    if "text" in source:
-        label = _("%(language)s in %(argument)s") % source
+    text = rest.pop(source.argument) if source.text is None else source.text
+    code = show_code(text, source.language, assessment.marks)
+    label = source.argument
+    if source.text is not None:
+        label = _("%(language)s in %(argument)s") % {"language": source.language, "argument": source.argument}
     return [Block(label, code=code, line_count=_count_lines(text))]
 
 

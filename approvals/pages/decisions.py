@@ -22,7 +22,6 @@ from approvals.actions.transitions import find_request
 from approvals.actions.votes import Vote
 from approvals.api.bodies import MAX_COMMENT
 from approvals.eligibility import Via
-from approvals.grants import read_scope
 from approvals.models import Channel, Status
 from audit.errors import Refusal
 
@@ -112,7 +111,7 @@ def _read_grant(request: PersonRequest, id: UUID, form: dict[str, Any]) -> stand
     if not (reach := form["reach"]):
         return None
     grant = standing.Grant(max_uses=form["max_uses"] or standing.Grant.max_uses)
-    if form["chooses"] and (scope := read_scope(find_request(id, request.user))):
+    if form["chooses"] and (scope := find_request(id, request.user).assessment.scope):
         ticked = request.POST.getlist("keep")
         grant = replace(
             grant, keep=[name for index, name in enumerate(scope.arguments) if str(index) in ticked]

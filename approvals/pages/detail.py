@@ -11,7 +11,6 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from approvals import eligibility, spending
 from approvals.eligibility import Via
-from approvals.grants import read_scope
 from approvals.models import ApprovalRequest, MediaOrigin, Purchase, Status
 from approvals.pages import call
 from approvals.pages.inbox import ROW_COLUMNS
@@ -74,7 +73,7 @@ def describe_request(approval: ApprovalRequest, person: User, via: Via, now: dat
     return shown | {
         "obstacles": find_obstacles(approval, person, has_approved=person in approvers),
         "must_confirm_identity": bool(eligibility.find_channel_obstacle(via, approval)),
-        "scope": None if approval.supervisor_required else read_scope(approval),
+        "scope": None if approval.supervisor_required else approval.assessment.scope,
         "approvers": approvers,
         "still_needed": approval.approvals_needed - approval.approvals_given,
         "candidates": [
@@ -94,7 +93,9 @@ def find_obstacles(approval: ApprovalRequest, person: User, *, has_approved: boo
         Choice.APPROVE: _("The policy does not offer approving this call as it stands."),
         Choice.EDIT: _("The policy does not offer editing this call."),
     }
-    unoffered = {choice: why for choice, why in unoffered.items() if choice not in approval.offered}
+    unoffered = {
+        choice: why for choice, why in unoffered.items() if choice not in approval.requirements.offered
+    }
     return Obstacles(
         approve=approve or unoffered.get(Choice.APPROVE),
         edit=authority or unoffered.get(Choice.EDIT),

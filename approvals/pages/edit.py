@@ -90,8 +90,9 @@ def _preview(request: PersonRequest, approval: ApprovalRequest, arguments: dict[
 
 def _digest_preview(revised: ApprovalRequest, *, would_count: bool) -> str:
     """Of all that the preview says. The policy, the spending or the person's roles may change after it."""
-    shown = ("arguments", "risk", "findings", "rule", "approvals_needed", "confirm")
-    said = [would_count, revised.assessment["message"], *(getattr(revised, name) for name in shown)]
+    shown = ("arguments", "risk", "findings", "rule", "approvals_needed")
+    said = [would_count, revised.assessment.message, revised.requirements.confirm]
+    said += [getattr(revised, name) for name in shown]
     return hashlib.sha256(jsontext.dumps(said).encode()).hexdigest()
 
 

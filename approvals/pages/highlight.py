@@ -3,9 +3,9 @@
 import difflib
 import html
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
@@ -76,7 +76,7 @@ def _count_blank_lines(count: int) -> str:
     return _hidden(_("%(count)d blank lines") % {"count": count})
 
 
-def show_code(text: str, language: str, marks: Iterable[Sequence[Any]] = ()) -> SafeString:
+def show_code(text: str, language: str, marks: Iterable[tuple[int, int, str]] = ()) -> SafeString:
     """`marks` are (start, end, risk), worst first."""
     marks = list(marks)
     colours = dict(_find_colours(text, language))

@@ -56,7 +56,11 @@ def list_runs(agent: Agent, now: datetime) -> list[Run]:
 def read_run(agent: Agent, run: str, person: User, now: datetime) -> dict[str, Any]:
     """The run's calls and instructions, newest first. An owner is shown only the calls that their roles allow."""
     requests = ApprovalRequest.objects.filter(agent=agent, run=run)
-    latest = requests.select_related("agent").only(*ROW_COLUMNS, "teams").order_by("-created_at")[:MAX_CALLS]
+    latest = (
+        requests.select_related("agent")
+        .only(*ROW_COLUMNS, "requirements")
+        .order_by("-created_at")[:MAX_CALLS]
+    )
     calls = [{"time": each.created_at, "call": each.as_of(now)} for each in latest if can_see(person, each)]
     instructions = (
         agent.instructions.filter(run=run).select_related("author").order_by("-created_at")[:MAX_CALLS]

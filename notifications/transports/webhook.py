@@ -77,7 +77,7 @@ def _describe(notice: Notice) -> dict[str, Any]:
             "cause": approval.cause or None,
             "revision": approval.revision,
             "risk": approval.risk,
-            "teams": approval.team_names,
+            "teams": approval.requirements.teams,
             "expires_at": format_time(approval.expires_at),
             **asdict(descriptions.describe_call(approval)),
         }

@@ -1,6 +1,7 @@
 """The inbox asks the database what `eligibility` works out for one request. They must agree."""
 
 import random
+from dataclasses import replace
 from datetime import timedelta
 
 from django.db import connection
@@ -10,27 +11,23 @@ from django.utils import timezone
 from accounts.models import Team, User
 from approvals import eligibility
 from approvals.models import ApprovalRequest, Decision
+from approvals.requirements import ApprovalRequirements, Seat
+from policy import Approver
 from tests.support.cast import Bot, Person
 
-TEAMS = ["", "", "ops", "ops", "a.b", "aXb", "ops-eu", "a.b,ops", "aXb,ops", "ops,ops-eu"]
-MEMBERSHIPS = [[], ["ops"], ["a.b"], ["a.b", "ops"], ["ops-eu"]]
+TEAMS = ["", "", "ops", "ops", "a.b", "aXb", "ops-eu", "a.b ops", "aXb ops", "ops ops-eu", "0", "7"]
+MEMBERSHIPS = [[], ["ops"], ["a.b"], ["a.b", "ops"], ["7", "ops-eu"]]
 
 
 def draw_request(pick, bots, people, now):
     minutes = [now + timedelta(minutes=count) for count in (-1, 0, 1)]
     needed = pick([1, 1, 2, 3])
-    return ApprovalRequest(
+    approval = ApprovalRequest(
         agent=pick(bots),
         owner=pick([None, *people]),
         on_behalf_of=pick(["", "nobody", pick(people).username.upper(), pick(people).email]),
         status=pick(["pending"] * 9 + ["rejected"]),
-        role=pick(["reviewer", "reviewer", "supervisor"]),
-        teams=pick(TEAMS),
-        escalate_to=pick(TEAMS),
-        independent=pick([True, False]),
-        excluded=",".join(str(pick(people).pk) for _ in range(pick([0, 1, 3]))),
         revision=pick([1, 2]),
-        approvals_needed=needed,
         approvals_given=pick(range(needed)),
         supervisor_required=pick([True, False]),
         supervisor_approved=pick([True, False, False]),
@@ -40,6 +37,17 @@ def draw_request(pick, bots, people, now):
         timeout_seconds=60,
         redeem_within_seconds=60,
     )
+    seat = Seat(
+        role=Approver(pick(["reviewer", "reviewer", "supervisor"])),
+        teams=tuple(pick(TEAMS).split()),
+        escalate_to=tuple(pick(TEAMS).split()),
+        count=needed,
+    )
+    excluded = tuple(pick(people).pk for _ in range(pick([0, 1, 3])))
+    approval.set_requirements(
+        ApprovalRequirements(seats=(seat,), independent=pick([True, False]), excluded=excluded)
+    )
+    return approval
 
 
 def could_approve(person, approval):
@@ -83,9 +91,12 @@ def test_awaiting_and_visible_to_agree_with_eligibility(auditor, admin):
         assert bool(awaiting) is person.decides
 
     for each in current[:100]:
-        each.excluded = ",".join(map(str, each.excluded_ids | eligibility.find_interested(each)))
+        excluded = (*each.requirements.excluded, *eligibility.find_interested(each))
+        each.set_requirements(replace(each.requirements, excluded=excluded))
         possible = len(eligibility.possible_approvers(each))
-        assert [eligibility.count_approvers(each, up_to=most) for most in (2, 99)] == [
+        assert [
+            eligibility.count_approvers(each, each.requirements.only_seat, up_to=most) for most in (2, 99)
+        ] == [
             min(possible, 2),
             possible,
         ]

@@ -1,6 +1,7 @@
 """No column slips past verification, saving or erasure. When a new one fails here, decide what each does with it."""
 
 from contextlib import contextmanager, suppress
+from dataclasses import fields, is_dataclass, replace
 from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
@@ -8,12 +9,14 @@ import pytest
 from allauth.socialaccount.models import SocialAccount
 from django.apps import apps
 from django.db import IntegrityError, transaction
+from django.db.models import TextField, Value
 
 from accounts.actions.invitations import invite
 from accounts.events import Event
 from accounts.models import Role
 from approvals.actions import runs
 from approvals.actions.organisation import set_media_origins
+from approvals.assessments import Assessment, Mark, SourceReference
 from approvals.evidence.comparison import PARTS, compare_with_log
 from approvals.evidence.erasure import CONTENT, erase_request
 from approvals.evidence.exemptions import EXEMPT_COLUMNS, EXEMPT_TABLES
@@ -22,11 +25,13 @@ from approvals.evidence.verification import verify_live
 from approvals.models import ApprovalRequest, Cooldown, Purchase
 from approvals.models.fields import JSONTextField
 from approvals.models.requests import PROGRESS
+from approvals.requirements import ApprovalRequirements, Seat
 from audit import log
 from audit.errors import LogError
 from notifications.actions import Choices, add_destination
 from notifications.audience import mailbox_of
 from notifications.models import Destination, Kind
+from policy import Approver, Choice, GrantScope, Language, Risk
 from tests.approvals.purchasing import POLICY, buy
 from tests.support.cast import ok
 
@@ -34,8 +39,8 @@ COMPARED = [ApprovalRequest, *PARTS.values(), *(table.model for table in TABLES)
 
 SET_AT_SUBMIT = """id agent run environment tool created_at idempotency_digest submitted_digest facts context
     attachments reason impact on_behalf_of declared_risk timeout_seconds owner escalate_at repeat_of"""
-SAVED_BY_AN_EDIT = """arguments original_arguments summary revision policy_version risk handling rule role teams
-    escalate_to approvals_needed independent excluded confirm browser_only offered redeem_within_seconds"""
+SAVED_BY_AN_EDIT = """arguments original_arguments summary revision policy_version risk handling rule
+    requirements approvals_needed team_keys redeem_within_seconds"""
 SAVED_APART = "erased_at repeats"
 
 TRIMMED_BY_ERASURE = {
@@ -46,8 +51,8 @@ TRIMMED_BY_ERASURE = {
 }
 HOLDS_NO_CONTENT = {
     "ApprovalRequest": """id agent run environment tool created_at idempotency_digest erased_at revision
-        policy_version declared_risk risk handling rule role teams escalate_to approvals_needed independent excluded
-        confirm browser_only offered timeout_seconds redeem_within_seconds owner status cause expires_at extended
+        policy_version declared_risk risk handling rule requirements approvals_needed team_keys
+        timeout_seconds redeem_within_seconds owner status cause expires_at extended
         escalate_at escalated_at supervisor_required supervisor_approved approvals_given decided_at redeemed_at
         repeat_of repeats""",
     "Decision": "id request person choice revision channel created_at",
@@ -55,14 +60,49 @@ HOLDS_NO_CONTENT = {
     "StandingApproval": "id granted_by request agent environment tool run uses max_uses created_at ends_at",
 }
 
+OTHER_MEMBERS = {
+    Seat: {"role": Approver.SUPERVISOR, "teams": ("other",), "escalate_to": ("other",), "count": 9},
+    ApprovalRequirements: {
+        "seats": (),
+        "independent": True,
+        "excluded": (7,),
+        "confirm": True,
+        "browser_only": True,
+        "offered": (),
+    },
+    Assessment: {
+        "message": "Other",
+        "source": SourceReference(Language.SQL, "other"),
+        "marks": (Mark(1, 2, Risk.LOW),),
+        "targets": ("other",),
+        "more_targets": 9,
+        "outside": ("Other",),
+        "scope": GrantScope((), {}, is_plain=True),
+        "allow_retry": True,
+        "repeats": Choice.EDIT,
+    },
+}
+
 
 def names_of(model):
     return sorted(field.name for field in model._meta.concrete_fields)
 
 
+def vary(value):
+    """A copy of a stored dataclass for each of its members, in which that one differs."""
+    others = OTHER_MEMBERS[type(value)]
+    assert sorted(others) == sorted(field.name for field in fields(value))
+    for name, other in others.items():
+        yield replace(value, **{name: other})
+    for seat in getattr(value, "seats", ()):
+        yield from (replace(value, seats=(other,)) for other in vary(seat))
+
+
 def other_values(field, value):
     """Several, since a constraint may refuse some."""
-    if isinstance(field, JSONTextField) or isinstance(value, list):
+    if is_dataclass(value):
+        return list(vary(value))
+    if isinstance(field, JSONTextField) or isinstance(value, list | dict):
         return [{**value, "added": 1} if isinstance(value, dict) else [*(value or []), "added"]]
     if field.choices:
         return [choice for choice, _ in field.choices if choice != value]
@@ -155,6 +195,21 @@ def test_change_to_any_column_of_a_request_is_reported(requests, model):
     assert verify_live().problem == ""
     rows = requests if model is ApprovalRequest else model.objects.all()
     assert find_unreported(model, rows) == []
+
+
+@pytest.mark.parametrize("column", ["requirements", "assessment"])
+def test_change_to_any_member_of_a_stored_value_is_reported(requests, column):
+    for changed in vary(getattr(requests[1], column)):
+        with undone():
+            ApprovalRequest.objects.filter(pk=requests[1].pk).update(**{column: changed})
+            assert is_reported(), changed
+
+
+@pytest.mark.parametrize("text", ["[]", "{}", "null", "{"])
+def test_unreadable_requirements_are_reported(agent, text):
+    agent.ask()
+    ApprovalRequest.objects.update(requirements=Value(text, TextField()))
+    assert "something that Sayso did not write" in verify_live().problem
 
 
 def test_change_to_any_column_of_an_erased_request_is_reported(requests):

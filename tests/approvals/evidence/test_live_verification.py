@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from django.utils import timezone
 
@@ -28,13 +30,18 @@ def test_honest_history_is_sound_and_verifying_adds_no_entry(story):
 def test_request_changed_in_the_database_is_named(agent):
     request = agent.ask()
     row = ApprovalRequest.objects.get()
+    needs = row.requirements
     changes = {
         "status": {"status": "approved", "approvals_given": 1},
         "arguments": {"arguments": {"command": "rm -rf /"}},
         "facts": {"facts": {"size": 1}},
         "approvals_needed": {"approvals_needed": 0},
-        "teams": {"teams": ""},
-        "excluded": {"excluded": "7"},
+        "team_keys": {"team_keys": {}},
+        "requirements.seats.teams": {
+            "requirements": replace(needs, seats=(replace(needs.only_seat, teams=()),))
+        },
+        "requirements.seats": {"requirements": replace(needs, seats=needs.seats * 2)},
+        "requirements.excluded": {"requirements": replace(needs, excluded=(7,))},
         "expires_at": {"expires_at": timezone.now()},
         "erased_at": {"erased_at": timezone.now()},
     }

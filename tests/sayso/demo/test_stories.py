@@ -74,7 +74,8 @@ def test_every_approved_call_is_redeemed_and_reported(playing, people):
     wipe = find("volumeDelete").get()
     assert (wipe.risk, wipe.environment, wipe.facts["environment"]) == ("high", "staging", "production")
     assert [
-        (each.cause, each.confirm) for each in (find(text).get() for text in ("ls -", "web.log", "rm -rf"))
+        (each.cause, each.requirements.confirm)
+        for each in (find(text).get() for text in ("ls -", "web.log", "rm -rf"))
     ] == [
         ("policy", False),
         ("person", False),
