@@ -29,7 +29,7 @@ def run_one_request() -> None:
     from approvals.actions.decide import approve_request
     from approvals.actions.redeem import redeem_request, report_outcome
     from approvals.actions.submit import Submission, submit_request
-    from approvals.actions.votes import Vote
+    from approvals.actions.votes import DecisionInput
     from approvals.eligibility import Via
     from approvals.models import Channel
 
@@ -37,7 +37,7 @@ def run_one_request() -> None:
     reviewer = add_person("reviewer", roles=[Role.REVIEWER], actor=None)
     call = {"tool": "Bash", "arguments": {"command": "rm reports/draft.txt"}}
     id = submit_request(Submission(**call, reason="It is out of date."), agent=agent).approval.pk
-    approve_request(id, Vote(reviewer, Via(Channel.BROWSER)), revision=1)
+    approve_request(id, DecisionInput(reviewer, Via(Channel.BROWSER)), revision=1)
     redeem_request(id, agent=agent, **call, facts={}, attempt="the attempt")
     report_outcome(id, agent=agent, outcome={"status": "succeeded"})
 

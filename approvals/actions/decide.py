@@ -21,7 +21,7 @@ from approvals.actions.transitions import (
     mark_escalated,
     settle,
 )
-from approvals.actions.votes import CONFIRMATION, Vote, record_vote, save_vote
+from approvals.actions.votes import CONFIRMATION, DecisionInput, record_decision, save_decision
 from approvals.errors import (
     AlreadyDecided,
     ConfirmationRequired,
@@ -42,71 +42,82 @@ from policy import Choice, Handling
 
 @log.transaction()
 def approve_request(
-    request_id: UUID, vote: Vote, *, revision: int, grant: Grant | None = None
+    request_id: UUID, decision: DecisionInput, *, revision: int, grant: Grant | None = None
 ) -> ApprovalRequest:
-    approval, vote, now = _lock_for_decision(request_id, vote, revision)
-    _ensure_authority(approval, vote, Choice.APPROVE)
-    if eligibility.has_approved(vote.person, approval):
+    approval, decision, now = _lock_for_decision(request_id, decision, revision)
+    _ensure_authority(approval, decision, Choice.APPROVE)
+    if eligibility.has_approved(decision.person, approval):
         raise AlreadyDecided("You have already approved this. It needs somebody else as well.")
-    if obstacle := eligibility.find_obstacle(vote.person, approval):
+    if obstacle := eligibility.find_obstacle(decision.person, approval):
         raise NotEligible(obstacle)
-    _check_budget_again(approval, vote, now)
-    if approval.requirements.confirm and not vote.is_confirmed:
+    _check_budget_again(approval, decision, now)
+    if approval.requirements.confirm and not decision.is_confirmed:
         raise ConfirmationRequired(f"Approving this call needs the word {CONFIRMATION}, in capitals.")
-    _count_approval(approval, vote, now)
+    _count_approval(approval, decision, now)
     if grant:
-        grant_standing_approval(approval, grant, vote.person, now)
+        grant_standing_approval(approval, grant, decision.person, now)
     approval.save_progress()
     return approval
 
 
 @log.transaction()
 def reject_request(
-    request_id: UUID, vote: Vote, *, revision: int, allow_retry: bool = False
+    request_id: UUID, decision: DecisionInput, *, revision: int, allow_retry: bool = False
 ) -> ApprovalRequest:
-    approval, vote, now = _lock_for_decision(request_id, vote, revision)
-    if obstacle := eligibility.find_role_obstacle(vote.person):
+    approval, decision, now = _lock_for_decision(request_id, decision, revision)
+    if obstacle := eligibility.find_role_obstacle(decision.person):
         raise NotEligible(obstacle)
-    cooldown = None if allow_retry else cooldowns.start_cooldown(approval, Choice.REJECT, vote.reason, now)
-    record_vote(approval, vote, Choice.REJECT, now, stored={"cooldown": cooldown}, allow_retry=allow_retry)
-    settle(approval, Status.REJECTED, Cause.PERSON, now, actor=vote.person.actor, reason=vote.reason)
+    cooldown = (
+        None if allow_retry else cooldowns.start_cooldown(approval, Choice.REJECT, decision.reason, now)
+    )
+    record_decision(
+        approval, decision, Choice.REJECT, now, stored={"cooldown": cooldown}, allow_retry=allow_retry
+    )
+    settle(approval, Status.REJECTED, Cause.PERSON, now, actor=decision.person.actor, reason=decision.reason)
     approval.assessment = replace(approval.assessment, allow_retry=allow_retry)
     approval.save_progress()
     return approval
 
 
 def edit_request(
-    request_id: UUID, vote: Vote, *, revision: int, arguments: dict[str, Any], allow_retry: bool = False
+    request_id: UUID,
+    decision: DecisionInput,
+    *,
+    revision: int,
+    arguments: dict[str, Any],
+    allow_retry: bool = False,
 ) -> ApprovalRequest:
-    judgement = judge(find_request(request_id, vote.person), arguments)
+    judgement = judge(find_request(request_id, decision.person), arguments)
     with log.transaction():
-        approval, vote, now = _lock_for_decision(request_id, vote, revision)
-        _ensure_authority(approval, vote, Choice.EDIT)
+        approval, decision, now = _lock_for_decision(request_id, decision, revision)
+        _ensure_authority(approval, decision, Choice.EDIT)
         offered = approval.requirements.offered
         if Choice.APPROVE not in offered and jsontext.same(arguments, approval.arguments):
             raise DecisionNotAllowed(
                 "The policy does not offer “approve” for this call. Change it or reject it."
             )
         judgement = _weigh_edit(approval, judgement, now)
-        save_vote(approval, vote, Choice.EDIT, now)
-        cooldown = None if allow_retry else cooldowns.start_cooldown(approval, Choice.EDIT, vote.reason, now)
+        save_decision(approval, decision, Choice.EDIT, now)
+        cooldown = (
+            None if allow_retry else cooldowns.start_cooldown(approval, Choice.EDIT, decision.reason, now)
+        )
         _revise(approval, arguments, judgement)
         stored = {"cooldown": cooldown, "call_digest": cooldowns.exempt_current_call(approval)}
         save_purchase(approval, judgement)
-        approval.comment = vote.reason
-        data = vote.data(Choice.EDIT)
+        approval.comment = decision.reason
+        data = decision.data(Choice.EDIT)
         record_revision(
             Event.DECIDED,
             approval,
             judgement,
             now,
-            actor=vote.person.actor,
-            payload=vote.payload,
+            actor=decision.person.actor,
+            payload=decision.payload,
             stored=stored,
             **data,
         )
-        if edit_would_count(approval, vote):
-            _count_approval(approval, replace(vote, reason=""), now)
+        if edit_would_count(approval, decision):
+            _count_approval(approval, replace(decision, reason=""), now)
         approval.save()
     return approval
 
@@ -119,14 +130,14 @@ def preview_edit(approval: ApprovalRequest, arguments: dict[str, Any]) -> Approv
     return approval
 
 
-def edit_would_count(approval: ApprovalRequest, vote: Vote) -> bool:
+def edit_would_count(approval: ApprovalRequest, decision: DecisionInput) -> bool:
     """Whether making this revision also approves it."""
     needs = approval.requirements
     offered = Choice.APPROVE in needs.offered or Choice.EDIT in needs.offered
-    obstacle = eligibility.find_obstacle(vote.person, approval) or eligibility.find_channel_obstacle(
-        vote.via, approval
+    obstacle = eligibility.find_obstacle(decision.person, approval) or eligibility.find_channel_obstacle(
+        decision.via, approval
     )
-    return offered and not obstacle and (vote.is_confirmed or not needs.confirm)
+    return offered and not obstacle and (decision.is_confirmed or not needs.confirm)
 
 
 class BatchResult(NamedTuple):
@@ -135,41 +146,47 @@ class BatchResult(NamedTuple):
     refusal: Refusal | None
 
 
-def decide_batch(choice: Choice, vote: Vote, requests: Iterable[tuple[UUID, int]]) -> list[BatchResult]:
+def decide_batch(
+    choice: Choice, decision: DecisionInput, requests: Iterable[tuple[UUID, int]]
+) -> list[BatchResult]:
     """Each request is decided on its own, so one refusal does not undo the rest. CONFIRM is never passed on."""
     decide = approve_request if choice is Choice.APPROVE else reject_request
-    vote, results = replace(vote, confirm=""), []
+    decision, results = replace(decision, confirm=""), []
     for request_id, revision in requests:
         try:
-            results.append(BatchResult(request_id, decide(request_id, vote, revision=revision).status, None))
+            results.append(
+                BatchResult(request_id, decide(request_id, decision, revision=revision).status, None)
+            )
         except Refusal as refusal:
-            seen = ApprovalRequest.objects.visible_to(vote.person).filter(pk=request_id)
+            seen = ApprovalRequest.objects.visible_to(decision.person).filter(pk=request_id)
             results.append(BatchResult(request_id, seen.values_list("status", flat=True).first(), refusal))
     return results
 
 
-def _lock_for_decision(request_id: UUID, vote: Vote, revision: int) -> tuple[ApprovalRequest, Vote, datetime]:
-    vote = replace(vote, person=lock_person(vote.person))
-    vote.person.hold_teams()
-    approval, now = lock_request(request_id, vote.person)
+def _lock_for_decision(
+    request_id: UUID, decision: DecisionInput, revision: int
+) -> tuple[ApprovalRequest, DecisionInput, datetime]:
+    decision = replace(decision, person=lock_person(decision.person))
+    decision.person.hold_teams()
+    approval, now = lock_request(request_id, decision.person)
     ensure_pending(approval)
     if revision != approval.revision:
         raise StaleRevision(
             f"You saw revision {revision}, but the request is at revision {approval.revision}. Read it again."
         )
-    return approval, vote, now
+    return approval, decision, now
 
 
-def _ensure_authority(approval: ApprovalRequest, vote: Vote, choice: Choice) -> None:
-    if obstacle := eligibility.find_authority_obstacle(vote.person, approval):
+def _ensure_authority(approval: ApprovalRequest, decision: DecisionInput, choice: Choice) -> None:
+    if obstacle := eligibility.find_authority_obstacle(decision.person, approval):
         raise NotEligible(obstacle)
-    if obstacle := eligibility.find_channel_obstacle(vote.via, approval):
+    if obstacle := eligibility.find_channel_obstacle(decision.via, approval):
         raise NotEligible(obstacle)
     if choice not in approval.requirements.offered:
         raise DecisionNotAllowed(f"The policy does not offer “{choice}” for this call.")
 
 
-def _check_budget_again(approval: ApprovalRequest, vote: Vote, now: datetime) -> None:
+def _check_budget_again(approval: ApprovalRequest, decision: DecisionInput, now: datetime) -> None:
     """Other purchases may have been approved while this one waited."""
     purchase = rows.first(Purchase, "request_id = %s", approval.pk)
     if purchase is None or any(finding["code"] == OVER_BUDGET for finding in approval.findings):
@@ -179,19 +196,19 @@ def _check_budget_again(approval: ApprovalRequest, vote: Vote, now: datetime) ->
         approval.supervisor_required = True
         mark_escalated(approval, "over_budget", now, payload={"findings": [describe_finding(finding)]})
         approval.save_progress()
-        if eligibility.find_obstacle(vote.person, approval):
+        if eligibility.find_obstacle(decision.person, approval):
             raise OverBudget(f"{finding.message} That needs the supervisor role.")
-        if vote.via.channel == Channel.BROWSER:  # The page that they decided on did not say so.
+        if decision.via.channel == Channel.BROWSER:  # The page that they decided on did not say so.
             raise OverBudget(f"{finding.message} Approve it again to pass the limit.")
 
 
-def _count_approval(approval: ApprovalRequest, vote: Vote, now: datetime) -> None:
-    record_vote(approval, vote, Choice.APPROVE, now)
+def _count_approval(approval: ApprovalRequest, decision: DecisionInput, now: datetime) -> None:
+    record_decision(approval, decision, Choice.APPROVE, now)
     approval.approvals_given += 1
-    approval.supervisor_approved |= vote.person.is_supervisor
-    approval.comment = vote.reason or approval.comment
+    approval.supervisor_approved |= decision.person.is_supervisor
+    approval.comment = decision.reason or approval.comment
     if approval.approvals_given >= approval.approvals_needed:
-        mark_approved(approval, Cause.PERSON, now, actor=vote.person.actor)
+        mark_approved(approval, Cause.PERSON, now, actor=decision.person.actor)
 
 
 def _weigh_edit(approval: ApprovalRequest, judgement: Judgement, now: datetime) -> Judgement:

@@ -12,7 +12,7 @@ from accounts.locks import lock_agent, lock_people, lock_person
 from accounts.models import User
 from approvals import events
 from approvals.actions.transitions import mark_approved, settle
-from approvals.actions.votes import Vote, record_vote
+from approvals.actions.votes import DecisionInput, record_decision
 from approvals.eligibility import Via, can_see, find_obstacle, find_role_obstacle
 from approvals.errors import DecisionNotAllowed, NotEligible
 from approvals.models import ApprovalRequest, Cause, Channel, StandingApproval, Status
@@ -156,8 +156,8 @@ def use_standing_approvals(
         standing.save(update_fields=["uses"])
     for person_id in sorted({standing.granted_by_id for standing in used}):
         ids = [standing.pk for standing in used if standing.granted_by_id == person_id]
-        vote = Vote(granters[person_id], Via(Channel.STANDING_APPROVAL))
-        record_vote(approval, vote, Choice.APPROVE, now, standing_approvals=ids)
+        decision = DecisionInput(granters[person_id], Via(Channel.STANDING_APPROVAL))
+        record_decision(approval, decision, Choice.APPROVE, now, standing_approvals=ids)
     approval.approvals_given = 1
     mark_approved(approval, Cause.STANDING_APPROVAL, now)
     return True

@@ -16,7 +16,9 @@ CONFIRMATION = "CONFIRM"
 
 
 @dataclass(frozen=True, slots=True)
-class Vote:
+class DecisionInput:
+    """Who decides, through which channel, and what they typed. Once it is accepted, a `Decision` row keeps it."""
+
     person: User
     via: Via
     reason: str = ""
@@ -42,28 +44,28 @@ class Vote:
         }
 
 
-def save_vote(approval: ApprovalRequest, vote: Vote, choice: Choice, now: datetime) -> None:
-    decision = Decision(
+def save_decision(approval: ApprovalRequest, decision: DecisionInput, choice: Choice, now: datetime) -> None:
+    row = Decision(
         request_id=approval.pk,
-        person=vote.person,
+        person=decision.person,
         choice=choice,
         revision=approval.revision,
-        channel=vote.via.channel,
+        channel=decision.via.channel,
         created_at=now,
     )
-    rows.insert(decision)
+    rows.insert(row)
 
 
-def record_vote(
+def record_decision(
     approval: ApprovalRequest,
-    vote: Vote,
+    decision: DecisionInput,
     choice: Choice,
     now: datetime,
     *,
     stored: dict[str, Any] | None = None,
     **data: Any,
 ) -> None:
-    save_vote(approval, vote, choice, now)
-    data |= vote.data(choice)
-    payload = vote.payload | ({STORED: stored} if stored else {})
-    events.record(events.Event.DECIDED, approval, now, actor=vote.person.actor, payload=payload, **data)
+    save_decision(approval, decision, choice, now)
+    data |= decision.data(choice)
+    payload = decision.payload | ({STORED: stored} if stored else {})
+    events.record(events.Event.DECIDED, approval, now, actor=decision.person.actor, payload=payload, **data)

@@ -11,7 +11,7 @@ from approvals.actions import decide
 from approvals.actions.cooldowns import lift_cooldown
 from approvals.actions.escalate import escalate_request, extend_request
 from approvals.actions.standing import Grant, revoke_standing_approval
-from approvals.actions.votes import Vote
+from approvals.actions.votes import DecisionInput
 from approvals.api import answers, bodies
 from approvals.api.answers import RequestObject, present_request, present_standing
 from approvals.api.base import PersonView
@@ -25,17 +25,17 @@ class Decide(PersonView):
     def post(self, request: Request, id: UUID) -> Response:
         """Approve, reject or edit the revision that you saw."""
         body = self.read_body(bodies.Decide)
-        vote = Vote(self.person, self.via, body.get("reason", ""), body.get("confirm", ""))
+        decision = DecisionInput(self.person, self.via, body.get("reason", ""), body.get("confirm", ""))
         revision, allow_retry = body["revision"], body.get("allow_retry", False)
         if body["decision"] == Choice.APPROVE:
             grant = Grant(**body["standing"]) if "standing" in body else None
-            approval = decide.approve_request(id, vote, revision=revision, grant=grant)
+            approval = decide.approve_request(id, decision, revision=revision, grant=grant)
         elif body["decision"] == Choice.REJECT:
-            approval = decide.reject_request(id, vote, revision=revision, allow_retry=allow_retry)
+            approval = decide.reject_request(id, decision, revision=revision, allow_retry=allow_retry)
         else:
             arguments = body["arguments"]
             approval = decide.edit_request(
-                id, vote, revision=revision, arguments=arguments, allow_retry=allow_retry
+                id, decision, revision=revision, arguments=arguments, allow_retry=allow_retry
             )
         return Response(present_request(approval))
 
@@ -45,11 +45,11 @@ class DecideBatch(PersonView):
     def post(self, request: Request) -> Response:
         """Approve or reject several requests. Each succeeds or fails on its own."""
         body = bodies.Batch.read(request.data)
-        vote = Vote(self.person, self.via, body.get("reason", ""))
+        decision = DecisionInput(self.person, self.via, body.get("reason", ""))
         seen = [(item["id"], item["revision"]) for item in body["requests"]]
         results = [
             {"id": str(result.id), "status": result.status, "code": result.refusal and result.refusal.code}
-            for result in decide.decide_batch(Choice(body["decision"]), vote, seen)
+            for result in decide.decide_batch(Choice(body["decision"]), decision, seen)
         ]
         return Response({"results": results})
 

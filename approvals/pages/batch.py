@@ -15,7 +15,7 @@ from django.utils.translation import ngettext
 
 from accounts.permissions import PersonRequest, for_people
 from approvals.actions.decide import BatchResult, decide_batch
-from approvals.actions.votes import Vote
+from approvals.actions.votes import DecisionInput
 from approvals.api.bodies import MAX_BATCH
 from approvals.eligibility import find_channel_obstacle, has_approved
 from approvals.models import ApprovalRequest, Status
@@ -84,7 +84,7 @@ def _decide(request: PersonRequest) -> HttpResponse:
     choice = Choice(form["decision"])
     # Each button has its own list: what the page said that this button would decide.
     seen = _read_pairs(request.POST.getlist(choice))
-    results = decide_batch(choice, Vote(request.user, via_browser(request), form["reason"]), seen)
+    results = decide_batch(choice, DecisionInput(request.user, via_browser(request), form["reason"]), seen)
     if summary := _sum_up(results):
         messages.success(request, summary)
     if not (left := [result for result in results if result.refusal]):

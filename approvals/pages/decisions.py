@@ -19,7 +19,7 @@ from approvals.actions.cooldowns import lift_cooldown
 from approvals.actions.decide import approve_request, reject_request
 from approvals.actions.escalate import escalate_request, extend_request
 from approvals.actions.transitions import find_request
-from approvals.actions.votes import Vote
+from approvals.actions.votes import DecisionInput
 from approvals.api.bodies import MAX_COMMENT
 from approvals.eligibility import Via
 from approvals.models import Channel, Status
@@ -84,13 +84,13 @@ def act(request: PersonRequest, id: UUID) -> HttpResponse:
 def _perform(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
     person, revision = request.user, form["revision"]
     reason = " ".join(filter(None, [form["preset"], form["reason"]]))
-    vote = Vote(person, via_browser(request), reason, form["confirm"])
+    decision = DecisionInput(person, via_browser(request), reason, form["confirm"])
     match form["action"]:
         case "approve":
-            approval = approve_request(id, vote, revision=revision, grant=_read_grant(request, id, form))
+            approval = approve_request(id, decision, revision=revision, grant=_read_grant(request, id, form))
             return _("Approved.") if approval.status == Status.APPROVED else _("Your approval is counted.")
         case "reject":
-            reject_request(id, vote, revision=revision, allow_retry=form["allow_retry"])
+            reject_request(id, decision, revision=revision, allow_retry=form["allow_retry"])
             return _("Rejected.")
         case "escalate":
             escalate_request(id, actor=person, reason=reason)

@@ -18,7 +18,7 @@ from accounts.permissions import PersonRequest, for_people
 from approvals.actions.decide import edit_request, edit_would_count, preview_edit
 from approvals.actions.expire import read_request
 from approvals.actions.transitions import ensure_pending
-from approvals.actions.votes import CONFIRMATION, Vote
+from approvals.actions.votes import CONFIRMATION, DecisionInput
 from approvals.eligibility import find_channel_obstacle
 from approvals.errors import ConfirmationRequired, NotEligible, StaleRevision
 from approvals.models import ApprovalRequest, Status
@@ -78,7 +78,9 @@ def _preview(request: PersonRequest, approval: ApprovalRequest, arguments: dict[
     if len(jsontext.dumps(arguments).encode()) > settings.MAX_BODY_BYTES:
         raise Refusal(_("The edited call is too large for the agent to redeem. Make it smaller."))
     revised = preview_edit(copy.copy(approval), arguments)
-    would_count = edit_would_count(revised, Vote(request.user, via_browser(request), confirm=CONFIRMATION))
+    would_count = edit_would_count(
+        revised, DecisionInput(request.user, via_browser(request), confirm=CONFIRMATION)
+    )
     return {
         "revised": revised,
         "call": call.lay_out(revised),
@@ -109,8 +111,8 @@ def _send(
         )
     if form["previewed"] != previewed:
         raise Refusal(_("This has changed since you checked it, so nothing was sent. Check it again."))
-    vote = Vote(request.user, via_browser(request), form["reason"], form["confirm"])
-    edited = edit_request(approval.pk, vote, revision=form["revision"], arguments=arguments)
+    decision = DecisionInput(request.user, via_browser(request), form["reason"], form["confirm"])
+    edited = edit_request(approval.pk, decision, revision=form["revision"], arguments=arguments)
     approved = edited.status == Status.APPROVED
     messages.success(
         request, _("Edited and approved.") if approved else _("Edited. It is waiting for approval.")

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from approvals.actions.decide import reject_request
-from approvals.actions.votes import Vote
+from approvals.actions.votes import DecisionInput
 from approvals.eligibility import Via
 from approvals.models import Channel
 from tests.support.cast import ok, refusal
@@ -25,7 +25,7 @@ def test_polls_end_when_their_own_request_is_settled(server, agent, reviewer):
         assert (polls[1].result()["status"], polls[1].result()["proceed"]) == ("approved", False)
         assert not polls[0].done()
         # A write from another process, as a command would make it.
-        reject_request(first["id"], Vote(reviewer.model, Via(Channel.TOKEN)), revision=1)
+        reject_request(first["id"], DecisionInput(reviewer.model, Via(Channel.TOKEN)), revision=1)
         assert polls[0].result()["status"] == "rejected"
 
 

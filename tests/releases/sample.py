@@ -10,7 +10,7 @@ from accounts.models import Role
 from approvals.actions.decide import approve_request
 from approvals.actions.organisation import activate_policy
 from approvals.actions.standing import Grant
-from approvals.actions.votes import Vote
+from approvals.actions.votes import DecisionInput
 from approvals.eligibility import Via
 from approvals.evidence.erasure import erase_request
 from approvals.models import Channel
@@ -67,7 +67,10 @@ def _make_requests(agent, person):
     ok(person.reject(requests["rejected"], reason="Keep it."))
     ok(agent.act(requests["cancelled"], "cancel"))
     approve_request(
-        UUID(requests["standing"]["id"]), Vote(person.model, Via(Channel.TOKEN)), revision=1, grant=Grant()
+        UUID(requests["standing"]["id"]),
+        DecisionInput(person.model, Via(Channel.TOKEN)),
+        revision=1,
+        grant=Grant(),
     )
     for name in ("approved", "exact", "confirmed", "erased"):
         ok(person.approve(requests[name], confirm="CONFIRM"))
