@@ -146,6 +146,7 @@ def test_forms_take_the_same_actions_as_the_api(agent, reviewer):
         "approved",
         "standing_approval.granted",
         "cancelled",
+        "standing_approval.revoked",
     ]
     assert logged(request, "request.decided")[0].decoded.data["channel"] == "browser"
 
