@@ -38,7 +38,7 @@ def test_every_row_moves_and_only_the_new_database_goes_on(sample, tmp_path, pos
     assert "has moved to PostgreSQL" in complaint(old, "migrate")
     assert "already been moved" in complaint(new, "move-to-postgresql")
     file.with_suffix(".sqlite3.moved").rename(file)
-    assert "does not extend the checkpoint" in complaint(old, "migrate")
+    assert "older copy" in complaint(old, "migrate")
     another = Server(tmp_path, env={"DATABASE_URL": postgresql.add_database()})
     assert "does not extend the checkpoint" in complaint(another, "move-to-postgresql")
     assert file.exists()
