@@ -21,6 +21,7 @@ from policy.workspace import find_workspace
 
 MAX_STEPS = 20
 MAX_PLACES = 50
+MAX_ARGUMENTS = 50
 MAX_DETAILS_LENGTH = 300
 WILDCARD = re.compile(r"[*?]|/[^/]*\[[^/]*\]")
 # Sayso has read these, so whatever they change shows in the steps.
@@ -116,7 +117,7 @@ def find_scope(call: Call, held: Sequence[Step], shape: Shape | None, *, is_plai
         return None
     workspace = find_workspace(call.facts)
     steps = tuple(dict.fromkeys(_scope_step(step, workspace, is_plain=is_plain) for step in held))
-    if len(steps) > MAX_STEPS:
+    if len(steps) > MAX_STEPS or len(call.arguments) > MAX_ARGUMENTS:
         return None
     arguments = call.arguments if is_plain else _drop_varying(call.arguments, shape)
     return GrantScope(steps, {name: _digest(value) for name, value in arguments.items()}, is_plain)

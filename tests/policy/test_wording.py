@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from policy import Call, builtin_policy, wording
-from policy.programs import programs
+from policy.programs import find_program, programs
 from policy.programs.effects import EFFECTS
 
 
@@ -43,11 +43,15 @@ def is_taken_for_a_path(command, core):
 
 
 def test_no_secret_among_the_operands_of_any_known_program_leaves():
-    chance, leaks, tried = random.Random(2027), [], 0
+    leaks, tried = [], 0
     for name, data in programs().items():
+        chance = random.Random(name)
         for words in list_commands(name, data):
             core, secret = make_secret(chance)
-            at = chance.randint(1, len(words))
+            # Not between an option and its value, where the new option would be that value.
+            at = chance.choice(
+                [at for at, word in enumerate(words, 1) if word not in find_program(name).takes]
+            )
             unknown = [["--passphrase-text", secret], [f"--passphrase-text={secret}"]]
             for given in [[secret], ["name", secret], [f"KEY={secret}"], *unknown]:
                 command = " ".join([*words[:at], shlex.join(given), *words[at:]])
