@@ -19,7 +19,7 @@ from accounts.actions.sign_ins import record_access
 from accounts.events import Event
 from accounts.models import User
 from accounts.oidc.links import current_provider, signs_in_by_provider_only
-from audit import keys
+from core import keys
 
 # allauth's notices that say something the next page does not.
 _WORTH_SAYING = {

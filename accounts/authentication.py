@@ -15,7 +15,7 @@ from accounts.actions.keys import hash_secret
 from accounts.models import Agent, Key, User
 from accounts.second_factors import ensure_second_factor
 from accounts.throttling import count_call, seconds_to_next_window
-from audit import rows
+from core.db import rows
 
 if TYPE_CHECKING:
     from rest_framework.request import Request

@@ -7,8 +7,8 @@ plain FOR UPDATE deadlocks with that.
 from collections.abc import Iterable
 
 from accounts.models import Agent, User
-from audit import rows
-from audit.errors import NotPermitted
+from core.db import rows
+from core.errors import NotPermitted
 
 
 def lock_people(ids: Iterable[int]) -> list[User]:

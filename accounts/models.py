@@ -11,8 +11,9 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from audit import keys, rows
 from audit.entries import format_time
+from core import keys
+from core.db import rows
 
 validate_username = RegexValidator(
     r"^\w[\w.@+-]*\Z", _("A user name has letters, digits and . @ + - _, and starts with a letter or digit.")

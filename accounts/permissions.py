@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from rest_framework.permissions import BasePermission
 
 from accounts.models import Agent, Role, User
-from audit.errors import NotPermitted
+from core.errors import NotPermitted
 
 if TYPE_CHECKING:
     from rest_framework.request import Request

@@ -16,7 +16,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from accounts.models import User
 from accounts.oidc.links import signs_in_by_provider_only
-from audit.errors import NotPermitted
+from core.errors import NotPermitted
 
 # What somebody needs in order to add one, or to leave.
 OPEN_WITHOUT_ONE = {

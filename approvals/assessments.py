@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any, NamedTuple, Self
 
-from audit import jsontext
+from core import jsontext
 from policy import Choice, GrantScope, Language, Risk, Source, Verdict
 
 MAX_MARKS = 200

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from approvals.visible_text import one_line, reveal
-from audit import jsontext
+from core import jsontext
+from core.visible_text import one_line, reveal
 
 SHORT = 200
 MAX_QUOTED = 2000

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from accounts.models import Agent, User
 from approvals.models import ApprovalRequest, Channel
 from approvals.requirements import Seat
-from audit import rows
+from core.db import rows
 from policy import Approver, Choice
 
 

@@ -1,7 +1,7 @@
 """The refusals that the API names by `code`."""
 
 from approvals.models import ApprovalRequest
-from audit.errors import Conflict, NotFound, Refusal
+from core.errors import Conflict, NotFound, Refusal
 
 
 class NoSuchRequest(NotFound):

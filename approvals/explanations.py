@@ -2,7 +2,7 @@
 
 from approvals.changes import describe_changes
 from approvals.models import OPEN, ApprovalRequest, Cause, Status
-from approvals.visible_text import one_line
+from core.visible_text import one_line
 from policy import Choice
 
 TOO_FEW_APPROVERS = "too-few-approvers"

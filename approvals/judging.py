@@ -13,8 +13,8 @@ from approvals.assessments import Assessment
 from approvals.models import ApprovalRequest, Cause
 from approvals.policies import active_policy
 from approvals.requirements import ApprovalRequirements, Seat
-from approvals.visible_text import one_line
-from audit import jsontext, keys
+from core import jsontext, keys
+from core.visible_text import one_line
 from policy import (
     ApprovedCall,
     Approver,

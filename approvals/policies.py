@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from approvals.models import PolicyVersion
-from audit import rows
+from core.db import rows
 from policy import Policy, builtin_policy, load_policy
 
 

@@ -8,8 +8,8 @@ from django.db.models import QuerySet
 from approvals.judging import Judgement, fold_name
 from approvals.models import ApprovalRequest, Purchase, Status
 from approvals.models.purchases import from_micros, to_micros
-from approvals.visible_text import one_line
-from audit import jsontext, keys
+from core import jsontext, keys
+from core.visible_text import one_line
 from policy import Approver, Finding, Period, Policy, Risk
 
 REPEAT_PURCHASE = "repeat-purchase"

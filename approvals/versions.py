@@ -1,7 +1,7 @@
 """Stored policy versions, with the built-in policy as version 0."""
 
 from approvals.models import PolicyVersion
-from audit.errors import NotFound
+from core.errors import NotFound
 from policy import BUILTIN_TEXT
 
 

@@ -3,12 +3,12 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from audit import jsontext
 from audit.entries import NO_PREVIOUS, SALT_BYTES, Header, payload_hash
 from audit.errors import Unsound
 from audit.events import Event
 from audit.merkle import Frontier, leaf_hash
 from audit.seq_set import SeqSet
+from core import jsontext
 
 
 class Record(NamedTuple):

@@ -13,11 +13,12 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.conf import settings
 from filelock import FileLock
 
-from audit import keys, log, rollbacks
-from audit.errors import LogError
+from audit import log, rollbacks
 from audit.models import Head, IssuedCheckpoint
 from audit.notes import Checkpoint, VerifierKey
 from audit.stored_tree import ensure_extends
+from core import keys
+from core.errors import LogError
 
 LOCK_WAIT_SECONDS = 60
 

@@ -7,8 +7,8 @@ from uuid import UUID
 
 from django.db.models import Model
 
-from audit import jsontext
 from audit.entries import format_time
+from core import jsontext
 
 STORED = "stored"
 """The key, in a payload, of values that the change put in a table and that the entry states nowhere else."""

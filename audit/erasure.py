@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 
 from audit import log
 from audit.events import Event
-from audit.journal import empty_journal
 from audit.models import Entry, Payload
 from audit.reading import batched
+from core.db.journal import empty_journal
 
 logger = logging.getLogger(__name__)
 

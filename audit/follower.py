@@ -8,10 +8,12 @@ from typing import NamedTuple, Protocol
 
 from channels.db import database_sync_to_async
 
-from audit import bell, log, rollbacks, rows
-from audit.errors import LogError, RolledBack
+from audit import bell, log, rollbacks
+from audit.errors import RolledBack
 from audit.events import Event
 from audit.models import Entry
+from core.db import rows
+from core.errors import LogError
 
 POLL_SECONDS = 1.0
 BATCH_SIZE = 2000

@@ -17,12 +17,14 @@ from django.db import OperationalError, connection
 from django.db import transaction as database
 from django.utils import timezone
 
-from audit import bell, clock, deadlines, jsontext, keys, rollbacks, rows
+from audit import bell, clock, rollbacks
 from audit.entries import SALT_BYTES, SYSTEM, Header, format_time, payload_hash
-from audit.errors import LogError, Refusal
 from audit.events import Event
 from audit.merkle import leaf_hash
 from audit.models import Entry, Head, Payload
+from core import jsontext, keys
+from core.db import deadlines, rows
+from core.errors import LogError, Refusal
 
 BROKEN_SEAL = (
     "The log's head does not match its seal: the audit key is not this log's, or the database was altered. "

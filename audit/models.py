@@ -5,9 +5,9 @@ from typing import Any
 from django.db import models
 from django.utils import timezone
 
-from audit import jsontext, keys
 from audit.entries import NO_PREVIOUS, TAGS, Header, format_time
 from audit.merkle import Frontier, split_hashes
+from core import jsontext, keys
 
 
 class Entry(models.Model):

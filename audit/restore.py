@@ -7,12 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from audit import checkpoints, deadlines, log
+from audit import checkpoints, log
 from audit.entries import SYSTEM
-from audit.errors import LogError
 from audit.events import Event
 from audit.models import Head, IssuedCheckpoint
 from audit.verification import verify_entries
+from core.db import deadlines
+from core.errors import LogError
 
 
 def start_new_origin(void_what_was_open: Callable[[], None], *, reason: str, last_note: str | None) -> Head:

@@ -15,12 +15,13 @@ from typing import NamedTuple, Self
 
 from django.conf import settings
 
-from audit import keys, rows
 from audit.entries import format_time, parse_time
 from audit.errors import RolledBack
 from audit.events import Event
 from audit.merkle import HASH_BYTES
 from audit.models import Entry, Head
+from core import keys
+from core.db import rows
 
 FILE_BYTES = 256
 

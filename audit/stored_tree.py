@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from audit.errors import LogError, Unsound
+from audit.errors import Unsound
 from audit.merkle import HASH_BYTES
 from audit.models import Entry, Head
 from audit.notes import Checkpoint
 from audit.proofs import Span, is_consistent, prove_consistency
+from core.errors import LogError
 
 MAX_REMEMBERED = 10_000
 

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from audit import checkpoints
 from audit.chain import Chain, MissingPayloads, check_payload
 from audit.entries import TAGS
-from audit.errors import LogError, Unsound
+from audit.errors import Unsound
 from audit.events import Event
 from audit.merkle import Frontier
 from audit.models import Entry, Head
 from audit.reading import BATCH_SIZE, read_payloads
+from core.errors import LogError
 
 Progress = Callable[[int, int], None]
 """Told how much is done, and how much there is."""

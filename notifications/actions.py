@@ -14,7 +14,7 @@ from accounts.actions.checks import ensure_admin
 from accounts.locks import lock_person
 from accounts.models import User
 from audit import log
-from audit.errors import Conflict, NotFound, Refusal
+from core.errors import Conflict, NotFound, Refusal
 from notifications.audience import mailbox_of, topics_open_to
 from notifications.errors import Undelivered
 from notifications.events import Event, record

@@ -9,10 +9,10 @@ from itertools import chain, repeat
 
 from approvals.models import ApprovalRequest
 from audit.checkpoints import sign_checkpoint
-from audit.errors import LogError
 from audit.models import Payload, Verification
+from core.errors import LogError
+from core.masking import Masker
 from notifications.errors import Unwritten
-from notifications.masking import Masker
 from notifications.notices import Notice
 from policy import wording
 

@@ -6,7 +6,7 @@ Each service has markup of its own, and some have no escapes. A look-alike chara
 import re
 from collections.abc import Callable
 
-from approvals.visible_text import one_line
+from core.visible_text import one_line
 
 Disarm = Callable[[str], str]
 

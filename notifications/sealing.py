@@ -7,7 +7,7 @@ from typing import Self
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from audit import keys
+from core import keys
 from notifications.errors import Undelivered
 
 

@@ -3,7 +3,7 @@
 import logging
 import time
 
-from approvals.live.waiting import Application, Message, Receive, Send
+from core.asgi import Application, Message, Receive, Send
 from sayso.logs import route_of
 
 logger = logging.getLogger("sayso.access")

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from django.conf import settings
 
-from approvals.live.waiting import Application, Message, Receive, Send
+from core.asgi import Application, Message, Receive, Send
 from sayso.connections import STALL_SECONDS
 from sayso.problems import API_PREFIX, CONTENT_TYPE, RETRY_SECONDS, problem_body
 from sayso.shares import Quota

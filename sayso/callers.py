@@ -19,8 +19,9 @@ from django.http import parse_cookie
 
 from accounts.actions.keys import hash_secret
 from accounts.models import Key
-from approvals.live.waiting import ROUTINE_READS_AT_ONCE, Application, Message, Receive, Send
-from audit import rows
+from approvals.live.waiting import ROUTINE_READS_AT_ONCE
+from core.asgi import Application, Message, Receive, Send
+from core.db import rows
 from sayso.shares import Lane, Share
 
 REMEMBER_SECONDS = 60

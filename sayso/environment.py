@@ -12,7 +12,7 @@ import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 from django.http.request import split_domain_port
 
-from audit import deadlines
+from core.db import deadlines
 
 MIN_SECRET_LENGTH = 32
 
@@ -149,7 +149,10 @@ def database(default_file: Path) -> dict[str, Any]:
             "keepalives_interval": 5,
             "tcp_user_timeout": 30_000,
         }
-        return config | {"ENGINE": "audit.postgresql", "OPTIONS": patience | dict(config.get("OPTIONS", {}))}
+        return config | {
+            "ENGINE": "core.db.postgresql",
+            "OPTIONS": patience | dict(config.get("OPTIONS", {})),
+        }
     return config | {
         "ENGINE": "django.db.backends.sqlite3",
         "OPTIONS": {

@@ -2,8 +2,8 @@ from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
 from audit import probe
-from audit.errors import LogError
 from audit.log import check_head
+from core.errors import LogError
 from sayso.problems import problem
 
 

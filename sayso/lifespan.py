@@ -14,10 +14,11 @@ from django.conf import settings
 from django.urls import resolve
 
 from approvals.live.pages import Pages
-from approvals.live.waiting import Message, Receive, Send, Waiters
-from audit.errors import LogError
+from approvals.live.waiting import Waiters
 from audit.follower import Follower
-from audit.journal import empty_journal
+from core.asgi import Message, Receive, Send
+from core.db.journal import empty_journal
+from core.errors import LogError
 from sayso import logs, schedule
 from sayso.startup import check_state
 

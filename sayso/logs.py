@@ -17,7 +17,7 @@ from typing import Any
 from django.core.exceptions import ImproperlyConfigured
 from django.db import InterfaceError, OperationalError
 
-from audit.errors import LogError
+from core.errors import LogError
 
 _SECRETS = re.compile(r"(?<=sayso_agent_)[\w-]+|(?<=sayso_user_)[\w-]+|(?<=://)[^\s/]+(?=@)")
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")

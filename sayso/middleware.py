@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts.authentication import bearer_secret
-from audit.errors import Refusal
+from core.errors import Refusal
 from sayso import problems
 
 Handler = Callable[[HttpRequest], HttpResponseBase]

@@ -16,8 +16,9 @@ from rest_framework import exceptions
 
 from approvals.api.answers import present_request
 from approvals.errors import WrongStatus
-from audit import jsontext, probe
-from audit.errors import LogError, Refusal
+from audit import probe
+from core import jsontext
+from core.errors import LogError, Refusal
 
 API_PREFIX = "/api/"
 CONTENT_TYPE = "application/problem+json"

@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from uvicorn.middleware.proxy_headers import ProxyHeadersMiddleware
 
-from approvals.live.waiting import Application, Message, Receive, Send
+from core.asgi import Application, Message, Receive, Send
 
 logger = logging.getLogger(__name__)
 

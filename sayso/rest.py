@@ -10,7 +10,7 @@ from rest_framework.parsers import BaseParser
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 
-from audit import jsontext
+from core import jsontext
 
 JSON = "application/json"
 

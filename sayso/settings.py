@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from django.http.request import split_domain_port
 
 from accounts.oidc.config import read_provider
-from audit.secret_files import read_or_create
+from core.secret_files import read_or_create
 from sayso import environment as env
 from sayso import logs, mail_settings
 
@@ -115,6 +115,7 @@ INSTALLED_APPS = [
     "allauth.mfa",
     "allauth.socialaccount",
     "drf_spectacular",
+    "core",
     "audit",
     "accounts",
     "approvals",

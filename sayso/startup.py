@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from audit import deadlines
+from core.db import deadlines
 
 MIGRATION_LOCK = 0x5A150
 MOVED_SUFFIX = ".moved"

@@ -8,9 +8,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
-from approvals import visible_text
 from approvals.pages.highlight import show_text
-from audit import jsontext
+from core import jsontext, visible_text
 
 register = template.Library()
 

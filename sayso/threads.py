@@ -19,7 +19,7 @@ from typing import Any
 
 from a2wsgi.wsgi import build_environ
 
-from approvals.live.waiting import Message, Receive, Send
+from core.asgi import Message, Receive, Send
 from sayso.bodies import Refused
 from sayso.shares import Busy, Share
 

@@ -13,7 +13,7 @@ from accounts.oidc.config import Grant
 from accounts.oidc.exchange import Identity
 from accounts.oidc.links import current_provider, find_linked, is_linked
 from audit import log
-from audit.errors import Conflict, NotPermitted
+from core.errors import Conflict, NotPermitted
 
 
 class NoRole(NotPermitted):

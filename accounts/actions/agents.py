@@ -8,7 +8,7 @@ from accounts.locks import lock_agent
 from accounts.models import Agent, User
 from audit import log
 from audit.columns import STORED, read_columns
-from audit.errors import Refusal
+from core.errors import Refusal
 
 MAX_ENVIRONMENT_LENGTH = 200
 

@@ -4,7 +4,7 @@ from django.db.models import Model
 
 from accounts.locks import lock_person
 from accounts.models import User
-from audit.errors import Conflict, NotPermitted, Refusal
+from core.errors import Conflict, NotPermitted, Refusal
 
 
 def ensure_admin(actor: User | None) -> None:

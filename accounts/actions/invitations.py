@@ -15,7 +15,7 @@ from accounts.locks import lock_people
 from accounts.models import Invitation, Role, User
 from audit import log
 from audit.columns import STORED, read_columns
-from audit.errors import Conflict, NotFound
+from core.errors import Conflict, NotFound
 
 LIFETIME = timedelta(days=7)
 

@@ -10,7 +10,7 @@ from accounts.locks import lock_person
 from accounts.models import Agent, Key, User
 from audit import log
 from audit.columns import STORED, read_columns
-from audit.errors import Conflict, NotPermitted
+from core.errors import Conflict, NotPermitted
 
 AGENT_PREFIX = "sayso_agent_"
 USER_PREFIX = "sayso_user_"

@@ -12,7 +12,7 @@ from accounts.models import Role, User
 from accounts.sessions import end_sessions
 from audit import log
 from audit.columns import STORED, read_columns
-from audit.errors import Conflict, Refusal
+from core.errors import Conflict, Refusal
 
 
 def hash_password(password: str | None) -> str:

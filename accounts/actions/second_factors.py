@@ -11,7 +11,7 @@ from accounts.models import User
 from accounts.second_factors import lacks_second_factor, second_factors_of
 from accounts.sessions import end_sessions
 from audit import log
-from audit.errors import Conflict, NotPermitted
+from core.errors import Conflict, NotPermitted
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from accounts.actions.checks import ensure_admin, save_valid
 from accounts.events import Event, actor_of
 from accounts.models import Invitation, Team, User
 from audit import log
-from audit.errors import Conflict
+from core.errors import Conflict
 
 # Other apps refer to a team by its name. Each receiver is given `team`, and returns a phrase for each use of it.
 uses_wanted = Signal()

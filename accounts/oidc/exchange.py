@@ -18,7 +18,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from accounts.oidc.links import current_provider
-from audit.errors import Refusal
+from core.errors import Refusal
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from django import forms
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from audit.errors import Conflict
+from core.errors import Conflict
 
 Texts = dict[str, list[str]]
 

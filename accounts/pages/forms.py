@@ -12,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Role, Team
-from audit.errors import Refusal
+from core.errors import Refusal
 
 ROLE_WORDS = {
     Role.REVIEWER: (_("Reviewer"), _("Decides their teams' requests")),

@@ -15,7 +15,7 @@ from accounts.models import Agent, Key, Role, User
 from accounts.pages.confirm import confirmed, confirmed_to_change
 from accounts.pages.forms import posted, telling
 from accounts.permissions import PersonRequest, for_people
-from audit.errors import Refusal
+from core.errors import Refusal
 
 
 class KeyForm(forms.Form):

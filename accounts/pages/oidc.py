@@ -19,7 +19,7 @@ from accounts.models import Role, User
 from accounts.oidc import exchange
 from accounts.oidc.links import current_provider, find_linked
 from accounts.second_factors import second_factors_of
-from audit.errors import NotPermitted, Refusal
+from core.errors import NotPermitted, Refusal
 
 
 @require_GET

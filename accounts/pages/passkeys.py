@@ -11,7 +11,7 @@ from accounts.actions.sign_ins import record_access
 from accounts.events import Event
 from accounts.models import User
 from accounts.permissions import View
-from audit.errors import Refusal
+from core.errors import Refusal
 
 
 def takes_passkey(view: View, *, new: bool = False) -> View:

@@ -22,7 +22,7 @@ from accounts.oidc.links import signs_in_by_provider_only
 from accounts.pages.forms import NewPasswordForm, password_field, posted
 from accounts.permissions import PersonRequest, for_people
 from accounts.sessions import SessionStore
-from audit.errors import NotFound
+from core.errors import NotFound
 
 
 class ChangeForm(NewPasswordForm):

@@ -15,10 +15,11 @@ from approvals.errors import NotEligible
 from approvals.judging import digest_request
 from approvals.models import ApprovalRequest, Cause, Cooldown, Status
 from approvals.policies import active_policy
-from audit import log, rows
+from audit import log
 from audit.clock import Step
 from audit.columns import STORED, Columns, read_columns
 from audit.entries import format_time
+from core.db import rows
 from policy import Choice
 
 

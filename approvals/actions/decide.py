@@ -35,8 +35,10 @@ from approvals.judging import Judgement, describe_finding, judge
 from approvals.models import ApprovalRequest, Cause, Channel, Purchase, Status
 from approvals.policies import active_policy
 from approvals.spending import OVER_BUDGET, find_overspend, save_purchase, weigh_purchase
-from audit import jsontext, log, rows
-from audit.errors import Refusal
+from audit import log
+from core import jsontext
+from core.db import rows
+from core.errors import Refusal
 from policy import Choice, Handling
 
 

@@ -14,7 +14,7 @@ from approvals.events import Event
 from approvals.models import MediaOrigin, PolicyVersion
 from audit import log
 from audit.columns import STORED, read_columns
-from audit.errors import Conflict, Refusal
+from core.errors import Conflict, Refusal
 from policy import load_policy
 
 # Strict, because these go into the Content-Security-Policy header.

@@ -22,7 +22,8 @@ from approvals.explanations import explain
 from approvals.judging import judge
 from approvals.models import ApprovalRequest, Cause, Purchase, Status, Stop
 from approvals.models.purchases import to_micros
-from audit import jsontext, log
+from audit import log
+from core import jsontext
 from policy import Handling
 
 REPLAY_WINDOW = timedelta(seconds=60)

@@ -16,9 +16,10 @@ from approvals.actions.transitions import catch_up, settle
 from approvals.errors import NotEligible
 from approvals.events import Event
 from approvals.models import OPEN, ApprovalRequest, Cause, Instruction, Status, Stop
-from audit import deadlines, log
+from audit import log
 from audit.columns import STORED, read_columns
-from audit.errors import NotFound
+from core.db import deadlines
+from core.errors import NotFound
 
 
 def may_stop(person: User, agent: Agent | None) -> bool:

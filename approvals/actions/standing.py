@@ -16,10 +16,11 @@ from approvals.actions.votes import DecisionInput, record_decision
 from approvals.eligibility import Via, can_see, find_obstacle, find_role_obstacle
 from approvals.errors import DecisionNotAllowed, NotEligible
 from approvals.models import ApprovalRequest, Cause, Channel, StandingApproval, Status
-from approvals.visible_text import one_line
-from audit import log, rows
+from audit import log
 from audit.entries import format_time
-from audit.errors import NotFound
+from core.db import rows
+from core.errors import NotFound
+from core.visible_text import one_line
 from policy import Choice, GrantScope, StepScope, Verdict
 
 MAX_SECONDS = 7 * 24 * 3600

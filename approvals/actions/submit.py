@@ -16,9 +16,11 @@ from approvals.judging import Judgement, judge
 from approvals.models import ApprovalRequest, Cause, Status, Stop
 from approvals.policies import active_policy
 from approvals.spending import save_purchase, weigh_purchase
-from audit import clock, jsontext, keys, log, rows
+from audit import clock, log
 from audit.columns import read_columns
 from audit.entries import format_time
+from core import jsontext, keys
+from core.db import rows
 from policy import Finding, Handling, Requirements, Risk, Verdict
 
 # Rating takes time in proportion to a call's length, and a stop denies the call whatever its rating.

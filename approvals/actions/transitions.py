@@ -11,8 +11,10 @@ from approvals.eligibility import can_see
 from approvals.errors import NoSuchRequest, NotPending
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Cause, Status
-from audit import clock, keys, rows
+from audit import clock
 from audit.entries import SYSTEM, format_time
+from core import keys
+from core.db import rows
 
 _SETTLED = {
     Status.REJECTED: Event.REJECTED,

@@ -8,8 +8,8 @@ from accounts.models import User
 from approvals import events
 from approvals.eligibility import Via
 from approvals.models import ApprovalRequest, Decision
-from audit import rows
 from audit.columns import STORED
+from core.db import rows
 from policy import Choice
 
 CONFIRMATION = "CONFIRM"

@@ -12,8 +12,8 @@ from accounts.models import Agent
 from approvals.explanations import explain
 from approvals.judging import describe_finding
 from approvals.models import ApprovalRequest, Cause, Instruction, StandingApproval, Status, Stop
-from audit import rows
 from audit.entries import format_time
+from core.db import rows
 from policy import Approver, Choice, Handling, Risk, Verdict
 
 

@@ -8,7 +8,7 @@ from django.core.validators import RegexValidator
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from approvals.visible_text import one_line
+from core.visible_text import one_line
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 

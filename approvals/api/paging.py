@@ -17,7 +17,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from approvals.models import ApprovalRequest, StandingApproval
-from approvals.sizes import count_fitting, size_of
+from core.db.sizes import count_fitting, size_of
 
 Row = TypeVar("Row", ApprovalRequest, StandingApproval)
 

@@ -10,7 +10,7 @@ from accounts.models import Agent
 from approvals.actions import runs
 from approvals.api import answers, bodies
 from approvals.api.base import AgentView, PersonView
-from audit.errors import NotFound
+from core.errors import NotFound
 
 
 def find_agent(name: str) -> Agent:

@@ -21,11 +21,12 @@ from approvals.api.fields import Strict, Text, Word
 from approvals.evidence.erasure import MAX_REASON_LENGTH, erase_request
 from approvals.evidence.export import Evidence
 from approvals.evidence.search import build_filter, name_actors, search
-from approvals.sizes import count_fitting, size_of
-from audit import checkpoints, jsontext
+from audit import checkpoints
 from audit.entries import format_time
 from audit.models import Payload
 from audit.reading import read_payloads
+from core import jsontext
+from core.db.sizes import count_fitting, size_of
 from policy import Risk
 
 DATE_HELP = "A date or a time as people write them; UTC unless it says otherwise."

@@ -16,12 +16,14 @@ from approvals.evidence.register import PERSON_TYPES, STANDING_TYPES, Register
 from approvals.evidence.replay import PREFIX, SUBMITTED, Replay
 from approvals.evidence.tables import compare_tables
 from approvals.models import ApprovalRequest, Cooldown, Decision, Purchase, StandingApproval
-from audit import jsontext, log
+from audit import log
 from audit.columns import Columns, find_difference
 from audit.entries import Header
-from audit.errors import LogError, Unsound
+from audit.errors import Unsound
 from audit.models import Entry
 from audit.reading import batched, find_histories, read_headers, walk
+from core import jsontext
+from core.errors import LogError
 
 REQUESTS_AT_ONCE = 200
 ROWS_AT_ONCE = 20  # Arguments can be large.

@@ -21,9 +21,9 @@ from audit import log
 from audit.columns import STORED
 from audit.entries import format_time
 from audit.erasure import erase_payloads, scrub_journal
-from audit.errors import Conflict, Refusal
 from audit.models import Entry
 from audit.reading import find_histories, read_headers
+from core.errors import Conflict, Refusal
 
 MAX_REASON_LENGTH = 2000
 BATCH_SIZE = 50

@@ -10,11 +10,11 @@ from approvals.events import Event
 from approvals.models import ApprovalRequest, Channel
 from approvals.models.purchases import to_micros
 from approvals.spending import digest_item
-from audit import jsontext
 from audit.columns import STORED, Columns, Unlogged
 from audit.entries import Header, format_time, parse_time
 from audit.events import Event as LogEvent
 from audit.reading import read_payloads
+from core import jsontext
 
 Payload = dict[str, Any]
 ANYTHING = Unlogged.ANYTHING

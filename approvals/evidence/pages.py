@@ -22,10 +22,10 @@ from approvals.evidence.search import name_actors, search
 from approvals.models import OPEN, ApprovalRequest
 from audit import checkpoints
 from audit.chain import erased_by
-from audit.errors import Conflict, LogError
 from audit.events import Event
 from audit.merkle import leaf_hash
 from audit.models import Entry, Payload
+from core.errors import Conflict, LogError
 
 PAGE_SIZE = 50
 PROGRESS_SECONDS = 600

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from django.template.loader import render_to_string
 
 from approvals.evidence.table import Row
-from approvals.visible_text import one_line
 from audit.exports.writing import Draft
+from core.visible_text import one_line
 
 MAX_LISTED = 300
 

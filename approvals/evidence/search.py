@@ -9,11 +9,11 @@ from uuid import UUID
 from django.utils import timezone
 
 from accounts.models import Agent, User
-from audit.dates import read_date
-from audit.errors import Refusal
 from audit.filters import Filter
 from audit.models import Entry
 from audit.reading import matching
+from core.dates import read_date
+from core.errors import Refusal
 from policy import Risk
 
 FIELDS = (

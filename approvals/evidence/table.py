@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from audit import jsontext
 from audit.chain import Record
 from audit.entries import Header, format_time
+from core import jsontext
 
 TABLE = "requests.csv"
 REPORT = "report.html"

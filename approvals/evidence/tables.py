@@ -6,12 +6,14 @@ from typing import Any, ClassVar, NamedTuple
 
 from django.db.models import Model
 
-from audit import jsontext, log
+from audit import log
 from audit.columns import STORED, Columns, Unlogged, find_difference
 from audit.entries import Header
-from audit.errors import LogError, Unsound
+from audit.errors import Unsound
 from audit.models import Entry
 from audit.reading import batched, read_payloads, walk
+from core import jsontext
+from core.errors import LogError
 
 TABLES: list[type["Table"]] = []
 """Every subclass of `Table`. An app imports its own when it is ready."""

@@ -7,10 +7,10 @@ from django.utils import timezone
 
 from approvals.evidence.comparison import compare_with_log
 from audit import checkpoints, log
-from audit.errors import LogError
 from audit.exports.format import MALFORMED
 from audit.models import Head, Verification
 from audit.verification import Progress, verify_log
+from core.errors import LogError
 
 KEPT_RESULTS = 1000
 

@@ -9,14 +9,15 @@ from typing import Any
 from approvals.evidence import table
 from approvals.evidence.register import USER_CREATED, Register, person_in
 from approvals.evidence.replay import FIXED_TAGS, PREFIX, Replay
-from audit import jsontext
 from audit.chain import Record
 from audit.entries import Header, format_time
-from audit.errors import LogError, Unsound
+from audit.errors import Unsound
 from audit.exports import format
 from audit.exports.archive import open_zip
 from audit.exports.verifying import Export
 from audit.notes import VerifierKey
+from core import jsontext
+from core.errors import LogError
 
 FILES = (format.CHECKPOINT, format.MANIFEST, format.ENTRIES, format.RELATED, table.TABLE, table.REPORT)
 

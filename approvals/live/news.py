@@ -13,8 +13,8 @@ from accounts.models import Agent, User
 from approvals.eligibility import can_see, can_watch, find_obstacle
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Decision, Status
-from audit import rows
 from audit.follower import Notice
+from core.db import rows
 from policy import Choice
 
 MAX_ROWS = 50

@@ -10,18 +10,13 @@ so that the others stay free for decisions and for the polls that a decision wak
 import asyncio
 import re
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, MutableMapping, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
-from typing import Any
 
 from django.http import HttpResponseBase
 
 from audit.follower import Notice
-
-Message = MutableMapping[str, Any]
-Receive = Callable[[], Awaitable[Message]]
-Send = Callable[[Message], Awaitable[None]]
-Application = Callable[[Message, Receive, Send], Awaitable[None]]
+from core.asgi import Application, Message, Receive, Send
 
 ROUTINE_READS_AT_ONCE = 2
 _HEADER = "sayso-wait"

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 from django.db import models
 
-from audit import jsontext
+from core import jsontext
 
 if TYPE_CHECKING:
     Field = models.Field[Any, Any]

@@ -15,7 +15,8 @@ from approvals.assessments import Assessment
 from approvals.models.decisions import Decision
 from approvals.models.fields import DataclassField, JSONTextField
 from approvals.requirements import ApprovalRequirements
-from audit import jsontext, rows
+from core import jsontext
+from core.db import rows
 from policy import Choice
 
 

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import Agent, User
-from audit import rows
+from core.db import rows
 
 RUN_PATTERN = "[A-Za-z0-9._:-]{1,200}"
 

@@ -25,7 +25,7 @@ from approvals.pages.decisions import Comment, Form
 from approvals.pages.runs import list_runs, read_run
 from approvals.policies import active_policy
 from approvals.spending import spent
-from audit.errors import NotFound, Refusal
+from core.errors import NotFound, Refusal
 
 
 class RunQuery(forms.Form):

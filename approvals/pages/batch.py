@@ -22,8 +22,8 @@ from approvals.models import ApprovalRequest, Status
 from approvals.pages.decisions import Comment, Form, via_browser
 from approvals.pages.detail import allow_media, describe_call, find_obstacles
 from approvals.pages.inbox import ROW_COLUMNS
-from approvals.sizes import size_of
-from audit.errors import Refusal
+from core.db.sizes import size_of
+from core.errors import Refusal
 from policy import Choice
 
 # Each call can be a megabyte. One that does not fit is named, and cannot be approved from here.

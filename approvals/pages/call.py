@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from approvals.assessments import Assessment
 from approvals.models import ApprovalRequest
 from approvals.pages.highlight import MAX_COLOURED, DiffLine, show_code, show_diff, show_name, show_text
-from audit import jsontext
+from core import jsontext
 
 # What the usual file tools call the two sides of a replacement.
 _REPLACEMENTS = (("old_string", "new_string"), ("old_str", "new_str"), ("oldText", "newText"))

@@ -23,7 +23,7 @@ from approvals.actions.votes import DecisionInput
 from approvals.api.bodies import MAX_COMMENT
 from approvals.eligibility import Via
 from approvals.models import Channel, Status
-from audit.errors import Refusal
+from core.errors import Refusal
 
 ACTIONS = ("approve", "reject", "escalate", "extend", "take_back", "allow_retry")
 

@@ -26,8 +26,8 @@ from approvals.pages import call
 from approvals.pages.decisions import Comment, Form, via_browser
 from approvals.pages.detail import find_obstacles
 from approvals.pages.edit_fields import make_fields, read_fields
-from audit import jsontext
-from audit.errors import Refusal
+from core import jsontext
+from core.errors import Refusal
 
 
 class EditForm(Form):

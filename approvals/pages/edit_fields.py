@@ -15,8 +15,8 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from approvals.pages.call import choose_json_writer
-from approvals.visible_text import split_hidden
-from audit import jsontext
+from core import jsontext
+from core.visible_text import split_hidden
 
 MAX_FIELDS = 40
 

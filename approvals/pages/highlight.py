@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from pygments import token
 from pygments.lexers import get_lexer_by_name
 
-from approvals.visible_text import split_hidden
+from core.visible_text import split_hidden
 
 # Lexers and difflib can take quadratic time, and a browser chokes on a million elements. Past these
 # limits a text is still shown whole, only more plainly.

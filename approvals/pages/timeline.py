@@ -9,10 +9,10 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Channel
-from audit import jsontext
 from audit.entries import Header
 from audit.models import Entry
 from audit.reading import read_payloads
+from core import jsontext
 
 MAX_MOMENTS = 60
 

@@ -22,7 +22,7 @@ from approvals.actions.organisation import activate_policy
 from approvals.actions.submit import Submission, submit_request
 from approvals.versions import find_version
 from audit import log
-from audit.errors import Conflict, Refusal
+from core.errors import Conflict, Refusal
 from policy import ready_policies
 
 SAMPLE_RUN = "sample"

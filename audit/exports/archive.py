@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from audit.errors import LogError
+from core.errors import LogError
 
 MEBIBYTE = 1024 * 1024
 MAX_LINE_BYTES = 32 * MEBIBYTE

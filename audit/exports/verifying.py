@@ -7,7 +7,7 @@ from typing import Any
 
 from audit.chain import Chain, MissingPayloads, Record, check_payload
 from audit.entries import Header
-from audit.errors import LogError, Unsound
+from audit.errors import Unsound
 from audit.events import Event
 from audit.exports import format
 from audit.exports.archive import MEBIBYTE, Archive, Unreadable
@@ -15,6 +15,7 @@ from audit.exports.format import MALFORMED, Line, Manifest
 from audit.merkle import Frontier, leaf_hash
 from audit.notes import Checkpoint, VerifierKey
 from audit.proofs import is_consistent, is_included
+from core.errors import LogError
 
 PROGRESS_STEP = 1000
 

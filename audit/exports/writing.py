@@ -8,7 +8,7 @@ from typing import Any
 from audit import checkpoints, log
 from audit.chain import Record, erased_by
 from audit.entries import Header
-from audit.errors import Conflict, Unsound
+from audit.errors import Unsound
 from audit.events import Event
 from audit.exports.format import Line, Manifest, describe_scope
 from audit.exports.periods import find_bounds, find_misdated
@@ -19,6 +19,7 @@ from audit.proofs import frontier_at, prove_consistency, prove_inclusion
 from audit.reading import Content, batched, decode, first_at, read_payloads, walk
 from audit.seq_set import SeqSet
 from audit.stored_tree import StoredTree
+from core.errors import Conflict
 
 MAX_EARLIER_CHECKPOINTS = 500
 

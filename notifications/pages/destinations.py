@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import Role
 from accounts.permissions import PersonRequest, for_people
-from audit.errors import Conflict, Refusal
+from core.errors import Conflict, Refusal
 from notifications import actions
 from notifications.health import measure_health
 from notifications.models import Destination, Kind

@@ -87,8 +87,8 @@ def export(file: Path, without_content: bool, note: str | None, **typed: str | N
 @_checkpoint_option("An earlier checkpoint, which the log must extend.")
 def verify(file: Path | None, key: str | None, note: str | None) -> None:
     """Check an export offline or, without FILE, the live log. Exits with 0 if it is sound and 1 if not."""
-    from approvals.visible_text import reveal
-    from audit.errors import LogError
+    from core.errors import LogError
+    from core.visible_text import reveal
 
     if (file is None) != (key is None):
         raise click.UsageError(
@@ -128,7 +128,7 @@ def _verify_live(note: str | None) -> list[str]:
     from approvals.evidence.verification import verify_live
     from audit.checkpoints import check_against
     from audit.clock import latest_step
-    from audit.errors import LogError
+    from core.errors import LogError
 
     with _progress("Verifying") as progress:
         result = verify_live(progress=progress)
@@ -157,7 +157,7 @@ def erase(request: UUID | None, before: str | None, reason: str, yes: bool) -> N
     from django.utils import timezone
 
     from approvals.evidence import erasure
-    from audit.dates import read_date
+    from core.dates import read_date
 
     if request:
         count = erasure.erase_request(request, actor=None, reason=reason)

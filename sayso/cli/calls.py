@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from audit import jsontext
+from core import jsontext
 
 KINDS = {"tool": str, "arguments": dict, "facts": dict, "agent": str, "environment": str, "reason": str}
 UNDECODED = re.compile("[\udc80-\udcff]")

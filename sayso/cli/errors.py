@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from audit.errors import LogError, Refusal
+from core.errors import LogError, Refusal
 
 
 class PlainErrors(click.Group):

@@ -140,7 +140,7 @@ def _judge_by_active_policy() -> Callable[..., "Verdict"]:
 
 
 def _print_changes(heading: str, changes: "Changes") -> None:
-    from approvals.visible_text import one_line
+    from core.visible_text import one_line
 
     if not changes.count:
         return

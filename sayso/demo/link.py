@@ -6,8 +6,8 @@ from typing import Any
 import click
 import httpx
 
-from approvals.visible_text import one_line
-from audit import jsontext
+from core import jsontext
+from core.visible_text import one_line
 
 Json = dict[str, Any]
 

@@ -17,8 +17,8 @@ from django.utils import timezone
 
 from audit import log
 from audit.entries import SYSTEM, format_time
-from audit.errors import Refusal
 from audit.models import Entry, Head
+from core.errors import Refusal
 from sayso.storage.key_files import Keys
 from sayso.storage.rows import Row, Table, columns_of
 from sayso.storage.snapshots import Snapshot, take_snapshot

@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 from django.conf import settings
 
 from audit import checkpoints
-from audit.errors import Refusal
 from audit.notes import Checkpoint
+from core.errors import Refusal
 from sayso import environment
 
 

@@ -11,7 +11,7 @@ from django.db.backends.sqlite3.base import DatabaseWrapper
 from approvals.evidence.verification import verify_live
 from audit import checkpoints, log
 from audit.entries import SYSTEM
-from audit.errors import LogError, Refusal
+from core.errors import LogError, Refusal
 from sayso.startup import MOVED_SUFFIX
 from sayso.storage.snapshots import load_snapshot, take_snapshot
 

@@ -6,8 +6,8 @@ from django.contrib.sessions.models import Session
 
 from accounts.models import Invitation
 from approvals.evidence.restore import accept_restore
-from audit.errors import Refusal
 from audit.models import Head
+from core.errors import Refusal
 from sayso.storage.backups import open_backup
 from sayso.storage.key_files import Keys
 from sayso.storage.snapshots import load_snapshot

@@ -12,9 +12,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
 
-from audit import deadlines
-from audit.errors import Refusal
 from audit.models import Entry
+from core.db import deadlines
+from core.errors import Refusal
 from sayso import startup
 from sayso.storage.rows import Row, Table, read_rows, tables_in, write_rows
 

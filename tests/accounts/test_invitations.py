@@ -9,8 +9,8 @@ from accounts.actions.people import change_person
 from accounts.actions.teams import add_team
 from accounts.authentication import authenticated_recently
 from accounts.models import Invitation, Role, User
-from audit.errors import Refusal
 from audit.models import Payload
+from core.errors import Refusal
 from tests.accounts.support import press, recorded, secret_on, text, who
 from tests.support.cast import PASSWORD, Person
 from tests.support.processes import at_once, free_port

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts.actions.keys import issue_key
 from accounts.models import Key
-from audit.errors import NotPermitted
+from core.errors import NotPermitted
 from tests.accounts.support import press, recorded, secret_on, sign_in, text
 from tests.support.cast import Caller, refusal
 

@@ -9,7 +9,7 @@ from django.urls import reverse
 from accounts import urls
 from accounts.actions.people import add_person, change_person
 from accounts.models import Team, User
-from audit.errors import NotPermitted, Refusal
+from core.errors import NotPermitted, Refusal
 from tests.accounts.support import press, recorded, sign_in, text, who
 from tests.support.cast import Bot, Person, refusal
 from tests.support.database import logged

@@ -7,7 +7,7 @@ from django.urls import reverse
 from fido2.utils import websafe_encode
 
 from audit import log
-from audit.errors import LogError
+from core.errors import LogError
 from tests.accounts.support import add_app, code_for, press, recorded, secret_on, sign_in, text, who
 from tests.support.cast import refusal
 

@@ -7,8 +7,8 @@ from django.apps import apps
 from django.db import OperationalError, connection
 
 from approvals.models import ApprovalRequest
-from audit import jsontext
 from audit.models import Entry
+from core import jsontext
 from tests.support.database import logged
 
 LOW = {"command": "ls -la"}

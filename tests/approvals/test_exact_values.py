@@ -1,7 +1,7 @@
 import pytest
 
-from audit import jsontext
 from audit.verification import verify_log
+from core import jsontext
 from tests.approvals.checks import entry, row
 from tests.support.cast import ok, refusal
 from tests.support.database import payload_of

@@ -2,9 +2,9 @@
 
 import pytest
 
-from approvals import sizes
 from approvals.actions import submit
 from approvals.actions.runs import resume
+from core.db import sizes
 from tests.support.cast import ok
 
 SCRIPT = {"command": "ls -l notes\n" * 200}

@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.models import User
 from approvals.models import ApprovalRequest
 from approvals.requirements import ApprovalRequirements, Seat
-from audit import jsontext
+from core import jsontext
 from policy import Approver, Choice
 from tests.support.cast import Person
 

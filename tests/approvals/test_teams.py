@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from accounts.actions.teams import add_team, remove_team
 from accounts.models import Team
-from audit.errors import Conflict
+from core.errors import Conflict
 from notifications.actions import Choices, add_destination, remove_destination
 from notifications.models import Kind
 from sayso.cli import main

@@ -3,9 +3,9 @@ from django.db import DatabaseError, connection
 
 from accounts.models import Team
 from audit import log
-from audit.errors import LogError, Refusal
 from audit.models import Entry, Head
 from audit.verification import verify_log
+from core.errors import LogError, Refusal
 from tests.support.database import logged
 from tests.support.entries import alter, append
 from tests.support.processes import at_once

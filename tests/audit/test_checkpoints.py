@@ -2,9 +2,9 @@ import pytest
 
 from audit import log
 from audit.checkpoints import keep_checkpoint, read_kept, sign_checkpoint, verifier_key
-from audit.errors import LogError
 from audit.models import Entry
 from audit.notes import VerifierKey, tidy_note
+from core.errors import LogError
 from sayso.startup import check_state
 from tests.support.database import empty_tables
 from tests.support.entries import append, forge_next_entry, undone

@@ -5,10 +5,10 @@ import pytest
 from audit import log
 from audit.checkpoints import check_against, sign_checkpoint
 from audit.erasure import erase_payloads
-from audit.errors import LogError
 from audit.models import Entry, Payload
 from audit.reading import BATCH_SIZE
 from audit.verification import verify_log
+from core.errors import LogError
 from tests.support.database import empty_tables, without_triggers
 from tests.support.entries import alter, append, forge_next_entry, undone
 

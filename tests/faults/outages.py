@@ -2,7 +2,7 @@
 
 import time
 
-from audit.deadlines import IDLE_SECONDS
+from core.db.deadlines import IDLE_SECONDS
 from tests.faults.checks import find_wrong_runs
 from tests.support.processes import eventually
 from tests.support.services import frozen

@@ -7,8 +7,8 @@ from django.apps import apps
 
 from approvals.evidence.erasure import erase_request
 from audit.models import Entry, Payload
+from core.masking import Masker
 from notifications import inert_text
-from notifications.masking import Masker
 from notifications.models import Kind
 from notifications.topics import Topic
 from tests.support.cast import ok

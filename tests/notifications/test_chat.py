@@ -1,7 +1,7 @@
 import pytest
 
 from approvals.actions.runs import stop
-from audit.errors import Refusal
+from core.errors import Refusal
 from notifications.actions import Choices, add_destination
 from notifications.models import Delivery, Kind
 from notifications.topics import Topic

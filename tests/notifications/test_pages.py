@@ -5,7 +5,7 @@ from cryptography.fernet import Fernet
 from playwright.sync_api import expect
 from standardwebhooks import Webhook
 
-from audit.errors import NotPermitted
+from core.errors import NotPermitted
 from notifications import actions
 from notifications.audience import mailbox_of
 from notifications.models import Delivery, Destination, Kind, State

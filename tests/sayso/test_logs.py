@@ -9,7 +9,7 @@ import pytest
 from django.db import IntegrityError, OperationalError, connection
 from django.test import Client
 
-from audit.errors import LogError
+from core.errors import LogError
 from sayso.celery import app
 from sayso.logs import JSONFormatter, TextFormatter
 from tests.support.cast import ok

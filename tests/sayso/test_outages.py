@@ -15,8 +15,9 @@ from django.conf import settings
 from django.db import connection
 from django.test import Client
 
-from audit import deadlines, log, probe, rows
+from audit import log, probe
 from audit.models import Entry, Payload
+from core.db import deadlines, rows
 from tests.support.cast import Caller, ok, refusal
 from tests.support.processes import at_once, eventually
 from tests.support.server import SAYSO, Server

@@ -11,7 +11,7 @@ from accounts.actions.agents import add_agent
 from accounts.actions.keys import issue_key
 from accounts.actions.people import add_person
 from accounts.models import Role
-from audit import jsontext
+from core import jsontext
 
 PASSWORD = "correct horse battery"
 MEDIUM = {"command": "rm notes.txt"}

@@ -7,7 +7,7 @@ from functools import cached_property
 from django.http import HttpRequest
 
 from approvals.teams import find_unknown_teams
-from audit.errors import Refusal
+from core.errors import Refusal
 from policy import Policy, PolicyError, Problem, decode_policy, load_policy
 
 

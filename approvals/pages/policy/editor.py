@@ -15,8 +15,8 @@ from approvals.pages.policy.diffs import show_changes
 from approvals.pages.policy.drafts import Draft, load_draft, read_base, read_draft
 from approvals.pages.policy.trials import CallForm
 from approvals.versions import find_version
-from approvals.visible_text import one_line
-from audit.errors import Conflict, NotPermitted
+from core.errors import Conflict, NotPermitted
+from core.visible_text import one_line
 from policy import ready_policies
 
 NOTE_LENGTH = 200

@@ -15,7 +15,7 @@ from approvals.backtest import run_backtest
 from approvals.judging import try_call
 from approvals.pages.policy.drafts import read_draft
 from approvals.policies import active_policy
-from audit import jsontext
+from core import jsontext
 from policy import ApprovedCall
 
 # A page must answer in seconds. The command line replays everything.

@@ -12,7 +12,7 @@ from approvals.models import PolicyVersion
 from approvals.pages.policy.diffs import show_changes
 from approvals.pages.policy.drafts import load_draft, read_base
 from approvals.versions import find_version
-from audit.errors import Conflict
+from core.errors import Conflict
 from policy import PolicyError
 
 PAGE_SIZE = 50

@@ -12,8 +12,8 @@ from approvals.evidence.export import Evidence
 from approvals.evidence.verification import verify_live
 from approvals.models import StandingApproval
 from audit import clock as audit_clock
-from audit.errors import LogError, NotFound
 from audit.filters import Filter
+from core.errors import LogError, NotFound
 from notifications.actions import Choices, add_destination, send_test
 from notifications.models import Kind
 from notifications.sending import find_ready

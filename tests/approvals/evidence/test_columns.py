@@ -27,7 +27,7 @@ from approvals.models.fields import JSONTextField
 from approvals.models.requests import PROGRESS
 from approvals.requirements import ApprovalRequirements, Seat
 from audit import log
-from audit.errors import LogError
+from core.errors import LogError
 from notifications.actions import Choices, add_destination
 from notifications.audience import mailbox_of
 from notifications.models import Destination, Kind

@@ -7,8 +7,8 @@ import pytest
 
 from approvals.evidence.verifier import verify_export
 from audit.checkpoints import verifier_key
-from audit.errors import LogError
 from audit.exports.archive import MAX_LINE_BYTES
+from core.errors import LogError
 
 pytestmark = pytest.mark.sqlite_only
 

@@ -4,8 +4,8 @@ from django.utils import timezone
 from approvals.evidence.erasure import erase_request
 from approvals.evidence.export import Evidence
 from audit.checkpoints import verifier_key
-from audit.errors import Conflict
 from audit.filters import Filter
+from core.errors import Conflict
 from tests.support.cast import ok
 from tests.support.database import logged
 from tests.support.exports import Zip, header

@@ -12,8 +12,8 @@ from approvals.evidence.restore import accept_restore
 from approvals.evidence.verification import verify_live
 from audit import log, rollbacks
 from audit.checkpoints import keep_checkpoint
-from audit.errors import LogError
 from audit.models import Head
+from core.errors import LogError
 from sayso.startup import check_state
 from tests.support.cast import ok, refusal
 from tests.support.database import without_triggers

@@ -11,8 +11,8 @@ from approvals.actions import runs
 from approvals.evidence import comparison, tables
 from approvals.evidence.verification import verify_live
 from approvals.models import ApprovalRequest, PolicyVersion, Stop
-from audit.errors import LogError
 from audit.models import Verification
+from core.errors import LogError
 from sayso.schedule import SCHEDULE
 from tests.support.cast import ok
 from tests.support.database import logged

@@ -4,8 +4,8 @@ from approvals.evidence.restore import accept_restore
 from approvals.evidence.verification import verify_live
 from approvals.models import ApprovalRequest
 from audit.checkpoints import sign_checkpoint, verifier_key
-from audit.errors import LogError
 from audit.models import Payload
+from core.errors import LogError
 from sayso.startup import check_state
 from tests.support.cast import ok, refusal
 from tests.support.database import logged

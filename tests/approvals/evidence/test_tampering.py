@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from audit.checkpoints import keep_checkpoint, sign_checkpoint, verifier_key
 from audit.entries import Header
-from audit.errors import LogError
 from audit.merkle import leaf_hash
+from core.errors import LogError
 from tests.support.cast import ok
 from tests.support.entries import append, undone
 from tests.support.exports import header

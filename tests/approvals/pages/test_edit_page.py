@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from approvals.pages.edit_fields import make_fields, read_fields
-from approvals.visible_text import reveal
-from audit import jsontext
+from core import jsontext
+from core.visible_text import reveal
 from tests.support.cast import ok
 
 SCALARS = (

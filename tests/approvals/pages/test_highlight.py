@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from approvals.models import ApprovalRequest
 from approvals.pages.call import lay_out
 from approvals.pages.highlight import show_code, show_diff, show_text
-from approvals.visible_text import one_line, reveal
+from core.visible_text import one_line, reveal
 
 
 def as_read(markup):

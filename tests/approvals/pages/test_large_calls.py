@@ -4,7 +4,7 @@ from functools import reduce
 
 import pytest
 
-from audit import jsontext
+from core import jsontext
 
 pytestmark = pytest.mark.sqlite_only
 

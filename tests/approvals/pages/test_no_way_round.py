@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from audit import jsontext
+from core import jsontext
 from tests.support.database import history
 
 pytestmark = pytest.mark.sqlite_only

@@ -13,8 +13,8 @@ from django.db import connection
 from accounts.models import Team
 from approvals.evidence.export import Evidence
 from audit.checkpoints import keep_checkpoint
-from audit.errors import Refusal
 from audit.filters import Filter
+from core.errors import Refusal
 from sayso.storage.backups import open_backup, write_backup
 from sayso.storage.key_files import Keys
 from sayso.storage.restoring import restore_backup

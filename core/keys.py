@@ -7,8 +7,8 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from django.conf import settings
 
-from audit.errors import LogError
-from audit.secret_files import read_or_create
+from core.errors import LogError
+from core.secret_files import read_or_create
 
 MIN_SECRET_LENGTH = 32
 

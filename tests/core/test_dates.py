@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from audit.dates import read_date
-from audit.errors import Refusal
+from core.dates import read_date
+from core.errors import Refusal
 
 BERLIN = ZoneInfo("Europe/Berlin")
 NOW = datetime(2026, 6, 15, 23, 30, tzinfo=UTC)

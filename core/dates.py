@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dateutil import parser
 from dateutil.relativedelta import relativedelta
 
-from audit.errors import Refusal
+from core.errors import Refusal
 
 EXAMPLES = "2026-03-04, 4 March 2026, 2026-03-04 14:30, March 2026, Q1 2026, yesterday or 7 days ago"
 YEARS = range(1970, 9000)

@@ -14,8 +14,8 @@ from django.db.backends.postgresql import base
 from psycopg import RawCursor
 from psycopg.pq import TransactionStatus
 
-from audit import deadlines
-from audit.postgresql.connection import Connection
+from core.db import deadlines
+from core.db.postgresql.connection import Connection
 
 KEPT_CURSORS = 64
 LOCK_POLL_SECONDS = 0.1

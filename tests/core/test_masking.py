@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from notifications.masking import Masker
+from core.masking import Masker
 
 KEY = "wJalrXUtnFEMI/K7MDENG/bPxRfiCY" + "EXAMPLEKEY"
 

@@ -11,9 +11,10 @@ import pytest
 from django.db import OperationalError, connection, transaction
 
 from accounts.models import Team
-from audit import deadlines, log, rows
-from audit.postgresql import base
-from audit.postgresql import connection as watching
+from audit import log
+from core.db import deadlines, rows
+from core.db.postgresql import base
+from core.db.postgresql import connection as watching
 from sayso.problems import UNAVAILABLE
 from sayso.storage.backups import write_backup
 from tests.support.services import PgBouncer, frozen

@@ -1,10 +1,10 @@
 from django.apps import AppConfig
 
-from audit import lookups
+from core.db import lookups
 
 
-class AuditConfig(AppConfig):
-    name = "audit"
+class CoreConfig(AppConfig):
+    name = "core"
 
     def ready(self) -> None:
         lookups.register()

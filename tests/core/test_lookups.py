@@ -3,7 +3,7 @@ import pytest
 from accounts.actions.people import add_person, change_person
 from accounts.models import User
 from approvals.judging import find_requester
-from audit.errors import Refusal
+from core.errors import Refusal
 from tests.accounts.support import try_password, who
 from tests.support.cast import PASSWORD
 

@@ -1,7 +1,8 @@
 import pytest
 
-from audit import keys, log
-from audit.errors import LogError
+from audit import log
+from core import keys
+from core.errors import LogError
 from sayso.startup import check_state
 from tests.support.entries import append
 

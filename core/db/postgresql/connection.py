@@ -17,7 +17,7 @@ from psycopg.abc import PQGen
 from psycopg.conninfo import make_conninfo, timeout_from_conninfo
 from psycopg.errors import ConnectionTimeout
 
-from audit import deadlines
+from core.db import deadlines
 
 LATE_SECONDS = 2
 CANCEL_SECONDS = 1

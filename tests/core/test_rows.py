@@ -6,8 +6,9 @@ from django.db import close_old_connections
 
 from accounts.models import Agent, Key, User
 from approvals.models import ApprovalRequest, Decision
-from audit import log, rows
+from audit import log
 from audit.models import Entry, Head
+from core.db import rows
 from tests.support.cast import ok
 
 

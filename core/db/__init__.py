@@ -1,0 +1,1 @@
+"""What Sayso needs of its databases beyond what Django gives."""
