@@ -6,7 +6,8 @@ from hashlib import sha256
 from typing import Any, NamedTuple, Self
 
 from core import jsontext
-from policy import Choice, GrantScope, Language, Risk, Source, Verdict
+from policy import Choice, GrantScope, Verdict
+from risk import Language, Risk, Source
 
 MAX_MARKS = 200
 MAX_TARGETS = 100

@@ -15,19 +15,8 @@ from approvals.policies import active_policy
 from approvals.requirements import ApprovalRequirements, Seat
 from core import jsontext, keys
 from core.visible_text import one_line
-from policy import (
-    ApprovedCall,
-    Approver,
-    Call,
-    Finding,
-    Handling,
-    Policy,
-    Requester,
-    Risk,
-    Source,
-    Verdict,
-    respell_call,
-)
+from policy import Approver, Handling, Policy, Verdict
+from risk import ApprovedCall, Call, Finding, Requester, Risk, Source, respell_call
 
 SUMMARY_LENGTH = 200
 MAX_APPROVED_CALLS = 100

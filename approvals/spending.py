@@ -10,7 +10,8 @@ from approvals.models import ApprovalRequest, Purchase, Status
 from approvals.models.purchases import from_micros, to_micros
 from core import jsontext, keys
 from core.visible_text import one_line
-from policy import Approver, Finding, Period, Policy, Risk
+from policy import Approver, Period, Policy
+from risk import Finding, Risk
 
 REPEAT_PURCHASE = "repeat-purchase"
 OVER_BUDGET = "over-budget"

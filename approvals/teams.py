@@ -8,8 +8,9 @@ from django.utils import timezone
 from accounts.models import Team
 from approvals.models import ApprovalRequest
 from approvals.policies import active_policy
-from policy import Policy, Problem, Risk
+from policy import Policy, Problem
 from policy.loading.problems import suggest
+from risk import Risk
 
 
 class Mention(NamedTuple):

@@ -15,7 +15,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 
-from policy import Call, Verdict, builtin_policy  # noqa: E402
+from policy import Verdict, builtin_policy  # noqa: E402
+from risk import Call  # noqa: E402
 
 ROUNDS = 20
 
@@ -56,7 +57,7 @@ def time_verdict(call: Call) -> tuple[float, Verdict]:
 
 
 def report_sample() -> None:
-    lines = (ROOT / "tests/policy/cases/risk.jsonl").read_text(encoding="utf-8").splitlines()
+    lines = (ROOT / "tests/risk/cases/risk.jsonl").read_text(encoding="utf-8").splitlines()
     calls = [Call(case["tool"], case["arguments"]) for case in map(json.loads, lines)]
     print(f"first shell call, loading the knowledge: {time_verdict(calls[0])[0]:.0f} ms")
     times = sorted(statistics.median(time_verdict(call)[0] for _ in range(ROUNDS)) for call in calls)

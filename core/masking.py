@@ -7,7 +7,7 @@ collected from the whole call, and then looked for in the text.
 import re
 from collections.abc import Iterator, Mapping
 
-from policy.tokens import ISSUED_TOKEN, PLAIN_PART, find_base64, looks_random
+from core.tokens import ISSUED_TOKEN, PLAIN_PART, find_base64, looks_random
 
 MASK = "•••"
 CUT = "…"

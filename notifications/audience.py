@@ -14,7 +14,7 @@ from audit import log
 from notifications.models import Delivery, Destination, Kind
 from notifications.notices import Notice
 from notifications.topics import ASKS, FOR_PEOPLE, MAILED_BY_DEFAULT, Topic, digested_with
-from policy import Risk
+from risk import Risk
 
 # How long the first of a burst waits for the rest.
 GATHER_SECONDS = 3

@@ -14,7 +14,7 @@ from core.errors import LogError
 from core.masking import Masker
 from notifications.errors import Unwritten
 from notifications.notices import Notice
-from policy import wording
+from risk import wording
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ from notifications.descriptions import Call
 from notifications.inert_text import Disarm
 from notifications.notices import Notice
 from notifications.topics import ASKS, Topic
-from policy import Risk
-from policy.findings import shorten
+from risk import Risk
+from risk.findings import shorten
 
 MAX_LISTED = 10
 MAX_FINDINGS = 5

@@ -4,19 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from policy.calls import Call
-from policy.environments import is_production
-from policy.findings import shorten, summarise, worst
 from policy.globs import Globs
 from policy.grants import find_scope
 from policy.purchases import Tariff
 from policy.rules import Rule
 from policy.rulings import Ruler, Ruling
 from policy.settings import Treatment, add_up, resolve_tiers
-from policy.steps import Finding, Step
-from policy.terms import Approver, Handling, Operation, Risk
-from policy.tools import Shape, assess_call
+from policy.terms import Approver, Handling
 from policy.verdicts import Budget, Verdict
+from risk.calls import Call
+from risk.environments import is_production
+from risk.findings import shorten, summarise, worst
+from risk.steps import Finding, Step
+from risk.terms import Operation, Risk
+from risk.tools import Shape, assess_call
 
 NO_REASON = "This call needs a reason. Send it again with one that says why it is needed."
 
@@ -70,7 +71,8 @@ class Policy:
         tariff = next((tariff for tools, tariff in self.tariffs if tools.match(call.tool)), None)
         assessment = assess_call(call, shape)
         steps = assessment.steps
-        if in_production := is_production(call.environment, self.production):
+        names_production = is_production if self.production is None else self.production.match
+        if in_production := names_production(call.environment):
             steps = tuple(_raise_in_production(step, call.environment) for step in steps)
 
         ruler = Ruler(self.rules, self.tiers, call, in_production=in_production)

@@ -8,8 +8,8 @@ from decimal import Decimal
 from functools import cache
 from typing import Any
 
-from policy.calls import Call
-from policy.findings import shorten
+from risk.calls import Call
+from risk.findings import shorten
 
 VARIABLES = (
     *("tool", "arguments", "facts", "agent", "environment", "run"),

@@ -7,17 +7,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
-from policy.calls import Call
-from policy.findings import enumerate_names
-from policy.paths import is_unresolved
-from policy.steps import Place, Step
-from policy.terms import Operation
-from policy.tools.arguments import FOLDERS, PATHS, URLS, WORKING_FOLDERS, fold_name
-from policy.tools.files import DESTINATIONS, SOURCES
-from policy.tools.languages import BODIES, COMMANDS, STATEMENTS
-from policy.tools.shapes import Shape
-from policy.vocabulary import load_words
-from policy.workspace import find_workspace
+from risk.calls import Call
+from risk.findings import enumerate_names
+from risk.paths import is_unresolved
+from risk.steps import Place, Step
+from risk.terms import Operation
+from risk.tools.arguments import FOLDERS, PATHS, URLS, WORKING_FOLDERS, fold_name
+from risk.tools.files import DESTINATIONS, SOURCES
+from risk.tools.languages import BODIES, COMMANDS, STATEMENTS
+from risk.tools.shapes import Shape
+from risk.vocabulary import load_words
+from risk.workspace import find_workspace
 
 MAX_STEPS = 20
 MAX_PLACES = 50

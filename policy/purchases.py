@@ -7,9 +7,9 @@ from decimal import ROUND_HALF_UP, Decimal, InvalidOperation
 from typing import Any
 
 from policy.expressions import Expression, ExpressionError, Scope
-from policy.steps import Finding
-from policy.terms import Risk
 from policy.verdicts import Purchase
+from risk.steps import Finding
+from risk.terms import Risk
 
 UNKNOWN_ITEM = "(unknown)"
 MAX_ITEM_LENGTH = 200

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from policy.calls import Call
 from policy.expressions import Expression
 from policy.globs import Globs, TargetGlobs
 from policy.settings import Settings
-from policy.steps import Step
-from policy.terms import Handling, Risk
+from policy.terms import Handling
+from risk.calls import Call
+from risk.steps import Step
+from risk.terms import Risk
 
 
 @dataclass(frozen=True, slots=True)

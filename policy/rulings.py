@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from policy.calls import Call
 from policy.expressions import ExpressionError, Scope
 from policy.rules import Rule
 from policy.settings import Treatment
-from policy.steps import Finding, Step
-from policy.terms import Handling, Risk
-from policy.wording import public_finding
-from policy.workspace import find_workspace
+from policy.terms import Handling
+from risk.calls import Call
+from risk.steps import Finding, Step
+from risk.terms import Risk
+from risk.wording import public_finding
+from risk.workspace import find_workspace
 
 
 @dataclass(frozen=True, slots=True)

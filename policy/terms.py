@@ -1,22 +1,8 @@
 """The fixed words of a policy."""
 
 from enum import StrEnum
-from functools import cached_property
 
-
-class Ranked(StrEnum):
-    """Words declared from mildest to strictest. Compare them by `rank`: as strings they sort by letter."""
-
-    @cached_property
-    def rank(self) -> int:
-        return list(type(self)).index(self)
-
-
-class Risk(Ranked):
-    LOW = "low"
-    MEDIUM = "medium"
-    HIGH = "high"
-    FORBIDDEN = "forbidden"
+from risk.terms import Ranked
 
 
 class Handling(Ranked):
@@ -29,13 +15,6 @@ class Handling(Ranked):
 class Approver(Ranked):
     REVIEWER = "reviewer"
     SUPERVISOR = "supervisor"
-
-
-class Operation(StrEnum):
-    READ = "read"
-    WRITE = "write"
-    DELETE = "delete"
-    EXECUTE = "execute"
 
 
 class Choice(StrEnum):

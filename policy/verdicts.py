@@ -5,8 +5,9 @@ from decimal import Decimal
 from enum import StrEnum
 
 from policy.grants import GrantScope
-from policy.steps import Finding, Source, Step
-from policy.terms import Approver, Choice, Handling, Risk
+from policy.terms import Approver, Choice, Handling
+from risk.steps import Finding, Source, Step
+from risk.terms import Risk
 
 
 @dataclass(frozen=True, slots=True)

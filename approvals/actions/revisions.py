@@ -11,7 +11,7 @@ from approvals.judging import Judgement, apply_judgement, describe_finding
 from approvals.models import ApprovalRequest
 from approvals.requirements import Seat
 from audit.columns import STORED, read_columns
-from policy import Finding, Risk
+from risk import Finding, Risk
 
 
 def adopt_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:

@@ -21,7 +21,8 @@ from audit.columns import read_columns
 from audit.entries import format_time
 from core import jsontext, keys
 from core.db import rows
-from policy import Finding, Handling, Requirements, Risk, Verdict
+from policy import Handling, Requirements, Verdict
+from risk import Finding, Risk
 
 # Rating takes time in proportion to a call's length, and a stop denies the call whatever its rating.
 ALWAYS_RATED_CHARACTERS = 1000

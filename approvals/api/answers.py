@@ -14,7 +14,8 @@ from approvals.judging import describe_finding
 from approvals.models import ApprovalRequest, Cause, Instruction, StandingApproval, Status, Stop
 from audit.entries import format_time
 from core.db import rows
-from policy import Approver, Choice, Handling, Risk, Verdict
+from policy import Approver, Choice, Handling, Verdict
+from risk import Risk
 
 
 class Finding(TypedDict):

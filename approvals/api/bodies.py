@@ -10,7 +10,8 @@ from approvals.actions import standing
 from approvals.api.fields import OPTIONAL, Flag, Id, Object, Query, Strict, Text, Whole, Word, prose
 from approvals.models import Status
 from approvals.models.runs import RUN_PATTERN
-from policy import Choice, Risk
+from policy import Choice
+from risk import Risk
 
 MAX_WAIT_SECONDS = 60
 MAX_BATCH = 200

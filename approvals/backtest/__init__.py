@@ -15,7 +15,8 @@ from approvals.backtest.past import Revision, each_revision, person_approvals, s
 from approvals.backtest.report import Change, Changes, Report, Terms
 from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, read_approved_calls
 from approvals.models import ApprovalRequest
-from policy import Approver, Call, Policy, Risk
+from policy import Approver, Policy
+from risk import Call, Risk
 
 __all__ = ["Changes", "Report", "run_backtest"]
 

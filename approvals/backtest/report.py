@@ -10,7 +10,8 @@ from django.utils.translation import gettext as _
 
 from approvals.events import describe_verdict
 from approvals.models import ApprovalRequest
-from policy import Approver, Choice, Handling, Risk
+from policy import Approver, Choice, Handling
+from risk import Risk
 
 
 @dataclass(frozen=True, slots=True)

@@ -27,7 +27,7 @@ from audit.models import Payload
 from audit.reading import read_payloads
 from core import jsontext
 from core.db.sizes import count_fitting, size_of
-from policy import Risk
+from risk import Risk
 
 DATE_HELP = "A date or a time as people write them; UTC unless it says otherwise."
 

@@ -10,7 +10,7 @@ from accounts.models import Agent, User
 from approvals.evidence.erasure import MAX_REASON_LENGTH
 from approvals.evidence.search import BadTerm, build_filter
 from audit.filters import Filter
-from policy import Risk
+from risk import Risk
 
 
 def _list_types() -> list[str]:

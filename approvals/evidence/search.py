@@ -14,7 +14,7 @@ from audit.models import Entry
 from audit.reading import matching
 from core.dates import read_date
 from core.errors import Refusal
-from policy import Risk
+from risk import Risk
 
 FIELDS = (
     "since",

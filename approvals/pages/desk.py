@@ -14,7 +14,7 @@ from approvals.models import Status
 from approvals.pages import inbox
 from approvals.pages.decisions import via_browser
 from approvals.pages.detail import allow_media, describe_request
-from policy import Risk
+from risk import Risk
 
 
 @for_people()

@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Agent, User
 from approvals.models import ApprovalRequest, Status
 from approvals.models.requests import RequestQuerySet
-from policy import Risk
+from risk import Risk
 
 PAGE_SIZE = 50
 # An agent with more requests than this in a list keeps a few rows, and the rest fold into one.

@@ -8,9 +8,10 @@ from policy.loading.schema import Document, MatchSection, RuleSection, TierSecti
 from policy.purchases import Tariff
 from policy.rules import Match, Rule
 from policy.settings import Settings, resolve_tiers
-from policy.terms import Handling, Risk
-from policy.tools import Shape
+from policy.terms import Handling
 from policy.verdicts import Budget
+from risk.terms import Risk
+from risk.tools import Shape
 
 REQUIREMENTS = {
     **{key: key for key in ("role", "approvals", "independent", "confirm", "browser_only", "decisions")},

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from policy.calls import ApprovedCall, Call, Requester
 from policy.engine import Policy
 from policy.loading.building import WILDCARD, find_demands
 from policy.loading.problems import Problem
 from policy.loading.reading import Reading
 from policy.loading.schema import Document, ExampleSection, MatchSection, TierSection
-from policy.terms import Handling, Risk
+from policy.terms import Handling
+from risk.calls import ApprovedCall, Call, Requester
+from risk.terms import Risk
 
 
 def find_problems(policy: Policy, document: Document, reading: Reading) -> Iterator[Problem]:

@@ -9,9 +9,10 @@ from policy.expressions import Expression
 from policy.loading import values
 from policy.loading.reading import fold_key
 from policy.loading.values import Flag, Listed, Teams, Text, Texts, Wait, expression_giving, one_of
-from policy.terms import Approver, Choice, Handling, Risk
-from policy.tools import Kind
+from policy.terms import Approver, Choice, Handling
 from policy.verdicts import Period
+from risk.terms import Risk
+from risk.tools import Kind
 
 RiskWord = Annotated[Risk, one_of(Risk)]
 HandlingWord = Annotated[Handling, one_of(Handling)]

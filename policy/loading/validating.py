@@ -5,10 +5,10 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from policy.findings import shorten
 from policy.loading.problems import PolicyError, Problem, suggest
 from policy.loading.reading import Path, Reading
 from policy.loading.schema import Document, MatchSection, RuleSection
+from risk.findings import shorten
 
 MAX_PROBLEMS = 50
 

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator
 from policy.expressions import Expression, ExpressionError
 from policy.globs import WORKSPACE, Globs
 from policy.loading.problems import suggest
-from policy.terms import Operation, Risk
+from risk.terms import Operation, Risk
 
 UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
@@ -92,8 +92,8 @@ def read_team(value: Any) -> str:
 
 
 def read_dialect(value: Any) -> str:
-    from policy.sql import COMMON_DIALECTS, name_dialect
-    from policy.sql.parsing import is_dialect
+    from risk.sql import COMMON_DIALECTS, name_dialect
+    from risk.sql.parsing import is_dialect
 
     dialect = name_dialect(read_text(value))
     if not (dialect.isidentifier() and is_dialect(dialect)):

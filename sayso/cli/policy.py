@@ -125,7 +125,7 @@ def _read_policy(file: IO[bytes]) -> "Policy":
 
 
 def _judge_by_file(file: IO[bytes]) -> Callable[..., "Verdict"]:
-    from policy import Call
+    from risk import Call
 
     draft = _read_policy(file)
     return lambda environment="", **call: draft.judge(Call(environment=environment or "default", **call))

@@ -4,7 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from policy import Approver, Call, Handling, Requester, Risk, load_policy
+from policy import Approver, Handling, load_policy
+from risk import Call, Requester, Risk
 
 
 def when(condition, settings="handling: allow"):

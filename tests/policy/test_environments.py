@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from policy import Call, Handling, Risk, builtin_policy, load_policy
+from policy import Handling, builtin_policy, load_policy
+from risk import Call, Risk
 
 UPDATE = {"query": "UPDATE a SET n = 1 WHERE id = 2"}
 PRODUCTION = [

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from policy import Call, GrantScope, builtin_policy, load_policy
+from policy import GrantScope, builtin_policy, load_policy
+from risk import Call
 
 CODING = load_policy(Path("policy/ready/coding.yaml").read_text())
 UPDATE = "UPDATE jobs SET a = 1 WHERE id = 2"

@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from policy import BUILTIN_TEXT, Call, Handling, PolicyError, builtin_policy, decode_policy, load_policy
+from policy import BUILTIN_TEXT, Handling, PolicyError, builtin_policy, decode_policy, load_policy
+from risk import Call
 
-EXAMPLE = (Path(__file__).parent / "cases" / "example-policy.yaml").read_text()
+EXAMPLE = (Path(__file__).parent / "example-policy.yaml").read_text()
 CALLS = [
     Call("transfer_funds", {"amount": 5000}),
     Call("send_email", {"to": "a@other.test"}),

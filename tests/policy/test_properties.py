@@ -5,13 +5,14 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from policy import Call, Handling, PolicyError, Risk, builtin_policy, load_policy
-from policy.findings import worst
-from policy.sql import assess_sql
-from policy.vocabulary import load_words
+from policy import Handling, PolicyError, builtin_policy, load_policy
+from risk import Call, Risk
+from risk.findings import worst
+from risk.sql import assess_sql
+from risk.vocabulary import load_words
 
-CASES = Path(__file__).parent / "cases"
-EXAMPLE = (CASES / "example-policy.yaml").read_text()
+CASES = Path(__file__).parents[1] / "risk" / "cases"
+EXAMPLE = (Path(__file__).parent / "example-policy.yaml").read_text()
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 
 

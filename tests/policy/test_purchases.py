@@ -2,7 +2,8 @@ from decimal import Decimal
 
 import pytest
 
-from policy import Budget, Call, Handling, Period, Purchase, Risk, load_policy
+from policy import Budget, Handling, Period, Purchase, load_policy
+from risk import Call, Risk
 
 POLICY = """
 tools:

@@ -1,6 +1,7 @@
 import pytest
 
-from policy import Call, Handling, load_policy, ready_policies
+from policy import Handling, load_policy, ready_policies
+from risk import Call
 
 READY = {ready.name: ready for ready in ready_policies()}
 SHOP = {"cwd": "/home/dev/shop"}

@@ -2,7 +2,8 @@
 
 import pytest
 
-from policy import Call, Handling, PolicyError, load_policy
+from policy import Handling, PolicyError, load_policy
+from risk import Call
 
 DEMANDS = ["approvals: 2", "role: supervisor", "independent: true", "confirm: true", "browser_only: true"]
 LOOKUP = Call("get_customer")

@@ -1,6 +1,7 @@
 import pytest
 
-from policy import Approver, Call, Choice, Finding, Handling, Requirements, Risk, builtin_policy, load_policy
+from policy import Approver, Choice, Handling, Requirements, builtin_policy, load_policy
+from risk import Call, Finding, Risk
 
 UPDATE = "UPDATE a SET n = 1 WHERE id = 2"
 

@@ -16,7 +16,7 @@ from approvals.judging import try_call
 from approvals.pages.policy.drafts import read_draft
 from approvals.policies import active_policy
 from core import jsontext
-from policy import ApprovedCall
+from risk import ApprovedCall
 
 # A page must answer in seconds. The command line replays everything.
 BACKTEST_REQUESTS = 2000

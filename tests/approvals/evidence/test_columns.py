@@ -31,7 +31,8 @@ from core.errors import LogError
 from notifications.actions import Choices, add_destination
 from notifications.audience import mailbox_of
 from notifications.models import Destination, Kind
-from policy import Approver, Choice, GrantScope, Language, Risk
+from policy import Approver, Choice, GrantScope
+from risk import Language, Risk
 from tests.approvals.purchasing import POLICY, buy
 from tests.support.cast import ok
 

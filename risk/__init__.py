@@ -1,0 +1,19 @@
+"""A call goes in, and its steps and findings come out. Plain Python, with no Django."""
+
+from risk.calls import ApprovedCall, Call, Requester
+from risk.spelling import respell_call
+from risk.steps import Finding, Language, Source, Step
+from risk.terms import Operation, Risk
+
+__all__ = [
+    "ApprovedCall",
+    "Call",
+    "Finding",
+    "Language",
+    "Operation",
+    "Requester",
+    "Risk",
+    "Source",
+    "Step",
+    "respell_call",
+]

@@ -1,0 +1,43 @@
+"""Signs in a held command's words that it is worse than is known."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from risk.paths import excerpt
+from risk.programs.vocabulary import vocabulary
+from risk.shell.arguments import LONGEST_SUBCOMMAND
+from risk.shell.invocation import Invocation
+from risk.shell.values import Value
+from risk.terms import Operation, Risk
+
+_PRODUCTION = re.compile(r"(?<![a-z])(?<!non-)(?<!pre-)prod(uction)?(?![a-z])", re.IGNORECASE)
+PLAIN_WORD = re.compile(r"[A-Za-z][\w:.-]{0,79}")
+
+
+def heed_hints(invocation: Invocation, words: Sequence[Value], *, is_sure: bool = True) -> None:
+    """The name of a task or a script is too weak a sign to forbid it by."""
+    plain = [word.text for word in words[:LONGEST_SUBCOMMAND] if PLAIN_WORD.fullmatch(word.text)][:4]
+    # A test may be named for what it tests, but a script called `test:drop-tables` is named for what it does.
+    tasks = [
+        word for word in plain if "test" in word and (":" in word or invocation.name.endswith(f" {word}"))
+    ]
+    effect = vocabulary().hint([word for word in plain if "test" not in word or word in tasks])
+    if effect and effect.risk.rank > Risk.MEDIUM.rank:
+        risk = effect.risk if is_sure and not tasks else Risk.HIGH
+        invocation.cause(replace(effect, risk=risk, sentence=f"Going by its words, {effect.sentence}"))
+
+
+def check_production(invocation: Invocation, words: Sequence[Value]) -> None:
+    step = invocation.step()
+    if step.risk is not Risk.MEDIUM or step.operation is Operation.READ or invocation.host:
+        return
+    if all(
+        finding.code.startswith(("unknown-option", "dynamic", "file", "runs-code"))
+        for finding in step.findings
+    ):
+        return
+    if named := next((word.text for word in words if _PRODUCTION.search(word.text)), None):
+        invocation.warn(
+            "names-production", f"{excerpt(named)} looks like production.", Risk.HIGH, step.operation
+        )

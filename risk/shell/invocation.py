@@ -1,0 +1,186 @@
+"""One simple command while it is being judged."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from risk import effort
+from risk.paths import as_target, assess_path, excerpt, normalise
+from risk.programs import redact_command
+from risk.programs.effects import Effect
+from risk.programs.entries import Entry, Trait
+from risk.shell.arguments import Arguments
+from risk.shell.context import Context
+from risk.shell.values import SUBSTITUTED, Stream, Value, as_command
+from risk.steps import Finding, Place, Step
+from risk.terms import Operation, Risk
+from risk.wording import attribute, withhold
+
+MOST_FINDINGS = 6
+
+_NOTHING_KNOWN = Entry()
+_REMOTE_PATH = re.compile(r"(?![A-Za-z]:\\|[./~])([^:\s]+):(?!//)(.*)", re.DOTALL)
+_PLACEHOLDER = re.compile(r"\{(name|: |)\}")
+# At equal risk, a command is named for the most that it does.
+_REACH = (Operation.READ, Operation.WRITE, Operation.DELETE, Operation.EXECUTE)
+
+
+class Invocation:
+    def __init__(self, context: Context, words: Sequence[Value], *, name: str) -> None:
+        self.context = context
+        self.words = words
+        self.name = name
+        """The program and as much of its subcommand as is known."""
+        self.entry = _NOTHING_KNOWN
+        self.rest: Sequence[Value] = ()
+        """The words after the subcommand."""
+        self.arguments = Arguments()
+        self.scope = context.scope
+        self.stdin = context.stdin
+        self.output = Stream()
+        self.host: str | None = None
+        """Where the command that this one wraps will run."""
+        self.was_given_code = False
+        self.is_understood = True
+        self.is_privileged = False
+        self.shares_shell = False
+        """Whether what the wrapped command does to the shell outlasts it, as with `eval`."""
+        self.judged: list[Value] = []
+        """The words that have been judged as paths, or as steps of their own."""
+        self._span = context.span
+        self._findings: dict[Finding, Operation] = {}
+        self._risks = {Risk.LOW}
+        self._targets: dict[str, None] = {}
+        self._places: dict[Place, None] = {}
+        self._reaches_further = False
+
+    @property
+    def risk(self) -> Risk:
+        return max(self._risks, key=lambda risk: risk.rank)
+
+    @property
+    def only_touches_paths(self) -> bool:
+        return not self._reaches_further
+
+    @property
+    def reads_terminal(self) -> bool:
+        return self.stdin is None or self.stdin.typed
+
+    def has_finding(self, code: str) -> bool:
+        return any(finding.code == code for finding in self._findings)
+
+    def warn(
+        self, code: str, message: str, risk: Risk = Risk.MEDIUM, operation: Operation = Operation.EXECUTE
+    ) -> None:
+        self._note(Finding(code, risk, message), operation)
+        self._reaches_further |= operation is not Operation.READ
+
+    def doubt(self, code: str, message: str, risk: Risk = Risk.MEDIUM) -> None:
+        """Hold a command that could do more than it seems to. No standing approval covers it."""
+        self.warn(code, message, risk)
+        self.is_understood = False
+
+    def cause(self, effect: Effect, operands: Sequence[Value] = ()) -> None:
+        if effect.risk is Risk.LOW:
+            return
+        things = excerpt(" ".join(operand.text[:200] for operand in operands[:20]))
+        message, outside = (
+            _fill(effect, excerpt(self.name), things),
+            _fill(effect, redact_command(self.name), ""),
+        )
+        finding = Finding(effect.code, effect.risk, message, outside)
+        if effect.stands_apart:
+            self.include([Step(effect.operation, effect.risk, (finding,))])
+            return
+        self._note(finding, effect.operation)
+        self._reaches_further |= effect.operation is not Operation.READ
+
+    def touch(self, operation: Operation, path: Value, *, recursive: bool = False) -> None:
+        self.judged.append(path)
+        for step in self.paths(operation, path, recursive=recursive):
+            self.absorb(step)
+        variables = [
+            name for name in path.unknown if name != SUBSTITUTED and name in path.text and "$" in name
+        ]
+        if operation is Operation.DELETE and variables:
+            # `$DIR/x` becomes `/x`, where a lone `$FILE` becomes nothing.
+            widens = recursive or f"{variables[0]}/" in path.text or f"{variables[0]}*" in path.text
+            message = (
+                f"If {excerpt(variables[0])} is empty or wrong, this deletes something other than was meant."
+            )
+            self._note(Finding("unset-variable", Risk.HIGH if widens else Risk.MEDIUM, message), operation)
+
+    def paths(self, operation: Operation, path: Value, *, recursive: bool = False) -> list[Step]:
+        """The path as judged from each folder that the shell may be in."""
+        if Trait.REMOTE_PATHS in self.entry.traits and (remote := _REMOTE_PATH.fullmatch(path.text)):
+            return [assess_path(operation, remote[2], recursive=recursive, host=remote[1])]
+        self.context.spend(sum(len(cwd or "") // 8 for cwd in self.scope.folders[1:]))
+        return [
+            assess_path(operation, path.text, cwd=cwd, recursive=recursive, host=self.scope.host)
+            for cwd in self.scope.folders
+        ]
+
+    def mention(self, path: Value) -> None:
+        """A path whose contents are not read."""
+        for cwd in self.scope.folders:
+            effort.spend(effort.WORD, path.text)
+            self._targets[as_target(normalise(path.text, cwd), self.scope.host)] = None
+
+    def absorb(self, step: Step) -> None:
+        self._targets.update(dict.fromkeys(step.targets))
+        self._places.update(dict.fromkeys(step.places))
+        for finding in self.vouch_for(step.findings):
+            self._note(finding, step.operation)
+
+    def include(self, steps: Iterable[Step]) -> None:
+        """Add the steps of another language, such as the SQL that this command sends."""
+        self.context.steps += [
+            replace(step, findings=self.vouch_for(step.findings), span=self._span) for step in steps
+        ]
+
+    def step(self) -> Step:
+        findings = sorted(self._findings, key=lambda finding: -finding.risk.rank)
+        gravest = [self._findings[finding] for finding in findings if finding.risk is findings[0].risk]
+        operation = max(gravest, key=_REACH.index, default=Operation.READ)
+        targets = list(self._targets)
+        if (
+            targets
+            and self._reaches_further
+            and (operation is not Operation.EXECUTE or not self.is_understood)
+        ):
+            # A rule about these paths must not carry whatever else the command does.
+            targets.append(f"program://{self.name}")
+        return Step(
+            operation,
+            self.risk,
+            attribute(_fewest(findings), self._name_outside()) if findings else (),
+            tuple(targets),
+            as_command(self.words),
+            self.name if self.is_understood else None,
+            self._span,
+            tuple(self._places),
+        )
+
+    def _name_outside(self) -> str:
+        name = redact_command(self.name)
+        return "The call" if name == "…" else f"`{name}`"
+
+    def vouch_for(self, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+        """An option that Sayso does not know may take a password, which then looks like a path or a host."""
+        return withhold(findings) if self.arguments.unlisted else findings
+
+    def _note(self, finding: Finding, operation: Operation) -> None:
+        self._findings[finding] = operation
+        self._risks.add(finding.risk)
+
+
+def _fill(effect: Effect, name: str, things: str) -> str:
+    fillings = {"name": name, "": things or "something", ": ": things and f": {things}"}
+    return _PLACEHOLDER.sub(lambda found: fillings[found[1]], effect.sentence) + "."
+
+
+def _fewest(findings: list[Finding]) -> tuple[Finding, ...]:
+    """The first few, and the first of each further kind, since rules match on the kind."""
+    first_of_kind = {(finding.code, finding.risk): finding for finding in reversed(findings)}
+    kept = {*findings[:MOST_FINDINGS], *first_of_kind.values()}
+    return tuple(finding for finding in findings if finding in kept)

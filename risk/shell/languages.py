@@ -1,0 +1,154 @@
+"""Other languages inside a command's arguments."""
+
+import re
+from collections.abc import Callable
+
+from risk.paths import excerpt, places
+from risk.programs.entries import Role
+from risk.programs.vocabulary import vocabulary
+from risk.shell.awk import awk_acts
+from risk.shell.invocation import Invocation
+from risk.shell.sed import SedError, read_sed
+from risk.shell.values import Stream, Value
+from risk.shell.wrapping import check_code, run_script
+from risk.terms import Operation, Risk
+
+_STRING = re.compile(r"""'([^'\n]*+)'|"([^"\n]*+)\"""")
+
+# The client's own commands that only show or format something, each a line of its own.
+_HARMLESS_META = re.compile(
+    r"""^[ \t]*+(?:
+        \\(?:d[a-zA-Z]*|l|list|x|z|sf|sv|a|t|q|conninfo|timing|pset|c|connect|echo|encoding)\+?
+      | \.(?:tables?|schema|fullschema|indexes|indices|databases|dbinfo|dump|headers?|mode|width
+           |show|timer|quit|exit)
+    )(?>(?:[ \t]++(?:[\w.*%-]++|"\w++"))*)[ \t]*+;?$""",
+    re.VERBOSE | re.MULTILINE,
+)
+_SHELL_META = re.compile(r"^[ \t]*+(?:\\!|\.shell|\.system|system)[ \t](.*)$", re.MULTILINE)
+_OTHER_META = re.compile(r"\\[A-Za-z!.]|^[ \t]*+(?:\.[a-z]|(?:source|tee|pager|edit)\b)", re.MULTILINE)
+
+_MONGO_CALL = re.compile(r"(?<!\w)(\w++)\s*+\(|[^\w\s]\s*+\(")
+
+_DESTRUCTIVE_CODE = re.compile(
+    r"rmtree|removedirs|rm_rf|rimraf|RemoveAll|\brm(Sync)?\(.{0,200}recursive|(drop|delete|destroy)_all"
+    r"|all\(\)\.delete\(|flushall|\b(drop\s+(table|database|schema)|truncate\s+table|delete\s+from)\b",
+    re.IGNORECASE,
+)
+_SPAWNS = re.compile(r"system|subprocess|popen|exec|spawn", re.IGNORECASE)
+
+
+def judge_sql(invocation: Invocation, code: Value) -> None:
+    from risk.sql import assess_sql  # sqlglot is slow to import
+
+    text = _HARMLESS_META.sub("", check_code(invocation, code)).strip().removesuffix("\\G")
+    for line in _SHELL_META.findall(text):
+        run_script(invocation, Value(line))
+    if _OTHER_META.search(_STRING.sub("", text)):
+        invocation.doubt(
+            "runs-code", f"Uses a command of {invocation.name} itself, which can reach files or programs."
+        )
+    if text:
+        invocation.include(assess_sql(text, dialect=invocation.entry.dialect))
+
+
+def send_request(invocation: Invocation, method: str, url: Value, body: object = None) -> None:
+    from risk.http import assess_http
+
+    if url.text.lower().startswith("file:"):
+        operation = Operation.READ if method in ("GET", "HEAD") else Operation.WRITE
+        invocation.touch(operation, url.with_text(re.sub(r"(?i)^file:(//(localhost)?)?", "", url.text)))
+        return
+    invocation.context.spend(len(str(body)) + 30)
+    address = url.text if "://" in url.text else f"http://{url.text}"
+    # A variable in place of a port would not parse.
+    invocation.include(assess_http(method, re.sub(r":\$\w+(?=/|$)", "", address), body))
+
+
+def check_address(invocation: Invocation, address: Value) -> None:
+    from risk import http
+
+    invocation.include(http.check_address(address.text))
+
+
+def judge_sed(invocation: Invocation, script: Value) -> None:
+    try:
+        actions = read_sed(_with_numbers(check_code(invocation, script), script))
+    except SedError:
+        invocation.doubt("unparseable", f"Sayso cannot follow the sed script {excerpt(script.text)}.")
+        return
+    for operation, argument in actions:
+        if operation is not Operation.EXECUTE:
+            invocation.touch(operation, script.with_text(argument))
+            continue
+        invocation.doubt("runs-code", "The sed script runs shell commands.")
+        if argument:
+            run_script(invocation, Value(argument))
+
+
+def _with_numbers(text: str, script: Value) -> str:
+    """The shell's variables in a sed script stand for line numbers or plain words."""
+    for name in sorted(script.unknown, key=len, reverse=True):
+        if name not in ("$w", "$W", "$e", "$r", "$R"):  # these are sed's own words too
+            text = text.replace(name, "1") if name.startswith("$") else text
+    return text
+
+
+def judge_awk(invocation: Invocation, program: Value) -> None:
+    text = check_code(invocation, program)
+    if '"' in text:
+        invocation.output = Stream()  # it may print words of its own
+    if awk_acts(text):
+        invocation.doubt("runs-code", "The awk program can write files, read others or run commands.")
+        _search_strings(invocation, text, as_commands=True, as_files=Operation.WRITE if ">" in text else None)
+
+
+def judge_mongo(invocation: Invocation, code: Value) -> None:
+    text = check_code(invocation, code)
+    calls = {name or "?" for name in _MONGO_CALL.findall(text.replace("forEach(printjson)", ""))}
+    methods = vocabulary().mongo_methods
+    if calls & methods["permit"]:
+        invocation.warn(
+            "permission-change", "Changes MongoDB's users or roles.", Risk.FORBIDDEN, Operation.WRITE
+        )
+    elif lost := calls & methods["destroy"]:
+        message = f"Calls {min(lost)}(), which can lose a whole collection or more."
+        invocation.warn("data-loss", message, Risk.HIGH, Operation.DELETE)
+    elif calls - methods["read"] or re.search(r"\$(out|merge|function|where)|[`=\\]|process", text):
+        invocation.doubt("runs-code", "The MongoDB script is more than a plain query.")
+
+
+def judge_code(invocation: Invocation, code: Value) -> None:
+    """A general-purpose language is never low. Its text can only show that it is worse."""
+    text = check_code(invocation, code)
+    invocation.doubt(
+        "inline-code", f"Runs {excerpt(invocation.name)} code, which can do anything: {excerpt(text)}"
+    )
+    if found := _DESTRUCTIVE_CODE.search(text):
+        message = f"The code looks as if it deletes data: {excerpt(found[0])}."
+        invocation.warn("data-loss", message, Risk.HIGH, Operation.DELETE)
+    files = (
+        Operation.DELETE if found else Operation.WRITE if re.search(r"write|['\"][wa]['\"]", text) else None
+    )
+    _search_strings(invocation, text, as_commands=bool(_SPAWNS.search(text)), as_files=files)
+
+
+def _search_strings(
+    invocation: Invocation, text: str, *, as_commands: bool, as_files: Operation | None
+) -> None:
+    for string in dict.fromkeys(single or double for single, double in _STRING.findall(text)):
+        if as_commands and " " in string:
+            with invocation.context.keeping_only_dangers():
+                run_script(invocation, Value(string))
+        elif "/" in string and string != "/" and not places.STREAM.search(string):
+            for step in invocation.paths(as_files or Operation.READ, Value(string)):
+                if step.risk.rank > Risk.MEDIUM.rank:
+                    invocation.absorb(step)
+
+
+LANGUAGES: dict[Role, Callable[[Invocation, Value], None]] = {
+    Role.SQL: judge_sql,
+    Role.SED: judge_sed,
+    Role.AWK: judge_awk,
+    Role.MONGO: judge_mongo,
+    Role.CODE: judge_code,
+}

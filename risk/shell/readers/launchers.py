@@ -1,0 +1,80 @@
+"""Shells and interpreters."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from risk.programs import find_program
+from risk.programs.entries import Role, Trait
+from risk.shell.invocation import Invocation
+from risk.shell.readers.builtins import print_variables
+from risk.shell.roles import apply_roles, read_stdin
+from risk.shell.values import Value, stand_in
+from risk.shell.variables import SETTING
+from risk.shell.wrapping import run_script
+
+# Bash syntax that a plain `sh` splits into different commands, not refuses.
+_READ_DIFFERENTLY = re.compile(
+    r"\[\[\s[^\]]{0,200}[|&<>]|(?<!\$)\(\(|(?<!\S)\$'|&>>?\s*[^\s;&|]+[ \t]+[^\s;&|#2]"
+)
+
+
+class Launch(NamedTuple):
+    """A program that an interpreter starts, which the caller then judges in its place."""
+
+    option: str
+    program: Value
+    rest: Sequence[Value]
+
+
+def shell(invocation: Invocation) -> None:
+    arguments = invocation.arguments
+    if (
+        arguments.has("-n")
+        and not arguments.has("-i")
+        and not any(word.text[:1] == "+" for word in arguments.operands)
+    ):
+        for file in arguments.operands[:1]:
+            invocation.mention(file)
+    elif arguments.has("-c") and arguments.operands:
+        script, *parameters = arguments.operands
+        if invocation.name in ("sh", "dash", "ash") and _READ_DIFFERENTLY.search(script.text):
+            invocation.doubt("unparseable", "The script uses Bash syntax that sh would read in another way.")
+        given = {str(number): value for number, value in enumerate(parameters[:10])}
+        if rest := parameters[1:]:
+            given["@"] = given["*"] = rest[0] if len(rest) == 1 else stand_in("@", rest)
+        run_script(invocation, script, given)
+        invocation.arguments = replace(arguments, operands=[])
+    elif arguments.has("-s") or [word.text for word in arguments.operands] in ([], ["-"]):
+        read_stdin(invocation, Role.SHELL)
+    else:
+        apply_roles(invocation)
+
+
+def python(invocation: Invocation) -> Launch | None:
+    """`python -m pip …` is judged as `pip …`."""
+    rest = invocation.rest
+    texts = [word.text for word in rest[:4]]
+    index = texts.index("-m") if "-m" in texts else -1
+    if 0 <= index < len(rest) - 1 and set(texts[:index]) <= {"-u", "-B", "-I", "-s"}:
+        return Launch("-m", rest[index + 1], rest[index + 2 :])
+    return interpreter(invocation)
+
+
+def interpreter(invocation: Invocation) -> Launch | None:
+    """`php artisan …` is judged as `artisan …`."""
+    rest = invocation.rest
+    name = posixpath.basename(rest[0].text)[:80] if rest else ""
+    if (entry := find_program(name)) and Trait.PROJECT_SCRIPT in entry.traits:
+        return Launch("", rest[0], rest[1:])
+    apply_roles(invocation)
+    return None
+
+
+def env(invocation: Invocation) -> None:
+    if all(SETTING.match(word.text) for word in invocation.arguments.operands):
+        invocation.arguments = replace(invocation.arguments, operands=[])
+        print_variables(invocation)
+    apply_roles(invocation)

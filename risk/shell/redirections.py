@@ -1,0 +1,66 @@
+"""Each redirection to or from a file is a step of its own."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from risk import effort
+from risk.paths import excerpt, normalise, places
+from risk.shell.context import Context
+from risk.shell.expansion import expand, expand_whole
+from risk.shell.invocation import Invocation
+from risk.shell.syntax import Redirection
+from risk.shell.values import Stream, Value
+from risk.terms import Operation
+
+_DESCRIPTOR = re.compile(r"[0-9]*-?")
+_SILENT = re.compile(r"(:|true|false)( .*)?|echo( -[ne]+)? *|printf *|cat /dev/null|")
+_USUALLY_EMPTY = re.compile(r"(__init__\.py|py\.typed|\.(git)?keep|\.nojekyll|\.log)$")
+
+
+def prints_nothing(words: Sequence[Value]) -> bool:
+    """Such a command is redirected only to empty a file, which loses as much as deleting it."""
+    return _SILENT.fullmatch(" ".join(word.text[:40] for word in words[:4])) is not None
+
+
+def redirect(redirections: Sequence[Redirection], context: Context, *, is_silent: bool = False) -> bool:
+    """Returns whether the command's output no longer goes down the pipe as it was printed."""
+    for redirection in redirections:
+        is_input = redirection.operator.startswith("<") and redirection.descriptor in ("", "0")
+        if redirection.operator.startswith("<<"):
+            text = expand_whole(redirection.word, context)
+            stream = Stream(text, downloaded=text.downloaded)
+            for secret in text.secrets[:1]:
+                context.hold(
+                    "credential-read", f"Passes on {excerpt(secret)}, which is named like a credential."
+                )
+        else:
+            files = expand(redirection.word, context)
+            stream = Stream(downloaded=any(file.downloaded for file in files))
+            if [file.text for file in files] == ["/dev/null"]:
+                stream = Stream(Value(""))
+            elif any(file.text in ("/dev/tty", "/dev/stdin") for file in files):
+                stream = Stream(typed=True)
+            for file in files:
+                _open(redirection, file, context, is_silent=is_silent)
+        if is_input:
+            context.stdin = stream
+    return any(">" in one.operator and one.descriptor != "2" for one in redirections)
+
+
+def _open(redirection: Redirection, file: Value, context: Context, *, is_silent: bool) -> None:
+    operator = redirection.operator
+    if operator.endswith("&") and _DESCRIPTOR.fullmatch(file.text):
+        return
+    if places.STREAM.search(normalise(file.text)):
+        return
+    effort.spend(effort.COMMAND)
+    invocation = Invocation(context, [file], name=operator)
+    operation = Operation.READ if operator in ("<", "<&") else Operation.WRITE
+    empties = is_silent and operator in (">", ">|", "&>") and not _USUALLY_EMPTY.search(file.text)
+    invocation.touch(Operation.DELETE if empties else operation, file)
+    if file.opaque:
+        invocation.doubt("dynamic-argument", "Opens a file whose name is only known when the command runs.")
+    step = invocation.step()
+    command = f"{redirection.descriptor}{operator} {step.command}"
+    context.steps.append(replace(step, command=command, span=context.locate(redirection.span)))

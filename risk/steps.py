@@ -1,0 +1,73 @@
+"""What assessment finds in a call, before any rule is applied."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from risk.terms import Operation, Risk
+
+
+class Language(StrEnum):
+    SHELL = "shell"
+    SQL = "sql"
+    GRAPHQL = "graphql"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    code: str
+    risk: Risk
+    message: str
+    """For reviewers. It may quote anything in the call."""
+    outside: str = ""
+    """For mail, chat and webhooks, if there is more to say than the code does. See `risk.wording`."""
+
+
+class Place(NamedTuple):
+    """Where a step acts, as a standing approval sees it."""
+
+    use: str
+    """An operation; `folder` or `project` for where a command runs; or `step` for what a wrapper runs."""
+    name: str
+    """A folder, which ends in a slash, or one file, table, server or signature."""
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One thing that a call does: a simple command, a redirection, a statement, an HTTP request."""
+
+    operation: Operation
+    risk: Risk
+    findings: tuple[Finding, ...] = ()
+    targets: tuple[str, ...] = ()
+    """Normalised paths, tables or URLs."""
+    command: str = ""
+    """The step's own words, which a rule's `command` matches."""
+    signature: str | None = None
+    """What "calls like this one" share, such as `npm install`. None if the step could not be understood."""
+    span: tuple[int, int] | None = None
+    """Where the step stands in the source text, in characters."""
+    places: tuple[Place, ...] = ()
+    details: str | None = ""
+    """The words that steps like this one share besides, such as `git push origin topic`. None if they are vague."""
+    rule: str | None = None
+    """The rule that took it, once the rules have been applied."""
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """The text that a shell, SQL or GraphQL call runs."""
+
+    language: Language
+    text: str
+    argument: str
+    """The argument that holds it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Assessment:
+    steps: tuple[Step, ...]
+    """Never empty."""
+    source: Source | None = None
+    is_plain: bool = False
+    """The tool is known only by its name, so Sayso cannot tell which of its arguments matter."""

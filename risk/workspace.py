@@ -1,0 +1,102 @@
+"""The agent's workspace, which `{workspace}` stands for in a rule, and the commands that leave it."""
+
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from risk import effort
+from risk.findings import shorten
+from risk.paths import is_unresolved, normalise
+from risk.steps import Finding, Step
+from risk.terms import Risk
+
+ABSOLUTE = re.compile(r"/|~|[A-Za-z]:")
+# An agent that is started in, or moves to, a home folder or above it has no workspace.
+TOO_WIDE = re.compile(r"~[^/]*|/root|/|([a-z]:)?(/(home|users)(/[^/]+)?)?", re.IGNORECASE)
+OPTION = re.compile(r"^(?:[\w.-]+=|-[A-Za-z](?=[/~.$]))")
+MAX_COMMAND_LENGTH = 20_000
+
+
+def find_workspace(facts: Mapping[str, Any]) -> str | None:
+    folder = facts.get("workspace", facts.get("cwd"))
+    if not isinstance(folder, str):
+        return None
+    folder = normalise(folder)
+    usable = ABSOLUTE.match(folder) and not TOO_WIDE.fullmatch(folder) and not is_unresolved(folder)
+    return folder if usable else None
+
+
+def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, Any]) -> list[Step]:
+    """Add a finding to each runner or git command that may work outside the workspace.
+
+    Such a step has no targets, so without this a rule that allows `make` would allow `cd /elsewhere && make`.
+    """
+    workspace = find_workspace(facts)
+
+    def find_outside(paths: Iterable[str]) -> str | None:
+        places = (normalise(path, cwd) for path in paths)
+        return next((place for place in places if not _is_inside(place, workspace)), None)
+
+    moved_to = find_outside(_find_folders(steps))
+    marked = []
+    for step in steps:
+        if (
+            _works_in_folder(step)
+            and step.risk is Risk.MEDIUM
+            and (place := moved_to or find_outside(_find_paths(step)))
+        ):
+            finding = Finding(
+                "outside-workspace", Risk.MEDIUM, f"Reaches {shorten(place)}, outside the workspace."
+            )
+            step = replace(step, findings=(*step.findings, finding))
+        marked.append(step)
+    return marked
+
+
+def _find_folders(steps: Sequence[Step]) -> list[str]:
+    """Each move counts for the whole call and from every earlier folder, whatever subshells make of it."""
+    folders = {".": None}
+    for move in (folder for step in steps for folder in _find_moves(step)):
+        # Only a move upwards can leave the workspace from one folder inside it and not from another.
+        starts = list(folders) if ".." in move else ["."]
+        effort.spend(effort.WORD * len(starts))
+        folders |= dict.fromkeys(normalise(move, start) for start in starts)
+    return list(folders)
+
+
+def _works_in_folder(step: Step) -> bool:
+    return step.command.startswith("git ") or any(finding.code == "runs-code" for finding in step.findings)
+
+
+def _is_inside(path: str, workspace: str | None) -> bool:
+    if is_unresolved(path):
+        return False
+    if ABSOLUTE.match(path):
+        return path == "/dev/null" or (workspace is not None and f"{path}/".startswith(f"{workspace}/"))
+    return path.split("/")[0] != ".."
+
+
+def _split(step: Step) -> list[str]:
+    """shlex is quadratic in the length of a word. What cannot be split could name any place."""
+    try:
+        return shlex.split(step.command)[1:] if len(step.command) <= MAX_COMMAND_LENGTH else ["$UNKNOWN"]
+    except ValueError:
+        return ["$UNKNOWN"]
+
+
+def _find_moves(step: Step) -> Iterator[str]:
+    if step.signature in ("cd", "pushd"):
+        folders = [word for word in _split(step) if word == "-" or not word.startswith("-")] or ["~"]
+        yield from ("$OLDPWD" if folder == "-" else folder for folder in folders)
+    elif step.signature == "env" and re.search(r" (?:-[a-z]*C|--ch)", step.command):
+        yield from _find_paths(step)
+
+
+def _find_paths(step: Step) -> Iterator[str]:
+    words = _split(step)
+    for before, word in zip(["", *words], words, strict=False):
+        is_message = re.fullmatch(r"-[a-z]*m|--message", before) or word.startswith("--message=")
+        if not (is_message and step.signature == "git commit"):
+            yield OPTION.sub("", word)
