@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 
 
@@ -15,5 +13,3 @@ class ApprovalsConfig(AppConfig):
         converters.register()
         uses_wanted.connect(teams.list_uses)
         clock.set_back.connect(void_after_clock_step)
-        for verified_tables in ("approvals.evidence.authority", "approvals.evidence.controls"):
-            import_module(verified_tables)

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from enum import Enum
+from functools import cache
 from typing import Any
 from uuid import UUID
 
@@ -12,6 +13,9 @@ from core import jsontext
 
 STORED = "stored"
 """The key, in a payload, of values that the change put in a table and that the entry states nowhere else."""
+
+EXEMPT_COLUMNS: dict[str, dict[str, str]] = {}
+"""By model, the columns that are not compared, each with its reason. Apps add theirs."""
 
 
 class Unlogged(Enum):
@@ -27,6 +31,21 @@ class Columns(dict[str, Any]):
 
 def read_columns(row: Model, *names: str) -> Columns:
     return Columns({name: _to_json(row.serializable_value(name)) for name in names})
+
+
+def describe_row(row: Model, **as_logged: Any) -> Columns:
+    """Every column that is not exempt. `as_logged` gives those that the log holds in another form."""
+    names = _list_compared(type(row))
+    described = read_columns(row, *(name for name in names if name not in as_logged))
+    described.update(as_logged)
+    return described
+
+
+@cache
+def _list_compared(model: type[Model]) -> list[str]:
+    exempt = EXEMPT_COLUMNS.get(model._meta.label, {})
+    fields = (*model._meta.concrete_fields, *model._meta.many_to_many)
+    return [field.name for field in fields if field.name not in exempt]
 
 
 def find_difference(stored: Columns, logged: dict[str, Any]) -> str | None:

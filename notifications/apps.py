@@ -14,4 +14,4 @@ class NotificationsConfig(AppConfig):
 
         uses_wanted.connect(list_uses)
         clock.set_back.connect(bring_timers_forward)
-        import_module("notifications.evidence")  # Adds its table to those that are verified.
+        import_module("notifications.verification")  # Adds its table to those that are verified.

@@ -13,9 +13,9 @@ SCHEDULE: dict[str, float] = {
     "notifications.tasks.deliver": 2,
     "notifications.tasks.check_timers": 10,
     "notifications.tasks.clear_old_deliveries": 3600,
-    "approvals.tasks.keep_checkpoint": 60,
-    "approvals.tasks.verify_log_if_due": 600,
-    "approvals.tasks.erase_old_content": 3600,
+    "compliance.tasks.keep_checkpoint": 60,
+    "compliance.tasks.verify_log_if_due": 600,
+    "compliance.tasks.erase_old_content": 3600,
     "accounts.tasks.clear_old_sessions": 24 * 3600,
 }
 

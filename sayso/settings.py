@@ -119,6 +119,8 @@ INSTALLED_APPS = [
     "audit",
     "accounts",
     "approvals",
+    "compliance",
+    "policy_admin",
     "notifications",
 ]
 

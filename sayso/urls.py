@@ -11,8 +11,8 @@ urlpatterns = [
     path("healthz", healthz),
     path("metrics", metrics),
     path("", include("approvals.pages.urls")),
-    path("", include("approvals.evidence.urls")),
-    path("", include("approvals.oversight.urls")),
+    path("", include("compliance.urls")),
+    path("", include("policy_admin.urls")),
     path("", include("accounts.urls")),
     path("settings/", include("notifications.pages.urls")),
 ]

@@ -61,7 +61,7 @@ def clock():
 
 @pytest.fixture
 def use_policy(db):
-    from approvals.actions.organisation import activate_policy
+    from approvals.actions.policies import activate_policy
 
     return lambda text: activate_policy(text, actor=None)
 
@@ -135,3 +135,17 @@ def visit(browser, server):
     windows = browsers.Windows(browser, server.url)
     yield windows
     windows.close()
+
+
+@pytest.fixture
+def colleague(db):
+    """A second reviewer on the agent's team."""
+    return Person("colleague", "reviewer", teams=["ops"])
+
+
+@pytest.fixture
+def use_rule(use_policy):
+    """A policy with one rule, for every call to Bash: `use_rule("approvals: 2")`."""
+    return lambda settings: use_policy(
+        f"version: 1\nrules:\n  - {{name: the-rule, match: {{tool: Bash}}, {settings}}}"
+    )

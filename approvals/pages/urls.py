@@ -12,5 +12,4 @@ urlpatterns = [
     path("agents/<agent:name>/", agents.agent, name="agent"),
     path("standing-approvals/<number:id>/revoke/", agents.revoke_standing, name="revoke_standing"),
     path("welcome/", include("approvals.pages.welcome")),
-    path("", include("approvals.pages.policy.urls")),
 ]

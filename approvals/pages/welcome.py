@@ -18,7 +18,7 @@ from accounts.authentication import authenticated_recently
 from accounts.models import Agent, Role
 from accounts.pages.confirm import ask_to_confirm, confirmed_to_change
 from accounts.permissions import PersonRequest, for_people
-from approvals.actions.organisation import activate_policy
+from approvals.actions.policies import activate_policy
 from approvals.actions.submit import Submission, submit_request
 from approvals.versions import find_version
 from audit import log

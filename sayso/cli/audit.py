@@ -66,8 +66,8 @@ def checkpoint() -> None:
 def export(file: Path, without_content: bool, note: str | None, **typed: str | None) -> None:
     """Write evidence to FILE, or with - to standard output: a zip that anyone with the public key can verify."""
     prepare()
-    from approvals.evidence.export import Evidence
-    from approvals.evidence.search import BadTerm, build_filter
+    from compliance.exports.builder import Evidence
+    from compliance.search import BadTerm, build_filter
 
     try:
         filter = build_filter(typed, zone=UTC)
@@ -103,8 +103,8 @@ def verify(file: Path | None, key: str | None, note: str | None) -> None:
 
 
 def _verify_export(file: Path, key: str, note: str | None) -> list[str]:
-    from approvals.evidence.verifier import verify_export
     from audit.notes import VerifierKey
+    from compliance.verification.offline import verify_export
 
     is_file = os.path.isfile(key)  # noqa: PTH113
     try:
@@ -125,9 +125,9 @@ def _verify_export(file: Path, key: str, note: str | None) -> list[str]:
 
 def _verify_live(note: str | None) -> list[str]:
     prepare(check=False)
-    from approvals.evidence.verification import verify_live
     from audit.checkpoints import check_against
     from audit.clock import latest_step
+    from compliance.verification.live import verify_live
     from core.errors import LogError
 
     with _progress("Verifying") as progress:
@@ -156,7 +156,7 @@ def erase(request: UUID | None, before: str | None, reason: str, yes: bool) -> N
     prepare()
     from django.utils import timezone
 
-    from approvals.evidence import erasure
+    from compliance.actions import erasure
     from core.dates import read_date
 
     if request:
@@ -177,9 +177,9 @@ def erase(request: UUID | None, before: str | None, reason: str, yes: bool) -> N
 def restore(reason: str, note: str | None) -> None:
     """Accept a database that was put back from a backup. Run it before serving again."""
     prepare(check=False)
-    from approvals.evidence.restore import REPEAT_LOST_CHANGES, accept_restore
-    from approvals.evidence.verification import verify_live
     from audit.checkpoints import verifier_key
+    from compliance.actions.restore import REPEAT_LOST_CHANGES, accept_restore
+    from compliance.verification.live import verify_live
 
     head = accept_restore(reason=reason, last_note=note)
     click.echo(f"The log goes on as {head.origin}. Give your auditors its key:", err=True)

@@ -10,8 +10,8 @@ import click
 from sayso.cli.state import prepare
 
 if TYPE_CHECKING:
-    from approvals.backtest import Changes
     from policy import Policy, Verdict
+    from policy_admin.backtest import Changes
 
 
 @click.group()
@@ -27,9 +27,9 @@ def load(file: IO[bytes], note: str) -> None:
     if not note.isprintable():
         raise click.BadParameter("Give one line of plain text.", param_hint="--note")
     prepare()
-    from approvals.actions.organisation import activate_policy
-    from approvals.teams import find_unknown_teams
+    from approvals.actions.policies import activate_policy
     from policy import decode_policy, load_policy
+    from policy_admin.teams import find_unknown_teams
 
     with _explaining(f"{file.name} was not loaded."):
         text = decode_policy(file.read())
@@ -95,7 +95,7 @@ def backtest(file: IO[bytes], last: int | None, listed: int) -> None:
     """Replay past requests against FILE, and list what it would handle differently. Nothing is changed."""
     draft = _read_policy(file)
     prepare()
-    from approvals.backtest import run_backtest
+    from policy_admin.backtest import run_backtest
 
     report = run_backtest(draft, last=last, listed=listed)
     _print_changes("Loosened", report.loosened)

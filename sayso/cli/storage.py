@@ -39,10 +39,10 @@ def restore(file: IO[bytes], checkpoint: Path | None) -> None:
     Every open request and standing approval is cancelled, since it may have been used after the backup.
     """
     set_up_django()
-    from approvals.evidence.restore import REPEAT_LOST_CHANGES
-    from approvals.evidence.verification import verify_live
     from audit.checkpoints import verifier_key
     from audit.notes import tidy_note
+    from compliance.actions.restore import REPEAT_LOST_CHANGES
+    from compliance.verification.live import verify_live
     from sayso.storage.restoring import restore_backup
 
     last_note = tidy_note(read_text(checkpoint)) if checkpoint else None

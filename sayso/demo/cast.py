@@ -8,7 +8,7 @@ from accounts.actions.agents import add_agent
 from accounts.actions.keys import issue_key
 from accounts.actions.people import add_person, hash_password
 from accounts.models import Role
-from approvals.actions.organisation import activate_policy
+from approvals.actions.policies import activate_policy
 from sayso.demo.stories import PARTS
 
 PEOPLE = {

@@ -8,9 +8,9 @@ from django.db import OperationalError, connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.sqlite3.base import DatabaseWrapper
 
-from approvals.evidence.verification import verify_live
 from audit import checkpoints, log
 from audit.entries import SYSTEM
+from compliance.verification.live import verify_live
 from core.errors import LogError, Refusal
 from sayso.startup import MOVED_SUFFIX
 from sayso.storage.snapshots import load_snapshot, take_snapshot

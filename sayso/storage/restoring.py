@@ -5,8 +5,8 @@ from typing import IO
 from django.contrib.sessions.models import Session
 
 from accounts.models import Invitation
-from approvals.evidence.restore import accept_restore
 from audit.models import Head
+from compliance.actions.restore import accept_restore
 from core.errors import Refusal
 from sayso.storage.backups import open_backup
 from sayso.storage.key_files import Keys

@@ -23,10 +23,10 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from approvals.evidence.verification import verify_live
 from approvals.models import ApprovalRequest
 from approvals.tasks import sweep_deadlines
 from audit.models import Entry
+from compliance.verification.live import verify_live
 from tests.approvals.checks import full_disk
 from tests.support.cast import Bot, ok
 

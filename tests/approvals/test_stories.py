@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from approvals.backtest import run_backtest
 from policy import load_policy
+from policy_admin.backtest import run_backtest
 from tests.approvals.checks import LOW, codes, state
 from tests.approvals.purchasing import buy
 from tests.support.cast import HIGH, MEDIUM, Bot, ok, refusal

@@ -5,8 +5,8 @@ import re
 import pytest
 from django.apps import apps
 
-from approvals.evidence.erasure import erase_request
 from audit.models import Entry, Payload
+from compliance.actions.erasure import erase_request
 from core.masking import Masker
 from notifications import inert_text
 from notifications.models import Kind

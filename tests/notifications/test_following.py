@@ -2,7 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from approvals.evidence.restore import accept_restore
+from compliance.actions.restore import accept_restore
 from notifications import actions, following, sending, tasks
 from notifications.following import follow_log, log_size, news_from
 from notifications.health import measure_health

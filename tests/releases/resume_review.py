@@ -28,8 +28,8 @@ def load():
 
 def resume():
     from accounts.models import User
-    from approvals.evidence.verification import verify_live
     from approvals.models import ApprovalRequest
+    from compliance.verification.live import verify_live
     from tests.support.cast import Caller, ok, refusal
     from tests.support.installs import redeem
 

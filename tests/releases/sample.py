@@ -8,12 +8,12 @@ from accounts.actions.invitations import invite
 from accounts.actions.second_factors import changing_second_factors
 from accounts.models import Role
 from approvals.actions.decide import approve_request
-from approvals.actions.organisation import activate_policy
+from approvals.actions.policies import activate_policy
 from approvals.actions.standing import Grant
 from approvals.actions.votes import DecisionInput
 from approvals.eligibility import Via
-from approvals.evidence.erasure import erase_request
 from approvals.models import Channel
+from compliance.actions.erasure import erase_request
 from notifications.actions import Choices, add_destination
 from notifications.models import Kind
 from notifications.topics import Topic

@@ -6,10 +6,10 @@ import json
 import zipfile
 from datetime import UTC
 
-from approvals.evidence.export import Evidence
-from approvals.evidence.search import build_filter
-from approvals.evidence.verifier import verify_export
 from audit.checkpoints import verifier_key
+from compliance.exports.builder import Evidence
+from compliance.search import build_filter
+from compliance.verification.offline import verify_export
 
 
 class Zip:

@@ -4,8 +4,8 @@ from uuid import UUID
 import pytest
 from django.utils.html import strip_tags
 
-from approvals.actions.organisation import set_media_origins
-from approvals.evidence.erasure import erase_request
+from approvals.actions.policies import set_media_origins
+from compliance.actions.erasure import erase_request
 from tests.support.cast import HIGH, Bot, Person, ok
 from tests.support.database import history, logged
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from approvals.evidence.verification import verify_live
 from approvals.models import ApprovalRequest, Instruction
+from compliance.verification.live import verify_live
 from sayso.demo import runs
 from sayso.demo.cast import make_cast
 from sayso.demo.link import DemoOver, Link, connect

@@ -11,9 +11,9 @@ import pytest
 from django.db import connection
 
 from accounts.models import Team
-from approvals.evidence.export import Evidence
 from audit.checkpoints import keep_checkpoint
 from audit.filters import Filter
+from compliance.exports.builder import Evidence
 from core.errors import Refusal
 from sayso.storage.backups import open_backup, write_backup
 from sayso.storage.key_files import Keys

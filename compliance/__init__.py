@@ -1,0 +1,1 @@
+"""What auditors use: search, exports, verification, erasure and oversight."""

@@ -1,0 +1,1 @@
+"""Erasing content, and accepting a restore."""

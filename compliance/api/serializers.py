@@ -1,0 +1,63 @@
+"""What the auditors' routes accept and return."""
+
+from typing import Any, TypedDict
+
+from rest_framework import serializers
+
+from approvals.api.fields import Strict, Text, Word
+from compliance.actions.erasure import MAX_REASON_LENGTH
+from risk import Risk
+
+DATE_HELP = "A date or a time as people write them; UTC unless it says otherwise."
+
+
+def _term(help_text: str) -> Text:
+    return Text(required=False, help_text=help_text)
+
+
+class FilterQuery(Strict):
+    since = _term(DATE_HELP)
+    until = _term(f"{DATE_HELP} A day, a month or a year counts to its end.")
+    person = _term("The user name of whoever acted.")
+    agent = _term("An agent's name.")
+    tool = _term("A tool's exact name.")
+    risk = Word([risk.value for risk in Risk], required=False)
+    type = _term("An entry's type, such as `request.decided`.")
+    request = _term("A request's id.")
+    run = _term("A run's name.")
+    environment = _term("An environment's name.")
+    team = _term("A team's name.")
+
+
+class EntriesQuery(FilterQuery):
+    limit = serializers.IntegerField(min_value=1, max_value=100, default=50)
+    cursor = serializers.IntegerField(min_value=0, max_value=10**18, required=False)
+
+
+class ExportQuery(FilterQuery):
+    without_content = Word(["true", "false", "1", "0"], required=False, help_text="Leave every payload out.")
+
+
+class Erasure(Strict):
+    reason = Text(max_length=MAX_REASON_LENGTH, help_text="It stays in the log, so do not quote the content.")
+
+
+class EntryObject(TypedDict):
+    seq: int
+    time: str
+    type: str
+    actor: str
+    actor_name: str
+    tags: dict[str, str]
+    data: dict[str, Any]
+    payload: dict[str, Any] | None
+    header: str
+
+
+class EntryPage(TypedDict):
+    results: list[EntryObject]
+    next: str | None
+
+
+class Erased(TypedDict):
+    erased: int

@@ -1,0 +1,1 @@
+"""What an export holds besides the log's own files."""

@@ -1,0 +1,113 @@
+"""Composes an export: the log's own files, what its requests depend on, the table and the report."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from accounts.events import actor_of
+from accounts.models import User
+from approvals.events import Event
+from audit.entries import Header
+from audit.exports import format
+from audit.exports.archive import stream_zip
+from audit.exports.writing import Draft
+from audit.filters import Filter
+from audit.models import Entry
+from audit.reading import batched, find_histories, read_headers, walk
+from audit.seq_set import SeqSet
+from audit.verification import Progress
+from compliance.exports import requests_csv
+from compliance.exports.report import Report
+from compliance.verification.register import PERSON_TYPES, STANDING_TYPES, USER_CREATED, person_in
+from compliance.verification.replay import PREFIX, SUBMITTED
+
+REQUESTS_AT_ONCE = 200
+
+
+class Evidence:
+    """Making one records the export. Iterating over it gives the bytes of the zip."""
+
+    def __init__(
+        self,
+        filter: Filter,
+        *,
+        content: bool = True,
+        actor: User | None,
+        earlier: str | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        self.draft = Draft(filter, content=content, actor=actor_of(actor), earlier=earlier)
+        self.report = Report(self.draft, by=actor.username if actor else "")
+        self._progress = progress or (lambda done, total: None)
+        self._submissions = SeqSet()
+
+    @property
+    def file_name(self) -> str:
+        return f"sayso-evidence-{self.draft.exported.time:%Y-%m-%d-%H%M%S}.zip"
+
+    def __iter__(self) -> Iterator[bytes]:
+        files = {
+            format.CHECKPOINT: [self.draft.note.encode()],
+            format.MANIFEST: self.draft.write_manifest(),
+            format.ENTRIES: self.draft.write_entries(self._select_requests),
+            requests_csv.TABLE: self._write_table(),
+            format.RELATED: self.draft.write_related(),
+            requests_csv.REPORT: self.report.write(),
+        }
+        return stream_zip(files, made_at=self.draft.exported.time)
+
+    def _select_requests(self, written: int, matched: list[Header]) -> None:
+        steps = [header for header in matched if header.type.startswith(PREFIX)]
+        firsts = {header.tags["request"]: header.seq for header in steps if header.type == SUBMITTED}
+        earlier = {header.tags["request"] for header in steps} - firsts.keys()
+        for seq, request in find_histories(earlier, type_prefix=PREFIX):
+            firsts.setdefault(request, seq)
+        self._submissions.update(firsts.values())
+        # The entries and the table take about as long as each other.
+        self._progress(50 * written // (self.draft.end - self.draft.start), 100)
+
+    def _write_table(self) -> Iterator[bytes]:
+        yield requests_csv.heading()
+        support, total = _Support(self.draft), len(self._submissions)
+        for seqs in batched(self._submissions, REQUESTS_AT_ONCE):
+            requests = Entry.objects.filter(seq__in=seqs).order_by("seq").values_list("request", flat=True)
+            for row in self._build_rows(list(requests), support):
+                self.report.add(row)
+                yield row.encode()
+            self._progress(50 + 49 * self.report.total // total, 100)
+
+    def _build_rows(self, requests: list[str], support: "_Support") -> list[requests_csv.Row]:
+        rows = {request: requests_csv.Row(content=self.draft.content) for request in requests}
+        seqs = (seq for seq, _ in find_histories(requests, type_prefix=PREFIX) if seq < self.draft.end)
+        for headers in batched(read_headers(seqs)):
+            for record in self.draft.read(headers):
+                support.relate(record.header)
+                rows[record.header.tags["request"]].add(record.header, record.read_payload(), support.names)
+        return list(rows.values())
+
+
+class _Support:
+    """The entries that requests depend on: policy versions, people and standing approvals."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self.names: dict[str, str] = {}
+        self._unrelated: dict[str, list[int]] = defaultdict(list)
+        for type in (Event.POLICY_ACTIVATED, *PERSON_TYPES, *STANDING_TYPES):
+            for header in walk(Entry.objects.filter(type=type, seq__lt=draft.end)):
+                self._unrelated[_subject_of(header)].append(header.seq)
+
+    def relate(self, header: Header) -> None:
+        standing = (f"standing:{number}" for number in header.data.get("standing_approvals", ()))
+        for subject in (header.actor, f"policy:{header.data.get('policy')}", *standing):
+            if seqs := self._unrelated.pop(subject, None):
+                for record in self._draft.read(list(read_headers(sorted(seqs)))):
+                    if record.header.type == USER_CREATED and (name := requests_csv.name_in(record)):
+                        self.names[subject] = name
+
+
+def _subject_of(header: Header) -> str:
+    if header.type in PERSON_TYPES:
+        return person_in(header)
+    if header.type in STANDING_TYPES:
+        return f"standing:{header.data['standing_approval']}"
+    return f"policy:{header.data['policy']}"

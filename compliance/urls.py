@@ -1,0 +1,19 @@
+from django.urls import path
+
+from compliance.api import views
+from compliance.views import audit
+from compliance.views.oversight import oversight
+
+urlpatterns = [
+    path("api/v1/audit/entries", views.Entries.as_view()),
+    path("api/v1/audit/export", views.Export.as_view()),
+    path("api/v1/audit/checkpoint", views.Checkpoint.as_view()),
+    path("api/v1/requests/<uuid:id>/erase", views.Erase.as_view()),
+    path("audit/", audit.entries, name="audit"),
+    path("audit/entries/<number:seq>/", audit.entry, name="audit_entry"),
+    path("audit/export/", audit.export, name="audit_export"),
+    path("audit/export/<uuid:ticket>/", audit.export_progress, name="audit_export_progress"),
+    path("audit/checkpoint/", audit.checkpoint, name="audit_checkpoint"),
+    path("requests/<uuid:id>/erase/", audit.erase, name="erase"),
+    path("oversight/", oversight, name="oversight"),
+]

@@ -1,0 +1,1 @@
+"""Replays the log, and compares it with the live tables or with an export."""

@@ -1,0 +1,142 @@
+"""Replays one request from its headers, and refuses any step that its recorded requirements did not allow.
+
+It shares no code with the actions that it judges, and reads no payload, so it still works after an erasure.
+"""
+
+from typing import Any, NoReturn
+
+from audit.entries import Header, parse_time
+from audit.errors import Unsound
+from audit.exports.format import MALFORMED
+from compliance.verification.register import Register
+
+PREFIX = "request."
+SUBMITTED = "request.submitted"
+OPEN = ("pending", "approved")
+FIXED_TAGS = ("agent", "run", "environment", "tool")
+
+
+class Replay:
+    def __init__(self, register: Register) -> None:
+        self._register = register
+        self.status = self.cause = ""
+        self.approvers: dict[str, list[str]] = {}
+        """Those who approved the current revision, with their roles."""
+        self.escalated = self.supervisor_required = self.extended = self._refused = False
+
+    @property
+    def needs(self) -> dict[str, Any]:
+        return dict(self.verdict.data["requirements"])
+
+    def apply(self, header: Header) -> None:
+        self._header = header
+        try:
+            self._step(header.type.removeprefix(PREFIX), header)
+        except MALFORMED:
+            raise Unsound(header.seq, f"its data is not that of a {header.type!r} entry") from None
+
+    def _step(self, step: str, header: Header) -> None:
+        if (step == "submitted") == bool(self.status):
+            self._fail("was submitted twice" if self.status else "was never submitted")
+        if step == "submitted":
+            self.submitted = self.verdict = header
+            self._move("pending", header)
+            return
+        if any(header.tags.get(name) != self.submitted.tags.get(name) for name in FIXED_TAGS):
+            self._fail("changed its agent, run, environment or tool")
+        match step:
+            case "decided":
+                self._decide(header)
+            case "approved":
+                self._approve(header)
+            case "redeemed":
+                self._redeem(header)
+            case "escalated":
+                self._require("pending", "was escalated")
+                self.escalated = True
+                self.supervisor_required |= header.data["supervisor_required"]
+            case "extended":
+                self._require("pending", "was extended")
+                if self.extended:
+                    self._fail("was extended twice")
+                self.extended, self.deadline = True, parse_time(header.data["deadline"])
+            case "rejected" | "denied" | "expired" | "cancelled":
+                if self.status not in OPEN:
+                    self._fail(f"was {step} when it was already {self.status}")
+                self.status, self.cause = step, header.data["cause"]
+            case "outcome" if self.status != "redeemed":
+                self._fail(f"has an outcome though it was {self.status}")
+
+    def _decide(self, header: Header) -> None:
+        decision = header.data["decision"]
+        self._require("pending", "was decided", revisions_on=int(decision == "edit"))
+        if fault := self._register.find_account_fault(header):
+            raise Unsound(header.seq, fault)
+        if decision == "reject":
+            self._refused = True
+        elif fault := self._find_authority_fault(header):
+            self._fail(f"was decided by {header.actor}, who {fault}")
+        elif decision == "edit":
+            self.verdict, self.approvers = header, {}
+        else:
+            self._count_approval(header)
+
+    def _find_authority_fault(self, header: Header) -> str | None:
+        needs, roles, teams = self.needs, set(header.data["roles"]), set(header.data["teams"])
+        if not roles & {"supervisor", needs["role"]}:
+            return f"lacked the {needs['role']} role"
+        stands_in = self.escalated and "supervisor" in roles and set() < set(needs["escalate_to"]) <= teams
+        if not (set(needs["teams"]) <= teams or stands_in):
+            return f"was not in the teams {needs['teams']}"
+        if header.actor in (f"user:{id}" for id in needs["excluded"]):
+            return "was not independent"
+        in_browser = header.data["channel"] == "browser" and header.data["authenticated_recently"]
+        return "had not freshly signed in to a browser" if needs["browser_only"] and not in_browser else None
+
+    def _count_approval(self, header: Header) -> None:
+        if header.data["decision"] != "approve":
+            raise ValueError
+        if header.actor in self.approvers:
+            self._fail(f"was approved twice by {header.actor}")
+        if self.needs["confirm"] and not header.data["confirmed"]:
+            self._fail(f"was approved by {header.actor} without the confirmation that it needed")
+        by_standing_approval = header.data["channel"] == "standing_approval"
+        if by_standing_approval and (fault := self._register.find_standing_fault(header)):
+            raise Unsound(header.seq, fault)
+        self.approvers[header.actor] = header.data["roles"]
+
+    def _approve(self, header: Header) -> None:
+        self._require("pending", "was approved")
+        handling = self.verdict.data["handling"]
+        needed = max(self.needs["approvals"], int(handling == "review"))
+        if handling == "deny" or self.verdict.tags.get("risk") == "forbidden" or self._refused:
+            self._fail("was approved though the policy or a person had refused it")
+        if len(self.approvers) < needed:
+            self._fail(f"was approved with {len(self.approvers)} of the {needed} approvals that it needed")
+        if self.supervisor_required and not any("supervisor" in roles for roles in self.approvers.values()):
+            self._fail("was escalated, and then approved without a supervisor")
+        self.cause = header.data["cause"]
+        self._move("approved", header)
+
+    def _redeem(self, header: Header) -> None:
+        if self.status == "redeemed":
+            self._fail("ran a second time")
+        self._require("approved", "ran")
+        if header.actor != self.submitted.actor:
+            self._fail(f"was run by {header.actor}, who had not asked")
+        self.status = "redeemed"
+
+    def _require(self, status: str, did: str, *, revisions_on: int = 0) -> None:
+        data, revision = self._header.data, self.verdict.data["revision"]
+        if self.status != status:
+            self._fail(f"{did} while it was {self.status}")
+        if data["revision"] != revision + revisions_on:
+            self._fail(f"{did} as revision {data['revision']}, but stood at revision {revision}")
+        if parse_time(data["checked"]) >= self.deadline:
+            self._fail(f"{did} after its deadline")
+
+    def _move(self, status: str, header: Header) -> None:
+        self.status, self.deadline = status, parse_time(header.data["deadline"])
+
+    def _fail(self, problem: str) -> NoReturn:
+        raise Unsound(self._header.seq, f"request {self._header.tags.get('request')} {problem}")

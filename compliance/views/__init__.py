@@ -1,0 +1,1 @@
+"""The Audit and Oversight pages."""

@@ -1,0 +1,1 @@
+"""Changing the policy: its editor, its versions and backtests."""

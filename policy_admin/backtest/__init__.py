@@ -1,0 +1,108 @@
+"""Replays stored requests against a draft policy, and says what it would have handled differently.
+
+History is not rewritten: each call is judged beside what people really approved and agents really bought before it.
+"""
+
+from contextlib import closing
+from copy import copy
+from dataclasses import replace
+from functools import lru_cache
+
+from django.db.models import QuerySet
+
+from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, read_approved_calls
+from approvals.models import ApprovalRequest
+from policy import Approver, Policy
+from policy_admin.backtest.history import Revision, each_revision, person_approvals, stored_purchases
+from policy_admin.backtest.ledger import Ledger
+from policy_admin.backtest.report import Change, Changes, Report, Terms
+from risk import Call, Risk
+
+__all__ = ["Changes", "Report", "run_backtest"]
+
+
+def run_backtest(draft: Policy, *, last: int | None = None, listed: int = 100) -> Report:
+    """Replay every request, or the `last` so many. All changes are counted, and the weightiest are `listed`."""
+    requests = _select(last)
+    report = Report(listed, erased=requests.exclude(erased_at=None).count())
+    requests = requests.filter(erased_at=None)
+    with closing(Ledger()) as ledger:
+        replay = _Replay(draft, ledger)
+        replay.recall(requests)
+        for revision in each_revision(requests):
+            report.add(replay.compare(revision))
+    report.trim()
+    return report
+
+
+def _select(last: int | None) -> QuerySet[ApprovalRequest]:
+    """Fixed at both ends, since agents go on asking meanwhile."""
+    times = ApprovalRequest.objects.order_by("-created_at").values_list("created_at", flat=True)
+    if (newest := times.first()) is None:
+        return ApprovalRequest.objects.none()
+    requests = ApprovalRequest.objects.filter(created_at__lte=newest)
+    oldest = times.filter(created_at__lte=newest)[last - 1 : last].first() if last else None
+    return requests.filter(created_at__gte=oldest) if oldest else requests
+
+
+class _Replay:
+    def __init__(self, draft: Policy, ledger: Ledger) -> None:
+        self._draft, self._ledger = draft, ledger
+        self._find_requester = lru_cache(maxsize=1000)(find_requester)
+
+    def recall(self, requests: QuerySet[ApprovalRequest]) -> None:
+        """Fill the ledger with as much of the past as the draft can ask about."""
+        if not self._draft.variables.isdisjoint({"approved", "approved_calls"}):
+            for approval, life in person_approvals():
+                self._ledger.add_approval(approval, life)
+        if not self._draft.tariffs:
+            return
+        # The draft may price tools anew, so only what cannot be replayed is taken as it was recorded.
+        for purchase, life in stored_purchases(besides=requests):
+            self._ledger.add_stored_purchase(purchase, life)
+        tools = requests.values_list("tool", flat=True).distinct().iterator()
+        paid = [tool for tool in tools if any(names.match(tool) for names, _ in self._draft.tariffs)]
+        for revision in each_revision(requests.filter(tool__in=paid)):
+            if bought := self._draft.judge(self._build_call(revision)).purchase:
+                self._ledger.add_purchase(revision, bought)
+
+    def compare(self, revision: Revision) -> Change:
+        approval = copy(revision.approval)
+        approval.arguments = revision.arguments
+        apply_judgement(approval, self._judge(revision))
+        return Change(
+            request=approval.pk,
+            at=revision.life.start,
+            agent=approval.agent.name,
+            tool=approval.tool,
+            summary=approval.summary,
+            fate=revision.fate,
+            risk=max(Risk(revision.risk), Risk(approval.risk), key=lambda risk: risk.rank),
+            rule=approval.rule,
+            before=revision.terms,
+            after=Terms.of(approval),
+        )
+
+    def _judge(self, revision: Revision) -> Judgement:
+        judgement = Judgement(0, self._draft, self._draft.judge(self._build_call(revision)))
+        if revision.is_edit:
+            judgement = judgement.held()
+        if purchase := judgement.verdict.purchase:
+            if self._ledger.is_repeat(revision, purchase):
+                judgement = judgement.held()
+            budgets = self._draft.budgets_for(revision.approval.agent.name)
+            if any(self._ledger.overspends(revision, purchase, budget) for budget in budgets):
+                judgement = judgement.held(role=Approver.SUPERVISOR)
+        return judgement
+
+    def _build_call(self, revision: Revision) -> Call:
+        approval = revision.approval
+        call = describe_call(approval, revision.arguments)
+        if "approved" in self._draft.variables:
+            call = replace(call, approved=tuple(sorted({*self._ledger.approved_before(revision).values()})))
+        if "approved_calls" in self._draft.variables:
+            approved = ApprovalRequest.objects.filter(pk__in=self._ledger.approved_before(revision))
+            call = replace(call, approved_calls=read_approved_calls(approved))
+        if "requester" in self._draft.variables:
+            call = replace(call, requester=self._find_requester(approval.agent, approval.on_behalf_of))
+        return call

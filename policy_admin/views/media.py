@@ -1,0 +1,24 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import Role
+from accounts.pages.forms import posted, refusals_on
+from accounts.permissions import PersonRequest, for_people
+from approvals.actions.policies import set_media_origins
+from approvals.models import MediaOrigin
+from policy_admin.forms import OriginsForm
+
+
+@for_people(Role.ADMIN)
+def edit_origins(request: PersonRequest) -> HttpResponse:
+    form = OriginsForm(posted(request))
+    form.show(MediaOrigin.objects.all())
+    if form.is_valid():
+        with refusals_on(form):
+            origins = form.cleaned_data["origins"].replace(",", " ").split()
+            set_media_origins(origins, check=form.ensure_fresh, actor=request.user)
+            messages.success(request, _("The origins are saved."))
+            return redirect("media_origins")
+    return render(request, "policy/media.html", {"form": form})

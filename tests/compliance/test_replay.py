@@ -1,0 +1,189 @@
+"""Each log here is correctly chained and signed, as it would be by a server with a fault."""
+
+import re
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from accounts.actions.people import change_person
+from audit import log
+from audit.entries import format_time
+from audit.errors import Unsound
+from compliance.verification.live import verify_live
+from tests.support.cast import MEDIUM, Bot, Person, ok
+from tests.support.database import logged
+
+pytestmark = pytest.mark.sqlite_only
+
+
+@pytest.fixture
+def assert_caught(export):
+    """The last entry must be named: by an export, with or without content, and by the live check."""
+
+    def check(problem):
+        expected = rf"Entry {logged()[-1].seq}: .*{problem}"
+        for content in (True, False):
+            with pytest.raises(Unsound, match=expected):
+                export(content=content).verify()
+        assert re.match(expected, verify_live().problem)
+
+    return check
+
+
+@pytest.fixture
+def ask_under(agent, use_policy):
+    def ask(requirements, by=agent):
+        use_policy(f"version: 1\nrules:\n  - {{name: held, match: {{tool: Bash}}, {requirements}}}")
+        return by.ask()
+
+    return ask
+
+
+@log.transaction()
+def forge(request, step, actor=None, payload=None, **data):
+    first, now = logged(request)[0].decoded, timezone.now()
+    usual = {
+        "checked": format_time(now),
+        "deadline": format_time(now + timedelta(minutes=5)),
+        "cause": "person",
+    }
+    data = {"revision": 1, **usual, **data}
+    payload = payload or {"arguments": MEDIUM}
+    log.record(f"request.{step}", actor=actor or first.actor, tags=first.tags, data=data, payload=payload)
+
+
+def forge_approval(request, person, **changes):
+    person = person.model
+    said = {"decision": "approve", "channel": "token", "confirmed": False, "authenticated_recently": False}
+    forge(
+        request,
+        "decided",
+        person.actor,
+        **said | {"roles": person.roles, "teams": person.team_names} | changes,
+    )
+
+
+def test_call_that_ran_unapproved(agent, assert_caught):
+    forge(agent.ask(), "redeemed")
+    assert_caught("ran while it was pending")
+
+
+def test_call_approved_without_its_quorum(ask_under, reviewer, assert_caught):
+    ok(reviewer.approve(request := ask_under("approvals: 2")))
+    forge(request, "approved")
+    assert_caught("with 1 of the 2 approvals")
+
+
+def test_one_person_counted_twice(ask_under, reviewer, assert_caught):
+    ok(reviewer.approve(request := ask_under("approvals: 2")))
+    forge_approval(request, reviewer)
+    assert_caught("approved twice by")
+
+
+def test_call_that_ran_twice(agent, reviewer, assert_caught):
+    ok(agent.redeem(request := ok(reviewer.approve(agent.ask()))))
+    forge(request, "redeemed")
+    assert_caught("ran a second time")
+
+
+def test_call_that_ran_on_another_revision(agent, reviewer, assert_caught):
+    forge(ok(reviewer.edit(agent.ask(), {"command": "rm other.txt"})), "redeemed", revision=1)
+    assert_caught("ran as revision 1, but stood at revision 2")
+
+
+def test_approval_carried_over_an_edit(ask_under, reviewer, supervisor, assert_caught):
+    ok(reviewer.approve(request := ask_under("approvals: 2")))
+    ok(supervisor.edit(request, {"command": "rm other.txt"}))
+    forge(request, "approved", revision=2)
+    assert_caught("with 1 of the 2 approvals")
+
+
+def test_call_that_ran_with_other_arguments(agent, reviewer, export):
+    forge(ok(reviewer.approve(agent.ask())), "redeemed", payload={"arguments": {"command": "rm -rf /"}})
+    with pytest.raises(Unsound, match="arguments that were not approved"):
+        export().verify()
+
+
+def test_call_that_ran_late(agent, reviewer, clock, assert_caught):
+    request = ok(reviewer.approve(agent.ask()))
+    clock(hours=1)
+    forge(request, "redeemed")
+    assert_caught("ran after its deadline")
+
+
+def test_call_that_ran_after_its_approval_was_taken_back(agent, reviewer, assert_caught):
+    forge(ok(reviewer.act(ok(reviewer.approve(agent.ask())), "cancel")), "redeemed")
+    assert_caught("ran while it was cancelled")
+
+
+def test_call_run_by_another_agent(agent, reviewer, assert_caught):
+    forge(ok(reviewer.approve(agent.ask())), "redeemed", Bot().model.actor)
+    assert_caught("had not asked")
+
+
+@pytest.mark.parametrize(
+    ("requirements", "problem"),
+    [
+        ("role: supervisor", "lacked the supervisor role"),
+        ("team: finance", "not in the teams"),
+        ("independent: true", "not independent"),
+        ("confirm: true", "without the confirmation"),
+        ("browser_only: true", "browser"),
+    ],
+)
+def test_approval_by_somebody_ineligible(ask_under, reviewer, assert_caught, requirements, problem):
+    forge_approval(ask_under(requirements, by=Bot(owner=reviewer)), reviewer)
+    assert_caught(problem)
+
+
+def test_approval_with_a_role_that_the_log_never_gave(agent, reviewer, assert_caught):
+    forge_approval(agent.ask(), reviewer, roles=["supervisor"])
+    assert_caught("roles that the log never gave")
+
+
+def test_approval_by_a_deactivated_person(agent, reviewer, assert_caught):
+    change_person(reviewer.model, active=False, actor=None)
+    forge_approval(agent.ask(), reviewer)
+    assert_caught("without an active account")
+
+
+def test_escalation_settled_without_a_supervisor(agent, reviewer, supervisor, assert_caught):
+    forge_approval(request := ok(reviewer.act(agent.ask(), "escalate")), reviewer)
+    forge(request, "approved")
+    assert_caught("without a supervisor")
+
+
+def test_supervisor_stands_in_only_after_an_escalation(ask_under, reviewer, export, assert_caught):
+    on_call = Person("on-call", "supervisor", teams=["duty"])
+    ok(on_call.approve(ok(reviewer.act(ask_under("escalate_to: duty"), "escalate"))))
+    assert export().verify().requests == 1
+    forge_approval(ask_under("escalate_to: duty"), on_call)
+    assert_caught("not in the teams")
+
+
+def test_roles_are_judged_as_they_were_at_the_time(agent, reviewer, export):
+    ok(agent.redeem(ok(reviewer.approve(agent.ask()))))
+    change_person(reviewer.model, roles=[], active=False, actor=None)
+    assert export().verify().ran == 1
+    assert verify_live().sound
+
+
+@pytest.mark.parametrize("problem", ["used up", "ended", "revoked", "never granted", "another agent"])
+def test_standing_approval_stretched(agent, reviewer, clock, assert_caught, problem):
+    install = {"command": "npm install"}
+    ok(reviewer.approve(agent.ask(install), standing={"max_uses": 1, "seconds": 60}))
+    number = logged(type="standing_approval.granted")[0].decoded.data["standing_approval"]
+    match problem:
+        case "used up":
+            agent.ask(install)
+        case "ended":
+            clock(seconds=60)
+        case "revoked":
+            ok(reviewer.post(f"/standing-approvals/{number}/revoke"))
+        case "never granted":
+            number += 1
+        case "another agent":
+            agent = Bot()
+    forge_approval(agent.ask(), reviewer, channel="standing_approval", standing_approvals=[number])
+    assert_caught(problem)
