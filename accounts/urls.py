@@ -5,8 +5,8 @@ from allauth.mfa.webauthn.views import login_webauthn
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from accounts.pages import agents, confirm, join, keys, oidc, passwords, people, security, sign_in, teams
-from accounts.pages.passkeys import takes_passkey
+from accounts.views import agents, confirm, join, keys, oidc, passwords, people, security, sign_in, teams
+from accounts.views.passkeys import takes_passkey
 
 signing_in = [
     path("login/", sign_in.SignIn.as_view(), name="account_login"),

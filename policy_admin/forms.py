@@ -5,7 +5,7 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
-from accounts.pages.editing import EditForm
+from accounts.forms.optimistic_lock import EditForm
 from approvals.models import MediaOrigin
 from core import jsontext
 from risk import ApprovedCall

@@ -13,7 +13,7 @@ from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent, resolve_type_hint
 
-from approvals.api.answers import RequestObject
+from approvals.api.serializers.outputs import RequestObject
 from sayso.problems import CONTENT_TYPE
 
 PROBLEM = {
@@ -93,7 +93,7 @@ def _name(typed_dict: type) -> str:
 
 
 class StrictBodies(OpenApiSerializerExtension):
-    target_class = "approvals.api.fields.Strict"
+    target_class = "approvals.api.serializers.fields.Strict"
     match_subclasses = True
 
     def map_serializer(self, auto_schema: AutoSchema, direction: Any) -> Any:

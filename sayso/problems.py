@@ -14,7 +14,7 @@ from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from rest_framework import exceptions
 
-from approvals.api.answers import present_request
+from approvals.api.serializers.outputs import present_request
 from approvals.errors import WrongStatus
 from audit import probe
 from core import jsontext

@@ -156,7 +156,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "approvals.pages.banners.everything_stopped",
+                "approvals.context_processors.everything_stopped",
                 "sayso.navigation.navigation",
             ],
             "builtins": ["django.templatetags.i18n", "django.templatetags.static", "sayso.templatetags"],

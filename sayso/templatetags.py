@@ -8,7 +8,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
-from approvals.pages.highlight import show_text
+from approvals.views.highlight import show_text
 from core import jsontext, visible_text
 
 register = template.Library()

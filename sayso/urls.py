@@ -10,11 +10,11 @@ urlpatterns = [
     path("api/v1/openapi.json", describe_api),
     path("healthz", healthz),
     path("metrics", metrics),
-    path("", include("approvals.pages.urls")),
+    path("", include("approvals.urls")),
     path("", include("compliance.urls")),
     path("", include("policy_admin.urls")),
     path("", include("accounts.urls")),
-    path("settings/", include("notifications.pages.urls")),
+    path("settings/", include("notifications.urls")),
 ]
 
 handler400 = problems.bad_request

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from approvals.api import decisions, policy, requests, runs
+from approvals.api.views import decisions, policy, requests, runs
 
 urlpatterns = [
     path("requests", requests.Requests.as_view()),

@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 from rest_framework import serializers
 
-from approvals.api.fields import Strict, Text, Word
+from approvals.api.serializers.fields import Strict, Text, Word
 from compliance.actions.erasure import MAX_REASON_LENGTH
 from risk import Risk
 

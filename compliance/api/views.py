@@ -14,7 +14,7 @@ from rest_framework.views import APIView
 
 from accounts.models import User
 from accounts.permissions import IsPerson
-from approvals.api.base import PersonView
+from approvals.api.views.base import PersonView
 from audit import checkpoints
 from audit.entries import format_time
 from audit.models import Payload

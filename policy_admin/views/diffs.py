@@ -1,6 +1,6 @@
 from itertools import groupby
 
-from approvals.pages.highlight import DiffLine, show_diff
+from approvals.views.highlight import DiffLine, show_diff
 
 CONTEXT_LINES = 3
 

@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from accounts.authentication import authenticated_recently
 from accounts.models import Role
-from accounts.pages.confirm import ask_to_confirm
 from accounts.permissions import PersonRequest, for_people
+from accounts.views.confirm import ask_to_confirm
 from approvals.actions.policies import activate_policy
 from approvals.versions import find_version
 from core.errors import Conflict, NotPermitted

@@ -3,8 +3,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
+from accounts.forms.handling import posted, refusals_on
 from accounts.models import Role
-from accounts.pages.forms import posted, refusals_on
 from accounts.permissions import PersonRequest, for_people
 from approvals.actions.policies import set_media_origins
 from approvals.models import MediaOrigin

@@ -5,8 +5,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from accounts.models import Role
-from accounts.pages.confirm import confirmed
 from accounts.permissions import PersonRequest, for_people
+from accounts.views.confirm import confirmed
 from approvals.actions.policies import activate_policy
 from approvals.models import PolicyVersion
 from approvals.versions import find_version

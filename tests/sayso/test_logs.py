@@ -53,7 +53,7 @@ def test_an_exception_is_shown_without_its_message(shown, report):
 
 
 def test_a_failing_view_is_shown_by_its_route_and_where_it_failed(shown, db, monkeypatch):
-    monkeypatch.setattr("accounts.pages.join.find_invitation", fail)
+    monkeypatch.setattr("accounts.views.join.find_invitation", fail)
     assert Client(raise_request_exception=False).get("/join/one-time-secret/?more=secret").status_code == 500
     assert all(part in shown() for part in ("/join/<slug:token>/", "500", "KeyError", "in fail"))
     assert "secret" not in shown()

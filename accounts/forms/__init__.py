@@ -1,0 +1,1 @@
+"""The account pages' forms, and what every app's forms share."""

@@ -1,0 +1,56 @@
+from typing import Any
+
+from django import forms
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from accounts.forms.optimistic_lock import EditForm
+from accounts.forms.people import team_choices
+from accounts.models import Agent, User
+
+
+class AgentForm(EditForm):
+    name = forms.CharField(
+        label=_("Name"), max_length=64, help_text=_("Such as deploy-bot. It cannot change.")
+    )
+    owner = forms.ModelChoiceField(
+        User.objects.filter(is_active=True),
+        label=_("Owner"),
+        required=False,
+        empty_label=_("Nobody"),
+        help_text=_("May stop and steer it, and does not count as an independent approver."),
+    )
+    team = forms.ChoiceField(
+        label=_("Team"),
+        required=False,
+        choices=lambda: [("", _("None: any reviewer")), *team_choices()],
+        help_text=_("Reviews its calls, unless a rule names another."),
+    )
+    environments = forms.CharField(
+        label=_("Environments"),
+        required=False,
+        max_length=2000,
+        help_text=_("Where it may act, with commas between and its default first. Empty means anywhere."),
+    )
+    trust_on_behalf_of = forms.BooleanField(
+        label=_("Let rules rely on whom it says it acts for"), required=False
+    )
+
+    def __init__(self, data: Any, agent: Agent | None = None) -> None:
+        super().__init__(data)
+        if agent:
+            del self.fields["name"]
+            owners: Any = self.fields["owner"]
+            owners.queryset = User.objects.filter(Q(is_active=True) | Q(pk=agent.owner_id))
+            self.show(agent)
+
+    def describe(self, subject: Agent) -> dict[str, Any]:
+        return {
+            "owner": subject.owner_id,
+            "team": subject.team.name if subject.team else "",
+            "environments": ", ".join(subject.environments),
+            "trust_on_behalf_of": subject.trust_on_behalf_of,
+        }
+
+    def clean_environments(self) -> list[str]:
+        return [name for name in self.cleaned_data["environments"].split(",") if name.strip()]

@@ -1,0 +1,73 @@
+"""Agents, for admins."""
+
+from django.contrib import messages
+from django.db.models import Max
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from accounts.actions.agents import add_agent, change_agent, set_agent_active
+from accounts.forms.agents import AgentForm
+from accounts.forms.handling import posted, refusals_on, telling
+from accounts.forms.keys import KeyForm, RotationForm
+from accounts.models import Agent, Role
+from accounts.permissions import PersonRequest, for_people
+from accounts.views.confirm import confirmed, confirmed_to_change
+from accounts.views.keys import show_once
+
+
+@for_people(Role.ADMIN)
+def agents(request: PersonRequest) -> HttpResponse:
+    everyone = Agent.objects.select_related("owner", "team").annotate(last_used_at=Max("keys__last_used_at"))
+    return render(request, "accounts/agents.html", {"agents": everyone.order_by("-is_active", "name")})
+
+
+@for_people(Role.ADMIN)
+@confirmed
+def add(request: PersonRequest) -> HttpResponse:
+    form = AgentForm(posted(request))
+    if form.is_valid():
+        with refusals_on(form):
+            added, secret = add_agent(**form.cleaned_data, actor=request.user)
+            return show_once(request, secret, added)
+    return render(request, "accounts/agent_add.html", {"form": form})
+
+
+@for_people(Role.ADMIN)
+@confirmed_to_change
+def agent(request: PersonRequest, agent_id: int) -> HttpResponse:
+    shown = get_object_or_404(Agent, pk=agent_id)
+    form = AgentForm(posted(request), shown)
+    if form.is_valid():
+        with refusals_on(form):
+            change_agent(shown, **form.cleaned_data, check=form.ensure_fresh, actor=request.user)
+            messages.success(request, _("%s is saved.") % shown)
+            return redirect("settings_agent", agent_id)
+    context = {
+        "agent": shown,
+        "form": form,
+        "keys": shown.keys.all(),
+        "key_form": KeyForm(auto_id="key_%s"),
+        "rotation_form": RotationForm(auto_id=False),
+    }
+    return render(request, "accounts/agent.html", context)
+
+
+@for_people(Role.ADMIN)
+@require_POST
+def deactivate(request: PersonRequest, agent_id: int) -> HttpResponse:
+    shown = get_object_or_404(Agent, pk=agent_id)
+    with telling(request, _("%s is deactivated. None of its keys works.") % shown):
+        set_agent_active(shown, active=False, actor=request.user)
+    return redirect("settings_agent", agent_id)
+
+
+@for_people(Role.ADMIN)
+@require_POST
+@confirmed
+def reactivate(request: PersonRequest, agent_id: int) -> HttpResponse:
+    shown = get_object_or_404(Agent, pk=agent_id)
+    with telling(request, _("%s is active again.") % shown):
+        set_agent_active(shown, active=True, actor=request.user)
+    return redirect("settings_agent", agent_id)

@@ -1,0 +1,81 @@
+"""A person's own password and second factors."""
+
+from typing import Any
+
+from allauth.mfa.models import Authenticator
+from allauth.mfa.recovery_codes.views import view_recovery_codes
+from allauth.mfa.totp.views import activate_totp
+from allauth.mfa.webauthn.views import add_webauthn
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_POST
+
+from accounts.actions import second_factors
+from accounts.forms.handling import telling
+from accounts.oidc.links import is_linked
+from accounts.permissions import PersonRequest, for_people
+from accounts.second_factors import kinds_of, lacks_second_factor, second_factors_of
+from accounts.views.confirm import confirmed
+from accounts.views.passkeys import takes_passkey
+
+
+@for_people()
+def security(request: PersonRequest) -> HttpResponse:
+    person = request.user
+    factors = list(second_factors_of(person))
+    codes = Authenticator.objects.filter(user=person, type=Authenticator.Type.RECOVERY_CODES).first()
+    context = {
+        "factors": factors,
+        "has_app": any(factor.type == Authenticator.Type.TOTP for factor in factors),
+        "codes_left": len(codes.wrap().get_unused_codes()) if codes else 0,
+        "must_add": lacks_second_factor(person),
+        "is_linked": is_linked(person),
+    }
+    return render(request, "accounts/security.html", context)
+
+
+@for_people()
+@confirmed
+def add_app(request: PersonRequest) -> HttpResponse:
+    if "totp" in kinds_of(request.user):
+        return redirect("settings_security")
+    return _add_with(activate_totp, request)
+
+
+@for_people()
+@confirmed
+def add_passkey(request: PersonRequest) -> HttpResponse:
+    return _add_with(takes_passkey(add_webauthn, new=True), request)
+
+
+@for_people()
+@require_POST
+@confirmed
+def remove_factor(request: PersonRequest, factor_id: int) -> HttpResponse:
+    with telling(request, _("It is removed.")):
+        second_factors.remove_second_factor(request.user, factor_id)
+    return redirect("settings_security")
+
+
+@for_people()
+@require_POST
+@confirmed
+def renew_codes(request: PersonRequest) -> HttpResponse:
+    second_factors.renew_recovery_codes(request.user)
+    return redirect("mfa_view_recovery_codes")
+
+
+@for_people()
+@require_GET
+@confirmed
+def recovery_codes(request: PersonRequest) -> HttpResponse:
+    response: HttpResponse = view_recovery_codes(request)
+    return response
+
+
+def _add_with(allauth_view: Any, request: PersonRequest) -> HttpResponse:
+    person, session = request.user, request.session.session_key
+    with second_factors.changing_second_factors(person, actor=person, session=session):
+        response: HttpResponse = allauth_view(request)
+    return response

@@ -1,0 +1,1 @@
+"""Each view validates its input, calls an action and presents the result."""

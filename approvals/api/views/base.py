@@ -1,0 +1,54 @@
+"""What the API's views share."""
+
+from typing import Any, cast
+
+from rest_framework.exceptions import APIException
+from rest_framework.views import APIView
+
+from accounts.authentication import authenticated_recently
+from accounts.models import Agent, Key, User
+from accounts.permissions import IsAgent, IsPerson
+from approvals.actions.transitions import find_request
+from approvals.api.serializers.fields import Strict
+from approvals.eligibility import Via
+from approvals.models import Channel
+
+
+class CallerView(APIView):
+    @property
+    def caller(self) -> User | Agent:
+        return cast(User | Agent, self.request.user)
+
+    def read_body(self, body: type[Strict]) -> dict[str, Any]:
+        """For a route under one request. If that is not the caller's to see, a bad body is 404 too."""
+        try:
+            return body.read(self.request.data)
+        except APIException:
+            find_request(self.kwargs["id"], self.caller)
+            raise
+
+
+class AgentView(CallerView):
+    permission_classes = [IsAgent]
+
+    @property
+    def agent(self) -> Agent:
+        return cast(Agent, self.request.user)
+
+
+class PersonView(CallerView):
+    permission_classes = [IsPerson]
+
+    @property
+    def person(self) -> User:
+        return cast(User, self.request.user)
+
+    @property
+    def via(self) -> Via:
+        if isinstance(self.request.auth, Key):
+            return Via(Channel.TOKEN)
+        return Via(Channel.BROWSER, authenticated_recently(self.request._request))
+
+
+class SharedView(CallerView):
+    permission_classes = [IsAgent | IsPerson]

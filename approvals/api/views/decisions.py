@@ -1,0 +1,98 @@
+"""A person's side of a request."""
+
+from uuid import UUID
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from approvals.actions import decide
+from approvals.actions.cooldowns import lift_cooldown
+from approvals.actions.escalate import escalate_request, extend_request
+from approvals.actions.standing import Grant, revoke_standing_approval
+from approvals.actions.votes import DecisionInput
+from approvals.api.pagination import paginate
+from approvals.api.serializers import inputs, outputs
+from approvals.api.serializers.outputs import RequestObject, present_request, present_standing
+from approvals.api.views.base import PersonView
+from approvals.grants import list_in_force
+from policy import Choice
+
+
+class Decide(PersonView):
+    @extend_schema(operation_id="decide_request", request=inputs.Decide, responses=RequestObject)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Approve, reject or edit the revision that you saw."""
+        body = self.read_body(inputs.Decide)
+        decision = DecisionInput(self.person, self.via, body.get("reason", ""), body.get("confirm", ""))
+        revision, allow_retry = body["revision"], body.get("allow_retry", False)
+        if body["decision"] == Choice.APPROVE:
+            grant = Grant(**body["standing"]) if "standing" in body else None
+            approval = decide.approve_request(id, decision, revision=revision, grant=grant)
+        elif body["decision"] == Choice.REJECT:
+            approval = decide.reject_request(id, decision, revision=revision, allow_retry=allow_retry)
+        else:
+            arguments = body["arguments"]
+            approval = decide.edit_request(
+                id, decision, revision=revision, arguments=arguments, allow_retry=allow_retry
+            )
+        return Response(present_request(approval))
+
+
+class DecideBatch(PersonView):
+    @extend_schema(operation_id="decide_batch", request=inputs.Batch, responses=outputs.BatchOutcomes)
+    def post(self, request: Request) -> Response:
+        """Approve or reject several requests. Each succeeds or fails on its own."""
+        body = inputs.Batch.read(request.data)
+        decision = DecisionInput(self.person, self.via, body.get("reason", ""))
+        seen = [(item["id"], item["revision"]) for item in body["requests"]]
+        results = [
+            {"id": str(result.id), "status": result.status, "code": result.refusal and result.refusal.code}
+            for result in decide.decide_batch(Choice(body["decision"]), decision, seen)
+        ]
+        return Response({"results": results})
+
+
+class Escalate(PersonView):
+    @extend_schema(operation_id="escalate_request", request=inputs.Reason, responses=RequestObject)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Alert the supervisors. From now on one approval must be a supervisor's."""
+        return Response(
+            present_request(escalate_request(id, actor=self.person, **self.read_body(inputs.Reason)))
+        )
+
+
+class Extend(PersonView):
+    @extend_schema(operation_id="extend_request", request=None, responses=RequestObject)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Restart the request's timeout, once."""
+        self.read_body(inputs.Nothing)
+        return Response(present_request(extend_request(id, actor=self.person)))
+
+
+class AllowRetry(PersonView):
+    @extend_schema(operation_id="allow_retry", request=None, responses=RequestObject)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Lift the cooldown that rejecting or editing this request started."""
+        self.read_body(inputs.Nothing)
+        return Response(present_request(lift_cooldown(id, actor=self.person)))
+
+
+class StandingApprovals(PersonView):
+    @extend_schema(
+        operation_id="list_standing_approvals", parameters=[inputs.PageQuery], responses=outputs.StandingPage
+    )
+    def get(self, request: Request) -> Response:
+        """The standing approvals in force that came from requests you may see."""
+        query = inputs.PageQuery.read(request.query_params)
+        found = list_in_force(self.person, timezone.now())
+        return paginate(found, request, query, lambda page: [present_standing(each) for each in page])
+
+
+class RevokeStandingApproval(PersonView):
+    @extend_schema(operation_id="revoke_standing_approval", request=None, responses=outputs.StandingObject)
+    def post(self, request: Request, id: int) -> Response:
+        """End a standing approval now."""
+        inputs.Nothing.read(request.data)
+        return Response(present_standing(revoke_standing_approval(id, actor=self.person)))

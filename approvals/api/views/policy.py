@@ -1,0 +1,16 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from approvals.api.serializers import inputs, outputs
+from approvals.api.views.base import PersonView
+from approvals.judging import try_call
+from approvals.policies import active_policy
+
+
+class Check(PersonView):
+    @extend_schema(operation_id="check_policy", request=inputs.Check, responses=outputs.CheckResult)
+    def post(self, request: Request) -> Response:
+        """How the active policy would handle a call. Nothing is stored."""
+        verdict = try_call(active_policy().policy, **inputs.Check.read(request.data))
+        return Response(outputs.present_verdict(verdict))

@@ -1,0 +1,101 @@
+"""An agent's side of a request, and the routes that agents and people share."""
+
+from typing import Any, cast
+from uuid import UUID
+
+from django.utils import timezone
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.models import Agent
+from accounts.permissions import IsAgent
+from approvals.actions.cancel import cancel_request
+from approvals.actions.expire import read_request
+from approvals.actions.redeem import redeem_request, report_outcome
+from approvals.actions.submit import Submission, submit_request
+from approvals.api.pagination import paginate
+from approvals.api.serializers import inputs
+from approvals.api.serializers.outputs import RequestObject, RequestPage, present_request, present_requests
+from approvals.api.views.base import AgentView, SharedView
+from approvals.live.waiting import ask_to_wait
+from approvals.models import ApprovalRequest, Status
+
+MAX_KEY_LENGTH = 1000
+IDEMPOTENCY_KEY = OpenApiParameter(
+    "Idempotency-Key",
+    {"type": "string", "minLength": 1, "maxLength": MAX_KEY_LENGTH},
+    OpenApiParameter.HEADER,
+    description="A repeat under the same key answers 200 with the same request as it now stands.",
+)
+
+
+class Requests(SharedView):
+    def get_permissions(self) -> Any:
+        return [IsAgent()] if self.request.method == "POST" else super().get_permissions()
+
+    @extend_schema(operation_id="list_requests", parameters=[inputs.ListQuery], responses=RequestPage)
+    def get(self, request: Request) -> Response:
+        """The requests that the caller may see, newest first."""
+        query, now = inputs.ListQuery.read(request.query_params), timezone.now()
+        found = ApprovalRequest.objects.visible_to(self.caller).select_related("agent")
+        if "status" in query:
+            found = found.with_status(Status(query["status"]), now)
+        columns = {"risk": "risk", "run": "run", "agent": "agent__name"}
+        found = found.filter(**{column: query[name] for name, column in columns.items() if name in query})
+        return paginate(
+            found, request, query, lambda page: present_requests([each.as_of(now) for each in page])
+        )
+
+    @extend_schema(
+        operation_id="submit_request",
+        parameters=[IDEMPOTENCY_KEY],
+        request=inputs.Submit,
+        responses={200: RequestObject, 201: RequestObject},
+    )
+    def post(self, request: Request) -> Response:
+        """Ask whether a call may run. With an `attempt`, one that is approved outright is redeemed at once."""
+        key = request.META.get("HTTP_IDEMPOTENCY_KEY")
+        if key is not None and not 0 < len(key) <= MAX_KEY_LENGTH:
+            raise ValidationError({"Idempotency-Key": [f"Expected 1 to {MAX_KEY_LENGTH} characters."]})
+        submission = Submission(**inputs.Submit.read(request.data), idempotency_key=key or "")
+        approval, created, proceed = submit_request(submission, agent=cast(Agent, self.caller))
+        return Response(present_request(approval, proceed=proceed), status=201 if created else 200)
+
+
+class OneRequest(SharedView):
+    @extend_schema(operation_id="get_request", parameters=[inputs.WaitQuery], responses=RequestObject)
+    def get(self, request: Request, id: UUID) -> Response:
+        """The request as it stands, or as soon as it is no longer pending. `proceed` is always false."""
+        approval = read_request(id, viewer=self.caller)
+        wait = inputs.WaitQuery.read(request.query_params).get("wait")
+        response = Response(present_request(approval))
+        if wait and approval.status == Status.PENDING:
+            seconds_left = (approval.expires_at - timezone.now()).total_seconds()
+            ask_to_wait(response, seconds=float(wait), seconds_left=seconds_left)
+        return response
+
+
+class Redeem(AgentView):
+    @extend_schema(operation_id="redeem_request", request=inputs.Redeem, responses=RequestObject)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Use the approval, immediately before the tool runs. Every refusal is 409."""
+        approval = redeem_request(id, agent=self.agent, **self.read_body(inputs.Redeem))
+        return Response(present_request(approval, proceed=True))
+
+
+class Outcome(AgentView):
+    @extend_schema(operation_id="report_outcome", request=inputs.Outcome, responses=RequestObject)
+    def post(self, request: Request, id: UUID) -> Response:
+        """Say what came of a redeemed call."""
+        approval = report_outcome(id, agent=self.agent, outcome=self.read_body(inputs.Outcome))
+        return Response(present_request(approval))
+
+
+class Cancel(SharedView):
+    @extend_schema(operation_id="cancel_request", request=inputs.Reason, responses=RequestObject)
+    def post(self, request: Request, id: UUID) -> Response:
+        """An agent withdraws its request, or a person takes back an unused approval."""
+        approval = cancel_request(id, actor=self.caller, **self.read_body(inputs.Reason))
+        return Response(present_request(approval))

@@ -1,0 +1,17 @@
+from django.urls import path
+
+from approvals.views import agents, batch, decisions, edit, inbox, welcome
+
+urlpatterns = [
+    path("", inbox.desk, name="inbox"),
+    path("requests/<uuid:id>/", inbox.desk, name="request"),
+    path("requests/<uuid:id>/act/", decisions.act, name="act"),
+    path("requests/<uuid:id>/edit/", edit.edit, name="edit"),
+    path("batch/", batch.batch, name="batch"),
+    path("agents/", agents.overview, name="agents"),
+    path("agents/<agent:name>/", agents.agent, name="agent"),
+    path("standing-approvals/<number:id>/revoke/", agents.revoke_standing, name="revoke_standing"),
+    path("welcome/", welcome.welcome, name="welcome"),
+    path("welcome/key/", welcome.make_key, name="welcome_key"),
+    path("welcome/sample/", welcome.send_sample, name="welcome_sample"),
+]

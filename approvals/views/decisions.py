@@ -1,0 +1,81 @@
+"""The decision bar's one form handler."""
+
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from accounts.authentication import authenticated_recently
+from accounts.permissions import PersonRequest, for_people
+from approvals.actions import standing
+from approvals.actions.cancel import cancel_request
+from approvals.actions.cooldowns import lift_cooldown
+from approvals.actions.decide import approve_request, reject_request
+from approvals.actions.escalate import escalate_request, extend_request
+from approvals.actions.transitions import find_request
+from approvals.actions.votes import DecisionInput
+from approvals.eligibility import Via
+from approvals.forms import ActionForm
+from approvals.models import Channel, Status
+from core.errors import Refusal
+
+
+def via_browser(request: PersonRequest) -> Via:
+    return Via(Channel.BROWSER, authenticated_recently(request))
+
+
+@require_POST
+@for_people()
+def act(request: PersonRequest, id: UUID) -> HttpResponse:
+    """Answers the desk's script with a sentence to show, and a plain form with the request's page."""
+    try:
+        status, message = 200, _perform(request, id, ActionForm.read(request))
+    except Refusal as refusal:
+        status, message = refusal.status, str(refusal)
+    if "Sayso-Part" in request.headers:
+        return JsonResponse({"message": message}, status=status)
+    messages.add_message(request, messages.SUCCESS if status == 200 else messages.ERROR, message)
+    return redirect("request", id)
+
+
+def _perform(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
+    person, revision = request.user, form["revision"]
+    reason = " ".join(filter(None, [form["preset"], form["reason"]]))
+    decision = DecisionInput(person, via_browser(request), reason, form["confirm"])
+    match form["action"]:
+        case "approve":
+            approval = approve_request(id, decision, revision=revision, grant=_read_grant(request, id, form))
+            return _("Approved.") if approval.status == Status.APPROVED else _("Your approval is counted.")
+        case "reject":
+            reject_request(id, decision, revision=revision, allow_retry=form["allow_retry"])
+            return _("Rejected.")
+        case "escalate":
+            escalate_request(id, actor=person, reason=reason)
+            return _("Escalated to the supervisors.")
+        case "extend":
+            extend_request(id, actor=person)
+            return _("The deadline is extended.")
+        case "take_back":
+            approval = cancel_request(id, actor=person, reason=reason)
+            if approval.decisions.filter(channel=Channel.STANDING_APPROVAL).exists():
+                return _("The approval is taken back, and the standing approval that gave it has ended.")
+            return _("The approval is taken back.")
+    lift_cooldown(id, actor=person)
+    return _("The agent may ask again.")
+
+
+def _read_grant(request: PersonRequest, id: UUID, form: dict[str, Any]) -> standing.Grant | None:
+    if not (reach := form["reach"]):
+        return None
+    grant = standing.Grant(max_uses=form["max_uses"] or standing.Grant.max_uses)
+    if form["chooses"] and (scope := find_request(id, request.user).assessment.scope):
+        ticked = request.POST.getlist("keep")
+        grant = replace(
+            grant, keep=[name for index, name in enumerate(scope.arguments) if str(index) in ticked]
+        )
+    return replace(grant, this_run=True) if reach == "run" else replace(grant, seconds=int(reach))

@@ -1,0 +1,161 @@
+"""Everything that the open request shows, and what this person may do about it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.http import HttpResponseBase
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from approvals import eligibility, spending
+from approvals.eligibility import Via
+from approvals.models import ApprovalRequest, MediaOrigin, Purchase, Status
+from approvals.policies import active_policy
+from approvals.views import call
+from approvals.views.inbox_list import ROW_COLUMNS
+from approvals.views.timeline import read_timeline
+from policy import Choice, Period
+
+MAX_NEIGHBOURS = 8
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    url: str
+    host: str
+    plays_as: str
+    """`image`, `video`, or empty for a plain link."""
+
+
+@dataclass(frozen=True)
+class Obstacles:
+    """Why this person may not take each action. None means that they may."""
+
+    approve: str | None
+    edit: str | None
+    reject: str | None
+    escalate: str | None
+    extend: str | None
+
+    @property
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.approve, self.edit, self.reject))))
+
+
+def describe_call(approval: ApprovalRequest, person: User, now: datetime) -> dict[str, Any]:
+    """What anybody who approves it must have been shown, on its own page or in a batch."""
+    original = approval.original_arguments
+    return {
+        "approval": approval,
+        "call": call.lay_out(approval),
+        "changes": call.show_changes(original, approval.arguments) if original is not None else [],
+        "facts": call.show_values(approval.facts),
+        "agent_context": call.show_values(approval.context),
+        "attachments": _list_attachments(approval),
+        "purchase": _describe_purchase(approval, person, now),
+    }
+
+
+def describe_request(approval: ApprovalRequest, person: User, via: Via, now: datetime) -> dict[str, Any]:
+    shown = describe_call(approval, person, now) | {
+        "run": _list_run(approval, person, now),
+        "timeline": read_timeline(approval),
+        "can_watch": eligibility.can_watch(person, approval.agent),
+        "cooling_down": approval.cooldowns.filter(ends_at__gt=now).exists(),
+    }
+    if approval.status != Status.PENDING:
+        return shown
+    approvals = approval.decisions.filter(revision=approval.revision, choice=Choice.APPROVE)
+    approvers = [decision.person for decision in approvals.select_related("person").order_by("pk")]
+    return shown | {
+        "obstacles": find_obstacles(approval, person, has_approved=person in approvers),
+        "must_confirm_identity": bool(eligibility.find_channel_obstacle(via, approval)),
+        "scope": None if approval.supervisor_required else approval.assessment.scope,
+        "approvers": approvers,
+        "still_needed": approval.approvals_needed - approval.approvals_given,
+        "candidates": [
+            each
+            for each in User.objects.deciders()
+            if each not in approvers and not eligibility.find_obstacle(each, approval)
+        ],
+        "extend_from": approval.expires_at - timedelta(seconds=approval.timeout_seconds / 2),
+    }
+
+
+def find_obstacles(approval: ApprovalRequest, person: User, *, has_approved: bool) -> Obstacles:
+    role = eligibility.find_role_obstacle(person)
+    authority = eligibility.find_authority_obstacle(person, approval)
+    approve = _("You have approved this.") if has_approved else eligibility.find_obstacle(person, approval)
+    unoffered = {
+        Choice.APPROVE: _("The policy does not offer approving this call as it stands."),
+        Choice.EDIT: _("The policy does not offer editing this call."),
+    }
+    unoffered = {
+        choice: why for choice, why in unoffered.items() if choice not in approval.requirements.offered
+    }
+    return Obstacles(
+        approve=approve or unoffered.get(Choice.APPROVE),
+        edit=authority or unoffered.get(Choice.EDIT),
+        reject=role,
+        escalate=role or (_("It has already been escalated.") if approval.supervisor_required else None),
+        extend=authority or (_("It has already been extended.") if approval.extended else None),
+    )
+
+
+def allow_media(response: HttpResponseBase) -> None:
+    """Let this page load from the origins that an admin has listed."""
+    origins = _media_origins()
+    response.content_sources = {"img-src": origins, "media-src": origins}  # type: ignore[attr-defined]
+
+
+def _media_origins() -> list[str]:
+    return list(MediaOrigin.objects.values_list("origin", flat=True))
+
+
+def _list_attachments(approval: ApprovalRequest) -> list[Attachment]:
+    origins = _media_origins() if approval.attachments else []
+    listed = []
+    for each in approval.attachments:
+        parts, kind = urlsplit(each["url"]), each.get("media_type", "").partition("/")[0].lower()
+        plays = kind in ("image", "video") and f"{parts.scheme}://{parts.netloc}".lower() in origins
+        listed.append(Attachment(each["name"], each["url"], _plain_host(parts.netloc), kind if plays else ""))
+    return listed
+
+
+def _plain_host(host: str) -> str:
+    """In ASCII, so that a look-alike letter cannot pass for a host that the reviewer trusts.
+
+    Not by Python's IDNA codec: it reads ß as ss, which to a browser is another host.
+    """
+    return host.encode("ascii", "backslashreplace").decode()
+
+
+def _describe_purchase(approval: ApprovalRequest, person: User, now: datetime) -> dict[str, Any] | None:
+    if (purchase := Purchase.objects.filter(request=approval).first()) is None:
+        return None
+    earlier = spending.earlier_purchases(approval, purchase.item_digest, now).filter(
+        created_at__lt=approval.created_at
+    )
+    earlier &= ApprovalRequest.objects.visible_to(person)
+    earlier = earlier.only("created_at", "status", "outcome", "purchase__cost_micros")
+    return {
+        "item": purchase.item,
+        "cost": purchase.cost,
+        "currency": active_policy().policy.currency,
+        "earlier": list(earlier.select_related("purchase").order_by("-created_at")[:MAX_NEIGHBOURS]),
+        "spent_today": spending.spent(spending.in_period(approval, Period.DAY, now), now),
+        "spent_in_run": spending.spent(spending.in_period(approval, Period.RUN, now), now)
+        if approval.run
+        else None,
+    }
+
+
+def _list_run(approval: ApprovalRequest, person: User, now: datetime) -> list[ApprovalRequest]:
+    if not approval.run:
+        return []
+    run = ApprovalRequest.objects.visible_to(person).filter(agent=approval.agent, run=approval.run)
+    earlier = run.filter(created_at__lt=approval.created_at).select_related("agent").only(*ROW_COLUMNS)
+    return [each.as_of(now) for each in reversed(earlier.order_by("-created_at")[:MAX_NEIGHBOURS])]

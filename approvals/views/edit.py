@@ -1,0 +1,112 @@
+"""Editing a call: change it, see the diff and the new risk, then send it."""
+
+import copy
+import hashlib
+from typing import Any
+from urllib.parse import urlencode
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from accounts.permissions import PersonRequest, for_people
+from approvals.actions.decide import edit_request, edit_would_count, preview_edit
+from approvals.actions.expire import read_request
+from approvals.actions.transitions import ensure_pending
+from approvals.actions.votes import CONFIRMATION, DecisionInput
+from approvals.eligibility import find_channel_obstacle
+from approvals.errors import ConfirmationRequired, NotEligible, StaleRevision
+from approvals.forms import EditForm
+from approvals.models import ApprovalRequest, Status
+from approvals.views import call
+from approvals.views.decisions import via_browser
+from approvals.views.detail import find_obstacles
+from approvals.views.edit_fields import make_fields, read_fields
+from core import jsontext
+from core.errors import Refusal
+
+
+@for_people()
+def edit(request: PersonRequest, id: UUID) -> HttpResponse:
+    approval = read_request(id, viewer=request.user)
+    fields = make_fields(approval.arguments, whole="arguments" in request.POST)
+    context: dict[str, Any] = {"approval": approval, "fields": fields, "revision": approval.revision}
+    if request.method != "POST":
+        _ensure_editable(request, approval)
+        if find_channel_obstacle(via_browser(request), approval):
+            return redirect(f"{reverse('confirm_identity')}?{urlencode({'next': request.path})}")
+        return render(request, "desk/edit.html", context)
+
+    form = EditForm.read(request)
+    # Whatever goes wrong from here on, the page comes back with what was typed.
+    fields, arguments = read_fields(fields, request.POST)
+    context |= {"fields": fields, "revision": form["revision"], "reason": form["reason"]}
+    try:
+        _ensure_editable(request, approval, form["revision"])
+        if arguments is not None and form["step"] == "as_json":
+            context["fields"] = make_fields(arguments, whole=True)
+        elif arguments is not None and form["step"] != "change":
+            context |= _preview(request, approval, arguments)
+            if form["step"] == "send":
+                return _send(request, approval, arguments, form, context["previewed"])
+    except Refusal as refusal:
+        context["problem"] = str(refusal)
+    return render(request, "desk/edit.html", context)
+
+
+def _ensure_editable(request: PersonRequest, approval: ApprovalRequest, revision: int | None = None) -> None:
+    ensure_pending(approval)
+    if revision not in (None, approval.revision):
+        raise StaleRevision(_("Somebody else edited this request meanwhile. Go back and read it again."))
+    if obstacle := find_obstacles(approval, request.user, has_approved=False).edit:
+        raise NotEligible(obstacle)
+
+
+def _preview(request: PersonRequest, approval: ApprovalRequest, arguments: dict[str, Any]) -> dict[str, Any]:
+    if len(jsontext.dumps(arguments).encode()) > settings.MAX_BODY_BYTES:
+        raise Refusal(_("The edited call is too large for the agent to redeem. Make it smaller."))
+    revised = preview_edit(copy.copy(approval), arguments)
+    would_count = edit_would_count(
+        revised, DecisionInput(request.user, via_browser(request), confirm=CONFIRMATION)
+    )
+    return {
+        "revised": revised,
+        "call": call.lay_out(revised),
+        "changes": call.show_changes(approval.arguments, arguments),
+        "would_count": would_count,
+        "previewed": _digest_preview(revised, would_count=would_count),
+    }
+
+
+def _digest_preview(revised: ApprovalRequest, *, would_count: bool) -> str:
+    """Of all that the preview says. The policy, the spending or the person's roles may change after it."""
+    shown = ("arguments", "risk", "findings", "rule", "approvals_needed")
+    said = [would_count, revised.assessment.message, revised.requirements.confirm]
+    said += [getattr(revised, name) for name in shown]
+    return hashlib.sha256(jsontext.dumps(said).encode()).hexdigest()
+
+
+def _send(
+    request: PersonRequest,
+    approval: ApprovalRequest,
+    arguments: dict[str, Any],
+    form: dict[str, Any],
+    previewed: str,
+) -> HttpResponse:
+    if form["confirm"] not in ("", CONFIRMATION):
+        raise ConfirmationRequired(
+            _("Type CONFIRM in capitals, or leave the field empty to send without approving.")
+        )
+    if form["previewed"] != previewed:
+        raise Refusal(_("This has changed since you checked it, so nothing was sent. Check it again."))
+    decision = DecisionInput(request.user, via_browser(request), form["reason"], form["confirm"])
+    edited = edit_request(approval.pk, decision, revision=form["revision"], arguments=arguments)
+    approved = edited.status == Status.APPROVED
+    messages.success(
+        request, _("Edited and approved.") if approved else _("Edited. It is waiting for approval.")
+    )
+    return redirect(edited)

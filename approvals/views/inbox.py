@@ -1,0 +1,51 @@
+"""The inbox, with one request open beside it. Its script fetches either half again by naming it in a header."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import prefetch_related_objects
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from accounts.permissions import PersonRequest, for_people
+from approvals.actions.expire import read_request
+from approvals.forms import Filters
+from approvals.models import Status
+from approvals.views import inbox_list
+from approvals.views.decisions import via_browser
+from approvals.views.detail import allow_media, describe_request
+from risk import Risk
+
+
+@for_people()
+def desk(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
+    person, part = request.user, request.headers.get("Sayso-Part")
+    if id is None and not (person.decides or person.is_auditor):
+        # A redirect tells the script that it has lost its inbox.
+        return redirect("agents") if part else render(request, "desk/no_inbox.html")
+    prefetch_related_objects([person], "teams")
+    filters = Filters.read(request.GET)
+    context: dict[str, Any] = {
+        "filters": filters,
+        "query": inbox_list.query_string(filters),
+        "chosen": id is not None,
+    }
+    if part != "request" or not id:
+        context |= inbox_list.list_inbox(person, filters, timezone.now())
+    if part == "list":
+        return render(request, "desk/list.html", context)
+
+    if open_id := id or next((row.pk for row in context.get("rows", ())), None):
+        approval = read_request(open_id, viewer=person)
+        context |= describe_request(approval, person, via_browser(request), timezone.now())
+    if part == "request" and id:
+        return render(request, "desk/request.html", context)
+    context |= {
+        "agent_names": inbox_list.agent_names(person),
+        "risks": list(Risk),
+        "statuses": Status.choices[1:],
+    }
+    response = render(request, "desk/desk.html", context)
+    allow_media(response)
+    return response

@@ -1,0 +1,40 @@
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from accounts.forms.handling import refusals_on
+from accounts.permissions import PersonRequest, for_people
+from notifications import actions
+from notifications.audience import mailbox_of
+from notifications.forms import PreferencesForm
+from notifications.models import Kind
+
+
+@for_people()
+def edit_preferences(request: PersonRequest) -> HttpResponse:
+    person = request.user
+    mailbox = mailbox_of(person)
+    form = PreferencesForm(person, mailbox, request.POST or None)
+    if form.is_valid():
+        with refusals_on(form):
+            actions.set_preferences(person, **form.cleaned_data, check=form.ensure_fresh)
+            messages.success(request, _("Saved."))
+            return redirect("notification_preferences")
+    context = {
+        "form": form,
+        "mailbox": mailbox,
+        "email_enabled": settings.EMAIL_ENABLED,
+        "others": person.destinations.exclude(kind=Kind.MAILBOX).order_by("name"),
+    }
+    return render(request, "notifications/preferences.html", context)
+
+
+@for_people()
+@require_POST
+def send_test(request: PersonRequest) -> HttpResponse:
+    actions.send_own_test(request.user)
+    messages.success(request, _("A test is on its way to %(address)s.") % {"address": request.user.email})
+    return redirect("notification_preferences")
