@@ -21,12 +21,12 @@ def _assemble() -> Any:
     from approvals.live.consumer import LiveConsumer
     from approvals.live.pages import Pages
     from approvals.live.waiting import LongPolls, Waiters
-    from sayso.access_log import log_requests
-    from sayso.bodies import BodyLimitMiddleware
-    from sayso.callers import CallerMiddleware, Lanes
-    from sayso.lifespan import Lifespan
-    from sayso.proxy import BehindProxy
-    from sayso.threads import WSGIBridge
+    from sayso.monitoring.access_log import log_requests
+    from sayso.server.body_limits import BodyLimitMiddleware
+    from sayso.server.callers import CallerMiddleware, Lanes
+    from sayso.server.lifespan import Lifespan
+    from sayso.server.proxy import BehindProxy
+    from sayso.server.wsgi_bridge import WSGIBridge
 
     waiters, pages, lanes = Waiters(), Pages(), Lanes()
     http = BodyLimitMiddleware(LongPolls(WSGIBridge(views, lanes.threads), waiters))

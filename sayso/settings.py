@@ -9,7 +9,8 @@ from django.http.request import split_domain_port
 from accounts.oidc.config import read_provider
 from core.secret_files import read_or_create
 from sayso import environment as env
-from sayso import logs, mail_settings
+from sayso import mail_settings
+from sayso.monitoring import logs
 
 # State
 
@@ -31,7 +32,7 @@ CACHES: dict[str, Any] = {
 }
 CHANNEL_LAYERS = {}
 if REDIS_URL:
-    CACHES = {"default": {"BACKEND": "sayso.cache.ForgivingRedisCache", "LOCATION": REDIS_URL}}
+    CACHES = {"default": {"BACKEND": "sayso.server.cache.ForgivingRedisCache", "LOCATION": REDIS_URL}}
     CHANNEL_LAYERS["default"] = {
         "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
         "CONFIG": {"hosts": [REDIS_URL], "prefix": "sayso"},
@@ -96,7 +97,7 @@ CHECKPOINT_MESSAGE_HOURS = env.number("SAYSO_CHECKPOINT_MESSAGE_HOURS", 24)
 
 DEBUG = False
 ROOT_URLCONF = "sayso.urls"
-CSRF_FAILURE_VIEW = "sayso.problems.csrf_failure"
+CSRF_FAILURE_VIEW = "sayso.server.problems.csrf_failure"
 ASGI_APPLICATION = "sayso.asgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
@@ -125,8 +126,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "sayso.middleware.guard_responses",
-    "sayso.middleware.serve_programs",
+    "sayso.server.middleware.guard_responses",
+    "sayso.server.middleware.serve_programs",
     # Only browsers get this far.
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -138,8 +139,8 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "accounts.second_factors.RequireSecondFactor",
-    "sayso.middleware.use_viewer_time_zone",
-    "sayso.middleware.ShowRefusals",
+    "sayso.server.middleware.use_viewer_time_zone",
+    "sayso.server.middleware.ShowRefusals",
 ]
 
 # A wheel carries templates and static files inside this package; a checkout keeps them beside it.
@@ -157,7 +158,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "approvals.context_processors.everything_stopped",
-                "sayso.navigation.navigation",
+                "sayso.context_processors.navigation",
             ],
             "builtins": ["django.templatetags.i18n", "django.templatetags.static", "sayso.templatetags"],
         },
@@ -207,12 +208,12 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["accounts.permissions.IsPerson"],
     "DEFAULT_THROTTLE_CLASSES": ["accounts.throttling.AgentThrottle"],
-    "DEFAULT_PARSER_CLASSES": ["sayso.rest.ExactJSONParser"],
-    "DEFAULT_RENDERER_CLASSES": ["sayso.rest.ExactJSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "sayso.rest.AlwaysJSON",
+    "DEFAULT_PARSER_CLASSES": ["sayso.server.json_api.ExactJSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["sayso.server.json_api.ExactJSONRenderer"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "sayso.server.json_api.AlwaysJSON",
     "DEFAULT_METADATA_CLASS": None,
-    "DEFAULT_SCHEMA_CLASS": "sayso.openapi.Schema",
-    "EXCEPTION_HANDLER": "sayso.problems.handle_exception",
+    "DEFAULT_SCHEMA_CLASS": "sayso.server.openapi.Schema",
+    "EXCEPTION_HANDLER": "sayso.server.problems.handle_exception",
 }
 
 SPECTACULAR_SETTINGS = {

@@ -1,9 +1,9 @@
 from django.urls import include, path
 
-from sayso import problems
-from sayso.health import healthz
-from sayso.metrics import metrics
-from sayso.openapi import describe_api
+from sayso.monitoring.health import healthz
+from sayso.monitoring.metrics import metrics
+from sayso.server import problems
+from sayso.server.openapi import describe_api
 
 urlpatterns = [
     path("api/v1/", include("approvals.api.urls")),

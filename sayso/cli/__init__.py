@@ -4,10 +4,10 @@ import click
 
 from sayso.cli.accounts import agent, user
 from sayso.cli.audit import audit
+from sayso.cli.backups import backup, move, restore
 from sayso.cli.errors import PlainErrors
 from sayso.cli.policy import policy
 from sayso.cli.serve import first_run, migrate, serve
-from sayso.cli.storage import backup, move, restore
 from sayso.cli.worker import beat, worker
 
 

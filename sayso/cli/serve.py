@@ -132,7 +132,7 @@ def _run(listener: socket.socket, workers: int) -> None:
     from uvicorn.config import STARTUP_FAILURE
     from uvicorn.supervisors import Multiprocess
 
-    from sayso.connections import HTTPProtocol, WebSocketProtocol
+    from sayso.server.connections import HTTPProtocol, WebSocketProtocol
 
     config = uvicorn.Config(
         "sayso.asgi:application",
@@ -143,7 +143,7 @@ def _run(listener: socket.socket, workers: int) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
-        proxy_headers=False,  # sayso.proxy reads them.
+        proxy_headers=False,  # sayso.server.proxy reads them.
         ws_max_size=1024,
         ws_per_message_deflate=False,
         timeout_keep_alive=75,  # Longer than clients and proxies keep an idle connection, so they close first.

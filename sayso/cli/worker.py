@@ -58,7 +58,7 @@ def _load_celery() -> "Celery":
     from django.conf import settings
     from django.db import connection
 
-    from sayso.logs import capture_stray_errors
+    from sayso.monitoring.logs import capture_stray_errors
 
     if not settings.REDIS_URL:
         raise click.UsageError("This needs REDIS_URL. Without Redis, `sayso serve` does the periodic work.")

@@ -16,7 +16,7 @@ from django.test import Client
 from django.urls import reverse
 
 from accounts.models import User
-from sayso.storage.backups import write_backup
+from sayso.backups.archive import write_backup
 from tests.accounts.support import add_app, press, secret_on, sign_in, who
 from tests.support.installs import Fixtures, manage
 

@@ -7,7 +7,7 @@ from uuid import uuid4
 
 from approvals.live.waiting import ROUTINE_READS_AT_ONCE, LongPolls, Waiters
 from audit.follower import Notice
-from sayso.callers import Lanes
+from sayso.server.callers import Lanes
 
 
 def on_a_loop(test):

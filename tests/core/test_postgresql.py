@@ -15,8 +15,8 @@ from audit import log
 from core.db import deadlines, rows
 from core.db.postgresql import base
 from core.db.postgresql import connection as watching
-from sayso.problems import UNAVAILABLE
-from sayso.storage.backups import write_backup
+from sayso.backups.archive import write_backup
+from sayso.server.problems import UNAVAILABLE
 from tests.support.services import PgBouncer, frozen
 
 pytestmark = pytest.mark.postgresql_only

@@ -10,7 +10,7 @@ from channels_redis.pubsub import RedisPubSubChannelLayer
 from kombu.exceptions import OperationalError
 
 from sayso import environment
-from sayso.cache import ForgivingRedisCache
+from sayso.server.cache import ForgivingRedisCache
 from tests.support.processes import need
 from tests.support.services import Redis
 

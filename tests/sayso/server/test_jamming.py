@@ -19,9 +19,9 @@ from tests.support.server import Server
 # The server, with short deadlines. Rating the tool "slow" lasts for as long as the file "hold" exists.
 PROGRAM = """
 import os, time
-import policy, sayso.cli, sayso.connections
+import policy, sayso.cli, sayso.server.connections
 
-sayso.connections.STALL_SECONDS = 3
+sayso.server.connections.STALL_SECONDS = 3
 judge = policy.Policy.judge
 
 def judge_slowly(self, call):
@@ -56,7 +56,7 @@ MEBIBYTE = 1024 * 1024
 def site(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("jamming"), program=(sys.executable, "-c", PROGRAM)) as server:
         server.program = (sys.executable, "-c", SETUP)
-        server.env["PYTHONPATH"] = str(Path(__file__).parents[2])
+        server.env["PYTHONPATH"] = str(Path(__file__).parents[3])
         server.keys = json.loads(server.run().stdout)
         with httpx.Client(base_url=server.url, timeout=PATIENCE_SECONDS, trust_env=False) as server.client:
             yield server

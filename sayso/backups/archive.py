@@ -19,9 +19,9 @@ from audit import log
 from audit.entries import SYSTEM, format_time
 from audit.models import Entry, Head
 from core.errors import Refusal
-from sayso.storage.key_files import Keys
-from sayso.storage.rows import Row, Table, columns_of
-from sayso.storage.snapshots import Snapshot, take_snapshot
+from sayso.backups.key_files import Keys
+from sayso.backups.rows import Row, Table, columns_of
+from sayso.backups.snapshots import Snapshot, take_snapshot
 
 FORMAT = 1
 MANIFEST, KEYS = "manifest.json", "keys.json"

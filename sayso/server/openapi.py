@@ -14,7 +14,7 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent, resolve_type_hint
 
 from approvals.api.serializers.outputs import RequestObject
-from sayso.problems import CONTENT_TYPE
+from sayso.server.problems import CONTENT_TYPE
 
 PROBLEM = {
     "type": "object",

@@ -16,7 +16,7 @@ from audit.models import Entry
 from core.db import deadlines
 from core.errors import Refusal
 from sayso import startup
-from sayso.storage.rows import Row, Table, read_rows, tables_in, write_rows
+from sayso.backups.rows import Row, Table, read_rows, tables_in, write_rows
 
 NOT_EMPTY = (
     "This database is in use: its log has entries, and Sayso never writes over them. "

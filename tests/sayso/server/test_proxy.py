@@ -15,7 +15,7 @@ from tests.support.processes import free_port, need
 from tests.support.server import Server
 from tests.support.services import Service
 
-CADDYFILE = Path(__file__).parents[2] / "deploy" / "Caddyfile"
+CADDYFILE = Path(__file__).parents[3] / "deploy" / "Caddyfile"
 
 pytestmark = pytest.mark.sqlite_only
 

@@ -12,8 +12,8 @@ from audit import checkpoints, log
 from audit.entries import SYSTEM
 from compliance.verification.live import verify_live
 from core.errors import LogError, Refusal
+from sayso.backups.snapshots import load_snapshot, take_snapshot
 from sayso.startup import MOVED_SUFFIX
-from sayso.storage.snapshots import load_snapshot, take_snapshot
 
 MOVED = "log.moved"
 SOURCE = "source"

@@ -8,9 +8,9 @@ from accounts.models import Invitation
 from audit.models import Head
 from compliance.actions.restore import accept_restore
 from core.errors import Refusal
-from sayso.storage.backups import open_backup
-from sayso.storage.key_files import Keys
-from sayso.storage.snapshots import load_snapshot
+from sayso.backups.archive import open_backup
+from sayso.backups.key_files import Keys
+from sayso.backups.snapshots import load_snapshot
 
 
 def restore_backup(file: IO[bytes], *, last_note: str | None = None) -> tuple[Head, str]:

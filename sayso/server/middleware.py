@@ -11,7 +11,7 @@ from django.utils.deprecation import MiddlewareMixin
 
 from accounts.authentication import bearer_secret
 from core.errors import Refusal
-from sayso import problems
+from sayso.server import problems
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 

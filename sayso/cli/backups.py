@@ -18,7 +18,7 @@ from sayso.startup import prepare, set_up_django
 def backup(file: Path, without_keys: bool) -> None:
     """Write the database and the keys to FILE, a zip, or with - to standard output. Safe while Sayso runs."""
     _prepare_even_if_full()
-    from sayso.storage.backups import write_backup
+    from sayso.backups.archive import write_backup
 
     with writing(file) as output:
         entries = write_backup(output, with_keys=not without_keys)
@@ -43,7 +43,7 @@ def restore(file: IO[bytes], checkpoint: Path | None) -> None:
     from audit.notes import tidy_note
     from compliance.actions.restore import REPEAT_LOST_CHANGES
     from compliance.verification.live import verify_live
-    from sayso.storage.restoring import restore_backup
+    from sayso.backups.restoring import restore_backup
 
     last_note = tidy_note(read_text(checkpoint)) if checkpoint else None
     with _seekable(file) as zip:
@@ -66,7 +66,7 @@ def move(file: Path | None) -> None:
     set_up_django()
     from django.conf import settings
 
-    from sayso.storage.moving import move_to_postgresql
+    from sayso.backups.moving import move_to_postgresql
 
     entries = move_to_postgresql(file or settings.DATA_DIR / "sayso.sqlite3")
     click.echo(

@@ -90,7 +90,7 @@ def test_the_last_verification(scrape, clock):
 @pytest.mark.sqlite_only
 def test_every_metric_is_documented(scrape):
     Verification.objects.create(sound=True)
-    page = (Path(__file__).parents[2] / "docs" / "monitoring.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "monitoring.md").read_text()
     assert scrape()
     names = [line.split()[2] for line in fetch().content.decode().splitlines() if line.startswith("# TYPE")]
     assert [name for name in names if f"`{name}`" not in page] == []

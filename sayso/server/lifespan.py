@@ -19,7 +19,8 @@ from audit.follower import Follower
 from core.asgi import Message, Receive, Send
 from core.db.journal import empty_journal
 from core.errors import LogError
-from sayso import logs, schedule
+from sayso import schedule
+from sayso.monitoring import logs
 from sayso.startup import check_state
 
 logger = logging.getLogger(__name__)

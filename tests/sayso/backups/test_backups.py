@@ -15,10 +15,10 @@ from audit.checkpoints import keep_checkpoint
 from audit.filters import Filter
 from compliance.exports.builder import Evidence
 from core.errors import Refusal
-from sayso.storage.backups import open_backup, write_backup
-from sayso.storage.key_files import Keys
-from sayso.storage.restoring import restore_backup
-from sayso.storage.snapshots import take_snapshot
+from sayso.backups.archive import open_backup, write_backup
+from sayso.backups.key_files import Keys
+from sayso.backups.restoring import restore_backup
+from sayso.backups.snapshots import take_snapshot
 from tests.support.cast import Bot, Caller, ok, refusal
 from tests.support.database import logged
 from tests.support.installs import dump_rows

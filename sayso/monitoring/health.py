@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from audit import probe
 from audit.log import check_head
 from core.errors import LogError
-from sayso.problems import problem
+from sayso.server.problems import problem
 
 
 def healthz(request: HttpRequest) -> HttpResponse:

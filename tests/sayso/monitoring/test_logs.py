@@ -11,7 +11,7 @@ from django.test import Client
 
 from core.errors import LogError
 from sayso.celery import app
-from sayso.logs import JSONFormatter, TextFormatter
+from sayso.monitoring.logs import JSONFormatter, TextFormatter
 from tests.support.cast import ok
 from tests.support.server import Server
 

@@ -20,8 +20,8 @@ from typing import Any
 from a2wsgi.wsgi import build_environ
 
 from core.asgi import Message, Receive, Send
-from sayso.bodies import Refused
-from sayso.shares import Busy, Share
+from sayso.server.body_limits import Refused
+from sayso.server.shares import Busy, Share
 
 HEAVY_BODY_BYTES = 8 * 1024
 PIECE_BYTES = 64 * 1024

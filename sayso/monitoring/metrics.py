@@ -19,8 +19,8 @@ from approvals.models import ApprovalRequest, Status
 from approvals.models.requests import OPEN
 from audit.models import Verification
 from notifications.health import measure_health
-from sayso.problems import problem
-from sayso.tallies import read_tally
+from sayso.monitoring.counters import read_tally
+from sayso.server.problems import problem
 
 RISKS = ("low", "medium", "high")
 

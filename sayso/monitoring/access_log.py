@@ -4,7 +4,7 @@ import logging
 import time
 
 from core.asgi import Application, Message, Receive, Send
-from sayso.logs import route_of
+from sayso.monitoring.logs import route_of
 
 logger = logging.getLogger("sayso.access")
 

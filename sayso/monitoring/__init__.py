@@ -1,0 +1,1 @@
+"""The health check, metrics and the server's own logs."""
