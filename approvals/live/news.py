@@ -91,6 +91,6 @@ def _draw(approvals: list[ApprovalRequest]) -> list[Change]:
     for approval in approvals:
         decisions = approval.decisions.all() if approval in begun else ()
         approver_ids = {each.person_id for each in decisions if each.revision == approval.revision}
-        html = render_to_string("desk/row.html", {"row": approval}) if approval in pending else ""
+        html = render_to_string("approvals/inbox/row.html", {"row": approval}) if approval in pending else ""
         changes.append(Change(approval, approver_ids, html))
     return changes

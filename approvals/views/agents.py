@@ -45,7 +45,7 @@ def overview(request: PersonRequest) -> HttpResponse:
         if can_watch(person, each)
     ]
     context = {"rows": rows, "all_stopped": None in stops, "standing": _list_standing(person, now)}
-    return render(request, "agents/overview.html", context)
+    return render(request, "approvals/agents/overview.html", context)
 
 
 @for_people()
@@ -67,14 +67,14 @@ def agent(request: PersonRequest, name: str) -> HttpResponse:
         "currency": active_policy().policy.currency,
     }
     if run:
-        return render(request, "agents/run.html", context | read_run(found, run, person, now))
+        return render(request, "approvals/agents/run.html", context | read_run(found, run, person, now))
     midnight = now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     context |= {
         "runs": list_runs(found, now),
         "spent_today": spent(ApprovalRequest.objects.filter(agent=found, decided_at__gte=midnight), now),
         "standing": [each for each in _list_standing(person, now) if each.agent_id == found.pk],
     }
-    return render(request, "agents/agent.html", context)
+    return render(request, "approvals/agents/agent.html", context)
 
 
 @require_POST

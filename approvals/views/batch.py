@@ -42,7 +42,7 @@ def batch(request: PersonRequest) -> HttpResponse:
         "approvable": sum(not item["obstacle"] for item in items),
         "rejectable": pending if request.user.decides else 0,
     }
-    response = render(request, "desk/batch.html", context)
+    response = render(request, "approvals/inbox/batch.html", context)
     allow_media(response)
     return response
 

@@ -39,7 +39,7 @@ def edit(request: PersonRequest, id: UUID) -> HttpResponse:
         _ensure_editable(request, approval)
         if find_channel_obstacle(via_browser(request), approval):
             return redirect(f"{reverse('confirm_identity')}?{urlencode({'next': request.path})}")
-        return render(request, "desk/edit.html", context)
+        return render(request, "approvals/inbox/edit.html", context)
 
     form = EditForm.read(request)
     # Whatever goes wrong from here on, the page comes back with what was typed.
@@ -55,7 +55,7 @@ def edit(request: PersonRequest, id: UUID) -> HttpResponse:
                 return _send(request, approval, arguments, form, context["previewed"])
     except Refusal as refusal:
         context["problem"] = str(refusal)
-    return render(request, "desk/edit.html", context)
+    return render(request, "approvals/inbox/edit.html", context)
 
 
 def _ensure_editable(request: PersonRequest, approval: ApprovalRequest, revision: int | None = None) -> None:

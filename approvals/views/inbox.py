@@ -23,7 +23,7 @@ def desk(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
     person, part = request.user, request.headers.get("Sayso-Part")
     if id is None and not (person.decides or person.is_auditor):
         # A redirect tells the script that it has lost its inbox.
-        return redirect("agents") if part else render(request, "desk/no_inbox.html")
+        return redirect("agents") if part else render(request, "approvals/inbox/no_inbox.html")
     prefetch_related_objects([person], "teams")
     filters = Filters.read(request.GET)
     context: dict[str, Any] = {
@@ -34,18 +34,18 @@ def desk(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
     if part != "request" or not id:
         context |= inbox_list.list_inbox(person, filters, timezone.now())
     if part == "list":
-        return render(request, "desk/list.html", context)
+        return render(request, "approvals/inbox/list.html", context)
 
     if open_id := id or next((row.pk for row in context.get("rows", ())), None):
         approval = read_request(open_id, viewer=person)
         context |= describe_request(approval, person, via_browser(request), timezone.now())
     if part == "request" and id:
-        return render(request, "desk/request.html", context)
+        return render(request, "approvals/inbox/request.html", context)
     context |= {
         "agent_names": inbox_list.agent_names(person),
         "risks": list(Risk),
         "statuses": Status.choices[1:],
     }
-    response = render(request, "desk/desk.html", context)
+    response = render(request, "approvals/inbox/inbox.html", context)
     allow_media(response)
     return response

@@ -46,7 +46,9 @@ def welcome(request: PersonRequest) -> HttpResponse:
             form.add_error("name", str(refusal))
         else:
             return _show_snippets(request, agent, key)
-    return render(request, "welcome/setup.html", {"form": form, "ready": ready.values(), "active": active})
+    return render(
+        request, "approvals/welcome/setup.html", {"form": form, "ready": ready.values(), "active": active}
+    )
 
 
 @for_people(Role.ADMIN)
@@ -85,4 +87,4 @@ def _own_agent(request: PersonRequest) -> Agent | None:
 def _show_snippets(request: PersonRequest, agent: Agent, key: str = "") -> HttpResponse:
     """The key goes straight into the response. A redirect would mean keeping it somewhere."""
     context = {"agent": agent, "key": key, "url": shlex.quote(settings.BASE_URL)}
-    return render(request, "welcome/connect.html", context)
+    return render(request, "approvals/welcome/connect.html", context)

@@ -47,4 +47,4 @@ class Report:
             "people": self._people.most_common(),
             "listed": self._listed,
         }
-        yield render_to_string("audit/report.html", context).encode()
+        yield render_to_string("compliance/audit/report.html", context).encode()

@@ -51,7 +51,7 @@ def entry(request: PersonRequest, seq: int) -> HttpResponse:
     with suppress(ValueError, TypeError):
         context["data"] = found.decoded.data.items()
         context |= {"content": payload.content.items()} if payload else {"erasure": _find_erasure(found)}
-    return render(request, "audit/entry.html", context)
+    return render(request, "compliance/audit/entry.html", context)
 
 
 @for_people(Role.AUDITOR)
@@ -108,7 +108,7 @@ def erase(request: PersonRequest, id: UUID) -> HttpResponse:
         "repeats": unerased_repeats(approval).count(),
         "may_see": can_see(request.user, approval),
     }
-    return render(request, "audit/erase.html", context)
+    return render(request, "compliance/audit/erase.html", context)
 
 
 def _show_entries(request: PersonRequest, form: SearchForm) -> HttpResponse:
@@ -132,7 +132,7 @@ def _show_entries(request: PersonRequest, form: SearchForm) -> HttpResponse:
             "older": page.next_before,
             "is_paged": cursor is not None,
         }
-    return render(request, "audit/entries.html", context, status=200 if form.is_valid() else 400)
+    return render(request, "compliance/audit/entries.html", context, status=200 if form.is_valid() else 400)
 
 
 def _present(entries: list[Entry]) -> list[dict[str, Any]]:

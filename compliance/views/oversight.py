@@ -34,7 +34,7 @@ def oversight(request: PersonRequest) -> HttpResponse:
         "raised": [flag for flag in flags if flag.cases],
         "clear": [flag for flag in flags if not flag.cases],
     }
-    return render(request, "oversight/page.html", context)
+    return render(request, "compliance/oversight/page.html", context)
 
 
 def _draw_columns(days: list[figures.Day]) -> dict[str, Any]:

@@ -67,7 +67,7 @@ def _show_editor(request: PersonRequest, draft: Draft, based_on: int, *, chosen:
         "ready": ready_policies(),
         "call": CallForm(),
     }
-    return render(request, "policy/editor.html", context, status=400 if draft.problems else 200)
+    return render(request, "policy_admin/editor.html", context, status=400 if draft.problems else 200)
 
 
 def _show_review(request: PersonRequest, draft: Draft, based_on: int, note: str) -> HttpResponse:
@@ -79,7 +79,7 @@ def _show_review(request: PersonRequest, draft: Draft, based_on: int, note: str)
         "changes": show_changes(active.text, draft.text),
         "note": note,
     }
-    return render(request, "policy/review.html", context)
+    return render(request, "policy_admin/review.html", context)
 
 
 def _activate(request: PersonRequest, draft: Draft, based_on: int, note: str) -> HttpResponse:

@@ -21,4 +21,4 @@ def edit_origins(request: PersonRequest) -> HttpResponse:
             set_media_origins(origins, check=form.ensure_fresh, actor=request.user)
             messages.success(request, _("The origins are saved."))
             return redirect("media_origins")
-    return render(request, "policy/media.html", {"form": form})
+    return render(request, "policy_admin/media.html", {"form": form})

@@ -22,7 +22,7 @@ BACKTEST_LISTED = 50
 @for_people(Role.ADMIN)
 @require_POST
 def list_problems(request: PersonRequest) -> HttpResponse:
-    return render(request, "policy/problems.html", {"draft": read_draft(request)})
+    return render(request, "policy_admin/problems.html", {"draft": read_draft(request)})
 
 
 @for_people(Role.ADMIN)
@@ -33,7 +33,7 @@ def try_a_call(request: PersonRequest) -> HttpResponse:
     if draft.policy and form.is_valid():
         context["verdict"] = try_call(draft.policy, **form.cleaned_data)
         context["now"] = try_call(active_policy().policy, **form.cleaned_data)
-    return render(request, "policy/verdict.html", context)
+    return render(request, "policy_admin/verdict.html", context)
 
 
 @for_people(Role.ADMIN)
@@ -43,4 +43,4 @@ def backtest(request: PersonRequest) -> HttpResponse:
     draft, sees_all = read_draft(request), request.user.is_supervisor or request.user.is_auditor
     listed = BACKTEST_LISTED if sees_all else 0
     report = run_backtest(draft.policy, last=BACKTEST_REQUESTS, listed=listed) if draft.policy else None
-    return render(request, "policy/backtest.html", {"report": report, "most": BACKTEST_REQUESTS})
+    return render(request, "policy_admin/backtest.html", {"report": report, "most": BACKTEST_REQUESTS})

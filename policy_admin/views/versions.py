@@ -22,7 +22,7 @@ PAGE_SIZE = 50
 def list_versions(request: PersonRequest) -> HttpResponse:
     versions = PolicyVersion.objects.select_related("author").defer("text")
     page = Paginator(versions, PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "policy/versions.html", {"page": page, "active": find_version()})
+    return render(request, "policy_admin/versions.html", {"page": page, "active": find_version()})
 
 
 @for_people(Role.ADMIN, Role.AUDITOR)
@@ -38,7 +38,7 @@ def show_version(request: PersonRequest, number: int) -> HttpResponseBase:
         "draft": load_draft(version.text),
         "undoing": show_changes(active.text, version.text),
     }
-    return render(request, "policy/version.html", context)
+    return render(request, "policy_admin/version.html", context)
 
 
 @for_people(Role.ADMIN)

@@ -17,8 +17,8 @@ WAS = json.loads((FOLDER / "found.json").read_text())
 
 
 def load():
-    from sayso.storage.backups import open_backup
-    from sayso.storage.snapshots import load_snapshot
+    from sayso.backups.archive import open_backup
+    from sayso.backups.snapshots import load_snapshot
 
     with (FOLDER / "backup.zip").open("rb") as file, open_backup(file) as backup:
         backup.keys.adopt()

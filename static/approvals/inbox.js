@@ -1,0 +1,122 @@
+// Ties the list, the open request, the keys and the socket together.
+
+import { announce } from "./alerts.js";
+import { tick } from "./clock.js";
+import * as keys from "./keys.js";
+import { afterPause, fetchPart, listen, oneAtATime, parse, redrawRegions } from "./live.js";
+import { preference } from "../core/page.js";
+import * as pane from "./pane.js";
+import * as rows from "./rows.js";
+
+const desk = document.getElementById("main");
+const inbox = desk.querySelector(".inbox");
+const list = document.getElementById("list");
+let selectedId = pane.openId();
+let opening;
+let pushedSinceFetch = []; // A list that is on its way may be older than these.
+
+// The inbox opens its first request. Unless the address names that one, a reload or Back could open another.
+if (selectedId && pane.isReadable()) history.replaceState(null, "", `/requests/${selectedId}/${desk.dataset.query}`);
+let shownPath = location.pathname;
+
+const refreshList = oneAtATime(async () => {
+  pushedSinceFetch = [];
+  const fresh = await fetchPart(`/${desk.dataset.query}`, "list");
+  const { waiting, allStopped } = fresh.getElementById("list").dataset;
+  document.title = (Number(waiting) ? `(${waiting}) ` : "") + document.title.replace(/^\(\d+\) /, "");
+  document.getElementById("all-stopped").hidden = allStopped !== "true";
+  redrawRegions(inbox, fresh);
+  const fetched = [...fresh.getElementById("rows").children];
+  show(pushedSinceFetch, fetched);
+  if (list.dataset.tab === "mine") announce(fetched.filter((row) => !rows.isGroup(row)));
+});
+const refreshListSoon = afterPause(refreshList);
+
+function show(pushed, fetched) {
+  rows.update(pushed, fetched);
+  tick();
+}
+
+function select(row) {
+  const link = row.querySelector("a");
+  selectedId = row.dataset.id;
+  desk.dataset.showing = "request";
+  history.pushState(null, "", link.pathname + desk.dataset.query);
+  shownPath = location.pathname;
+  rows.markOpen(selectedId);
+  rows.arrange();
+  opening = pane.open(selectedId);
+}
+
+function move(step) {
+  const all = rows.all().filter((row) => !rows.isGroup(row));
+  const index = all.findIndex((row) => row.dataset.id === selectedId);
+  const ahead = step > 0 ? all.slice(index + 1) : all.slice(0, Math.max(index, 0)).reverse();
+  // Past the end of the list, go on to whatever has arrived above a request that is done with.
+  const isLive = (row) => !row.classList.contains("gone");
+  const next = ahead.find(isLive) ?? (index < 0 || !isLive(all[index]) ? all.find(isLive) : null);
+  if (!next) return;
+  select(next);
+  next.querySelector("a").focus();
+}
+
+function findControl(key) {
+  const control = [...desk.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  return control?.checkVisibility() && !control.closest("[inert]") ? control : null;
+}
+
+async function approve() {
+  const control = findControl("a");
+  if (!control || pane.isSettling()) return;
+  if (control.matches("input")) return control.focus();
+  const request = control.closest("article");
+  if (!(await keys.standsAlone())) return pane.toast(desk.dataset.notAlone);
+  if (request.isConnected) findControl("a")?.click();
+}
+
+/** Open a dialog that asks for words. They may be on their way before the request is. */
+async function openDialog(key) {
+  keys.expectTyping();
+  const id = selectedId;
+  await opening;
+  const control = id === selectedId && findControl(key);
+  if (!control || control.disabled) return;
+  control.click();
+  document.getElementById(control.dataset.opens).querySelector("textarea").value += keys.typedSince();
+}
+
+keys.onCommand((key) => {
+  if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
+  else if (key === "x") rows.find(selectedId)?.querySelector("input")?.click();
+  else if (key === "a") approve();
+  else if (key === "r" || key === "s") openDialog(key);
+  else findControl(key)?.click();
+});
+
+list.addEventListener("click", (event) => {
+  const link = event.target.closest(".request-row > a");
+  if (!link || rows.isGroup(link.parentElement) || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  select(link.parentElement);
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches(".filters select")) target.form.requestSubmit();
+  if (target.dataset.preference === "keys") desk.classList.toggle("keys-off", !target.checked);
+});
+
+desk.addEventListener("acted", () => onNews({ rows: [], pause: 0 }));
+// A link within the page, such as "Skip to content", fires this too.
+addEventListener("popstate", () => location.pathname !== shownPath && location.reload());
+
+function onNews({ rows: pushed, pause }) {
+  pushedSinceFetch.push(...pushed);
+  show(pushed);
+  announce(pushed.filter(({ tabs }) => tabs.includes("mine")).map(({ html }) => parse(html).firstElementChild));
+  refreshListSoon(pause);
+  if (!pushed.length || pushed.some(({ id }) => id === pane.openId())) pane.refresh();
+}
+
+desk.classList.toggle("keys-off", preference("keys", "true") !== "true");
+rows.markOpen(selectedId);
+listen(onNews);
