@@ -19,7 +19,7 @@ View = Callable[..., HttpResponseBase]
 
 
 class PersonRequest(HttpRequest):
-    """A request to a page that `for_people` guards."""
+    """A request to a page that `person_required` guards."""
 
     user: User
 
@@ -39,7 +39,7 @@ class IsAgent(BasePermission):
         return isinstance(caller, Agent)
 
 
-def for_people(*roles: Role) -> Callable[[View], View]:
+def person_required(*roles: Role) -> Callable[[View], View]:
     """Open a page to signed-in people who hold one of these roles, or to all of them if none is given."""
 
     def guard(view: View) -> View:

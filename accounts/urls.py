@@ -9,8 +9,8 @@ from accounts.views import agents, confirm, join, keys, oidc, passwords, people,
 from accounts.views.passkeys import takes_passkey
 
 signing_in = [
-    path("login/", sign_in.SignIn.as_view(), name="account_login"),
-    path("login/second-factor/", takes_passkey(sign_in.SecondStep.as_view()), name="mfa_authenticate"),
+    path("login/", sign_in.SignInView.as_view(), name="account_login"),
+    path("login/second-factor/", takes_passkey(sign_in.SecondFactorView.as_view()), name="mfa_authenticate"),
     path("login/passkey/", takes_passkey(login_webauthn), name="mfa_login_webauthn"),
     path("logout/", logout, name="account_logout"),
     path("confirm/", confirm.confirm_identity, name="confirm_identity"),

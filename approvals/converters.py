@@ -6,19 +6,19 @@ from django.urls.converters import IntConverter, StringConverter
 from approvals.models.runs import RUN_PATTERN
 
 
-class AgentName(StringConverter):
+class AgentNameConverter(StringConverter):
     regex = "[A-Za-z0-9._-]{1,64}"
 
 
-class RunName(StringConverter):
+class RunNameConverter(StringConverter):
     regex = RUN_PATTERN
 
 
-class Number(IntConverter):
+class NumberConverter(IntConverter):
     regex = "[0-9]{1,18}"
 
 
 def register() -> None:
-    register_converter(AgentName, "agent")
-    register_converter(RunName, "run")
-    register_converter(Number, "number")
+    register_converter(AgentNameConverter, "agent")
+    register_converter(RunNameConverter, "run")
+    register_converter(NumberConverter, "number")

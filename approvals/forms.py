@@ -16,7 +16,7 @@ from risk import Risk
 ACTIONS = ("approve", "reject", "escalate", "extend", "take_back", "allow_retry")
 
 
-class Comment(forms.CharField):
+class CommentField(forms.CharField):
     def __init__(self, *, required: bool = False) -> None:
         super().__init__(required=required, max_length=MAX_COMMENT)
 
@@ -24,7 +24,7 @@ class Comment(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
-class Form(forms.Form):
+class StrictForm(forms.Form):
     @classmethod
     def read(cls, request: PersonRequest) -> dict[str, Any]:
         form = cls(request.POST)
@@ -35,11 +35,11 @@ class Form(forms.Form):
         return form.cleaned_data
 
 
-class ActionForm(Form):
+class ActionForm(StrictForm):
     action = forms.ChoiceField(choices=[(name, name) for name in ACTIONS])
     revision = forms.IntegerField()
-    preset = Comment()
-    reason = Comment()
+    preset = CommentField()
+    reason = CommentField()
     confirm = forms.CharField(required=False)
     allow_retry = forms.BooleanField(required=False)
     # A standing approval's reach: "run", or a number of seconds.
@@ -51,32 +51,32 @@ class ActionForm(Form):
     """Whether the form listed the arguments to `keep`, so that none ticked means none."""
 
 
-class EditForm(Form):
+class EditForm(StrictForm):
     step = forms.ChoiceField(choices=[(name, name) for name in ("change", "as_json", "review", "send")])
     revision = forms.IntegerField()
-    reason = Comment()
+    reason = CommentField()
     confirm = forms.CharField(required=False)
     previewed = forms.CharField(required=False)
 
 
-class BatchForm(Form):
+class BatchForm(StrictForm):
     decision = forms.ChoiceField(choices=[("approve", "approve"), ("reject", "reject")])
-    reason = Comment()
+    reason = CommentField()
 
 
-class RunQuery(forms.Form):
+class RunForm(forms.Form):
     run = forms.RegexField(rf"^{RUN_PATTERN}\Z", required=False)
 
 
-class ControlForm(Form):
+class ControlForm(StrictForm):
     action = forms.ChoiceField(choices=[(name, name) for name in ("stop", "resume", "steer")])
-    text = Comment()
+    text = CommentField()
 
 
 TABS = {"mine": _("For me"), "escalated": _("Escalated"), "open": _("All open"), "history": _("History")}
 
 
-class Filters(forms.Form):
+class InboxFilterForm(forms.Form):
     """Lives in the URL. A value that makes no sense is left out, as if the link had not had it."""
 
     tab = forms.ChoiceField(choices=TABS, required=False)

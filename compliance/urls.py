@@ -5,10 +5,10 @@ from compliance.views import audit
 from compliance.views.oversight import oversight
 
 urlpatterns = [
-    path("api/v1/audit/entries", views.Entries.as_view()),
-    path("api/v1/audit/export", views.Export.as_view()),
-    path("api/v1/audit/checkpoint", views.Checkpoint.as_view()),
-    path("api/v1/requests/<uuid:id>/erase", views.Erase.as_view()),
+    path("api/v1/audit/entries", views.EntryListView.as_view()),
+    path("api/v1/audit/export", views.ExportView.as_view()),
+    path("api/v1/audit/checkpoint", views.CheckpointView.as_view()),
+    path("api/v1/requests/<uuid:id>/erase", views.EraseView.as_view()),
     path("audit/", audit.entries, name="audit"),
     path("audit/entries/<number:seq>/", audit.entry, name="audit_entry"),
     path("audit/export/", audit.export, name="audit_export"),

@@ -3,7 +3,7 @@ from typing import Any, NamedTuple
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from accounts.forms.optimistic_lock import EditForm
+from accounts.forms.optimistic_lock import OptimisticLockForm
 from accounts.models import Team, User
 from notifications import topics
 from notifications.actions import Choices
@@ -68,7 +68,7 @@ def _risk_field() -> forms.ChoiceField:
     return forms.ChoiceField(label=_("Which calls"), choices=LowestRisk.choices)
 
 
-class DestinationForm(EditForm):
+class DestinationForm(OptimisticLockForm):
     name = forms.CharField(label=_("Name"), max_length=100)
     url = forms.CharField(
         max_length=2000, widget=forms.TextInput({"autocomplete": "off", "spellcheck": "false"})
@@ -126,7 +126,7 @@ class DestinationForm(EditForm):
         )
 
 
-class PreferencesForm(EditForm):
+class PreferencesForm(OptimisticLockForm):
     def __init__(self, person: User, mailbox: Destination, data: Any) -> None:
         super().__init__(data)
         self.fields["topics"] = _topics_field(_("E-mail me when"), topics_open_to(person), required=False)

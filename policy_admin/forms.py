@@ -5,13 +5,13 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
-from accounts.forms.optimistic_lock import EditForm
+from accounts.forms.optimistic_lock import OptimisticLockForm
 from approvals.models import MediaOrigin
 from core import jsontext
 from risk import ApprovedCall
 
 
-class OriginsForm(EditForm):
+class OriginsForm(OptimisticLockForm):
     origins = forms.CharField(
         label=_("Origins"),
         help_text=_("One to a line, such as https://media.example.com, with no path."),

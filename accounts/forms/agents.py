@@ -4,12 +4,12 @@ from django import forms
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
-from accounts.forms.optimistic_lock import EditForm
+from accounts.forms.optimistic_lock import OptimisticLockForm
 from accounts.forms.people import team_choices
 from accounts.models import Agent, User
 
 
-class AgentForm(EditForm):
+class AgentForm(OptimisticLockForm):
     name = forms.CharField(
         label=_("Name"), max_length=64, help_text=_("Such as deploy-bot. It cannot change.")
     )

@@ -11,13 +11,13 @@ from django.http import HttpRequest
 from core.errors import Refusal
 
 
-def posted(request: HttpRequest) -> Any:
+def post_data(request: HttpRequest) -> Any:
     """A form's data. `request.POST or None` would take a form with nothing ticked for one not yet sent."""
     return request.POST if request.method == "POST" else None
 
 
 @contextmanager
-def refusals_on(form: forms.BaseForm) -> Iterator[None]:
+def refusals_as_form_errors(form: forms.BaseForm) -> Iterator[None]:
     """Show a refusal above the form, which keeps what was typed."""
     try:
         yield
@@ -26,7 +26,7 @@ def refusals_on(form: forms.BaseForm) -> Iterator[None]:
 
 
 @contextmanager
-def telling(request: HttpRequest, success: str) -> Iterator[None]:
+def flash_result(request: HttpRequest, success: str) -> Iterator[None]:
     """Say on the next page how the block went."""
     try:
         yield

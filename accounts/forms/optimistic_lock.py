@@ -12,7 +12,7 @@ from core.errors import Conflict
 Texts = dict[str, list[str]]
 
 
-class EditForm(forms.Form):
+class OptimisticLockForm(forms.Form):
     """Carries the values that it was drawn with, so that saving it cannot undo a change made since.
 
     Pass `ensure_fresh` to the action as its `check`, which it calls once it holds its locks.

@@ -27,11 +27,11 @@ class NewPasswordForm(forms.Form):
             raise forms.ValidationError(_("The two passwords differ."))
 
 
-class ChangeForm(NewPasswordForm):
+class PasswordChangeForm(NewPasswordForm):
     current = password_field(_("Current password"), "current-password")
 
     field_order = ["current"]
 
 
-class ForgottenForm(forms.Form):
+class PasswordResetForm(forms.Form):
     email = forms.EmailField(label=_("E-mail address"), widget=forms.EmailInput({"autocomplete": "email"}))

@@ -6,7 +6,7 @@ from django import forms
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from accounts.forms.optimistic_lock import EditForm
+from accounts.forms.optimistic_lock import OptimisticLockForm
 from accounts.forms.passwords import NewPasswordForm
 from accounts.models import Role, Team, User
 from accounts.oidc.links import is_linked
@@ -54,7 +54,7 @@ class JoinForm(NewPasswordForm):
     field_order = ["username", "email"]
 
 
-class PersonForm(AccessForm, EditForm):
+class PersonForm(AccessForm, OptimisticLockForm):
     def __init__(self, data: Any, person: User, *, viewer: User) -> None:
         super().__init__(data)
         self.show(person)

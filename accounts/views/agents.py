@@ -9,38 +9,38 @@ from django.views.decorators.http import require_POST
 
 from accounts.actions.agents import add_agent, change_agent, set_agent_active
 from accounts.forms.agents import AgentForm
-from accounts.forms.handling import posted, refusals_on, telling
+from accounts.forms.handling import flash_result, post_data, refusals_as_form_errors
 from accounts.forms.keys import KeyForm, RotationForm
 from accounts.models import Agent, Role
-from accounts.permissions import PersonRequest, for_people
-from accounts.views.confirm import confirmed, confirmed_to_change
+from accounts.permissions import PersonRequest, person_required
+from accounts.views.confirm import reauthentication_required, reauthentication_required_to_post
 from accounts.views.keys import show_once
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def agents(request: PersonRequest) -> HttpResponse:
     everyone = Agent.objects.select_related("owner", "team").annotate(last_used_at=Max("keys__last_used_at"))
     return render(request, "accounts/agents.html", {"agents": everyone.order_by("-is_active", "name")})
 
 
-@for_people(Role.ADMIN)
-@confirmed
+@person_required(Role.ADMIN)
+@reauthentication_required
 def add(request: PersonRequest) -> HttpResponse:
-    form = AgentForm(posted(request))
+    form = AgentForm(post_data(request))
     if form.is_valid():
-        with refusals_on(form):
+        with refusals_as_form_errors(form):
             added, secret = add_agent(**form.cleaned_data, actor=request.user)
             return show_once(request, secret, added)
     return render(request, "accounts/agent_add.html", {"form": form})
 
 
-@for_people(Role.ADMIN)
-@confirmed_to_change
+@person_required(Role.ADMIN)
+@reauthentication_required_to_post
 def agent(request: PersonRequest, agent_id: int) -> HttpResponse:
     shown = get_object_or_404(Agent, pk=agent_id)
-    form = AgentForm(posted(request), shown)
+    form = AgentForm(post_data(request), shown)
     if form.is_valid():
-        with refusals_on(form):
+        with refusals_as_form_errors(form):
             change_agent(shown, **form.cleaned_data, check=form.ensure_fresh, actor=request.user)
             messages.success(request, _("%s is saved.") % shown)
             return redirect("settings_agent", agent_id)
@@ -54,20 +54,20 @@ def agent(request: PersonRequest, agent_id: int) -> HttpResponse:
     return render(request, "accounts/agent.html", context)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def deactivate(request: PersonRequest, agent_id: int) -> HttpResponse:
     shown = get_object_or_404(Agent, pk=agent_id)
-    with telling(request, _("%s is deactivated. None of its keys works.") % shown):
+    with flash_result(request, _("%s is deactivated. None of its keys works.") % shown):
         set_agent_active(shown, active=False, actor=request.user)
     return redirect("settings_agent", agent_id)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
-@confirmed
+@reauthentication_required
 def reactivate(request: PersonRequest, agent_id: int) -> HttpResponse:
     shown = get_object_or_404(Agent, pk=agent_id)
-    with telling(request, _("%s is active again.") % shown):
+    with flash_result(request, _("%s is active again.") % shown):
         set_agent_active(shown, active=True, actor=request.user)
     return redirect("settings_agent", agent_id)

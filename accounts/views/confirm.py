@@ -20,12 +20,12 @@ from accounts.actions.sign_ins import record_access
 from accounts.authentication import authenticated_recently
 from accounts.events import Event
 from accounts.oidc.links import is_linked
-from accounts.permissions import PersonRequest, View, for_people
+from accounts.permissions import PersonRequest, View, person_required
 from accounts.second_factors import kinds_of
 from accounts.views.passkeys import record_if_refused, takes_passkey
 
 
-@for_people()
+@person_required()
 @takes_passkey
 def confirm_identity(request: PersonRequest) -> HttpResponse:
     """Leads on to `?next=`. A second factor outranks a password, which a browser may fill in by itself."""
@@ -71,7 +71,7 @@ def ask_to_confirm(request: HttpRequest, next_url: str) -> HttpResponse:
     return redirect_to_login(next_url, "confirm_identity")
 
 
-def confirmed(view: View) -> View:
+def reauthentication_required(view: View) -> View:
     """For what gives access: whoever finds a browser signed in must not be able to let themselves in for good."""
 
     @wraps(view)
@@ -87,9 +87,9 @@ def confirmed(view: View) -> View:
     return guarded
 
 
-def confirmed_to_change(view: View) -> View:
+def reauthentication_required_to_post(view: View) -> View:
     """The same, for a page that may be read without confirming."""
-    guarded = confirmed(view)
+    guarded = reauthentication_required(view)
 
     @wraps(view)
     def choose(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:

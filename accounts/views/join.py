@@ -9,19 +9,19 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from accounts.actions.invitations import accept_invitation, find_invitation
-from accounts.forms.handling import posted, refusals_on
+from accounts.forms.handling import post_data, refusals_as_form_errors
 from accounts.forms.people import JoinForm
 
 
 def join(request: HttpRequest, token: str) -> HttpResponse:
     invitation = find_invitation(token)
-    form = JoinForm(posted(request))
+    form = JoinForm(post_data(request))
     form.fields["password1"].label = _("Password")
     if not invitation.is_first_run:
         del form.fields["email"]
     if form.is_valid():
         given = form.cleaned_data
-        with refusals_on(form):
+        with refusals_as_form_errors(form):
             person = accept_invitation(
                 token, name=given["username"], email=given.get("email", ""), password=given["password1"]
             )

@@ -10,11 +10,11 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from accounts.actions.keys import issue_key, revoke_key, rotate_key
-from accounts.forms.handling import posted, telling
+from accounts.forms.handling import flash_result, post_data
 from accounts.forms.keys import KeyForm, RotationForm
 from accounts.models import Agent, Key, Role, User
-from accounts.permissions import PersonRequest, for_people
-from accounts.views.confirm import confirmed, confirmed_to_change
+from accounts.permissions import PersonRequest, person_required
+from accounts.views.confirm import reauthentication_required, reauthentication_required_to_post
 from core.errors import Refusal
 
 
@@ -29,18 +29,18 @@ def show_once(request: PersonRequest, secret: str, holder: Agent | User) -> Http
     return render(request, "accounts/key.html", context)
 
 
-@for_people()
-@confirmed_to_change
+@person_required()
+@reauthentication_required_to_post
 def tokens(request: PersonRequest) -> HttpResponse:
-    person, form = request.user, KeyForm(posted(request))
+    person, form = request.user, KeyForm(post_data(request))
     if form.is_valid():
         return show_once(request, issue_key(person, **form.cleaned_data, actor=person), person)
     return render(request, "accounts/tokens.html", {"keys": person.keys.all(), "form": form})
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
-@confirmed
+@reauthentication_required
 def add(request: PersonRequest, agent_id: int) -> HttpResponse:
     agent, form = get_object_or_404(Agent, pk=agent_id), KeyForm(request.POST)
     if not form.is_valid():
@@ -48,9 +48,9 @@ def add(request: PersonRequest, agent_id: int) -> HttpResponse:
     return show_once(request, issue_key(agent, **form.cleaned_data, actor=request.user), agent)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
-@confirmed
+@reauthentication_required
 def rotate(request: PersonRequest, key_id: int) -> HttpResponse:
     key, form = get_object_or_404(Key, pk=key_id, user=None), RotationForm(request.POST)
     if not form.is_valid():
@@ -59,12 +59,12 @@ def rotate(request: PersonRequest, key_id: int) -> HttpResponse:
     return show_once(request, rotate_key(key, overlap=overlap, actor=request.user), key.holder)
 
 
-@for_people()
+@person_required()
 @require_POST
 def revoke(request: PersonRequest, key_id: int) -> HttpResponse:
     person = request.user
     key = get_object_or_404(Key.objects.all() if person.is_admin else person.keys.all(), pk=key_id)
-    with telling(request, _("%s is revoked.") % (key.name or key)):
+    with flash_result(request, _("%s is revoked.") % (key.name or key)):
         revoke_key(key, actor=person)
     return redirect(_page_of(key.holder, person))
 

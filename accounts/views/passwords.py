@@ -16,18 +16,18 @@ from accounts import mail
 from accounts.actions.people import set_password
 from accounts.actions.sign_ins import record_access
 from accounts.events import Event
-from accounts.forms.handling import posted
-from accounts.forms.passwords import ChangeForm, ForgottenForm, NewPasswordForm
+from accounts.forms.handling import post_data
+from accounts.forms.passwords import NewPasswordForm, PasswordChangeForm, PasswordResetForm
 from accounts.models import User
 from accounts.oidc.links import signs_in_by_provider_only
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from accounts.sessions import SessionStore
 from core.errors import NotFound
 
 
-@for_people()
+@person_required()
 def change(request: PersonRequest) -> HttpResponse:
-    person, form = request.user, ChangeForm(posted(request))
+    person, form = request.user, PasswordChangeForm(post_data(request))
     if not person.has_usable_password():
         raise NotFound(_("Your account has no password to change."))
     if form.is_valid():
@@ -47,7 +47,7 @@ def forgotten(request: HttpRequest) -> HttpResponse:
     """The answer is the same whether or not anyone has the address."""
     if not settings.EMAIL_ENABLED:
         raise Http404
-    form = ForgottenForm(posted(request))
+    form = PasswordResetForm(post_data(request))
     if sent := form.is_valid():
         email = form.cleaned_data["email"]
         if refusal := _limit(request, action="reset_password", key=email.upper().casefold()):
@@ -62,7 +62,7 @@ def reset(request: HttpRequest, person_id: int, token: str) -> HttpResponse:
     person = _find_resettable(pk=person_id) if settings.EMAIL_ENABLED else None
     if person is None or not default_token_generator.check_token(person, SessionStore(token).get("reset")):
         raise NotFound(_("This link has been used or has expired. Ask for a new one from the sign-in page."))
-    form = NewPasswordForm(posted(request))
+    form = NewPasswordForm(post_data(request))
     if form.is_valid():
         set_password(person, form.cleaned_data["password1"], actor=person)
         messages.success(request, _("Your password is changed. Sign in with it."))

@@ -14,16 +14,16 @@ from accounts import mail
 from accounts.actions import invitations
 from accounts.actions.people import change_person, is_last_admin
 from accounts.actions.second_factors import reset_second_factors
-from accounts.forms.handling import posted, refusals_on, telling
+from accounts.forms.handling import flash_result, post_data, refusals_as_form_errors
 from accounts.forms.people import AccessForm, PersonForm
 from accounts.models import Invitation, Role, User
 from accounts.oidc.links import is_linked
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from accounts.second_factors import second_factors_of
-from accounts.views.confirm import confirmed, confirmed_to_change
+from accounts.views.confirm import reauthentication_required, reauthentication_required_to_post
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def people(request: PersonRequest) -> HttpResponse:
     everyone = User.objects.annotate(has_second_factor=Exists(second_factors_of(OuterRef("pk"))))
     invited = Invitation.objects.exclude(invited_by=None).select_related("invited_by")
@@ -34,13 +34,13 @@ def people(request: PersonRequest) -> HttpResponse:
     return render(request, "accounts/people.html", context)
 
 
-@for_people(Role.ADMIN)
-@confirmed_to_change
+@person_required(Role.ADMIN)
+@reauthentication_required_to_post
 def person(request: PersonRequest, person_id: int) -> HttpResponse:
     shown = get_object_or_404(User, pk=person_id)
-    form = PersonForm(posted(request), shown, viewer=request.user)
+    form = PersonForm(post_data(request), shown, viewer=request.user)
     if form.is_valid():
-        with refusals_on(form):
+        with refusals_as_form_errors(form):
             changed = change_person(shown, **form.cleaned_data, check=form.ensure_fresh, actor=request.user)
             messages.success(request, _("%s is saved.") % changed)
             return redirect("/" if changed == request.user and not changed.is_admin else "settings_people")
@@ -55,46 +55,46 @@ def person(request: PersonRequest, person_id: int) -> HttpResponse:
     return render(request, "accounts/person.html", context)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def deactivate(request: PersonRequest, person_id: int) -> HttpResponse:
     shown = get_object_or_404(User, pk=person_id)
-    with telling(request, _("%s is deactivated.") % shown):
+    with flash_result(request, _("%s is deactivated.") % shown):
         change_person(shown, active=False, actor=request.user)
     return redirect("settings_person", person_id)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
-@confirmed
+@reauthentication_required
 def reactivate(request: PersonRequest, person_id: int) -> HttpResponse:
     shown = get_object_or_404(User, pk=person_id)
-    with telling(request, _("%s is active again.") % shown):
+    with flash_result(request, _("%s is active again.") % shown):
         change_person(shown, active=True, actor=request.user)
     return redirect("settings_person", person_id)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
-@confirmed
+@reauthentication_required
 def reset_factors(request: PersonRequest, person_id: int) -> HttpResponse:
     shown = get_object_or_404(User, pk=person_id)
-    with telling(request, _("%s is signed out, and can now sign in without a second factor.") % shown):
+    with flash_result(request, _("%s is signed out, and can now sign in without a second factor.") % shown):
         reset_second_factors(shown, actor=request.user)
     return redirect("settings_person", person_id)
 
 
-@for_people(Role.ADMIN)
-@confirmed
+@person_required(Role.ADMIN)
+@reauthentication_required
 def invite(request: PersonRequest) -> HttpResponse:
-    form = AccessForm(posted(request), initial={"roles": [Role.REVIEWER]})
+    form = AccessForm(post_data(request), initial={"roles": [Role.REVIEWER]})
     context: dict[str, Any] = {
         "form": form,
         "can_mail": settings.EMAIL_ENABLED,
         "days": invitations.LIFETIME.days,
     }
     if form.is_valid():
-        with refusals_on(form):
+        with refusals_as_form_errors(form):
             link = invitations.invite(**form.cleaned_data, actor=request.user)
             context |= {"link": link, "sender": request.user, **form.cleaned_data}
             context["sent"] = settings.EMAIL_ENABLED and mail.send(
@@ -104,10 +104,10 @@ def invite(request: PersonRequest) -> HttpResponse:
     return render(request, "accounts/invite.html", context)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def withdraw(request: PersonRequest, invitation_id: int) -> HttpResponse:
     invitation = get_object_or_404(Invitation, pk=invitation_id)
-    with telling(request, _("The invitation to %s is withdrawn.") % invitation):
+    with flash_result(request, _("The invitation to %s is withdrawn.") % invitation):
         invitations.withdraw_invitation(invitation, actor=request.user)
     return redirect("settings_people")

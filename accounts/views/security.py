@@ -12,15 +12,15 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.actions import second_factors
-from accounts.forms.handling import telling
+from accounts.forms.handling import flash_result
 from accounts.oidc.links import is_linked
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from accounts.second_factors import kinds_of, lacks_second_factor, second_factors_of
-from accounts.views.confirm import confirmed
+from accounts.views.confirm import reauthentication_required
 from accounts.views.passkeys import takes_passkey
 
 
-@for_people()
+@person_required()
 def security(request: PersonRequest) -> HttpResponse:
     person = request.user
     factors = list(second_factors_of(person))
@@ -35,40 +35,40 @@ def security(request: PersonRequest) -> HttpResponse:
     return render(request, "accounts/security.html", context)
 
 
-@for_people()
-@confirmed
+@person_required()
+@reauthentication_required
 def add_app(request: PersonRequest) -> HttpResponse:
     if "totp" in kinds_of(request.user):
         return redirect("settings_security")
     return _add_with(activate_totp, request)
 
 
-@for_people()
-@confirmed
+@person_required()
+@reauthentication_required
 def add_passkey(request: PersonRequest) -> HttpResponse:
     return _add_with(takes_passkey(add_webauthn, new=True), request)
 
 
-@for_people()
+@person_required()
 @require_POST
-@confirmed
+@reauthentication_required
 def remove_factor(request: PersonRequest, factor_id: int) -> HttpResponse:
-    with telling(request, _("It is removed.")):
+    with flash_result(request, _("It is removed.")):
         second_factors.remove_second_factor(request.user, factor_id)
     return redirect("settings_security")
 
 
-@for_people()
+@person_required()
 @require_POST
-@confirmed
+@reauthentication_required
 def renew_codes(request: PersonRequest) -> HttpResponse:
     second_factors.renew_recovery_codes(request.user)
     return redirect("mfa_view_recovery_codes")
 
 
-@for_people()
+@person_required()
 @require_GET
-@confirmed
+@reauthentication_required
 def recovery_codes(request: PersonRequest) -> HttpResponse:
     response: HttpResponse = view_recovery_codes(request)
     return response

@@ -12,14 +12,14 @@ from accounts.second_factors import kinds_of
 from accounts.views.passkeys import record_if_refused
 
 
-class SignIn(views.LoginView):  # type: ignore[misc]
+class SignInView(views.LoginView):  # type: ignore[misc]
     form_class = SignInForm
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return {**super().get_context_data(**kwargs), "can_reset": settings.EMAIL_ENABLED}
 
 
-class SecondStep(AuthenticateView):  # type: ignore[misc]
+class SecondFactorView(AuthenticateView):  # type: ignore[misc]
     def form_invalid(self, form: Form) -> Any:
         record_if_refused(form, self.stage.login.user, self.request)
         return super().form_invalid(form)

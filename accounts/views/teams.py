@@ -5,17 +5,17 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from accounts.actions.teams import add_team, remove_team
-from accounts.forms.handling import posted, refusals_on, telling
+from accounts.forms.handling import flash_result, post_data, refusals_as_form_errors
 from accounts.forms.people import TeamForm
 from accounts.models import Role, Team
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def teams(request: PersonRequest) -> HttpResponse:
-    form = TeamForm(posted(request))
+    form = TeamForm(post_data(request))
     if form.is_valid():
-        with refusals_on(form):
+        with refusals_as_form_errors(form):
             team = add_team(form.cleaned_data["name"], actor=request.user)
             messages.success(
                 request, _("The %s team is added. Put people in it from their own pages.") % team
@@ -25,10 +25,10 @@ def teams(request: PersonRequest) -> HttpResponse:
     return render(request, "accounts/teams.html", context)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def remove(request: PersonRequest, team_id: int) -> HttpResponse:
     team = get_object_or_404(Team, pk=team_id)
-    with telling(request, _("The %s team is removed.") % team):
+    with flash_result(request, _("The %s team is removed.") % team):
         remove_team(team, actor=request.user)
     return redirect("settings_teams")

@@ -13,11 +13,11 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from accounts.models import Agent, User
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from approvals.actions import runs
 from approvals.actions.standing import revoke_standing_approval
 from approvals.eligibility import can_watch
-from approvals.forms import ControlForm, RunQuery
+from approvals.forms import ControlForm, RunForm
 from approvals.grants import list_in_force
 from approvals.models import ApprovalRequest, StandingApproval, Stop
 from approvals.policies import active_policy
@@ -26,7 +26,7 @@ from approvals.views.runs import list_runs, read_run
 from core.errors import NotFound, Refusal
 
 
-@for_people()
+@person_required()
 def overview(request: PersonRequest) -> HttpResponse:
     if request.method == "POST":
         return _control(request, None, "")
@@ -48,9 +48,9 @@ def overview(request: PersonRequest) -> HttpResponse:
     return render(request, "approvals/agents/overview.html", context)
 
 
-@for_people()
+@person_required()
 def agent(request: PersonRequest, name: str) -> HttpResponse:
-    person, query = request.user, RunQuery(request.GET)
+    person, query = request.user, RunForm(request.GET)
     found = Agent.objects.filter(name=name).select_related("owner", "team").first()
     if found is None or not can_watch(person, found) or not query.is_valid():
         raise NotFound(_("There is no such agent or run, or it is not yours to see."))
@@ -78,7 +78,7 @@ def agent(request: PersonRequest, name: str) -> HttpResponse:
 
 
 @require_POST
-@for_people()
+@person_required()
 def revoke_standing(request: PersonRequest, id: int) -> HttpResponse:
     revoke_standing_approval(id, actor=request.user)
     messages.success(request, _("The standing approval is revoked."))

@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from approvals.actions.decide import BatchResult, decide_batch
 from approvals.actions.votes import DecisionInput
 from approvals.api.serializers.inputs import MAX_BATCH
@@ -30,7 +30,7 @@ from policy import Choice
 MAX_SHOWN_BYTES = 500_000
 
 
-@for_people()
+@person_required()
 def batch(request: PersonRequest) -> HttpResponse:
     if request.method == "POST":
         return _decide(request)

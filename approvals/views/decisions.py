@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.authentication import authenticated_recently
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from approvals.actions import standing
 from approvals.actions.cancel import cancel_request
 from approvals.actions.cooldowns import lift_cooldown
@@ -30,7 +30,7 @@ def via_browser(request: PersonRequest) -> Via:
 
 
 @require_POST
-@for_people()
+@person_required()
 def act(request: PersonRequest, id: UUID) -> HttpResponse:
     """Answers the desk's script with a sentence to show, and a plain form with the request's page."""
     try:

@@ -13,7 +13,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from approvals.actions.decide import edit_request, edit_would_count, preview_edit
 from approvals.actions.expire import read_request
 from approvals.actions.transitions import ensure_pending
@@ -30,7 +30,7 @@ from core import jsontext
 from core.errors import Refusal
 
 
-@for_people()
+@person_required()
 def edit(request: PersonRequest, id: UUID) -> HttpResponse:
     approval = read_request(id, viewer=request.user)
     fields = make_fields(approval.arguments, whole="arguments" in request.POST)

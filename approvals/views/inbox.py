@@ -8,9 +8,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from approvals.actions.expire import read_request
-from approvals.forms import Filters
+from approvals.forms import InboxFilterForm
 from approvals.models import Status
 from approvals.views import inbox_list
 from approvals.views.decisions import via_browser
@@ -18,14 +18,14 @@ from approvals.views.detail import allow_media, describe_request
 from risk import Risk
 
 
-@for_people()
+@person_required()
 def desk(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
     person, part = request.user, request.headers.get("Sayso-Part")
     if id is None and not (person.decides or person.is_auditor):
         # A redirect tells the script that it has lost its inbox.
         return redirect("agents") if part else render(request, "approvals/inbox/no_inbox.html")
     prefetch_related_objects([person], "teams")
-    filters = Filters.read(request.GET)
+    filters = InboxFilterForm.read(request.GET)
     context: dict[str, Any] = {
         "filters": filters,
         "query": inbox_list.query_string(filters),

@@ -13,8 +13,8 @@ from accounts.actions.agents import add_agent
 from accounts.actions.keys import issue_key
 from accounts.authentication import authenticated_recently
 from accounts.models import Agent, Role
-from accounts.permissions import PersonRequest, for_people
-from accounts.views.confirm import ask_to_confirm, confirmed_to_change
+from accounts.permissions import PersonRequest, person_required
+from accounts.views.confirm import ask_to_confirm, reauthentication_required_to_post
 from approvals.actions.policies import activate_policy
 from approvals.actions.submit import Submission, submit_request
 from approvals.forms import SetupForm
@@ -26,7 +26,7 @@ from policy import ready_policies
 SAMPLE_RUN = "sample"
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def welcome(request: PersonRequest) -> HttpResponse:
     if agent := _own_agent(request):
         return _show_snippets(request, agent)
@@ -51,16 +51,16 @@ def welcome(request: PersonRequest) -> HttpResponse:
     )
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
-@confirmed_to_change
+@reauthentication_required_to_post
 def make_key(request: PersonRequest) -> HttpResponse:
     if (agent := _own_agent(request)) is None:
         return redirect("welcome")
     return _show_snippets(request, agent, issue_key(agent, actor=request.user))
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def send_sample(request: PersonRequest) -> HttpResponse:
     if (agent := _own_agent(request)) is None:

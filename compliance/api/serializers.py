@@ -4,24 +4,24 @@ from typing import Any, TypedDict
 
 from rest_framework import serializers
 
-from approvals.api.serializers.fields import Strict, Text, Word
+from approvals.api.serializers.fields import StrictCharField, StrictChoiceField, StrictSerializer
 from compliance.actions.erasure import MAX_REASON_LENGTH
 from risk import Risk
 
 DATE_HELP = "A date or a time as people write them; UTC unless it says otherwise."
 
 
-def _term(help_text: str) -> Text:
-    return Text(required=False, help_text=help_text)
+def _term(help_text: str) -> StrictCharField:
+    return StrictCharField(required=False, help_text=help_text)
 
 
-class FilterQuery(Strict):
+class FilterQuerySerializer(StrictSerializer):
     since = _term(DATE_HELP)
     until = _term(f"{DATE_HELP} A day, a month or a year counts to its end.")
     person = _term("The user name of whoever acted.")
     agent = _term("An agent's name.")
     tool = _term("A tool's exact name.")
-    risk = Word([risk.value for risk in Risk], required=False)
+    risk = StrictChoiceField([risk.value for risk in Risk], required=False)
     type = _term("An entry's type, such as `request.decided`.")
     request = _term("A request's id.")
     run = _term("A run's name.")
@@ -29,17 +29,21 @@ class FilterQuery(Strict):
     team = _term("A team's name.")
 
 
-class EntriesQuery(FilterQuery):
+class EntriesQuerySerializer(FilterQuerySerializer):
     limit = serializers.IntegerField(min_value=1, max_value=100, default=50)
     cursor = serializers.IntegerField(min_value=0, max_value=10**18, required=False)
 
 
-class ExportQuery(FilterQuery):
-    without_content = Word(["true", "false", "1", "0"], required=False, help_text="Leave every payload out.")
+class ExportQuerySerializer(FilterQuerySerializer):
+    without_content = StrictChoiceField(
+        ["true", "false", "1", "0"], required=False, help_text="Leave every payload out."
+    )
 
 
-class Erasure(Strict):
-    reason = Text(max_length=MAX_REASON_LENGTH, help_text="It stays in the log, so do not quote the content.")
+class ErasureSerializer(StrictSerializer):
+    reason = StrictCharField(
+        max_length=MAX_REASON_LENGTH, help_text="It stays in the log, so do not quote the content."
+    )
 
 
 class EntryObject(TypedDict):

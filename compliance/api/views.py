@@ -21,12 +21,12 @@ from audit.models import Payload
 from audit.reading import read_payloads
 from compliance.actions.erasure import erase_request
 from compliance.api.serializers import (
-    EntriesQuery,
+    EntriesQuerySerializer,
     EntryObject,
     EntryPage,
     Erased,
-    Erasure,
-    ExportQuery,
+    ErasureSerializer,
+    ExportQuerySerializer,
 )
 from compliance.exports.builder import Evidence
 from compliance.search import build_filter, name_actors, search
@@ -46,11 +46,13 @@ class AuditorView(PersonView):
     http_method_names = ["get"]  # A HEAD would record an export and then throw it away.
 
 
-class Entries(AuditorView):
-    @extend_schema(operation_id="list_audit_entries", parameters=[EntriesQuery], responses=EntryPage)
+class EntryListView(AuditorView):
+    @extend_schema(
+        operation_id="list_audit_entries", parameters=[EntriesQuerySerializer], responses=EntryPage
+    )
     def get(self, request: Request) -> Response:
         """The log, newest first. `header` is the exact text that was hashed; an erased `payload` is null."""
-        query = EntriesQuery.read(request.query_params)
+        query = EntriesQuerySerializer.read(request.query_params)
         entries, before = search(
             build_filter(query, zone=UTC), before=query.get("cursor"), limit=query["limit"]
         )
@@ -78,31 +80,33 @@ class Entries(AuditorView):
         return Response(EntryPage(results=results, next=more))
 
 
-class Export(AuditorView):
+class ExportView(AuditorView):
     @extend_schema(
         operation_id="export_audit",
-        parameters=[ExportQuery],
+        parameters=[ExportQuerySerializer],
         responses={(200, "application/zip"): OpenApiTypes.BINARY},
     )
     def get(self, request: Request) -> StreamingHttpResponse:
         """A zip of evidence that `sayso audit verify` checks offline. The export is itself logged."""
-        query = ExportQuery.read(request.query_params)
+        query = ExportQuerySerializer.read(request.query_params)
         content = query.get("without_content") not in ("true", "1")
         return download(Evidence(build_filter(query, zone=UTC), content=content, actor=self.person))
 
 
-class Checkpoint(AuditorView):
+class CheckpointView(AuditorView):
     @extend_schema(operation_id="sign_checkpoint", responses={(200, "text/plain"): OpenApiTypes.STR})
     def get(self, request: Request) -> HttpResponse:
         """A signed note of the log as it stands. Keep it, to check later exports against."""
         return HttpResponse(checkpoints.sign_checkpoint(), content_type="text/plain; charset=utf-8")
 
 
-class Erase(PersonView):
-    @extend_schema(operation_id="erase_request", request=Erasure, responses=Erased)
+class EraseView(PersonView):
+    @extend_schema(operation_id="erase_request", request=ErasureSerializer, responses=Erased)
     def post(self, request: Request, id: UUID) -> Response:
         """An admin erases the content of a settled request, and of those denied as repeats of it."""
-        return Response(Erased(erased=erase_request(id, actor=self.person, **Erasure.read(request.data))))
+        return Response(
+            Erased(erased=erase_request(id, actor=self.person, **ErasureSerializer.read(request.data)))
+        )
 
 
 def download(evidence: Evidence) -> StreamingHttpResponse:

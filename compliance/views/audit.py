@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.models import Role
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from approvals.eligibility import can_see
 from approvals.models import OPEN, ApprovalRequest
 from audit import checkpoints
@@ -32,13 +32,13 @@ PROGRESS_SECONDS = 600
 MAIN_FIELDS = ("since", "until", "person", "agent", "tool", "risk", "type")
 
 
-@for_people(Role.AUDITOR)
+@person_required(Role.AUDITOR)
 @require_safe
 def entries(request: PersonRequest) -> HttpResponse:
     return _show_entries(request, SearchForm(request.GET))
 
 
-@for_people(Role.AUDITOR)
+@person_required(Role.AUDITOR)
 @require_safe
 def entry(request: PersonRequest, seq: int) -> HttpResponse:
     found, payload = get_object_or_404(Entry, seq=seq), Payload.objects.filter(seq=seq).first()
@@ -54,7 +54,7 @@ def entry(request: PersonRequest, seq: int) -> HttpResponse:
     return render(request, "compliance/audit/entry.html", context)
 
 
-@for_people(Role.AUDITOR)
+@person_required(Role.AUDITOR)
 @require_POST
 def export(request: PersonRequest) -> HttpResponseBase:
     form = SearchForm(request.POST)
@@ -75,14 +75,14 @@ def export(request: PersonRequest) -> HttpResponseBase:
     return response
 
 
-@for_people(Role.AUDITOR)
+@person_required(Role.AUDITOR)
 @require_safe
 def export_progress(request: PersonRequest, ticket: UUID) -> HttpResponse:
     """`done` runs from 0 to 1, and is -1 after a failure."""
     return JsonResponse({"done": cache.get(_progress_key(request, str(ticket)))})
 
 
-@for_people(Role.AUDITOR)
+@person_required(Role.AUDITOR)
 @require_POST
 def checkpoint(request: PersonRequest) -> HttpResponse:
     try:
@@ -93,7 +93,7 @@ def checkpoint(request: PersonRequest) -> HttpResponse:
     return HttpResponse(note, "text/plain; charset=utf-8", headers={"Content-Disposition": disposition})
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def erase(request: PersonRequest, id: UUID) -> HttpResponse:
     """It shows none of the content, which an admin with no other role may not read."""
     approval = get_object_or_404(ApprovalRequest.objects.select_related("agent"), pk=id).as_of(timezone.now())

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from accounts.models import Role
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from compliance.oversight import figures
 from compliance.oversight.flags import raise_flags
 from compliance.oversight.period import Period
@@ -15,7 +15,7 @@ from compliance.oversight.period import Period
 LENGTHS = ("7", "30", "90")
 
 
-@for_people(Role.SUPERVISOR, Role.AUDITOR)
+@person_required(Role.SUPERVISOR, Role.AUDITOR)
 @require_safe
 def oversight(request: PersonRequest) -> HttpResponse:
     length = request.GET.get("days", "")

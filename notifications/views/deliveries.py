@@ -8,21 +8,21 @@ from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from accounts.models import Role
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from notifications import actions
 from notifications.models import Delivery, DeliveryQuerySet, Destination, Kind, State
 
 PAGE_SIZE = 30
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def list_deliveries(request: PersonRequest, *, only_failing: bool = False) -> HttpResponse:
     deliveries = Delivery.objects.troubled() if only_failing else Delivery.objects.all()
     context = {"only_failing": only_failing, **describe_deliveries(request, deliveries)}
     return render(request, "notifications/deliveries.html", context)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def retry(request: PersonRequest, pk: int | None = None, delivery: int | None = None) -> HttpResponse:
     """One delivery, one destination's, or everybody's."""

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from accounts.models import Role
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from core.errors import Conflict, Refusal
 from notifications import actions
 from notifications.forms import KINDS, DestinationForm
@@ -21,7 +21,7 @@ from notifications.views.deliveries import describe_deliveries
 WORRYING_LAG_SECONDS = 60
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def list_destinations(request: PersonRequest) -> HttpResponse:
     health = measure_health()
     context = {
@@ -34,7 +34,7 @@ def list_destinations(request: PersonRequest) -> HttpResponse:
     return render(request, "notifications/destinations.html", context)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def add_destination(request: PersonRequest, kind: str) -> HttpResponse:
     if kind not in KINDS:
         raise Http404
@@ -51,7 +51,7 @@ def add_destination(request: PersonRequest, kind: str) -> HttpResponse:
     return _show_form(request, form, Kind(kind))
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def edit_destination(request: PersonRequest, pk: int) -> HttpResponse:
     destination = _find(pk)
     form = DestinationForm(Kind(destination.kind), request.POST or None, destination)
@@ -73,35 +73,35 @@ def edit_destination(request: PersonRequest, pk: int) -> HttpResponse:
     return _show_form(request, form, Kind(destination.kind), destination=destination)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def show_destination(request: PersonRequest, pk: int) -> HttpResponse:
     destination = _find(pk)
     context = {"destination": destination, **describe_deliveries(request, destination.deliveries.all())}
     return render(request, "notifications/destination.html", context)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def send_test(request: PersonRequest, pk: int) -> HttpResponse:
     actions.send_test(destination := _find(pk), actor=request.user)
     return redirect(destination)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def set_active(request: PersonRequest, pk: int, *, active: bool) -> HttpResponse:
     actions.set_active(destination := _find(pk), active=active, actor=request.user)
     return redirect(destination)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def rotate_secret(request: PersonRequest, pk: int) -> HttpResponse:
     secret = actions.rotate_secret(destination := _find(pk), actor=request.user)
     return _show_secret(request, destination, secret, replaces_another=True)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def remove_destination(request: PersonRequest, pk: int) -> HttpResponse:
     actions.remove_destination(destination := _find(pk), actor=request.user)

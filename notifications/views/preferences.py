@@ -5,21 +5,21 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from accounts.forms.handling import refusals_on
-from accounts.permissions import PersonRequest, for_people
+from accounts.forms.handling import refusals_as_form_errors
+from accounts.permissions import PersonRequest, person_required
 from notifications import actions
 from notifications.audience import mailbox_of
 from notifications.forms import PreferencesForm
 from notifications.models import Kind
 
 
-@for_people()
+@person_required()
 def edit_preferences(request: PersonRequest) -> HttpResponse:
     person = request.user
     mailbox = mailbox_of(person)
     form = PreferencesForm(person, mailbox, request.POST or None)
     if form.is_valid():
-        with refusals_on(form):
+        with refusals_as_form_errors(form):
             actions.set_preferences(person, **form.cleaned_data, check=form.ensure_fresh)
             messages.success(request, _("Saved."))
             return redirect("notification_preferences")
@@ -32,7 +32,7 @@ def edit_preferences(request: PersonRequest) -> HttpResponse:
     return render(request, "notifications/preferences.html", context)
 
 
-@for_people()
+@person_required()
 @require_POST
 def send_test(request: PersonRequest) -> HttpResponse:
     actions.send_own_test(request.user)

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from accounts.authentication import authenticated_recently
 from accounts.models import Role
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from accounts.views.confirm import ask_to_confirm
 from approvals.actions.policies import activate_policy
 from approvals.versions import find_version
@@ -23,7 +23,7 @@ NOTE_LENGTH = 200
 KEPT_DRAFT = "policy_draft"
 
 
-@for_people(Role.ADMIN, Role.AUDITOR)
+@person_required(Role.ADMIN, Role.AUDITOR)
 def edit(request: PersonRequest) -> HttpResponse:
     if request.method != "POST":
         return _open(request) if request.user.is_admin else redirect("policy_versions")
@@ -42,7 +42,7 @@ def edit(request: PersonRequest) -> HttpResponse:
     return ask_to_confirm(request, reverse("policy_review"))
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 def resume_review(request: PersonRequest) -> HttpResponse:
     """Where its author comes back to after confirming who they are."""
     if KEPT_DRAFT not in request.session:

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 
 from accounts.models import Role
-from accounts.permissions import PersonRequest, for_people
+from accounts.permissions import PersonRequest, person_required
 from approvals.judging import try_call
 from approvals.policies import active_policy
 from policy_admin.backtest import run_backtest
@@ -19,13 +19,13 @@ BACKTEST_REQUESTS = 2000
 BACKTEST_LISTED = 50
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def list_problems(request: PersonRequest) -> HttpResponse:
     return render(request, "policy_admin/problems.html", {"draft": read_draft(request)})
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def try_a_call(request: PersonRequest) -> HttpResponse:
     draft, form = read_draft(request), CallForm(request.POST)
@@ -36,7 +36,7 @@ def try_a_call(request: PersonRequest) -> HttpResponse:
     return render(request, "policy_admin/verdict.html", context)
 
 
-@for_people(Role.ADMIN)
+@person_required(Role.ADMIN)
 @require_POST
 def backtest(request: PersonRequest) -> HttpResponse:
     """An admin with no other role may not read requests, and learns only how many would change."""

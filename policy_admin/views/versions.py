@@ -5,8 +5,8 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from accounts.models import Role
-from accounts.permissions import PersonRequest, for_people
-from accounts.views.confirm import confirmed
+from accounts.permissions import PersonRequest, person_required
+from accounts.views.confirm import reauthentication_required
 from approvals.actions.policies import activate_policy
 from approvals.models import PolicyVersion
 from approvals.versions import find_version
@@ -18,14 +18,14 @@ from policy_admin.views.diffs import show_changes
 PAGE_SIZE = 50
 
 
-@for_people(Role.ADMIN, Role.AUDITOR)
+@person_required(Role.ADMIN, Role.AUDITOR)
 def list_versions(request: PersonRequest) -> HttpResponse:
     versions = PolicyVersion.objects.select_related("author").defer("text")
     page = Paginator(versions, PAGE_SIZE).get_page(request.GET.get("page"))
     return render(request, "policy_admin/versions.html", {"page": page, "active": find_version()})
 
 
-@for_people(Role.ADMIN, Role.AUDITOR)
+@person_required(Role.ADMIN, Role.AUDITOR)
 def show_version(request: PersonRequest, number: int) -> HttpResponseBase:
     version = find_version(number)
     if request.method == "POST":
@@ -41,8 +41,8 @@ def show_version(request: PersonRequest, number: int) -> HttpResponseBase:
     return render(request, "policy_admin/version.html", context)
 
 
-@for_people(Role.ADMIN)
-@confirmed
+@person_required(Role.ADMIN)
+@reauthentication_required
 def _roll_back(request: PersonRequest, old: PolicyVersion) -> HttpResponse:
     note = f"Rolled back to version {old.number}"
     try:

@@ -34,11 +34,11 @@ _STOP = re.compile(r"^/api/.*/stop/?$|^/agents/")
 
 class Lanes:
     def __init__(self) -> None:
-        for_people = max(1, settings.THREADS // 3)
-        for_agents = max(1, settings.THREADS - for_people)
+        person_required = max(1, settings.THREADS // 3)
+        for_agents = max(1, settings.THREADS - person_required)
         quota = 64 * settings.MAX_BODY_BYTES
         self.agents = Lane(threads=for_agents, threads_each=_most_of(for_agents), quota_bytes=quota)
-        self.people = Lane(threads=for_people, threads_each=_most_of(for_people), quota_bytes=quota)
+        self.people = Lane(threads=person_required, threads_each=_most_of(person_required), quota_bytes=quota)
         self.stops = Lane(threads=1, threads_each=1, quota_bytes=quota)
         self.strangers = Lane(threads=2, threads_each=2, quota_bytes=quota // 4, pooled=True)
         self.health = Lane(threads=1, threads_each=1, quota_bytes=settings.MAX_BODY_BYTES, pooled=True)

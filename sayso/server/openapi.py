@@ -93,7 +93,7 @@ def _name(typed_dict: type) -> str:
 
 
 class StrictBodies(OpenApiSerializerExtension):
-    target_class = "approvals.api.serializers.fields.Strict"
+    target_class = "approvals.api.serializers.fields.StrictSerializer"
     match_subclasses = True
 
     def map_serializer(self, auto_schema: AutoSchema, direction: Any) -> Any:

@@ -13,7 +13,7 @@ from core.visible_text import one_line
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 
 
-class Strict(serializers.Serializer[Any]):
+class StrictSerializer(serializers.Serializer[Any]):
     """Refuses fields that it does not know, and takes null for an optional field as leaving it out."""
 
     default_error_messages = {"invalid": "Expected a JSON object.", "null": "Expected a JSON object."}
@@ -25,7 +25,7 @@ class Strict(serializers.Serializer[Any]):
             cls._shared = cls()
         return dict(cls._shared.run_validation(data))
 
-    _shared: ClassVar["Strict"]
+    _shared: ClassVar["StrictSerializer"]
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         if isinstance(data, Mapping) and (unknown := [name for name in data if name not in self.fields]):
@@ -35,7 +35,7 @@ class Strict(serializers.Serializer[Any]):
         return {name: value for name, value in super().to_internal_value(data).items() if value is not None}
 
 
-class Query(Strict):
+class QuerySerializer(StrictSerializer):
     """A query string. An empty value is the same as none."""
 
     def to_internal_value(self, data: Any) -> dict[str, Any]:
@@ -44,7 +44,7 @@ class Query(Strict):
         return super().to_internal_value(data)
 
 
-class Text(serializers.CharField):
+class StrictCharField(serializers.CharField):
     default_error_messages = {"invalid": "Expected a string."}
 
     def __init__(self, *, pattern: str = "", hint: str = "", **options: Any) -> None:
@@ -58,11 +58,11 @@ class Text(serializers.CharField):
         return data
 
 
-def prose(help_text: str, max_length: int | None = None) -> Text:
-    return Text(allow_blank=True, max_length=max_length, help_text=help_text, **OPTIONAL)
+def optional_text_field(help_text: str, max_length: int | None = None) -> StrictCharField:
+    return StrictCharField(allow_blank=True, max_length=max_length, help_text=help_text, **OPTIONAL)
 
 
-class Whole(serializers.IntegerField):
+class StrictIntegerField(serializers.IntegerField):
     default_error_messages = {"invalid": "Expected a whole number."}
 
     def to_internal_value(self, data: Any) -> int:
@@ -73,7 +73,7 @@ class Whole(serializers.IntegerField):
         return data
 
 
-class Flag(serializers.BooleanField):
+class StrictBooleanField(serializers.BooleanField):
     default_error_messages = {"invalid": "Expected true or false."}
 
     def to_internal_value(self, data: Any) -> bool:
@@ -82,14 +82,14 @@ class Flag(serializers.BooleanField):
         return data
 
 
-class Word(serializers.ChoiceField):
+class StrictChoiceField(serializers.ChoiceField):
     def to_internal_value(self, data: Any) -> str:
         if not isinstance(data, str) or data not in self.choices:
             raise serializers.ValidationError(f"Expected one of: {', '.join(self.choices)}.")
         return data
 
 
-class Id(serializers.UUIDField):
+class StrictUUIDField(serializers.UUIDField):
     def to_internal_value(self, data: Any) -> Any:
         if not isinstance(data, str):
             self.fail("invalid")
@@ -97,7 +97,7 @@ class Id(serializers.UUIDField):
 
 
 @extend_schema_field({"type": "object", "additionalProperties": True})
-class Object(serializers.Field):  # type: ignore[type-arg]
+class JSONObjectField(serializers.Field):  # type: ignore[type-arg]
     def to_internal_value(self, data: Any) -> dict[str, Any]:
         if not isinstance(data, dict):
             raise serializers.ValidationError("Expected a JSON object.")

@@ -9,15 +9,15 @@ from rest_framework.serializers import ValidationError
 from approvals.actions import standing
 from approvals.api.serializers.fields import (
     OPTIONAL,
-    Flag,
-    Id,
-    Object,
-    Query,
-    Strict,
-    Text,
-    Whole,
-    Word,
-    prose,
+    JSONObjectField,
+    QuerySerializer,
+    StrictBooleanField,
+    StrictCharField,
+    StrictChoiceField,
+    StrictIntegerField,
+    StrictSerializer,
+    StrictUUIDField,
+    optional_text_field,
 )
 from approvals.models import Status
 from approvals.models.runs import RUN_PATTERN
@@ -30,29 +30,31 @@ MAX_COMMENT = 10_000
 RISKS = [risk.value for risk in Risk]
 
 
-def _name(help_text: str, **options: Any) -> Text:
+def _name(help_text: str, **options: Any) -> StrictCharField:
     hint = "Expected a name, not only spaces."
-    return Text(max_length=200, pattern=r"\s*\S[\s\S]*", hint=hint, help_text=help_text, **options)
+    return StrictCharField(max_length=200, pattern=r"\s*\S[\s\S]*", hint=hint, help_text=help_text, **options)
 
 
-def _tool() -> Text:
+def _tool() -> StrictCharField:
     return _name("The tool's name.")
 
 
-def _run() -> Text:
+def _run() -> StrictCharField:
     hint = "A run is 1 to 200 letters, digits and . _ : -"
-    return Text(pattern=RUN_PATTERN, hint=hint, help_text="The agent's thread or conversation.", **OPTIONAL)
+    return StrictCharField(
+        pattern=RUN_PATTERN, hint=hint, help_text="The agent's thread or conversation.", **OPTIONAL
+    )
 
 
-def _attempt(**options: Any) -> Text:
+def _attempt(**options: Any) -> StrictCharField:
     help_text = "A random string, made for one execution and never stored."
-    return Text(min_length=8, max_length=200, help_text=help_text, **options)
+    return StrictCharField(min_length=8, max_length=200, help_text=help_text, **options)
 
 
-class Attachment(Strict):
-    name = Text(max_length=200)
-    media_type = Text(max_length=200, **OPTIONAL)
-    url = Text(max_length=8000, help_text="http or https. Sayso never fetches it.")
+class AttachmentSerializer(StrictSerializer):
+    name = StrictCharField(max_length=200)
+    media_type = StrictCharField(max_length=200, **OPTIONAL)
+    url = StrictCharField(max_length=8000, help_text="http or https. Sayso never fetches it.")
 
     def validate_url(self, url: str) -> str:
         # Browsers read a backslash as a slash, so with one the host shown might not be the host visited.
@@ -69,63 +71,69 @@ class Attachment(Strict):
         return url
 
 
-class Submit(Strict):
+class SubmitSerializer(StrictSerializer):
     tool = _tool()
-    arguments = Object(required=False)
-    reason = prose("Why, in the agent's words.")
-    impact = prose("What it touches, in the agent's words.")
-    context = Object(required=False, help_text="Anything else for the reviewer.")  # type: ignore[assignment]
-    facts = Object(required=False, help_text="What the calling code measured. It must still hold at redeem.")
-    attachments = serializers.ListField(child=Attachment(), max_length=100, required=False)
+    arguments = JSONObjectField(required=False)
+    reason = optional_text_field("Why, in the agent's words.")
+    impact = optional_text_field("What it touches, in the agent's words.")
+    context = JSONObjectField(required=False, help_text="Anything else for the reviewer.")  # type: ignore[assignment]
+    facts = JSONObjectField(
+        required=False, help_text="What the calling code measured. It must still hold at redeem."
+    )
+    attachments = serializers.ListField(child=AttachmentSerializer(), max_length=100, required=False)
     environment = _name("Default: the agent's first environment.", **OPTIONAL)
     run = _run()
-    on_behalf_of = prose("User name or e-mail of the person the agent works for.", 320)
-    risk = Word(RISKS, help_text="Raises the assessed risk; never lowers it.", **OPTIONAL)
-    timeout_seconds = Whole(min_value=1, help_text="Shortens the policy's timeout.", **OPTIONAL)
+    on_behalf_of = optional_text_field("User name or e-mail of the person the agent works for.", 320)
+    risk = StrictChoiceField(RISKS, help_text="Raises the assessed risk; never lowers it.", **OPTIONAL)
+    timeout_seconds = StrictIntegerField(min_value=1, help_text="Shortens the policy's timeout.", **OPTIONAL)
     attempt = _attempt(**OPTIONAL)
 
 
-class Redeem(Strict):
+class RedeemSerializer(StrictSerializer):
     tool = _tool()
-    arguments = Object(default=dict)
-    facts = Object(default=dict)
+    arguments = JSONObjectField(default=dict)
+    facts = JSONObjectField(default=dict)
     attempt = _attempt()
 
 
-class Outcome(Strict):
-    status = Word(["succeeded", "failed"])
-    summary = prose("What happened.")
-    cost = Text(
+class OutcomeSerializer(StrictSerializer):
+    status = StrictChoiceField(["succeeded", "failed"])
+    summary = optional_text_field("What happened.")
+    cost = StrictCharField(
         pattern=r"[0-9]{1,12}(\.[0-9]{1,20})?", hint='Expected a decimal string such as "1.25".', **OPTIONAL
     )
 
 
-class Reason(Strict):
-    reason = prose("Shown to people and to the model.", MAX_COMMENT)
+class ReasonSerializer(StrictSerializer):
+    reason = optional_text_field("Shown to people and to the model.", MAX_COMMENT)
 
 
-class Nothing(Strict):
+class EmptySerializer(StrictSerializer):
     pass
 
 
-class Grant(Strict):
-    this_run = Flag(required=False, help_text="Only in this request's run.")
-    seconds = Whole(min_value=1, max_value=standing.MAX_SECONDS, required=False, help_text="Default: a day.")
-    max_uses = Whole(min_value=1, max_value=standing.MAX_USES, required=False, help_text="Default: 20.")
+class GrantSerializer(StrictSerializer):
+    this_run = StrictBooleanField(required=False, help_text="Only in this request's run.")
+    seconds = StrictIntegerField(
+        min_value=1, max_value=standing.MAX_SECONDS, required=False, help_text="Default: a day."
+    )
+    max_uses = StrictIntegerField(
+        min_value=1, max_value=standing.MAX_USES, required=False, help_text="Default: 20."
+    )
     keep = serializers.ListField(
-        child=Text(allow_blank=True),
+        child=StrictCharField(allow_blank=True),
         required=False,
         help_text="For a plain tool: the arguments that must stay as they are. Default: all of them.",
     )
 
 
-class Decide(Reason):
-    decision = Word([choice.value for choice in Choice])
-    revision = Whole(help_text="The revision that the person saw.")
-    arguments = Object(help_text="For `edit`: the whole new arguments.", **OPTIONAL)
-    confirm = prose("The word CONFIRM, where the policy asks for it.", 200)
-    allow_retry = Flag(help_text="For `reject` and `edit`: start no cooldown.", **OPTIONAL)
-    standing = Grant(help_text="For `approve`: also allow calls like this one.", **OPTIONAL)
+class DecideSerializer(ReasonSerializer):
+    decision = StrictChoiceField([choice.value for choice in Choice])
+    revision = StrictIntegerField(help_text="The revision that the person saw.")
+    arguments = JSONObjectField(help_text="For `edit`: the whole new arguments.", **OPTIONAL)
+    confirm = optional_text_field("The word CONFIRM, where the policy asks for it.", 200)
+    allow_retry = StrictBooleanField(help_text="For `reject` and `edit`: start no cooldown.", **OPTIONAL)
+    standing = GrantSerializer(help_text="For `approve`: also allow calls like this one.", **OPTIONAL)
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         # Arguments beside an approval must not pass for an edit that never happened.
@@ -136,19 +144,19 @@ class Decide(Reason):
         return attrs
 
 
-class BatchItem(Strict):
-    id = Id()
-    revision = Whole()
+class BatchItemSerializer(StrictSerializer):
+    id = StrictUUIDField()
+    revision = StrictIntegerField()
 
 
-class Batch(Reason):
-    decision = Word([Choice.APPROVE.value, Choice.REJECT.value])
-    requests = serializers.ListField(child=BatchItem(), max_length=MAX_BATCH)
-    confirm = prose("Ignored: a batch never approves what needs CONFIRM.", 200)
+class BatchSerializer(ReasonSerializer):
+    decision = StrictChoiceField([Choice.APPROVE.value, Choice.REJECT.value])
+    requests = serializers.ListField(child=BatchItemSerializer(), max_length=MAX_BATCH)
+    confirm = optional_text_field("Ignored: a batch never approves what needs CONFIRM.", 200)
 
 
-class Steer(Strict):
-    text = Text(max_length=MAX_COMMENT, help_text="The instruction for the agent.")
+class SteerSerializer(StrictSerializer):
+    text = StrictCharField(max_length=MAX_COMMENT, help_text="The instruction for the agent.")
 
     def validate_text(self, text: str) -> str:
         if not text.strip():
@@ -156,28 +164,28 @@ class Steer(Strict):
         return text
 
 
-class Check(Strict):
+class CheckSerializer(StrictSerializer):
     tool = _tool()
-    arguments = Object(default=dict)
-    facts = Object(default=dict)
-    agent = Text(max_length=200, **OPTIONAL)
-    environment = Text(max_length=200, **OPTIONAL)
-    reason = prose("For rules that require one.")
+    arguments = JSONObjectField(default=dict)
+    facts = JSONObjectField(default=dict)
+    agent = StrictCharField(max_length=200, **OPTIONAL)
+    environment = StrictCharField(max_length=200, **OPTIONAL)
+    reason = optional_text_field("For rules that require one.")
 
 
-class PageQuery(Query):
-    cursor = Text(max_length=200, required=False, help_text="Comes in a page's `next`.")
+class PageQuerySerializer(QuerySerializer):
+    cursor = StrictCharField(max_length=200, required=False, help_text="Comes in a page's `next`.")
     limit = serializers.IntegerField(min_value=1, max_value=200, required=False)
 
 
-class ListQuery(PageQuery):
-    status = Word(Status.values, required=False)
-    risk = Word(RISKS, required=False)
-    agent = Text(max_length=200, required=False)
-    run = Text(max_length=200, required=False)
+class ListQuerySerializer(PageQuerySerializer):
+    status = StrictChoiceField(Status.values, required=False)
+    risk = StrictChoiceField(RISKS, required=False)
+    agent = StrictCharField(max_length=200, required=False)
+    run = StrictCharField(max_length=200, required=False)
 
 
-class WaitQuery(Query):
+class WaitQuerySerializer(QuerySerializer):
     wait = serializers.DecimalField(
         max_digits=None,
         decimal_places=None,

@@ -9,7 +9,7 @@ from accounts.authentication import authenticated_recently
 from accounts.models import Agent, Key, User
 from accounts.permissions import IsAgent, IsPerson
 from approvals.actions.transitions import find_request
-from approvals.api.serializers.fields import Strict
+from approvals.api.serializers.fields import StrictSerializer
 from approvals.eligibility import Via
 from approvals.models import Channel
 
@@ -19,7 +19,7 @@ class CallerView(APIView):
     def caller(self) -> User | Agent:
         return cast(User | Agent, self.request.user)
 
-    def read_body(self, body: type[Strict]) -> dict[str, Any]:
+    def read_body(self, body: type[StrictSerializer]) -> dict[str, Any]:
         """For a route under one request. If that is not the caller's to see, a bad body is 404 too."""
         try:
             return body.read(self.request.data)

@@ -20,11 +20,11 @@ from approvals.grants import list_in_force
 from policy import Choice
 
 
-class Decide(PersonView):
-    @extend_schema(operation_id="decide_request", request=inputs.Decide, responses=RequestObject)
+class DecideView(PersonView):
+    @extend_schema(operation_id="decide_request", request=inputs.DecideSerializer, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Approve, reject or edit the revision that you saw."""
-        body = self.read_body(inputs.Decide)
+        body = self.read_body(inputs.DecideSerializer)
         decision = DecisionInput(self.person, self.via, body.get("reason", ""), body.get("confirm", ""))
         revision, allow_retry = body["revision"], body.get("allow_retry", False)
         if body["decision"] == Choice.APPROVE:
@@ -40,11 +40,13 @@ class Decide(PersonView):
         return Response(present_request(approval))
 
 
-class DecideBatch(PersonView):
-    @extend_schema(operation_id="decide_batch", request=inputs.Batch, responses=outputs.BatchOutcomes)
+class DecideBatchView(PersonView):
+    @extend_schema(
+        operation_id="decide_batch", request=inputs.BatchSerializer, responses=outputs.BatchOutcomes
+    )
     def post(self, request: Request) -> Response:
         """Approve or reject several requests. Each succeeds or fails on its own."""
-        body = inputs.Batch.read(request.data)
+        body = inputs.BatchSerializer.read(request.data)
         decision = DecisionInput(self.person, self.via, body.get("reason", ""))
         seen = [(item["id"], item["revision"]) for item in body["requests"]]
         results = [
@@ -54,45 +56,49 @@ class DecideBatch(PersonView):
         return Response({"results": results})
 
 
-class Escalate(PersonView):
-    @extend_schema(operation_id="escalate_request", request=inputs.Reason, responses=RequestObject)
+class EscalateView(PersonView):
+    @extend_schema(operation_id="escalate_request", request=inputs.ReasonSerializer, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Alert the supervisors. From now on one approval must be a supervisor's."""
         return Response(
-            present_request(escalate_request(id, actor=self.person, **self.read_body(inputs.Reason)))
+            present_request(
+                escalate_request(id, actor=self.person, **self.read_body(inputs.ReasonSerializer))
+            )
         )
 
 
-class Extend(PersonView):
+class ExtendView(PersonView):
     @extend_schema(operation_id="extend_request", request=None, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Restart the request's timeout, once."""
-        self.read_body(inputs.Nothing)
+        self.read_body(inputs.EmptySerializer)
         return Response(present_request(extend_request(id, actor=self.person)))
 
 
-class AllowRetry(PersonView):
+class AllowRetryView(PersonView):
     @extend_schema(operation_id="allow_retry", request=None, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Lift the cooldown that rejecting or editing this request started."""
-        self.read_body(inputs.Nothing)
+        self.read_body(inputs.EmptySerializer)
         return Response(present_request(lift_cooldown(id, actor=self.person)))
 
 
-class StandingApprovals(PersonView):
+class StandingApprovalListView(PersonView):
     @extend_schema(
-        operation_id="list_standing_approvals", parameters=[inputs.PageQuery], responses=outputs.StandingPage
+        operation_id="list_standing_approvals",
+        parameters=[inputs.PageQuerySerializer],
+        responses=outputs.StandingPage,
     )
     def get(self, request: Request) -> Response:
         """The standing approvals in force that came from requests you may see."""
-        query = inputs.PageQuery.read(request.query_params)
+        query = inputs.PageQuerySerializer.read(request.query_params)
         found = list_in_force(self.person, timezone.now())
         return paginate(found, request, query, lambda page: [present_standing(each) for each in page])
 
 
-class RevokeStandingApproval(PersonView):
+class RevokeStandingApprovalView(PersonView):
     @extend_schema(operation_id="revoke_standing_approval", request=None, responses=outputs.StandingObject)
     def post(self, request: Request, id: int) -> Response:
         """End a standing approval now."""
-        inputs.Nothing.read(request.data)
+        inputs.EmptySerializer.read(request.data)
         return Response(present_standing(revoke_standing_approval(id, actor=self.person)))

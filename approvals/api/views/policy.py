@@ -8,9 +8,9 @@ from approvals.judging import try_call
 from approvals.policies import active_policy
 
 
-class Check(PersonView):
-    @extend_schema(operation_id="check_policy", request=inputs.Check, responses=outputs.CheckResult)
+class CheckView(PersonView):
+    @extend_schema(operation_id="check_policy", request=inputs.CheckSerializer, responses=outputs.CheckResult)
     def post(self, request: Request) -> Response:
         """How the active policy would handle a call. Nothing is stored."""
-        verdict = try_call(active_policy().policy, **inputs.Check.read(request.data))
+        verdict = try_call(active_policy().policy, **inputs.CheckSerializer.read(request.data))
         return Response(outputs.present_verdict(verdict))

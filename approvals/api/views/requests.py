@@ -31,14 +31,16 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 )
 
 
-class Requests(SharedView):
+class RequestListView(SharedView):
     def get_permissions(self) -> Any:
         return [IsAgent()] if self.request.method == "POST" else super().get_permissions()
 
-    @extend_schema(operation_id="list_requests", parameters=[inputs.ListQuery], responses=RequestPage)
+    @extend_schema(
+        operation_id="list_requests", parameters=[inputs.ListQuerySerializer], responses=RequestPage
+    )
     def get(self, request: Request) -> Response:
         """The requests that the caller may see, newest first."""
-        query, now = inputs.ListQuery.read(request.query_params), timezone.now()
+        query, now = inputs.ListQuerySerializer.read(request.query_params), timezone.now()
         found = ApprovalRequest.objects.visible_to(self.caller).select_related("agent")
         if "status" in query:
             found = found.with_status(Status(query["status"]), now)
@@ -51,7 +53,7 @@ class Requests(SharedView):
     @extend_schema(
         operation_id="submit_request",
         parameters=[IDEMPOTENCY_KEY],
-        request=inputs.Submit,
+        request=inputs.SubmitSerializer,
         responses={200: RequestObject, 201: RequestObject},
     )
     def post(self, request: Request) -> Response:
@@ -59,17 +61,19 @@ class Requests(SharedView):
         key = request.META.get("HTTP_IDEMPOTENCY_KEY")
         if key is not None and not 0 < len(key) <= MAX_KEY_LENGTH:
             raise ValidationError({"Idempotency-Key": [f"Expected 1 to {MAX_KEY_LENGTH} characters."]})
-        submission = Submission(**inputs.Submit.read(request.data), idempotency_key=key or "")
+        submission = Submission(**inputs.SubmitSerializer.read(request.data), idempotency_key=key or "")
         approval, created, proceed = submit_request(submission, agent=cast(Agent, self.caller))
         return Response(present_request(approval, proceed=proceed), status=201 if created else 200)
 
 
-class OneRequest(SharedView):
-    @extend_schema(operation_id="get_request", parameters=[inputs.WaitQuery], responses=RequestObject)
+class RequestDetailView(SharedView):
+    @extend_schema(
+        operation_id="get_request", parameters=[inputs.WaitQuerySerializer], responses=RequestObject
+    )
     def get(self, request: Request, id: UUID) -> Response:
         """The request as it stands, or as soon as it is no longer pending. `proceed` is always false."""
         approval = read_request(id, viewer=self.caller)
-        wait = inputs.WaitQuery.read(request.query_params).get("wait")
+        wait = inputs.WaitQuerySerializer.read(request.query_params).get("wait")
         response = Response(present_request(approval))
         if wait and approval.status == Status.PENDING:
             seconds_left = (approval.expires_at - timezone.now()).total_seconds()
@@ -77,25 +81,25 @@ class OneRequest(SharedView):
         return response
 
 
-class Redeem(AgentView):
-    @extend_schema(operation_id="redeem_request", request=inputs.Redeem, responses=RequestObject)
+class RedeemView(AgentView):
+    @extend_schema(operation_id="redeem_request", request=inputs.RedeemSerializer, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Use the approval, immediately before the tool runs. Every refusal is 409."""
-        approval = redeem_request(id, agent=self.agent, **self.read_body(inputs.Redeem))
+        approval = redeem_request(id, agent=self.agent, **self.read_body(inputs.RedeemSerializer))
         return Response(present_request(approval, proceed=True))
 
 
-class Outcome(AgentView):
-    @extend_schema(operation_id="report_outcome", request=inputs.Outcome, responses=RequestObject)
+class OutcomeView(AgentView):
+    @extend_schema(operation_id="report_outcome", request=inputs.OutcomeSerializer, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Say what came of a redeemed call."""
-        approval = report_outcome(id, agent=self.agent, outcome=self.read_body(inputs.Outcome))
+        approval = report_outcome(id, agent=self.agent, outcome=self.read_body(inputs.OutcomeSerializer))
         return Response(present_request(approval))
 
 
-class Cancel(SharedView):
-    @extend_schema(operation_id="cancel_request", request=inputs.Reason, responses=RequestObject)
+class CancelView(SharedView):
+    @extend_schema(operation_id="cancel_request", request=inputs.ReasonSerializer, responses=RequestObject)
     def post(self, request: Request, id: UUID) -> Response:
         """An agent withdraws its request, or a person takes back an unused approval."""
-        approval = cancel_request(id, actor=self.caller, **self.read_body(inputs.Reason))
+        approval = cancel_request(id, actor=self.caller, **self.read_body(inputs.ReasonSerializer))
         return Response(present_request(approval))

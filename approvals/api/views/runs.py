@@ -20,42 +20,46 @@ def find_agent(name: str) -> Agent:
         raise NotFound(f"There is no agent called {name}.") from None
 
 
-class OwnRun(AgentView):
+class RunDetailView(AgentView):
     @extend_schema(operation_id="check_run", responses=outputs.RunState)
     def get(self, request: Request, run: str) -> Response:
         """Whether this run may go on, and what people have told it. For a check between the loop's steps."""
         return Response(outputs.present_run(self.agent, run))
 
 
-class Acknowledge(AgentView):
+class AcknowledgeView(AgentView):
     @extend_schema(operation_id="acknowledge_instruction", request=None, responses=outputs.InstructionObject)
     def post(self, request: Request, id: UUID) -> Response:
         """Say that the model has been given this instruction, so that it is no longer repeated."""
-        inputs.Nothing.read(request.data)
+        inputs.EmptySerializer.read(request.data)
         return Response(outputs.present_instruction(runs.acknowledge_instruction(id, agent=self.agent)))
 
 
-class Stop(PersonView):
-    @extend_schema(request=inputs.Reason, responses=outputs.StopState)
+class StopView(PersonView):
+    @extend_schema(request=inputs.ReasonSerializer, responses=outputs.StopState)
     def post(self, request: Request, name: str = "", run: str = "") -> Response:
         """Cancel what is open in this scope, and deny what comes until it is resumed."""
         agent = find_agent(name) if name else None
-        cancelled = runs.stop(agent, run, actor=self.person, **inputs.Reason.read(request.data))
+        cancelled = runs.stop(agent, run, actor=self.person, **inputs.ReasonSerializer.read(request.data))
         return Response({"state": "stopped", "cancelled": cancelled})
 
 
-class Resume(PersonView):
-    @extend_schema(request=inputs.Reason, responses=outputs.StopState)
+class ResumeView(PersonView):
+    @extend_schema(request=inputs.ReasonSerializer, responses=outputs.StopState)
     def post(self, request: Request, name: str = "", run: str = "") -> Response:
         """Lift the stop on this scope. `state` stays `stopped` if a wider one applies."""
         agent = find_agent(name) if name else None
-        runs.resume(agent, run, actor=self.person, **inputs.Reason.read(request.data))
+        runs.resume(agent, run, actor=self.person, **inputs.ReasonSerializer.read(request.data))
         return Response({"state": outputs.state_of(agent, run), "cancelled": 0})
 
 
-class Steer(PersonView):
-    @extend_schema(operation_id="steer_run", request=inputs.Steer, responses=outputs.InstructionObject)
+class SteerView(PersonView):
+    @extend_schema(
+        operation_id="steer_run", request=inputs.SteerSerializer, responses=outputs.InstructionObject
+    )
     def post(self, request: Request, name: str, run: str) -> Response:
         """Queue an instruction. It is repeated to the agent until acknowledged."""
-        instruction = runs.steer(find_agent(name), run, actor=self.person, **inputs.Steer.read(request.data))
+        instruction = runs.steer(
+            find_agent(name), run, actor=self.person, **inputs.SteerSerializer.read(request.data)
+        )
         return Response(outputs.present_instruction(instruction))
