@@ -59,7 +59,7 @@ def ensure_second_factor(person: User) -> None:
         raise SecondFactorRequired("Your account needs a second factor. Sign in with a browser to add one.")
 
 
-class RequireSecondFactor(MiddlewareMixin):
+class SecondFactorMiddleware(MiddlewareMixin):
     """For pages. The API's authentication and the websocket make the same check, and answer in their own way."""
 
     def process_view(self, request: HttpRequest, view: Callable[..., Any], *_: Any) -> HttpResponse | None:

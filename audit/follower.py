@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from channels.db import database_sync_to_async
 
-from audit import bell, log, rollbacks
+from audit import log, rollbacks, wakeup
 from audit.errors import RolledBack
 from audit.events import Event
 from audit.models import Entry
@@ -52,7 +52,7 @@ class Follower:
         self._origin, self._position = head.origin, head.size - 1
 
     async def run(self) -> None:
-        await asyncio.gather(bell.listen(self._on_ring), self._follow())
+        await asyncio.gather(wakeup.subscribe(self._on_ring), self._follow())
 
     def _on_ring(self) -> None:
         if any(listener.is_waiting for listener in self._listeners):

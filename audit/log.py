@@ -17,7 +17,7 @@ from django.db import OperationalError, connection
 from django.db import transaction as database
 from django.utils import timezone
 
-from audit import bell, clock, rollbacks
+from audit import clock, rollbacks, wakeup
 from audit.entries import SALT_BYTES, SYSTEM, Header, format_time, payload_hash
 from audit.events import Event
 from audit.merkle import leaf_hash
@@ -111,7 +111,7 @@ def _commit(batch: _Batch) -> Iterator[None]:
             if batch.drafts:
                 _append(batch.drafts, set_back_to=batch.step.now if batch.step else None)
             if len(batch.drafts) > batch.unhurried:
-                database.on_commit(bell.ring, robust=True)
+                database.on_commit(wakeup.publish, robust=True)
     finally:
         _batch.reset(token)
     if refusal:
@@ -157,7 +157,7 @@ def record(
     drafts.append(_Draft(str(type), actor, tags, data or {}, salt, text, payload_hash(salt, text)))
 
 
-def spare_the_bell() -> None:
+def skip_wakeup() -> None:
     """Nobody is waiting for the entries recorded so far, so followers may take their second to find them."""
     batch = _current_batch()
     batch.unhurried = len(batch.drafts)

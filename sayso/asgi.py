@@ -18,26 +18,26 @@ def _assemble() -> Any:
     from channels.auth import AuthMiddlewareStack
     from channels.routing import ProtocolTypeRouter
 
+    from approvals.live.broadcast import Broadcaster
     from approvals.live.consumer import LiveConsumer
-    from approvals.live.pages import Pages
-    from approvals.live.waiting import LongPolls, Waiters
+    from approvals.live.long_polls import LongPollMiddleware, Waiters
     from sayso.monitoring.access_log import log_requests
     from sayso.server.body_limits import BodyLimitMiddleware
     from sayso.server.callers import CallerMiddleware, Lanes
-    from sayso.server.lifespan import Lifespan
-    from sayso.server.proxy import BehindProxy
+    from sayso.server.lifespan import LifespanMiddleware
+    from sayso.server.proxy import ProxyMiddleware
     from sayso.server.wsgi_bridge import WSGIBridge
 
-    waiters, pages, lanes = Waiters(), Pages(), Lanes()
-    http = BodyLimitMiddleware(LongPolls(WSGIBridge(views, lanes.threads), waiters))
+    waiters, pages, lanes = Waiters(), Broadcaster(), Lanes()
+    http = BodyLimitMiddleware(LongPollMiddleware(WSGIBridge(views, lanes.threads), waiters))
     router = ProtocolTypeRouter(
         {
             "http": log_requests(CallerMiddleware(http, lanes)),
             "websocket": AuthMiddlewareStack(LiveConsumer.as_asgi(pages=pages)),
-            "lifespan": Lifespan(waiters, pages),
+            "lifespan": LifespanMiddleware(waiters, pages),
         }
     )
-    return BehindProxy(router)
+    return ProxyMiddleware(router)
 
 
 application = _assemble()

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 
 
-class Link(NamedTuple):
+class NavigationLink(NamedTuple):
     label: Any
     url_name: str
     shown_to: Callable[[User], bool]
@@ -18,23 +18,27 @@ class Link(NamedTuple):
 
 
 MAIN = [
-    Link(_("Inbox"), "inbox", lambda person: person.decides or person.is_auditor, also_under="/requests/"),
-    Link(_("Agents"), "agents", lambda person: person.decides or person.is_auditor or person.agents.exists()),
-    Link(_("Policy"), "policy", lambda person: person.is_admin or person.is_auditor),
-    Link(_("Oversight"), "oversight", lambda person: person.is_supervisor or person.is_auditor),
-    Link(_("Audit"), "audit", lambda person: person.is_auditor),
+    NavigationLink(
+        _("Inbox"), "inbox", lambda person: person.decides or person.is_auditor, also_under="/requests/"
+    ),
+    NavigationLink(
+        _("Agents"), "agents", lambda person: person.decides or person.is_auditor or person.agents.exists()
+    ),
+    NavigationLink(_("Policy"), "policy", lambda person: person.is_admin or person.is_auditor),
+    NavigationLink(_("Oversight"), "oversight", lambda person: person.is_supervisor or person.is_auditor),
+    NavigationLink(_("Audit"), "audit", lambda person: person.is_auditor),
 ]
 
 # Gathered under Settings.
 SETTINGS = [
-    Link(_("Your account"), "settings_security", lambda person: True),
-    Link(_("Your tokens"), "settings_tokens", lambda person: True),
-    Link(_("Notifications"), "notification_preferences", lambda person: True),
-    Link(_("People"), "settings_people", lambda person: person.is_admin),
-    Link(_("Teams"), "settings_teams", lambda person: person.is_admin),
-    Link(_("Agents and keys"), "settings_agents", lambda person: person.is_admin),
-    Link(_("Destinations"), "destinations", lambda person: person.is_admin),
-    Link(_("Media"), "media_origins", lambda person: person.is_admin),
+    NavigationLink(_("Your account"), "settings_security", lambda person: True),
+    NavigationLink(_("Your tokens"), "settings_tokens", lambda person: True),
+    NavigationLink(_("Notifications"), "notification_preferences", lambda person: True),
+    NavigationLink(_("People"), "settings_people", lambda person: person.is_admin),
+    NavigationLink(_("Teams"), "settings_teams", lambda person: person.is_admin),
+    NavigationLink(_("Agents and keys"), "settings_agents", lambda person: person.is_admin),
+    NavigationLink(_("Destinations"), "destinations", lambda person: person.is_admin),
+    NavigationLink(_("Media"), "media_origins", lambda person: person.is_admin),
 ]
 
 
@@ -48,7 +52,7 @@ def navigation(request: HttpRequest) -> dict[str, Any]:
     }
 
 
-def _show(links: list[Link], person: User, path: str) -> list[dict[str, Any]]:
+def _show(links: list[NavigationLink], person: User, path: str) -> list[dict[str, Any]]:
     shown = []
     for link in links:
         if link.shown_to(person):

@@ -32,7 +32,7 @@ CACHES: dict[str, Any] = {
 }
 CHANNEL_LAYERS = {}
 if REDIS_URL:
-    CACHES = {"default": {"BACKEND": "sayso.server.cache.ForgivingRedisCache", "LOCATION": REDIS_URL}}
+    CACHES = {"default": {"BACKEND": "sayso.server.cache.FallbackRedisCache", "LOCATION": REDIS_URL}}
     CHANNEL_LAYERS["default"] = {
         "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
         "CONFIG": {"hosts": [REDIS_URL], "prefix": "sayso"},
@@ -126,8 +126,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "sayso.server.middleware.guard_responses",
-    "sayso.server.middleware.serve_programs",
+    "sayso.server.middleware.security_headers_middleware",
+    "sayso.server.middleware.api_shortcut_middleware",
     # Only browsers get this far.
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -138,9 +138,9 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
-    "accounts.second_factors.RequireSecondFactor",
-    "sayso.server.middleware.use_viewer_time_zone",
-    "sayso.server.middleware.ShowRefusals",
+    "accounts.second_factors.SecondFactorMiddleware",
+    "sayso.server.middleware.time_zone_middleware",
+    "sayso.server.middleware.RefusalMiddleware",
 ]
 
 # A wheel carries templates and static files inside this package; a checkout keeps them beside it.
@@ -210,7 +210,7 @@ REST_FRAMEWORK = {
     "DEFAULT_THROTTLE_CLASSES": ["accounts.throttling.AgentThrottle"],
     "DEFAULT_PARSER_CLASSES": ["sayso.server.json_api.ExactJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["sayso.server.json_api.ExactJSONRenderer"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "sayso.server.json_api.AlwaysJSON",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "sayso.server.json_api.JSONContentNegotiation",
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_SCHEMA_CLASS": "sayso.server.openapi.Schema",
     "EXCEPTION_HANDLER": "sayso.server.problems.handle_exception",

@@ -93,7 +93,7 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         rows.insert(approval)
         save_purchase(approval, judgement)
         if approval.status != Status.PENDING:
-            log.spare_the_bell()
+            log.skip_wakeup()
     return Receipt(approval, created=True, proceed=proceed)
 
 

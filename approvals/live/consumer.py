@@ -11,7 +11,7 @@ from django.http.request import split_domain_port, validate_host
 
 from accounts.models import User
 from accounts.second_factors import lacks_second_factor
-from approvals.live.pages import Page, Pages
+from approvals.live.broadcast import Broadcaster, OpenPage
 
 ACCESS_LOST = 4403
 
@@ -21,10 +21,10 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
 
     channel_layer_alias = "none"  # The process has one subscription, the follower's.
 
-    def __init__(self, pages: Pages) -> None:
+    def __init__(self, pages: Broadcaster) -> None:
         super().__init__()
         self._pages = pages
-        self._page: Page | None = None
+        self._page: OpenPage | None = None
 
     async def connect(self) -> None:
         scope: Any = self.scope
@@ -38,11 +38,11 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
         await database_sync_to_async(prefetch_related_objects)([person], "teams")
         agent = parse_qs(scope["query_string"].decode("latin-1")).get("agent", [""])[0]
         await self.accept()
-        self._page = Page(person, scope["session"].session_key, agent)
+        self._page = OpenPage(person, scope["session"].session_key, agent)
         self._pages.add(self._page)
         self._sending = asyncio.create_task(self._send_all(self._page))
 
-    async def _send_all(self, page: Page) -> None:
+    async def _send_all(self, page: OpenPage) -> None:
         with suppress(OSError, RuntimeError):  # The browser has gone, and `disconnect` is on its way.
             while (message := await page.outbox.get()) is not None:
                 await self.send_json(message)

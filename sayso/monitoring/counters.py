@@ -19,7 +19,7 @@ DECISION_BUCKETS = (5.0, 15.0, 30.0, 60.0, 120.0, 300.0, 900.0, 1800.0, 3600.0, 
 
 
 @dataclass
-class Tally:
+class Counters:
     origin: str = ""
     size: int = 0
     entries: Counter[str] = field(default_factory=Counter)
@@ -29,7 +29,7 @@ class Tally:
     decided_within: dict[float, int] = field(default_factory=lambda: dict.fromkeys(DECISION_BUCKETS, 0))
     decision_seconds: float = 0
 
-    def up_to(self, size: int) -> "Tally":
+    def up_to(self, size: int) -> "Counters":
         """A new one, so that a reading which fails half-way counts nothing twice."""
         tally, entries = copy.deepcopy(self), Entry.objects.filter(seq__gte=self.size, seq__lt=size)
         tally.size = size
@@ -43,15 +43,15 @@ class Tally:
         return tally
 
 
-_tally, _turn = Tally(), threading.Lock()
+_tally, _turn = Counters(), threading.Lock()
 
 
-def read_tally() -> Tally:
+def read_counters() -> Counters:
     global _tally
     with _turn:
         head = Head.objects.get()
         if head.origin != _tally.origin or head.size < _tally.size:
-            _tally = Tally(head.origin)
+            _tally = Counters(head.origin)
         while _tally.size < head.size:
             _tally = _tally.up_to(min(_tally.size + BATCH_SIZE, head.size))
         return _tally

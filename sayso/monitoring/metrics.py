@@ -19,7 +19,7 @@ from approvals.models import ApprovalRequest, Status
 from approvals.models.requests import OPEN
 from audit.models import Verification
 from notifications.health import measure_health
-from sayso.monitoring.counters import read_tally
+from sayso.monitoring.counters import read_counters
 from sayso.server.problems import problem
 
 RISKS = ("low", "medium", "high")
@@ -58,7 +58,7 @@ def _queue(now: datetime) -> Iterator[Metric]:
 
 
 def _history() -> Iterator[Metric]:
-    tally = read_tally()
+    tally = read_counters()
     yield _by("type", tally.entries, CounterMetricFamily, "sayso_log_entries", "Entries in the audit log.")
     yield _by(
         "cause", tally.expiries, CounterMetricFamily, "sayso_expiries", "Requests that ran out of time."

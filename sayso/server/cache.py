@@ -47,7 +47,7 @@ def _forward(method: str) -> Callable[..., Any]:
     return lambda self, *args, **kwargs: self.stores.call(method, *args, **kwargs)
 
 
-class ForgivingRedisCache(BaseCache):
+class FallbackRedisCache(BaseCache):
     def __init__(self, url: str, params: dict[str, Any]) -> None:
         super().__init__(params)
         self.stores = _stores_for(url)

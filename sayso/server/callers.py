@@ -19,7 +19,7 @@ from django.http import parse_cookie
 
 from accounts.actions.keys import hash_secret
 from accounts.models import Key
-from approvals.live.waiting import ROUTINE_READS_AT_ONCE
+from approvals.live.long_polls import ROUTINE_READS_AT_ONCE
 from core.asgi import Application, Message, Receive, Send
 from core.db import rows
 from sayso.server.shares import Lane, Share

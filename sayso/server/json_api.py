@@ -41,7 +41,7 @@ class ExactJSONRenderer(BaseRenderer):
         return jsontext.dumps(data).encode()
 
 
-class AlwaysJSON(BaseContentNegotiation):
+class JSONContentNegotiation(BaseContentNegotiation):
     def select_parser(self, request: Request, parsers: Iterable[BaseParser]) -> BaseParser:
         if request.content_type.partition(";")[0].strip().lower() != JSON:
             raise UnsupportedMediaType("", f"Send the body with the header Content-Type: {JSON}.")

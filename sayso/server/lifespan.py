@@ -13,8 +13,8 @@ from channels.db import database_sync_to_async
 from django.conf import settings
 from django.urls import resolve
 
-from approvals.live.pages import Pages
-from approvals.live.waiting import Waiters
+from approvals.live.broadcast import Broadcaster
+from approvals.live.long_polls import Waiters
 from audit.follower import Follower
 from core.asgi import Message, Receive, Send
 from core.db.journal import empty_journal
@@ -26,8 +26,8 @@ from sayso.startup import check_state
 logger = logging.getLogger(__name__)
 
 
-class Lifespan:
-    def __init__(self, waiters: Waiters, pages: Pages) -> None:
+class LifespanMiddleware:
+    def __init__(self, waiters: Waiters, pages: Broadcaster) -> None:
         self._waiters, self._pages = waiters, pages
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:

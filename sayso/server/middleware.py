@@ -33,7 +33,7 @@ UNKNOWN_HOST = (
 )
 
 
-def guard_responses(get_response: Handler) -> Handler:
+def security_headers_middleware(get_response: Handler) -> Handler:
     """A view widens the policy for its own response by setting `content_sources`, such as {"img-src": [origin]}."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
@@ -50,7 +50,7 @@ def guard_responses(get_response: Handler) -> Handler:
     return middleware
 
 
-def serve_programs(get_response: Handler) -> Handler:
+def api_shortcut_middleware(get_response: Handler) -> Handler:
     """Answer probes and callers with a key here. They need no session, CSRF check or static files."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
@@ -82,7 +82,7 @@ def _call_view(request: HttpRequest) -> HttpResponseBase:
     return response  # type: ignore[no-any-return]
 
 
-def use_viewer_time_zone(get_response: Handler) -> Handler:
+def time_zone_middleware(get_response: Handler) -> Handler:
     """Every page's script leaves the browser's zone in a cookie."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
@@ -98,7 +98,7 @@ def _known_zones() -> set[str]:
     return zoneinfo.available_timezones()
 
 
-class ShowRefusals(MiddlewareMixin):
+class RefusalMiddleware(MiddlewareMixin):
     """A refusal that a page does not handle itself becomes an error page with its message."""
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:

@@ -92,7 +92,7 @@ def _name(typed_dict: type) -> str:
     return typed_dict.__name__.removesuffix("Object")
 
 
-class StrictBodies(OpenApiSerializerExtension):
+class StrictSerializerExtension(OpenApiSerializerExtension):
     target_class = "approvals.api.serializers.fields.StrictSerializer"
     match_subclasses = True
 
@@ -101,7 +101,7 @@ class StrictBodies(OpenApiSerializerExtension):
         return schema | {"additionalProperties": False, "description": ""}
 
 
-class Bearer(OpenApiAuthenticationExtension):
+class BearerScheme(OpenApiAuthenticationExtension):
     target_class = "accounts.authentication.BearerAuthentication"
     name = "bearer"
 
@@ -110,7 +110,7 @@ class Bearer(OpenApiAuthenticationExtension):
         return {"type": "http", "scheme": "bearer", "description": description}
 
 
-class Browser(OpenApiAuthenticationExtension):
+class SessionScheme(OpenApiAuthenticationExtension):
     target_class = "accounts.authentication.BrowserAuthentication"
     name = "browser"
 

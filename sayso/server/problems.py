@@ -16,7 +16,7 @@ from rest_framework import exceptions
 
 from approvals.api.serializers.outputs import present_request
 from approvals.errors import WrongStatus
-from audit import probe
+from audit import write_check
 from core import jsontext
 from core.errors import LogError, Refusal
 
@@ -121,7 +121,7 @@ def wrong_method(request: HttpRequest, allowed: str) -> HttpResponse:
 
 
 def unavailable(request: HttpRequest, error: BaseException) -> HttpResponse:
-    probe.note_failure(error)
+    write_check.note_failure(error)
     if request.path_info.startswith(API_PREFIX):
         return problem(503, "unavailable", "Sayso cannot use its database. Do not run the tool; try again.")
     return respond(request, 503, "unavailable", _("Sayso cannot use its database. Try again in a moment."))

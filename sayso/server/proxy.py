@@ -11,7 +11,7 @@ from core.asgi import Application, Message, Receive, Send
 logger = logging.getLogger(__name__)
 
 
-class BehindProxy:
+class ProxyMiddleware:
     """Takes every request for a secure one, unless a trusted proxy says otherwise, and finds who sent it."""
 
     def __init__(self, app: Any) -> None:

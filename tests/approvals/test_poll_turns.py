@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
 from uuid import uuid4
 
-from approvals.live.waiting import ROUTINE_READS_AT_ONCE, LongPolls, Waiters
+from approvals.live.long_polls import ROUTINE_READS_AT_ONCE, LongPollMiddleware, Waiters
 from audit.follower import Notice
 from sayso.server.callers import Lanes
 
@@ -31,7 +31,7 @@ class Crowd:
         self.ids = [str(uuid4()) for _ in range(size)]
         self.read, self.open, self.waiters = [], asyncio.Event(), Waiters()
         self.inboxes = {id: asyncio.Queue() for id in self.ids}
-        self.polls = LongPolls(self.view, self.waiters)
+        self.polls = LongPollMiddleware(self.view, self.waiters)
         self.tasks = [asyncio.create_task(self.poll(id)) for id in self.ids]
 
     async def view(self, scope, receive, send):

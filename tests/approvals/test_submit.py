@@ -231,7 +231,7 @@ def test_a_call_that_reads_the_servers_own_data_folder_is_denied(agent, settings
 
 def test_only_a_call_that_waits_for_a_person_rings_the_bell(agent, monkeypatch):
     rings = []
-    monkeypatch.setattr("audit.bell.ring", lambda: rings.append("ring"))
+    monkeypatch.setattr("audit.wakeup.publish", lambda: rings.append("ring"))
     agent.ask({"command": "ls"}, attempt="an attempt")
     assert rings == []
     agent.ask()

@@ -9,7 +9,7 @@ import httpx
 import pytest
 from django.db import connection
 
-from audit import bell
+from audit import wakeup
 from tests.support.cast import Caller, ok, refusal
 from tests.support.database import history
 from tests.support.processes import at_once, eventually
@@ -28,7 +28,7 @@ def listening(settings, redis_url):
     rung, done = threading.Event(), threading.Event()
 
     async def listen():
-        task = asyncio.create_task(bell.listen(rung.set))
+        task = asyncio.create_task(wakeup.subscribe(rung.set))
         await asyncio.to_thread(done.wait)
         task.cancel()
         with suppress(asyncio.CancelledError):

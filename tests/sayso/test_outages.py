@@ -15,7 +15,7 @@ from django.conf import settings
 from django.db import connection
 from django.test import Client
 
-from audit import log, probe
+from audit import log, write_check
 from audit.models import Entry, Payload
 from core.db import deadlines, rows
 from tests.support.cast import Caller, ok, refusal
@@ -47,10 +47,10 @@ def health(server):
 
 
 def test_health_checks_leave_nothing_behind_and_a_flood_of_them_writes_once(db, monkeypatch):
-    sizes, write = [], probe._write
-    monkeypatch.setattr(probe, "_write", lambda size: (sizes.append(size), write(size)))
-    monkeypatch.setattr(probe, "INTERVAL_SECONDS", 600)
-    monkeypatch.setattr(probe, "_probed_at", float("-inf"))
+    sizes, write = [], write_check._write
+    monkeypatch.setattr(write_check, "_write", lambda size: (sizes.append(size), write(size)))
+    monkeypatch.setattr(write_check, "INTERVAL_SECONDS", 600)
+    monkeypatch.setattr(write_check, "_probed_at", float("-inf"))
     assert {Client().get("/healthz").status_code for _ in range(20)} == {200}
     assert len(sizes) == 1
     assert not Entry.objects.exists()
@@ -79,8 +79,8 @@ def test_room_for_small_writes_alone_is_unhealthy_once_a_call_has_not_fitted(age
     def health():
         return Client().get("/healthz").status_code
 
-    monkeypatch.setattr(probe, "INTERVAL_SECONDS", 0)
-    monkeypatch.setattr(probe, "_has_failed", False)
+    monkeypatch.setattr(write_check, "INTERVAL_SECONDS", 0)
+    monkeypatch.setattr(write_check, "_has_failed", False)
     rows.query("VACUUM")
     leave_room(64)
     assert health() == 200

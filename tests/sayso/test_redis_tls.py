@@ -10,7 +10,7 @@ from channels_redis.pubsub import RedisPubSubChannelLayer
 from kombu.exceptions import OperationalError
 
 from sayso import environment
-from sayso.server.cache import ForgivingRedisCache
+from sayso.server.cache import FallbackRedisCache
 from tests.support.processes import need
 from tests.support.services import Redis
 
@@ -53,7 +53,7 @@ def use_channels(url):
 
 
 def use_cache(url):
-    ForgivingRedisCache(url, {}).stores._shared.get("key")
+    FallbackRedisCache(url, {}).stores._shared.get("key")
 
 
 @pytest.mark.parametrize("use", [use_celery, use_channels, use_cache])

@@ -19,7 +19,7 @@ from approvals.api.pagination import paginate
 from approvals.api.serializers import inputs
 from approvals.api.serializers.outputs import RequestObject, RequestPage, present_request, present_requests
 from approvals.api.views.base import AgentView, SharedView
-from approvals.live.waiting import ask_to_wait
+from approvals.live.long_polls import ask_to_wait
 from approvals.models import ApprovalRequest, Status
 
 MAX_KEY_LENGTH = 1000

@@ -17,7 +17,7 @@ from channels.db import database_sync_to_async
 
 from accounts.models import User
 from accounts.sessions import find_live_sessions
-from approvals.live.news import News, read_news
+from approvals.live.updates import Update, read_update
 from audit.follower import Notice
 
 # Changes to a person are logged, and act at once. The end of a session is not, and is looked for this often.
@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(eq=False)
-class Page:
+class OpenPage:
     person: User
     session_key: str
     agent: str
@@ -38,12 +38,12 @@ class Page:
     """Each socket sends from its own, so that a stalled one holds up no other. None means that access is lost."""
 
 
-class Pages:
+class Broadcaster:
     """Listens to the follower."""
 
     def __init__(self) -> None:
-        self._open: set[Page] = set()
-        self._unchecked: set[Page] = set()
+        self._open: set[OpenPage] = set()
+        self._unchecked: set[OpenPage] = set()
         self._notices: list[Notice] = []
         self._due = asyncio.Event()
         self._sessions_checked_at = 0.0
@@ -52,12 +52,12 @@ class Pages:
     def is_waiting(self) -> bool:
         return bool(self._open)
 
-    def add(self, page: Page) -> None:
+    def add(self, page: OpenPage) -> None:
         self._open.add(page)
         self._unchecked.add(page)
         page.outbox.put_nowait({"rows": [], "pause": 0})  # Makes it catch up on what it missed.
 
-    def remove(self, page: Page) -> None:
+    def remove(self, page: OpenPage) -> None:
         self._open.discard(page)
         self._unchecked.discard(page)
 
@@ -84,12 +84,12 @@ class Pages:
         changed = await self._check_access(pages, notices)
         if not (notices or changed):
             return
-        news = await database_sync_to_async(read_news)(notices, {page.agent for page in pages})
+        update = await database_sync_to_async(read_update)(notices, {page.agent for page in pages})
         for page in pages:
             if page in self._open:
-                self._tell(page, news, regardless=page in changed)
+                self._tell(page, update, regardless=page in changed)
 
-    async def _check_access(self, pages: list[Page], notices: Sequence[Notice]) -> set[Page]:
+    async def _check_access(self, pages: list[OpenPage], notices: Sequence[Notice]) -> set[OpenPage]:
         """Close the pages that may no longer be open, and return those whose person now sees other things."""
         if time.monotonic() - self._sessions_checked_at >= SESSION_CHECK_SECONDS:
             live = await database_sync_to_async(find_live_sessions)({page.session_key for page in pages})
@@ -110,13 +110,13 @@ class Pages:
                 changed.add(page)
         return changed
 
-    def _tell(self, page: Page, news: News, *, regardless: bool) -> None:
-        rows = news.rows_for(page.person)
-        if rows or regardless or news.for_everyone or news.concerns_watcher(page.person, page.agent):
+    def _tell(self, page: OpenPage, update: Update, *, regardless: bool) -> None:
+        rows = update.rows_for(page.person)
+        if rows or regardless or update.for_everyone or update.concerns_watcher(page.person, page.agent):
             pause = round(FETCH_MILLISECONDS_PER_PAGE * (len(self._open) - 1) * random.uniform(0.5, 1.5))
             page.outbox.put_nowait({"rows": rows, "pause": pause})
 
-    def _close(self, pages: list[Page]) -> None:
+    def _close(self, pages: list[OpenPage]) -> None:
         for page in self._open.intersection(pages):
             self.remove(page)
             page.outbox.put_nowait(None)

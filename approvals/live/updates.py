@@ -36,7 +36,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class News:
+class Update:
     changes: list[Change]
     agents: list[Agent]
     for_everyone: bool
@@ -49,7 +49,7 @@ class News:
         return any(agent.name == agent_name and can_watch(person, agent) for agent in self.agents)
 
 
-def read_news(notices: Sequence[Notice], watched_agents: Collection[str]) -> News:
+def read_update(notices: Sequence[Notice], watched_agents: Collection[str]) -> Update:
     changed = _read_held(list({UUID(notice.request) for notice in notices if notice.request}))
     watched = {notice.agent for notice in notices} & set(watched_agents) - {""}
     everything_stopped = any(
@@ -58,7 +58,7 @@ def read_news(notices: Sequence[Notice], watched_agents: Collection[str]) -> New
     # An edit can move a request to another team, and the team that lost it must see it go.
     moved = any(approval.is_edited and approval.requirements.teams for approval in changed)
     too_many = len(changed) > MAX_ROWS
-    return News(
+    return Update(
         changes=[] if too_many else _draw(changed),
         agents=list(Agent.objects.filter(name__in=watched)) if watched else [],
         for_everyone=everything_stopped or moved or too_many,

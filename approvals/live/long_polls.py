@@ -63,7 +63,7 @@ class Waiters:
                 del self._events[request_id]
 
 
-class LongPolls:
+class LongPollMiddleware:
     """Needs the caller's share in the scope, and sets `has_thread` there for a read that has had its turn."""
 
     def __init__(self, app: Application, waiters: Waiters) -> None:

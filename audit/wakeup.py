@@ -1,4 +1,4 @@
-"""Tells followers that the log has grown. It is only a hint: a lost ring costs them a second."""
+"""Tells followers that the log has grown. It is only a hint: a lost message costs them a second."""
 
 import asyncio
 import logging
@@ -14,62 +14,62 @@ TIMEOUT_SECONDS = 1.0
 
 logger = logging.getLogger(__name__)
 _process = secrets.token_hex(8)
-_ring_in_server: Callable[[], object] | None = None
+_publish_in_server: Callable[[], object] | None = None
 
 
-def ring() -> None:
+def publish() -> None:
     """Safe to call from any thread of any process. Never fails, and never makes a server's request wait."""
-    if _ring_in_server:
-        _ring_in_server()
+    if _publish_in_server:
+        _publish_in_server()
     elif settings.CHANNEL_LAYERS and (layer := get_channel_layer()):
-        async_to_sync(_publish)(layer)
+        async_to_sync(_send_to_redis)(layer)
 
 
-async def listen(on_ring: Callable[[], None]) -> None:
-    """Call `on_ring` whenever this process or another rings, until cancelled."""
-    global _ring_in_server
+async def subscribe(on_wakeup: Callable[[], None]) -> None:
+    """Call `on_wakeup` whenever this process or another publishes, until cancelled."""
+    global _publish_in_server
     loop, unpublished = asyncio.get_running_loop(), asyncio.Event()
 
-    def rung_here() -> None:
-        on_ring()
+    def published_here() -> None:
+        on_wakeup()
         unpublished.set()
 
-    _ring_in_server = lambda: loop.call_soon_threadsafe(rung_here)  # noqa: E731
+    _publish_in_server = lambda: loop.call_soon_threadsafe(published_here)  # noqa: E731
     try:
         if layer := get_channel_layer():
-            await asyncio.gather(_pass_on(layer, unpublished), _hear_others(layer, on_ring))
+            await asyncio.gather(_forward(layer, unpublished), _receive_from_redis(layer, on_wakeup))
         else:
             await asyncio.Future()
     finally:
-        _ring_in_server = None
+        _publish_in_server = None
 
 
-async def _pass_on(layer: BaseChannelLayer, unpublished: asyncio.Event) -> None:
+async def _forward(layer: BaseChannelLayer, unpublished: asyncio.Event) -> None:
     while True:
         await unpublished.wait()
         unpublished.clear()
-        if not await _publish(layer):
+        if not await _send_to_redis(layer):
             await asyncio.sleep(TIMEOUT_SECONDS)
 
 
-async def _publish(layer: BaseChannelLayer) -> bool:
+async def _send_to_redis(layer: BaseChannelLayer) -> bool:
     try:
         async with asyncio.timeout(TIMEOUT_SECONDS):
-            await layer.group_send(GROUP, {"type": "ring", "process": _process})
+            await layer.group_send(GROUP, {"type": "wakeup", "process": _process})
     except Exception as error:
         logger.warning("Redis cannot be reached, so other processes hear of changes late: %r", error)
         return False
     return True
 
 
-async def _hear_others(layer: BaseChannelLayer, on_ring: Callable[[], None]) -> None:
+async def _receive_from_redis(layer: BaseChannelLayer, on_wakeup: Callable[[], None]) -> None:
     while True:
         try:
             channel = await layer.new_channel()
             await layer.group_add(GROUP, channel)
             while True:
                 if (await layer.receive(channel)).get("process") != _process:
-                    on_ring()
+                    on_wakeup()
         except Exception as error:
             logger.warning("Redis cannot be reached, so this process hears of changes late: %r", error)
             await asyncio.sleep(5 * TIMEOUT_SECONDS)
