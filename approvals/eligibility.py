@@ -33,24 +33,24 @@ def can_watch(person: User, agent: Agent) -> bool:
     return person.is_supervisor or person.is_auditor or agent.owner_id == person.pk
 
 
-def find_role_obstacle(person: User) -> str | None:
+def reason_cannot_decide(person: User) -> str | None:
     """Why this person may not even reject or escalate what they see."""
     return None if person.decides else _("Deciding needs the reviewer or supervisor role.")
 
 
-def find_authority_obstacle(person: User, approval: ApprovalRequest) -> str | None:
+def reason_lacks_authority(person: User, approval: ApprovalRequest) -> str | None:
     """Why this request is not this person's to approve, edit or extend."""
-    return find_role_obstacle(person) or approval.requirements.find_obstacle(
+    return reason_cannot_decide(person) or approval.requirements.reason_cannot_approve(
         person,
         escalated=approval.escalated_at is not None,
-        interested=approval.requirements.independent and _is_interested(person, approval),
+        interested=approval.requirements.independent and _has_conflict(person, approval),
     )
 
 
-def find_obstacle(person: User, approval: ApprovalRequest) -> str | None:
+def reason_cannot_approve(person: User, approval: ApprovalRequest) -> str | None:
     """Why this person's approval would not count, wherever they gave it."""
-    if obstacle := find_authority_obstacle(person, approval):
-        return obstacle
+    if denial := reason_lacks_authority(person, approval):
+        return denial
     last_place = approval.approvals_given >= approval.approvals_needed - 1
     if (
         approval.supervisor_required
@@ -61,7 +61,7 @@ def find_obstacle(person: User, approval: ApprovalRequest) -> str | None:
     return None
 
 
-def find_channel_obstacle(via: Via, approval: ApprovalRequest) -> str | None:
+def reason_channel_refused(via: Via, approval: ApprovalRequest) -> str | None:
     if not approval.requirements.browser_only:
         return None
     if via.channel != Channel.BROWSER:
@@ -78,7 +78,7 @@ def has_approved(person: User, approval: ApprovalRequest) -> bool:
 
 def possible_approvers(approval: ApprovalRequest) -> list[User]:
     """Everyone with authority over it as it stands, including those who have already approved."""
-    return [person for person in User.objects.deciders() if not find_authority_obstacle(person, approval)]
+    return [person for person in User.objects.deciders() if not reason_lacks_authority(person, approval)]
 
 
 def count_approvers(approval: ApprovalRequest, seat: Seat, *, up_to: int) -> int:
@@ -104,17 +104,17 @@ def _in_all_teams(names: Sequence[str]) -> tuple[str, list[object]]:
     return " AND ".join([is_member] * len(names)) or "TRUE", [*names]
 
 
-def find_interested(approval: ApprovalRequest) -> set[int]:
+def find_conflicted(approval: ApprovalRequest) -> set[int]:
     """The ids that `independent` rules out as things stand."""
     ids = {approval.owner_id, approval.agent.owner_id}
     if approval.on_behalf_of:
         # Compared here, because a database may fold only ASCII letters.
         people = User.objects.only("username", "email")
-        ids.update(person.pk for person in people if _is_interested(person, approval))
+        ids.update(person.pk for person in people if _has_conflict(person, approval))
     return {pk for pk in ids if pk is not None}
 
 
-def _is_interested(person: User, approval: ApprovalRequest) -> bool:
+def _has_conflict(person: User, approval: ApprovalRequest) -> bool:
     # An agent's claim to act for someone counts here even if it is not trusted: it can only rule people out.
     names = {name.casefold() for name in (person.username, person.email) if name}
     return (

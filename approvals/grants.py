@@ -5,7 +5,7 @@ from datetime import datetime
 from django.db.models import QuerySet
 
 from accounts.models import User
-from approvals.eligibility import find_authority_obstacle
+from approvals.eligibility import reason_lacks_authority
 from approvals.models import ApprovalRequest, StandingApproval
 
 _CONTENT = ("arguments", "original_arguments", "facts", "context", "attachments", "assessment")
@@ -20,6 +20,6 @@ def list_in_force(viewer: User, now: datetime) -> QuerySet[StandingApproval]:
     ids = [
         standing.pk
         for standing in related.defer(*(f"request__{name}" for name in _CONTENT))
-        if not find_authority_obstacle(standing.granted_by, standing.request)
+        if not reason_lacks_authority(standing.granted_by, standing.request)
     ]
     return StandingApproval.objects.filter(pk__in=ids).select_related("agent", "granted_by")

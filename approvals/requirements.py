@@ -22,7 +22,7 @@ class Seat:
     count: int = 1
     """Zero if the call needs no review. The teams still say who may see it."""
 
-    def find_obstacle(self, person: User, *, escalated: bool) -> str | None:
+    def reason_cannot_approve(self, person: User, *, escalated: bool) -> str | None:
         """Why this person, who has a role that decides, cannot fill it."""
         if self.role is Approver.SUPERVISOR and not person.is_supervisor:
             return _("This needs the supervisor role.")
@@ -70,11 +70,11 @@ class ApprovalRequirements:
         [seat] = self.seats
         return seat
 
-    def find_obstacle(self, person: User, *, escalated: bool, interested: bool = False) -> str | None:
+    def reason_cannot_approve(self, person: User, *, escalated: bool, interested: bool = False) -> str | None:
         """Why this person can fill no seat. `interested` says that the agent is theirs or acts for them."""
-        obstacles = [seat.find_obstacle(person, escalated=escalated) for seat in self.seats]
-        if all(obstacles):
-            return obstacles[0] if obstacles else _("Nobody can approve this.")
+        denials = [seat.reason_cannot_approve(person, escalated=escalated) for seat in self.seats]
+        if all(denials):
+            return denials[0] if denials else _("Nobody can approve this.")
         if self.independent and (interested or person.pk in self.excluded):
             return _("This needs an independent approver, and the agent is yours or acts for you.")
         return None

@@ -3,8 +3,8 @@ from django.urls import path
 from approvals.views import agents, batch, decisions, edit, inbox, welcome
 
 urlpatterns = [
-    path("", inbox.desk, name="inbox"),
-    path("requests/<uuid:id>/", inbox.desk, name="request"),
+    path("", inbox.inbox, name="inbox"),
+    path("requests/<uuid:id>/", inbox.inbox, name="request"),
     path("requests/<uuid:id>/act/", decisions.act, name="act"),
     path("requests/<uuid:id>/edit/", edit.edit, name="edit"),
     path("batch/", batch.batch, name="batch"),

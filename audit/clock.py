@@ -22,7 +22,7 @@ set_back = Signal()
 """Sent with a `step`, in the transaction that logs it, for each app to end what would now last too long."""
 
 
-class Step(NamedTuple):
+class ClockStep(NamedTuple):
     was: datetime
     now: datetime
 
@@ -60,7 +60,7 @@ def may_have_gone_back() -> bool:
     return mark is None or max(mark.time, highest.time if highest else reading) > reading + TOLERANCE
 
 
-def find_step(head: Head) -> Step | None:
+def find_step(head: Head) -> ClockStep | None:
     """A step back that is not yet in the log."""
     was = head.time
     if (highest := _highest) and highest.time > was:
@@ -68,13 +68,13 @@ def find_step(head: Head) -> Step | None:
             forget()
         else:
             was = highest.time
-    step = Step(was, timezone.now())
+    step = ClockStep(was, timezone.now())
     return step if step.length > TOLERANCE else None
 
 
-def latest_step() -> Step | None:
+def latest_step() -> ClockStep | None:
     entry = Entry.objects.filter(type=Event.CLOCK_SET_BACK).order_by("seq").last()
-    return Step.of(entry.decoded) if entry else None
+    return ClockStep.of(entry.decoded) if entry else None
 
 
 def forget() -> None:

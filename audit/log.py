@@ -49,7 +49,7 @@ class _Batch:
     unhurried: int = 0
     """How many of them need no bell."""
     restoring: bool = False
-    step: clock.Step | None = None
+    step: clock.ClockStep | None = None
     """Set in the one kind of transaction whose entries may be dated before the head."""
 
 

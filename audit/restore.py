@@ -21,7 +21,7 @@ def start_new_origin(void_what_was_open: Callable[[], None], *, reason: str, las
     verify_entries()
     with checkpoints.one_signer():
         last = _describe_last(last_note)
-        with deadlines.lifted(), log.transaction(restoring=True):
+        with deadlines.disabled(), log.transaction(restoring=True):
             void_what_was_open()
             head = log.lock_head()
             data = {"previous_origin": head.origin, "origin": log.new_origin(), "size": head.size, **last}

@@ -61,7 +61,7 @@ class Table(ABC):
         self.logged[subject] = (change.header.seq, earlier | columns)
 
     def find_fault(self) -> LogError | None:
-        self._catch_up()
+        self._read_new_entries()
         unmatched = dict(self.logged)
         for subject, columns, name in self.read_rows():
             known_as = f"{subject} ({name})" if name else subject
@@ -75,7 +75,7 @@ class Table(ABC):
                 return Unsound(seq, f"the {subject} is missing from the database")
         return None
 
-    def _catch_up(self) -> None:
+    def _read_new_entries(self) -> None:
         for headers in batched(walk(Entry.objects.filter(type__in=self.types), start=self._position)):
             for header, payload in zip(headers, read_payloads([each.seq for each in headers]), strict=True):
                 if payload is None:

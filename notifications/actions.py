@@ -16,11 +16,11 @@ from accounts.models import User
 from audit import log
 from core.errors import Conflict, NotFound, Refusal
 from notifications.audience import mailbox_of, topics_open_to
+from notifications.encryption import Address
 from notifications.errors import Undelivered
 from notifications.events import Event, record
-from notifications.following import log_size
+from notifications.fanout import log_size
 from notifications.models import Delivery, Destination, Kind, LowestRisk, State
-from notifications.sealing import Address
 from notifications.topics import Topic
 from notifications.transports import chat, mail, webhook
 
@@ -45,7 +45,7 @@ def add_destination(kind: Kind, url: str, choices: Choices, *, actor: User | Non
     with log.transaction():
         ensure_admin(actor)
         _apply(destination, choices)
-        destination.sealed_address, destination.first_seq = address.seal(), log_size()
+        destination.sealed_address, destination.first_seq = address.encrypt(), log_size()
         _save(Event.CREATED, destination, actor)
     return destination, address.secret
 
@@ -67,11 +67,11 @@ def change_destination(
         _apply(destination, choices)
         if url:
             try:
-                address = replace(Address.unseal(destination.sealed_address), url=url)
+                address = replace(Address.decrypt(destination.sealed_address), url=url)
             except Undelivered:
                 secret = webhook.new_secret() if destination.kind == Kind.WEBHOOK else ""
                 address = Address(url, secret)
-            destination.sealed_address, destination.hint = address.seal(), hint
+            destination.sealed_address, destination.hint = address.encrypt(), hint
             destination.rests_until = timezone.now()
         _save(Event.CHANGED, destination, actor, new_address=bool(url))
     return secret
@@ -84,12 +84,12 @@ def rotate_secret(destination: Destination, *, actor: User | None) -> str:
     if destination.kind != Kind.WEBHOOK:
         raise Refusal("Only a webhook has a signing secret.")
     try:
-        old = Address.unseal(destination.sealed_address)
+        old = Address.decrypt(destination.sealed_address)
     except Undelivered as error:
         raise Refusal(str(error)) from None
     ends = (timezone.now() + OLD_SECRET_LASTS).timestamp()
     address = Address(old.url, webhook.new_secret(), old.secret, ends)
-    destination.sealed_address = address.seal()
+    destination.sealed_address = address.encrypt()
     _save(Event.CHANGED, destination, actor, new_secret=True)
     return address.secret
 

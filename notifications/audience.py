@@ -113,10 +113,12 @@ def _concerns(person: User, notice: Notice) -> bool:
 def _request_concerns(person: User, notice: Notice, approval: ApprovalRequest) -> bool:
     if notice.topic not in ASKS:
         owns = approval.agent.owner_id == person.pk and eligibility.can_see(person, approval)
-        return owns or not eligibility.find_authority_obstacle(person, approval)
+        return owns or not eligibility.reason_lacks_authority(person, approval)
     if _did_it(person, notice) or (notice.topic == Topic.ESCALATED and not person.is_supervisor):
         return False
-    return not eligibility.find_obstacle(person, approval) and not eligibility.has_approved(person, approval)
+    return not eligibility.reason_cannot_approve(person, approval) and not eligibility.has_approved(
+        person, approval
+    )
 
 
 def _did_it(person: User, notice: Notice) -> bool:

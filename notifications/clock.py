@@ -1,10 +1,10 @@
 from django.db.models import F
 
-from audit.clock import Step
+from audit.clock import ClockStep
 from notifications.models import Delivery, Destination, Position
 
 
-def bring_timers_forward(step: Step, **_: object) -> None:
+def bring_timers_forward(step: ClockStep, **_: object) -> None:
     """Or nothing would be sent until the clock was back where it had been."""
     for rows, column in [
         (Destination.objects.all(), "leased_until"),

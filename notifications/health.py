@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import Min
 from django.utils import timezone
 
-from notifications.following import news_from
+from notifications.fanout import notifiable_entries
 from notifications.models import Delivery, Position
 
 FAILURES_COUNT_FOR = timedelta(days=1)
@@ -25,6 +25,6 @@ def measure_health() -> Health:
     due = Delivery.objects.due(now).filter(destination__is_active=True, destination__failures=0)
     overdue = [now, due.aggregate(oldest=Min("due_at"))["oldest"]]
     if position := Position.objects.first():
-        overdue.append(news_from(position.next_seq).values_list("time", flat=True).first())
+        overdue.append(notifiable_entries(position.next_seq).values_list("time", flat=True).first())
     failing = Delivery.objects.troubled().exclude(finished_at__lt=now - FAILURES_COUNT_FOR)
     return Health((now - min(filter(None, overdue))).total_seconds(), failing.count())

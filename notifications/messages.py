@@ -15,7 +15,7 @@ from approvals.models import ApprovalRequest, Status
 from notifications import descriptions, repeats
 from notifications.batching import Batch
 from notifications.descriptions import Call
-from notifications.inert_text import Disarm
+from notifications.escaping import Disarm
 from notifications.notices import Notice
 from notifications.topics import ASKS, Topic
 from risk import Risk

@@ -41,7 +41,7 @@ class Pool:
         try:
             while destination_id := _reserve(self._find_work()):
                 try:
-                    sending.serve(destination_id)
+                    sending.send_due(destination_id)
                 finally:
                     _busy.discard(destination_id)
         except Exception:

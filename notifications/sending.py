@@ -41,7 +41,7 @@ def find_ready(now: datetime) -> QuerySet[Destination]:
     return free.filter(pk__in=due).order_by("leased_until")
 
 
-def serve(destination_id: int) -> None:
+def send_due(destination_id: int) -> None:
     """Take a turn at this destination, unless somebody else has it."""
     now = timezone.now()
     row = Destination.objects.filter(pk=destination_id)

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from audit import log
 from notifications import timers
-from notifications.following import follow_log
+from notifications.fanout import fan_out
 from notifications.models import Delivery
 from notifications.senders import start_senders
 
@@ -15,7 +15,7 @@ KEEP_DELIVERIES = timedelta(days=30)
 @shared_task
 def deliver() -> None:
     try:
-        follow_log()
+        fan_out()
     finally:
         start_senders()  # An alarm must go out even when the log cannot be read.
 

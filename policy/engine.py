@@ -6,9 +6,9 @@ from functools import cache
 
 from policy.globs import Globs
 from policy.grants import find_scope
-from policy.purchases import Tariff
+from policy.purchases import Pricing
 from policy.rules import Rule
-from policy.rulings import Ruler, Ruling
+from policy.rulings import RuleEvaluator, Ruling
 from policy.settings import Treatment, add_up, resolve_tiers
 from policy.terms import Approver, Handling
 from policy.verdicts import Budget, Verdict
@@ -29,7 +29,7 @@ class Policy:
     tiers: Mapping[Risk, Treatment] = field(default_factory=lambda: resolve_tiers({}))
     rules: tuple[Rule, ...] = ()
     shapes: tuple[tuple[Globs, Shape], ...] = ()
-    tariffs: tuple[tuple[Globs, Tariff], ...] = ()
+    tariffs: tuple[tuple[Globs, Pricing], ...] = ()
     budgets: tuple[tuple[Globs, Budget], ...] = ()
     production: Globs | None = None
     currency: str = "USD"
@@ -75,10 +75,10 @@ class Policy:
         if in_production := names_production(call.environment):
             steps = tuple(_raise_in_production(step, call.environment) for step in steps)
 
-        ruler = Ruler(self.rules, self.tiers, call, in_production=in_production)
-        by_step = [list(ruler.rule_on(step)) for step in steps]
-        purchase, failures = tariff.price(ruler.scope) if tariff else (None, [])
-        floors = self._find_floors(call, by_step, [*ruler.failures, *failures])
+        evaluator = RuleEvaluator(self.rules, self.tiers, call, in_production=in_production)
+        by_step = [list(evaluator.rule_on(step)) for step in steps]
+        purchase, failures = tariff.price(evaluator.scope) if tariff else (None, [])
+        floors = self._find_floors(call, by_step, [*evaluator.failures, *failures])
         verdict = replace(_combine(by_step, floors), source=assessment.source, purchase=purchase)
         rulings = [*(ruling for rulings in by_step for ruling in rulings), *floors]
         if not call.reason.strip() and any(ruling.treatment.require_reason for ruling in rulings):

@@ -17,7 +17,7 @@ MAX_COST = Decimal(10) ** 12
 
 
 @dataclass(frozen=True, slots=True)
-class Tariff:
+class Pricing:
     item: Expression
     cost: Expression
     window_seconds: int

@@ -22,7 +22,7 @@ class Ruling:
     rule: Rule | None = None
 
 
-class Ruler:
+class RuleEvaluator:
     """Evaluates each rule's condition at most once for the call, and only if the rule could decide a step."""
 
     def __init__(

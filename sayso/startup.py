@@ -71,7 +71,7 @@ def migrate_if_behind() -> None:
             "This database belongs to a newer release of Sayso. Upgrade Sayso to use it."
         )
     if executor.migration_plan(loader.graph.leaf_nodes()):
-        with deadlines.lifted():
+        with deadlines.disabled():
             call_command("migrate", verbosity=0, skip_checks=True)
 
 

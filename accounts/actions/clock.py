@@ -5,10 +5,10 @@ from django.db.models import F
 
 from accounts.actions.keys import revoke_key
 from accounts.models import Invitation, Key
-from audit.clock import Step
+from audit.clock import ClockStep
 
 
-def bring_ends_forward(step: Step, **_: object) -> None:
+def bring_ends_forward(step: ClockStep, **_: object) -> None:
     """Keys, invitations and sessions keep the time that they had left, so none that had ended works again."""
     for key in Key.objects.filter(ends_at__gt=step.now).order_by("pk"):
         assert key.ends_at is not None

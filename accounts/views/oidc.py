@@ -12,7 +12,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
-from accounts.actions.admission import admit
+from accounts.actions.provisioning import provision_person
 from accounts.actions.sign_ins import record_access
 from accounts.events import Event
 from accounts.models import Role, User
@@ -47,7 +47,7 @@ def callback(request: HttpRequest) -> HttpResponse:
 
 def _sign_in(request: HttpRequest, answer: exchange.Answer) -> HttpResponse:
     try:
-        person = admit(answer.identity)
+        person = provision_person(answer.identity)
     except Refusal:
         if known := find_linked(answer.identity.subject):
             record_access(Event.SIGN_IN_FAILED, known, request, methods=["oidc"])
@@ -71,7 +71,7 @@ def _confirm(request: HttpRequest, answer: exchange.Answer) -> HttpResponse:
         raise NotPermitted(_("Confirm with your second factor."))
     if moment is not None and time.time() - moment >= settings.ACCOUNT_REAUTHENTICATION_TIMEOUT:
         raise NotPermitted(_("Your provider did not ask who you are. Sign out there, then try again."))
-    admit(answer.identity)
+    provision_person(answer.identity)
     record_access(Event.IDENTITY_CONFIRMED, person, request, methods=["oidc"])
     record_authentication(request, person, "oidc", at=moment)
     return redirect(answer.next_url or "/")

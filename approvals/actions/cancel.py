@@ -4,7 +4,7 @@ from accounts.locks import lock_person
 from accounts.models import Agent, User
 from approvals.actions.standing import end_with_approval
 from approvals.actions.transitions import lock_request, settle
-from approvals.eligibility import find_role_obstacle
+from approvals.eligibility import reason_cannot_decide
 from approvals.errors import NotEligible, NotOpen
 from approvals.models import OPEN, ApprovalRequest, Cause, Status
 from audit import log
@@ -18,8 +18,8 @@ def cancel_request(request_id: UUID, *, actor: User | Agent, reason: str = "") -
     if approval.status not in OPEN:
         raise NotOpen(f"This request is already {approval.status}, so it cannot be cancelled.", approval)
     if isinstance(actor, User):
-        if obstacle := find_role_obstacle(actor):
-            raise NotEligible(obstacle)
+        if denial := reason_cannot_decide(actor):
+            raise NotEligible(denial)
         if approval.status == Status.PENDING:
             raise NotOpen("There is no approval to take back yet. Reject the request instead.", approval)
     cause = Cause.PERSON if isinstance(actor, User) else Cause.AGENT

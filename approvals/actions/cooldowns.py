@@ -10,13 +10,13 @@ from accounts.locks import lock_person
 from accounts.models import User
 from approvals import events
 from approvals.actions.transitions import lock_request, settle
-from approvals.eligibility import find_role_obstacle
+from approvals.eligibility import reason_cannot_decide
 from approvals.errors import NotEligible
 from approvals.judging import digest_request
 from approvals.models import ApprovalRequest, Cause, Cooldown, Status
 from approvals.policies import active_policy
 from audit import log
-from audit.clock import Step
+from audit.clock import ClockStep
 from audit.columns import STORED, Columns, read_columns
 from audit.entries import format_time
 from core.db import rows
@@ -41,7 +41,7 @@ def exempt_current_call(approval: ApprovalRequest) -> str:
     return call_digest
 
 
-def shorten_cooldowns(step: Step) -> None:
+def shorten_cooldowns(step: ClockStep) -> None:
     """After the clock went back, each keeps the time that it had left. The caller has locked every agent."""
     running = Cooldown.objects.filter(ends_at__gt=step.now)
     for origin in _find_origins(running):
@@ -63,8 +63,8 @@ def lift_cooldown(request_id: UUID, *, actor: User) -> ApprovalRequest:
     """Let the agent ask again for what this request was turned down for, or denied as a repeat of."""
     actor = lock_person(actor)
     approval, now = lock_request(request_id, actor)
-    if obstacle := find_role_obstacle(actor):
-        raise NotEligible(obstacle)
+    if denial := reason_cannot_decide(actor):
+        raise NotEligible(denial)
     # Two identical requests may each have been turned down, and either cooldown would go on denying the call.
     started = Cooldown.objects.filter(request=approval.repeat_of_id or approval.pk)
     running = Cooldown.objects.filter(call_digest__in=started.values("call_digest"), ends_at__gt=now)

@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts.locks import lock_person
 from approvals import eligibility
 from approvals.actions import cooldowns
+from approvals.actions.decisions import CONFIRMATION, DecisionInput, record_decision, save_decision
 from approvals.actions.revisions import adopt_judgement, record_revision
 from approvals.actions.standing import Grant, grant_standing_approval
 from approvals.actions.transitions import (
@@ -21,7 +22,6 @@ from approvals.actions.transitions import (
     mark_escalated,
     settle,
 )
-from approvals.actions.votes import CONFIRMATION, DecisionInput, record_decision, save_decision
 from approvals.errors import (
     AlreadyDecided,
     ConfirmationRequired,
@@ -50,8 +50,8 @@ def approve_request(
     _ensure_authority(approval, decision, Choice.APPROVE)
     if eligibility.has_approved(decision.person, approval):
         raise AlreadyDecided("You have already approved this. It needs somebody else as well.")
-    if obstacle := eligibility.find_obstacle(decision.person, approval):
-        raise NotEligible(obstacle)
+    if denial := eligibility.reason_cannot_approve(decision.person, approval):
+        raise NotEligible(denial)
     _check_budget_again(approval, decision, now)
     if approval.requirements.confirm and not decision.is_confirmed:
         raise ConfirmationRequired(f"Approving this call needs the word {CONFIRMATION}, in capitals.")
@@ -67,8 +67,8 @@ def reject_request(
     request_id: UUID, decision: DecisionInput, *, revision: int, allow_retry: bool = False
 ) -> ApprovalRequest:
     approval, decision, now = _lock_for_decision(request_id, decision, revision)
-    if obstacle := eligibility.find_role_obstacle(decision.person):
-        raise NotEligible(obstacle)
+    if denial := eligibility.reason_cannot_decide(decision.person):
+        raise NotEligible(denial)
     cooldown = (
         None if allow_retry else cooldowns.start_cooldown(approval, Choice.REJECT, decision.reason, now)
     )
@@ -136,10 +136,10 @@ def edit_would_count(approval: ApprovalRequest, decision: DecisionInput) -> bool
     """Whether making this revision also approves it."""
     needs = approval.requirements
     offered = Choice.APPROVE in needs.offered or Choice.EDIT in needs.offered
-    obstacle = eligibility.find_obstacle(decision.person, approval) or eligibility.find_channel_obstacle(
-        decision.via, approval
-    )
-    return offered and not obstacle and (decision.is_confirmed or not needs.confirm)
+    denial = eligibility.reason_cannot_approve(
+        decision.person, approval
+    ) or eligibility.reason_channel_refused(decision.via, approval)
+    return offered and not denial and (decision.is_confirmed or not needs.confirm)
 
 
 class BatchResult(NamedTuple):
@@ -180,10 +180,10 @@ def _lock_for_decision(
 
 
 def _ensure_authority(approval: ApprovalRequest, decision: DecisionInput, choice: Choice) -> None:
-    if obstacle := eligibility.find_authority_obstacle(decision.person, approval):
-        raise NotEligible(obstacle)
-    if obstacle := eligibility.find_channel_obstacle(decision.via, approval):
-        raise NotEligible(obstacle)
+    if denial := eligibility.reason_lacks_authority(decision.person, approval):
+        raise NotEligible(denial)
+    if denial := eligibility.reason_channel_refused(decision.via, approval):
+        raise NotEligible(denial)
     if choice not in approval.requirements.offered:
         raise DecisionNotAllowed(f"The policy does not offer “{choice}” for this call.")
 
@@ -198,7 +198,7 @@ def _check_budget_again(approval: ApprovalRequest, decision: DecisionInput, now:
         approval.supervisor_required = True
         mark_escalated(approval, "over_budget", now, payload={"findings": [describe_finding(finding)]})
         approval.save_progress()
-        if eligibility.find_obstacle(decision.person, approval):
+        if eligibility.reason_cannot_approve(decision.person, approval):
             raise OverBudget(f"{finding.message} That needs the supervisor role.")
         if decision.via.channel == Channel.BROWSER:  # The page that they decided on did not say so.
             raise OverBudget(f"{finding.message} Approve it again to pass the limit.")

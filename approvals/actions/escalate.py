@@ -18,8 +18,8 @@ def escalate_request(request_id: UUID, *, actor: User, reason: str = "") -> Appr
     actor = lock_person(actor)
     approval, now = lock_request(request_id, actor)
     ensure_pending(approval)
-    if obstacle := eligibility.find_role_obstacle(actor):
-        raise NotEligible(obstacle)
+    if denial := eligibility.reason_cannot_decide(actor):
+        raise NotEligible(denial)
     if approval.supervisor_required:
         return approval
     approval.supervisor_required = True
@@ -37,8 +37,8 @@ def extend_request(request_id: UUID, *, actor: User) -> ApprovalRequest:
     actor = lock_person(actor)
     approval, now = lock_request(request_id, actor)
     ensure_pending(approval)
-    if obstacle := eligibility.find_authority_obstacle(actor, approval):
-        raise NotEligible(obstacle)
+    if denial := eligibility.reason_lacks_authority(actor, approval):
+        raise NotEligible(denial)
     if approval.extended:
         raise AlreadyExtended("This request has already been extended once.")
     approval.extended = True

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from accounts.locks import lock_agent
 from accounts.models import Agent, User
-from approvals.actions.transitions import catch_up, find_request, lock_request
+from approvals.actions.transitions import apply_deadlines, find_request, lock_request
 from approvals.models import ApprovalRequest
 from audit import log
 
@@ -41,5 +41,5 @@ def _sweep_batch(agent_id: int) -> int:
     agent, now = lock_agent(agent_id), timezone.now()
     batch = list(agent.requests.due(now)[:BATCH_SIZE])
     for approval in batch:
-        catch_up(approval, now)
+        apply_deadlines(approval, now)
     return len(batch)

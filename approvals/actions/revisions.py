@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from approvals import events
-from approvals.eligibility import count_approvers, find_interested
+from approvals.eligibility import count_approvers, find_conflicted
 from approvals.explanations import TOO_FEW_APPROVERS
 from approvals.judging import Judgement, apply_judgement, describe_finding
 from approvals.models import ApprovalRequest
@@ -18,7 +18,7 @@ def adopt_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
     apply_judgement(approval, judgement)
     needs = approval.requirements
     if needs.independent:
-        excluded = tuple(sorted({*needs.excluded, *find_interested(approval)}))
+        excluded = tuple(sorted({*needs.excluded, *find_conflicted(approval)}))
         approval.set_requirements(replace(needs, excluded=excluded))
     for seat in needs.seats:
         if seat.count and (shortfall := _find_shortfall(approval, seat)):

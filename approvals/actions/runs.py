@@ -12,7 +12,7 @@ from django.utils import timezone
 from accounts.locks import lock_agent, lock_all_agents, lock_person
 from accounts.models import Agent, User
 from approvals.actions.redeem import REPLAY_WINDOW
-from approvals.actions.transitions import catch_up, settle
+from approvals.actions.transitions import apply_deadlines, settle
 from approvals.errors import NotEligible
 from approvals.events import Event
 from approvals.models import OPEN, ApprovalRequest, Cause, Instruction, Status, Stop
@@ -96,7 +96,7 @@ def cancel_open(
     count = 0
     for approval in _in_batches(requests.filter(status__in=OPEN)):
         if approval.is_overdue(now):
-            catch_up(approval, now)
+            apply_deadlines(approval, now)
         else:
             settle(approval, Status.CANCELLED, cause, now, actor=actor, reason=reason)
             approval.save_progress()

@@ -11,9 +11,9 @@ from django.utils import timezone
 from accounts.locks import lock_agent, lock_people, lock_person
 from accounts.models import User
 from approvals import events
+from approvals.actions.decisions import DecisionInput, record_decision
 from approvals.actions.transitions import mark_approved, settle
-from approvals.actions.votes import DecisionInput, record_decision
-from approvals.eligibility import Via, can_see, find_obstacle, find_role_obstacle
+from approvals.eligibility import Via, can_see, reason_cannot_approve, reason_cannot_decide
 from approvals.errors import DecisionNotAllowed, NotEligible
 from approvals.models import ApprovalRequest, Cause, Channel, StandingApproval, Status
 from audit import log
@@ -86,8 +86,8 @@ def revoke_standing_approval(standing_id: int, *, actor: User) -> StandingApprov
     standing = StandingApproval.objects.select_related("request__agent").filter(pk=standing_id).first()
     if standing is None or not can_see(actor, standing.request):
         raise NotFound("There is no such standing approval, or it is not yours to see.")
-    if obstacle := find_role_obstacle(actor):
-        raise NotEligible(obstacle)
+    if denial := reason_cannot_decide(actor):
+        raise NotEligible(denial)
     lock_agent(standing.agent_id)
     now = timezone.now()
     end_standing_approvals(StandingApproval.objects.filter(pk=standing_id), now, actor=actor.actor)
@@ -147,7 +147,7 @@ def use_standing_approvals(
     running = StandingApproval.objects.running(now).filter(agent=approval.agent, granted_by__in=granters)
     for standing in running.filter(tool=approval.tool).order_by("pk"):
         covered = uncovered & _find_covered(standing, approval, verdict.scope)
-        if covered and not find_obstacle(granters[standing.granted_by_id], approval):
+        if covered and not reason_cannot_approve(granters[standing.granted_by_id], approval):
             uncovered -= covered
             used.append(standing)
     if uncovered:

@@ -10,7 +10,7 @@ from approvals import events
 from approvals.actions import cooldowns, standing
 from approvals.actions.redeem import is_replay
 from approvals.actions.revisions import adopt_judgement, record_revision
-from approvals.actions.transitions import catch_up, mark_approved, mark_redeemed, settle
+from approvals.actions.transitions import apply_deadlines, mark_approved, mark_redeemed, settle
 from approvals.errors import IdempotencyConflict, TooManyPending
 from approvals.judging import Judgement, judge
 from approvals.models import ApprovalRequest, Cause, Status, Stop
@@ -74,7 +74,7 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         approval.agent = lock_agent(approval.agent_id)
         now = clock.now()
         if earlier := _find_earlier(approval):
-            catch_up(earlier, now)
+            apply_deadlines(earlier, now)
             replay = is_replay(earlier, submission.attempt, now) and jsontext.same(
                 earlier.facts, approval.facts
             )

@@ -39,7 +39,7 @@ def lock_request(request_id: UUID, viewer: User | Agent | None) -> tuple[Approva
     approval = _read_visible(request_id, viewer)
     approval.agent = agent
     now = clock.now()
-    catch_up(approval, now)
+    apply_deadlines(approval, now)
     return approval, now
 
 
@@ -68,7 +68,7 @@ def ensure_pending(approval: ApprovalRequest) -> None:
         )
 
 
-def catch_up(approval: ApprovalRequest, now: datetime) -> None:
+def apply_deadlines(approval: ApprovalRequest, now: datetime) -> None:
     if approval.is_overdue(now):
         cause = Cause.TIMEOUT if approval.status == Status.PENDING else Cause.UNUSED
         settle(approval, Status.EXPIRED, cause, now, deadline=format_time(approval.expires_at))

@@ -7,7 +7,7 @@ from approvals.actions.cooldowns import shorten_cooldowns
 from approvals.actions.runs import cancel_open
 from approvals.actions.standing import end_standing_approvals
 from approvals.models import ApprovalRequest, Cause, StandingApproval
-from audit.clock import Step
+from audit.clock import ClockStep
 from audit.entries import SYSTEM
 
 
@@ -18,6 +18,6 @@ def void_all_open(cause: Cause, now: datetime) -> None:
     end_standing_approvals(StandingApproval.objects.running(now), now, actor=SYSTEM)
 
 
-def void_after_clock_step(step: Step, **_: object) -> None:
+def void_after_clock_step(step: ClockStep, **_: object) -> None:
     void_all_open(Cause.CLOCK, step.now)
     shorten_cooldowns(step)

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from accounts.models import Agent, User
-from approvals.eligibility import can_see, can_watch, find_obstacle
+from approvals.eligibility import can_see, can_watch, reason_cannot_approve
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Decision, Status
 from audit.follower import Notice
@@ -30,7 +30,7 @@ class Change:
         """The row, and which of this person's tabs it now belongs in."""
         approval, tabs = self.approval, []
         if approval.status == Status.PENDING:
-            is_mine = person.pk not in self.approver_ids and not find_obstacle(person, approval)
+            is_mine = person.pk not in self.approver_ids and not reason_cannot_approve(person, approval)
             tabs = ["open", *["escalated"] * bool(approval.escalated_at), *["mine"] * is_mine]
         return {"id": str(approval.pk), "tabs": tabs, "html": self.html}
 

@@ -110,7 +110,7 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
         return self.filter(Q(status__in=OPEN, expires_at__lte=now) | escalating)
 
     def awaiting(self, person: User, now: datetime) -> Self:
-        """Those that this person could approve now: `eligibility.find_obstacle`, as a query.
+        """Those that this person could approve now: `eligibility.reason_cannot_approve`, as a query.
 
         Pending requests share a few distinct requirements. One query reads those, and each is asked about the
         person, so SQL only has to match the text and check how far each request has got.
@@ -123,10 +123,10 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
         admitting, once_escalated, independent = [], [], []
         for text in pending.order_by().values_list(_STORED_REQUIREMENTS, flat=True).distinct():
             needs = ApprovalRequirements.from_json(jsontext.loads(text))
-            if needs.find_obstacle(person, escalated=True):
+            if needs.reason_cannot_approve(person, escalated=True):
                 continue
             admitting.append(text)
-            if needs.find_obstacle(person, escalated=False):
+            if needs.reason_cannot_approve(person, escalated=False):
                 once_escalated.append(text)
             if needs.independent:
                 independent.append(text)

@@ -14,13 +14,13 @@ from django.utils.translation import ngettext
 
 from accounts.permissions import PersonRequest, person_required
 from approvals.actions.decide import BatchResult, decide_batch
-from approvals.actions.votes import DecisionInput
+from approvals.actions.decisions import DecisionInput
 from approvals.api.serializers.inputs import MAX_BATCH
-from approvals.eligibility import find_channel_obstacle, has_approved
+from approvals.eligibility import has_approved, reason_channel_refused
 from approvals.forms import BatchForm
 from approvals.models import ApprovalRequest, Status
 from approvals.views.decisions import via_browser
-from approvals.views.detail import allow_media, describe_call, find_obstacles
+from approvals.views.detail import allow_media, describe_call, find_denials
 from approvals.views.inbox_list import ROW_COLUMNS
 from core.db.sizes import size_of
 from core.errors import Refusal
@@ -39,7 +39,7 @@ def batch(request: PersonRequest) -> HttpResponse:
     pending = sum(item["approval"].status == Status.PENDING for item in items)
     context = {
         "items": items,
-        "approvable": sum(not item["obstacle"] for item in items),
+        "approvable": sum(not item["denial"] for item in items),
         "rejectable": pending if request.user.decides else 0,
     }
     response = render(request, "approvals/inbox/batch.html", context)
@@ -55,21 +55,21 @@ def _describe_all(request: PersonRequest, ids: list[UUID]) -> Iterator[dict[str,
         if row.size > room:
             yield {
                 "approval": row.as_of(now),
-                "obstacle": _("It is too long to show here. Open it to read it."),
+                "denial": _("It is too long to show here. Open it to read it."),
             }
         elif approval := found.filter(pk=row.pk).first():
             room -= row.size
             approval.as_of(now)
-            obstacle = _find_obstacle(request, approval)
-            yield describe_call(approval, request.user, now) | {"obstacle": obstacle}
+            denial = _find_obstacle(request, approval)
+            yield describe_call(approval, request.user, now) | {"denial": denial}
 
 
 def _find_obstacle(request: PersonRequest, approval: ApprovalRequest) -> str | None:
     if approval.status != Status.PENDING:
         return _("It is no longer pending.")
     return (
-        find_obstacles(approval, request.user, has_approved=has_approved(request.user, approval)).approve
-        or find_channel_obstacle(via_browser(request), approval)
+        find_denials(approval, request.user, has_approved=has_approved(request.user, approval)).approve
+        or reason_channel_refused(via_browser(request), approval)
         or (_("It needs CONFIRM typed on its own page.") if approval.requirements.confirm else None)
     )
 

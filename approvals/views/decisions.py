@@ -16,9 +16,9 @@ from approvals.actions import standing
 from approvals.actions.cancel import cancel_request
 from approvals.actions.cooldowns import lift_cooldown
 from approvals.actions.decide import approve_request, reject_request
+from approvals.actions.decisions import DecisionInput
 from approvals.actions.escalate import escalate_request, extend_request
 from approvals.actions.transitions import find_request
-from approvals.actions.votes import DecisionInput
 from approvals.eligibility import Via
 from approvals.forms import ActionForm
 from approvals.models import Channel, Status
@@ -32,7 +32,7 @@ def via_browser(request: PersonRequest) -> Via:
 @require_POST
 @person_required()
 def act(request: PersonRequest, id: UUID) -> HttpResponse:
-    """Answers the desk's script with a sentence to show, and a plain form with the request's page."""
+    """Answers the inbox's script with a sentence to show, and a plain form with the request's page."""
     try:
         status, message = 200, _perform(request, id, ActionForm.read(request))
     except Refusal as refusal:

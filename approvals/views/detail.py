@@ -31,7 +31,7 @@ class Attachment:
 
 
 @dataclass(frozen=True)
-class Obstacles:
+class Denials:
     """Why this person may not take each action. None means that they may."""
 
     approve: str | None
@@ -71,24 +71,26 @@ def describe_request(approval: ApprovalRequest, person: User, via: Via, now: dat
     approvals = approval.decisions.filter(revision=approval.revision, choice=Choice.APPROVE)
     approvers = [decision.person for decision in approvals.select_related("person").order_by("pk")]
     return shown | {
-        "obstacles": find_obstacles(approval, person, has_approved=person in approvers),
-        "must_confirm_identity": bool(eligibility.find_channel_obstacle(via, approval)),
+        "denials": find_denials(approval, person, has_approved=person in approvers),
+        "must_confirm_identity": bool(eligibility.reason_channel_refused(via, approval)),
         "scope": None if approval.supervisor_required else approval.assessment.scope,
         "approvers": approvers,
         "still_needed": approval.approvals_needed - approval.approvals_given,
         "candidates": [
             each
             for each in User.objects.deciders()
-            if each not in approvers and not eligibility.find_obstacle(each, approval)
+            if each not in approvers and not eligibility.reason_cannot_approve(each, approval)
         ],
         "extend_from": approval.expires_at - timedelta(seconds=approval.timeout_seconds / 2),
     }
 
 
-def find_obstacles(approval: ApprovalRequest, person: User, *, has_approved: bool) -> Obstacles:
-    role = eligibility.find_role_obstacle(person)
-    authority = eligibility.find_authority_obstacle(person, approval)
-    approve = _("You have approved this.") if has_approved else eligibility.find_obstacle(person, approval)
+def find_denials(approval: ApprovalRequest, person: User, *, has_approved: bool) -> Denials:
+    role = eligibility.reason_cannot_decide(person)
+    authority = eligibility.reason_lacks_authority(person, approval)
+    approve = (
+        _("You have approved this.") if has_approved else eligibility.reason_cannot_approve(person, approval)
+    )
     unoffered = {
         Choice.APPROVE: _("The policy does not offer approving this call as it stands."),
         Choice.EDIT: _("The policy does not offer editing this call."),
@@ -96,7 +98,7 @@ def find_obstacles(approval: ApprovalRequest, person: User, *, has_approved: boo
     unoffered = {
         choice: why for choice, why in unoffered.items() if choice not in approval.requirements.offered
     }
-    return Obstacles(
+    return Denials(
         approve=approve or unoffered.get(Choice.APPROVE),
         edit=authority or unoffered.get(Choice.EDIT),
         reject=role,

@@ -15,16 +15,16 @@ from django.utils.translation import gettext as _
 
 from accounts.permissions import PersonRequest, person_required
 from approvals.actions.decide import edit_request, edit_would_count, preview_edit
+from approvals.actions.decisions import CONFIRMATION, DecisionInput
 from approvals.actions.expire import read_request
 from approvals.actions.transitions import ensure_pending
-from approvals.actions.votes import CONFIRMATION, DecisionInput
-from approvals.eligibility import find_channel_obstacle
+from approvals.eligibility import reason_channel_refused
 from approvals.errors import ConfirmationRequired, NotEligible, StaleRevision
 from approvals.forms import EditForm
 from approvals.models import ApprovalRequest, Status
 from approvals.views import call
 from approvals.views.decisions import via_browser
-from approvals.views.detail import find_obstacles
+from approvals.views.detail import find_denials
 from approvals.views.edit_fields import make_fields, read_fields
 from core import jsontext
 from core.errors import Refusal
@@ -37,7 +37,7 @@ def edit(request: PersonRequest, id: UUID) -> HttpResponse:
     context: dict[str, Any] = {"approval": approval, "fields": fields, "revision": approval.revision}
     if request.method != "POST":
         _ensure_editable(request, approval)
-        if find_channel_obstacle(via_browser(request), approval):
+        if reason_channel_refused(via_browser(request), approval):
             return redirect(f"{reverse('confirm_identity')}?{urlencode({'next': request.path})}")
         return render(request, "approvals/inbox/edit.html", context)
 
@@ -62,8 +62,8 @@ def _ensure_editable(request: PersonRequest, approval: ApprovalRequest, revision
     ensure_pending(approval)
     if revision not in (None, approval.revision):
         raise StaleRevision(_("Somebody else edited this request meanwhile. Go back and read it again."))
-    if obstacle := find_obstacles(approval, request.user, has_approved=False).edit:
-        raise NotEligible(obstacle)
+    if denial := find_denials(approval, request.user, has_approved=False).edit:
+        raise NotEligible(denial)
 
 
 def _preview(request: PersonRequest, approval: ApprovalRequest, arguments: dict[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from risk import Risk
 
 
 @person_required()
-def desk(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
+def inbox(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
     person, part = request.user, request.headers.get("Sayso-Part")
     if id is None and not (person.decides or person.is_auditor):
         # A redirect tells the script that it has lost its inbox.

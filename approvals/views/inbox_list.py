@@ -1,4 +1,4 @@
-"""The list on the left of the desk: tabs, filters and rows, in a fixed number of queries."""
+"""The list on the left of the inbox: tabs, filters and rows, in a fixed number of queries."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -57,13 +57,13 @@ _WITH_COMMENTS = (Event.DECIDED, Event.ESCALATED, Event.CANCELLED, Event.DENIED,
 
 
 @dataclass(frozen=True)
-class Moment:
+class TimelineItem:
     time: datetime
     sentence: str
     comment: str
 
 
-def read_timeline(approval: ApprovalRequest) -> list[Moment]:
+def read_timeline(approval: ApprovalRequest) -> list[TimelineItem]:
     entries = Entry.objects.filter(request=str(approval.pk)).order_by("seq")
     # An agent can be refused any number of times, which must not crowd out what people did.
     refused = entries.filter(type=Event.REDEEM_REFUSED)[:5]
@@ -79,7 +79,7 @@ def read_timeline(approval: ApprovalRequest) -> list[Moment]:
                 "who": names.get(header.actor, "Sayso"),
                 "revision": header.data.get("revision"),
             }
-            moments.append(Moment(header.time, sentence % words, comments.get(header.seq, "")))
+            moments.append(TimelineItem(header.time, sentence % words, comments.get(header.seq, "")))
     return moments
 
 

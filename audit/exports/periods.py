@@ -9,7 +9,7 @@ from datetime import datetime
 from django.db.models import Max, Min
 from django.utils import timezone
 
-from audit.clock import Step
+from audit.clock import ClockStep
 from audit.events import Event
 from audit.filters import Filter
 from audit.models import Entry
@@ -23,7 +23,7 @@ def find_misdated(filter: Filter, size: int) -> range:
     return _span(
         run
         for header in walk(Entry.objects.filter(type=Event.CLOCK_SET_BACK, seq__lt=size))
-        for run in _find_doubtful_runs(header.seq, Step.of(header), filter, size)
+        for run in _find_doubtful_runs(header.seq, ClockStep.of(header), filter, size)
     )
 
 
@@ -36,7 +36,7 @@ def find_bounds(filter: Filter, size: int) -> range | None:
     return _span(iter([range(ends["first"], ends["last"] + 1), filter.misdated])) or range(size, size)
 
 
-def _find_doubtful_runs(seq: int, step: Step, filter: Filter, size: int) -> Iterator[range]:
+def _find_doubtful_runs(seq: int, step: ClockStep, filter: Filter, size: int) -> Iterator[range]:
     since, until = filter.since, filter.until
     entries = Entry.objects.order_by("seq").values_list("seq", "time")
     # If the clock was ahead, the entries dated after `step.now` were really written before it.

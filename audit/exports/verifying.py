@@ -22,7 +22,7 @@ PROGRESS_STEP = 1000
 _STRING = re.compile(rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
 
 
-class Export:
+class ExportVerifier:
     """Opening one checks its signature and its scope. Its entries are sound only once `records` has ended."""
 
     def __init__(self, archive: Archive, key: VerifierKey, *, earlier: str | None = None) -> None:

@@ -24,7 +24,7 @@ from core.errors import Conflict
 MAX_EARLIER_CHECKPOINTS = 500
 
 
-class Draft:
+class ExportWriter:
     """Making one records the export and signs a checkpoint. Everything it then writes lies within that."""
 
     def __init__(self, filter: Filter, *, content: bool, actor: str, earlier: str | None = None) -> None:

@@ -17,6 +17,6 @@ def latest_verification() -> Verification | None:
 
 
 @register.simple_tag
-def recent_clock_step() -> clock.Step | None:
+def recent_clock_step() -> clock.ClockStep | None:
     step = clock.latest_step()
     return step if step and timezone.now() - step.now < CLOCK_BANNER_LASTS else None

@@ -28,7 +28,7 @@ from compliance.api.serializers import (
     ErasureSerializer,
     ExportQuerySerializer,
 )
-from compliance.exports.builder import Evidence
+from compliance.exports.builder import ExportBuilder
 from compliance.search import build_filter, name_actors, search
 from core import jsontext
 from core.db.sizes import count_fitting, size_of
@@ -90,7 +90,7 @@ class ExportView(AuditorView):
         """A zip of evidence that `sayso audit verify` checks offline. The export is itself logged."""
         query = ExportQuerySerializer.read(request.query_params)
         content = query.get("without_content") not in ("true", "1")
-        return download(Evidence(build_filter(query, zone=UTC), content=content, actor=self.person))
+        return download(ExportBuilder(build_filter(query, zone=UTC), content=content, actor=self.person))
 
 
 class CheckpointView(AuditorView):
@@ -109,7 +109,7 @@ class EraseView(PersonView):
         )
 
 
-def download(evidence: Evidence) -> StreamingHttpResponse:
+def download(evidence: ExportBuilder) -> StreamingHttpResponse:
     response = StreamingHttpResponse(iter(evidence), content_type="application/zip")
     response["Content-Disposition"] = content_disposition_header(True, evidence.file_name) or ""
     return response

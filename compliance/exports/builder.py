@@ -9,7 +9,7 @@ from approvals.events import Event
 from audit.entries import Header
 from audit.exports import format
 from audit.exports.archive import stream_zip
-from audit.exports.writing import Draft
+from audit.exports.writing import ExportWriter
 from audit.filters import Filter
 from audit.models import Entry
 from audit.reading import batched, find_histories, read_headers, walk
@@ -23,7 +23,7 @@ from compliance.verification.replay import PREFIX, SUBMITTED
 REQUESTS_AT_ONCE = 200
 
 
-class Evidence:
+class ExportBuilder:
     """Making one records the export. Iterating over it gives the bytes of the zip."""
 
     def __init__(
@@ -35,7 +35,7 @@ class Evidence:
         earlier: str | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self.draft = Draft(filter, content=content, actor=actor_of(actor), earlier=earlier)
+        self.draft = ExportWriter(filter, content=content, actor=actor_of(actor), earlier=earlier)
         self.report = Report(self.draft, by=actor.username if actor else "")
         self._progress = progress or (lambda done, total: None)
         self._submissions = SeqSet()
@@ -88,7 +88,7 @@ class Evidence:
 class _Support:
     """The entries that requests depend on: policy versions, people and standing approvals."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: ExportWriter) -> None:
         self._draft = draft
         self.names: dict[str, str] = {}
         self._unrelated: dict[str, list[int]] = defaultdict(list)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from django.template.loader import render_to_string
 
-from audit.exports.writing import Draft
+from audit.exports.writing import ExportWriter
 from compliance.exports.requests_csv import Row
 from core.visible_text import one_line
 
@@ -13,7 +13,7 @@ MAX_LISTED = 300
 
 
 class Report:
-    def __init__(self, draft: Draft, *, by: str) -> None:
+    def __init__(self, draft: ExportWriter, *, by: str) -> None:
         self._draft, self._by = draft, by
         self.total = self._reviewed = 0
         self._statuses: Counter[str] = Counter()

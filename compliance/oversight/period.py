@@ -13,7 +13,7 @@ from policy import Handling
 ASKED_A_PERSON = Q(handling=Handling.REVIEW) & ~Q(status=Status.DENIED) & ~Q(cause=Cause.STANDING_APPROVAL)
 
 
-class Say(NamedTuple):
+class DecisionRow(NamedTuple):
     person: str
     choice: str
     seconds: float
@@ -41,14 +41,15 @@ class Period:
         return Q(cause=Cause.TIMEOUT) | Q(status=Status.PENDING, expires_at__lte=self.now)
 
     @cached_property
-    def says(self) -> list[Say]:
+    def says(self) -> list[DecisionRow]:
         """What people decided themselves, as opposed to through a standing approval."""
         decisions = Decision.objects.filter(request__created_at__gte=midnight(self.days[0]))
         rows = decisions.exclude(channel=Channel.STANDING_APPROVAL).values_list(
             "person__username", "choice", "created_at", "request__created_at"
         )
         return [
-            Say(person, choice, (decided - asked).total_seconds()) for person, choice, decided, asked in rows
+            DecisionRow(person, choice, (decided - asked).total_seconds())
+            for person, choice, decided, asked in rows
         ]
 
 

@@ -6,7 +6,7 @@ from allauth.socialaccount.models import SocialAccount
 
 from accounts.events import Event
 from accounts.models import Agent, Invitation, Key, Role, Team, User
-from audit.clock import Step
+from audit.clock import ClockStep
 from audit.columns import Unlogged, describe_row
 from audit.entries import format_time, parse_time
 from audit.events import Event as LogEvent
@@ -139,7 +139,7 @@ class Invitations(Table):
             case LogEvent.CLOCK_SET_BACK:
                 for _, columns in self.logged.values():
                     if not isinstance(end := columns["expires_at"], Unlogged):
-                        columns["expires_at"] = format_time(parse_time(end) - Step.of(header).length)
+                        columns["expires_at"] = format_time(parse_time(end) - ClockStep.of(header).length)
             case _:
                 self.logged.pop(f"invitation {data['invitation']}", None)
 

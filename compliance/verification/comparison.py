@@ -80,7 +80,7 @@ class _LiveRegister(Register):
         self._repeats: Counter[str] = Counter()
         self._uses: Counter[int] = Counter()
 
-    def catch_up(self) -> None:
+    def read_new_entries(self) -> None:
         end = Entry.objects.aggregate(last=Max("seq", default=-1))["last"] + 1
         entries = Entry.objects.filter(seq__lt=end)
         for header in walk(entries.filter(type__in=(*PERSON_TYPES, *STANDING_TYPES)), start=self._position):
@@ -113,7 +113,7 @@ def _find_differences(ids: list[str], register: _LiveRegister) -> Iterator[tuple
     replays = {id: Replay(register) for id in ids}
     histories: dict[str, list[Header]] = {id: [] for id in ids}
     seqs = [seq for seq, _ in find_histories(ids, type_prefix="")]
-    register.catch_up()
+    register.read_new_entries()
     for header in read_headers(seqs):
         if header.type.startswith(PREFIX):
             replays[header.tags["request"]].apply(header)

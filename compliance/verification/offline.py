@@ -11,7 +11,7 @@ from audit.entries import Header, format_time
 from audit.errors import Unsound
 from audit.exports import format
 from audit.exports.archive import open_zip
-from audit.exports.verifying import Export
+from audit.exports.verifying import ExportVerifier
 from audit.notes import VerifierKey
 from compliance.exports import requests_csv
 from compliance.verification.register import USER_CREATED, Register, person_in
@@ -47,7 +47,7 @@ def verify_export(
 ) -> Verified:
     """Raises LogError, naming the first bad entry. `earlier` is a checkpoint that the log must extend."""
     with open_zip(path, FILES) as archive:
-        export = Export(archive, key, earlier=earlier)
+        export = ExportVerifier(archive, key, earlier=earlier)
         requests, fault = _Requests(export, archive.lines(requests_csv.TABLE)), None
         for record in export.records(progress):
             # Held back, because an entry that was tampered with upsets these checks before the chain shows it.
@@ -75,7 +75,7 @@ class _Open:
 class _Requests:
     """Reads the table in step with the entries, so that only requests in flight are held in memory."""
 
-    def __init__(self, export: Export, lines: Iterator[bytes]) -> None:
+    def __init__(self, export: ExportVerifier, lines: Iterator[bytes]) -> None:
         self._export, self._filter, self._lines = export, export.manifest.filter, lines
         self._register = Register()
         self._names: dict[str, str] = {}
@@ -168,7 +168,7 @@ def _digest(payload: dict[str, Any]) -> bytes:
     return sha256(jsontext.canonical(payload["arguments"]).encode()).digest()
 
 
-def _describe(export: Export) -> dict[str, str]:
+def _describe(export: ExportVerifier) -> dict[str, str]:
     manifest, made = export.manifest, export.exported
     erased = f", but for {export.missing.erased:,} erased payloads" if export.missing.erased else ""
     facts = {
@@ -193,7 +193,7 @@ def _describe(export: Export) -> dict[str, str]:
     return facts
 
 
-def _list_unchecked(export: Export) -> list[str]:
+def _list_unchecked(export: ExportVerifier) -> list[str]:
     doubts = {
         f"{requests_csv.REPORT}, which is for reading only": True,
         "whether the log was cut short or rewritten beforehand: give an earlier --checkpoint": not export.earlier,

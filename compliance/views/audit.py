@@ -22,7 +22,7 @@ from audit.merkle import leaf_hash
 from audit.models import Entry, Payload
 from compliance.actions.erasure import erase_request, unerased_repeats
 from compliance.api.views import download
-from compliance.exports.builder import Evidence
+from compliance.exports.builder import ExportBuilder
 from compliance.forms import ErasureForm, SearchForm
 from compliance.search import name_actors, search
 from core.errors import Conflict, LogError
@@ -62,7 +62,7 @@ def export(request: PersonRequest) -> HttpResponseBase:
         return _show_entries(request, form)
     key = _progress_key(request, request.POST.get("ticket", ""))
     try:
-        evidence = Evidence(
+        evidence = ExportBuilder(
             form.filter,
             content="without_content" not in request.POST,
             actor=request.user,

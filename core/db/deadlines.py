@@ -24,7 +24,7 @@ def is_statement_timeout(error: Exception) -> bool:
 
 
 @contextmanager
-def lifted() -> Iterator[None]:
+def disabled() -> Iterator[None]:
     """For work that grows with the database, such as a migration. Enter it before its transaction begins."""
     token = are_lifted.set(True)
     try:

@@ -12,12 +12,12 @@ from django.conf import settings
 from django.template.loader import render_to_string
 from django.utils.text import Truncator
 
-from notifications import inert_text, networks
+from notifications import escaping, networks
 from notifications.batching import Batch
+from notifications.encryption import Address
 from notifications.errors import Refused, Undelivered
 from notifications.messages import MAX_LISTED, Message, write_message
 from notifications.models import Destination
-from notifications.sealing import Address
 
 if TYPE_CHECKING:
     from apprise import NotifyBase
@@ -41,7 +41,7 @@ def check(url: str) -> str:
 def send(destination: Destination, batch: Batch) -> None:
     import apprise
 
-    service = _load_service(Address.unseal(destination.sealed_address).url)
+    service = _load_service(Address.decrypt(destination.sealed_address).url)
     message = _write_to_fit(batch, service)
     service.overflow_mode = apprise.OverflowMode.TRUNCATE  # For a title with a limit of its own.
     result = apprise.Apprise(service).notify(
@@ -71,7 +71,7 @@ def _write_to_fit(batch: Batch, service: "NotifyBase") -> Message:
 
 def _write_ever_shorter(batch: Batch) -> Iterator[Message]:
     for count in range(MAX_LISTED, 0, -1):
-        yield (message := write_message(batch, inert_text.for_chat, max_listed=count))
+        yield (message := write_message(batch, escaping.escape_for_chat, max_listed=count))
     yield replace(message, details=[])
     bare = Message(
         title=message.headline,

@@ -9,12 +9,12 @@ from django.core.mail import EmailMultiAlternatives, get_connection
 from django.template.loader import render_to_string
 from django.urls import reverse
 
-from notifications import inert_text
+from notifications import escaping
 from notifications.batching import Batch
+from notifications.encryption import Address
 from notifications.errors import Refused, Undelivered
 from notifications.messages import Message, write_message
 from notifications.models import Destination, Kind
-from notifications.sealing import Address
 
 NOT_SET_UP = "E-mail is not set up. Set SAYSO_EMAIL_URL and SAYSO_EMAIL_FROM, for the server and the worker."
 # These keep out-of-office replies from coming back.
@@ -24,7 +24,7 @@ HEADERS = {"Auto-Submitted": "auto-generated", "X-Auto-Response-Suppress": "All"
 def send(destination: Destination, batch: Batch) -> None:
     if not settings.EMAIL_ENABLED:
         raise Undelivered(NOT_SET_UP)
-    mail = _compose(destination, write_message(batch, inert_text.for_mail))
+    mail = _compose(destination, write_message(batch, escaping.escape_for_mail))
     try:
         # Closed here, since Django leaves the socket open when signing in fails.
         with closing(get_connection()) as connection:
@@ -49,7 +49,7 @@ def send(destination: Destination, batch: Batch) -> None:
 
 def _compose(destination: Destination, message: Message) -> EmailMultiAlternatives:
     owner = destination.person if destination.kind == Kind.MAILBOX else None
-    recipient = owner.email if owner else Address.unseal(destination.sealed_address).url
+    recipient = owner.email if owner else Address.decrypt(destination.sealed_address).url
     context = {
         "message": message,
         "preferences_url": settings.BASE_URL + reverse("notification_preferences") if owner else "",

@@ -20,10 +20,10 @@ from django.utils.http import parse_http_date_safe
 from audit.entries import format_time
 from notifications import descriptions, networks
 from notifications.batching import Batch
+from notifications.encryption import Address
 from notifications.errors import Gone, Refused, Undelivered
 from notifications.models import Destination
 from notifications.notices import Notice
-from notifications.sealing import Address
 from notifications.topics import Topic
 
 SECRET_PREFIX = "whsec_"
@@ -44,7 +44,7 @@ def check(url: str) -> str:
 
 def send(destination: Destination, batch: Batch) -> None:
     [(delivery, notice)] = batch.notices.items()
-    address = Address.unseal(destination.sealed_address)
+    address = Address.decrypt(destination.sealed_address)
     happened_at = notice.entry.time if notice.entry else delivery.created_at
     event = {"type": notice.topic, "timestamp": format_time(happened_at), "data": _describe(notice)}
     body = json.dumps(event).encode()

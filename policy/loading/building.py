@@ -5,7 +5,7 @@ import re
 from policy.engine import Policy
 from policy.globs import Globs, TargetGlobs
 from policy.loading.schema import Document, MatchSection, RuleSection, TierSection
-from policy.purchases import Tariff
+from policy.purchases import Pricing
 from policy.rules import Match, Rule
 from policy.settings import Settings, resolve_tiers
 from policy.terms import Handling
@@ -40,7 +40,7 @@ def build_policy(document: Document) -> Policy:
         shapes=tuple(
             (globs, Shape(tool.kind, tool.argument, tool.dialect)) for globs, tool in tools if tool.kind
         ),
-        tariffs=tuple((globs, Tariff(each.item, each.cost, each.window)) for globs, each in purchases),
+        tariffs=tuple((globs, Pricing(each.item, each.cost, each.window)) for globs, each in purchases),
         budgets=tuple((Globs(each.agent), Budget(each.limit, each.per)) for each in document.budgets),
         production=None if document.production is None else Globs(document.production),
         currency=document.currency,

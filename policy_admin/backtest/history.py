@@ -20,7 +20,7 @@ UNUSED = ("context", "attachments", "findings", "assessment", "impact", "comment
 CONTENT = (*UNUSED, "arguments", "original_arguments", "facts", "reason", "outcome")
 
 
-class Life(NamedTuple):
+class ActiveSpan(NamedTuple):
     """From `start` until `end`, the call had run or still might."""
 
     start: datetime
@@ -33,7 +33,7 @@ class Revision(NamedTuple):
     arguments: dict[str, Any]
     terms: Terms
     risk: str
-    life: Life
+    life: ActiveSpan
     fate: str
     is_edit: bool = False
 
@@ -48,7 +48,7 @@ def each_revision(requests: QuerySet[ApprovalRequest]) -> Iterator[Revision]:
             continue
         edits = sorted(approval.decisions.filter(choice=Choice.EDIT).values_list("created_at", flat=True))
         if submitted := _find_entry(approval, Event.SUBMITTED):
-            terms, until = Terms.from_log(submitted.decoded.data), Life(life.start, None, edits[0])
+            terms, until = Terms.from_log(submitted.decoded.data), ActiveSpan(life.start, None, edits[0])
             yield Revision(approval, approval.original_arguments, terms, submitted.risk, until, _("Edited"))
         life, fate = life._replace(start=edits[-1]), _("%(status)s, as edited") % {"status": fate}
         yield Revision(
@@ -56,7 +56,7 @@ def each_revision(requests: QuerySet[ApprovalRequest]) -> Iterator[Revision]:
         )
 
 
-def person_approvals() -> Iterator[tuple[ApprovalRequest, Life]]:
+def person_approvals() -> Iterator[tuple[ApprovalRequest, ActiveSpan]]:
     by_hand = Decision.objects.filter(request=OuterRef("pk"), choice=Choice.APPROVE)
     by_hand = by_hand.exclude(channel=Channel.STANDING_APPROVAL)
     for approval in (
@@ -66,23 +66,23 @@ def person_approvals() -> Iterator[tuple[ApprovalRequest, Life]]:
             yield approval, life
 
 
-def stored_purchases(*, besides: QuerySet[ApprovalRequest]) -> Iterator[tuple[Purchase, Life]]:
+def stored_purchases(*, besides: QuerySet[ApprovalRequest]) -> Iterator[tuple[Purchase, ActiveSpan]]:
     purchases = Purchase.objects.exclude(request__in=besides).select_related("request")
     for purchase in purchases.defer("item", *(f"request__{name}" for name in CONTENT)).iterator():
         yield purchase, _trace(purchase.request)
 
 
-def _trace(approval: ApprovalRequest) -> Life:
+def _trace(approval: ApprovalRequest) -> ActiveSpan:
     status, start = approval.status, approval.created_at
     was_approved = status != Status.DENIED and approval.approvals_given >= approval.approvals_needed
     approved = approval.decided_at if was_approved else None
     if status == Status.REDEEMED:
-        return Life(start, approved, None)
+        return ActiveSpan(start, approved, None)
     if status in (Status.PENDING, Status.APPROVED, Status.EXPIRED):
-        return Life(start, approved, approval.expires_at)
+        return ActiveSpan(start, approved, approval.expires_at)
     # Only the log knows when an approval was taken back.
     cancelled = _find_entry(approval, Event.CANCELLED) if was_approved else None
-    return Life(start, approved, cancelled.time if cancelled else approval.decided_at)
+    return ActiveSpan(start, approved, cancelled.time if cancelled else approval.decided_at)
 
 
 def _find_entry(approval: ApprovalRequest, event: Event) -> Entry | None:

@@ -10,7 +10,7 @@ from approvals import models
 from approvals.models.purchases import from_micros, to_micros
 from approvals.spending import digest_item
 from policy import Budget, Period, Purchase
-from policy_admin.backtest.history import Life, Revision
+from policy_admin.backtest.history import ActiveSpan, Revision
 
 SCHEMA = """
 CREATE TABLE approval (request, agent, run, tool, approved, ended);
@@ -31,7 +31,7 @@ class Ledger:
     def close(self) -> None:
         self._db.close()
 
-    def add_approval(self, approval: models.ApprovalRequest, life: Life) -> None:
+    def add_approval(self, approval: models.ApprovalRequest, life: ActiveSpan) -> None:
         row = (*_identify(approval), approval.tool, _seconds(life.approved), _seconds(life.end))
         self._db.execute("INSERT INTO approval VALUES (?, ?, ?, ?, ?, ?)", row)
 
@@ -42,7 +42,7 @@ class Ledger:
             revision.approval, digest_item(revision.approval, purchase.item), micros, revision.life
         )
 
-    def add_stored_purchase(self, purchase: models.Purchase, life: Life) -> None:
+    def add_stored_purchase(self, purchase: models.Purchase, life: ActiveSpan) -> None:
         self._add_purchase(purchase.request, purchase.item_digest, purchase.cost_micros, life)
 
     def approved_before(self, revision: Revision) -> dict[UUID, str]:
@@ -69,7 +69,9 @@ class Ledger:
         (spent,) = self._ask(query, revision, since=since).fetchone()
         return from_micros(int(spent) + to_micros(purchase.cost)) > budget.limit
 
-    def _add_purchase(self, approval: models.ApprovalRequest, item: str, micros: int, life: Life) -> None:
+    def _add_purchase(
+        self, approval: models.ApprovalRequest, item: str, micros: int, life: ActiveSpan
+    ) -> None:
         row = (*_identify(approval), item, micros, *map(_seconds, life))
         self._db.execute("INSERT INTO purchase VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
 

@@ -38,7 +38,7 @@ class Snapshot:
 @contextmanager
 def take_snapshot(database: BaseDatabaseWrapper) -> Iterator[tuple[Snapshot, list[Table]]]:
     """Writers carry on meanwhile, unseen."""
-    with deadlines.lifted(), _one_moment(database):
+    with deadlines.disabled(), _one_moment(database):
         loader = MigrationLoader(database)
         applied = sorted(loader.applied_migrations)
         known = [key for key in applied if key in loader.graph.nodes]
@@ -54,7 +54,7 @@ def load_snapshot(snapshot: Snapshot) -> Iterator[None]:
     # SQLite can change a schema only with its foreign keys off, and cannot turn them off in a transaction.
     with (
         startup.one_at_a_time(),
-        deadlines.lifted(),
+        deadlines.disabled(),
         connection.constraint_checks_disabled(),
         transaction.atomic(),
     ):

@@ -66,7 +66,7 @@ def checkpoint() -> None:
 def export(file: Path, without_content: bool, note: str | None, **typed: str | None) -> None:
     """Write evidence to FILE, or with - to standard output: a zip that anyone with the public key can verify."""
     prepare()
-    from compliance.exports.builder import Evidence
+    from compliance.exports.builder import ExportBuilder
     from compliance.search import BadTerm, build_filter
 
     try:
@@ -74,7 +74,9 @@ def export(file: Path, without_content: bool, note: str | None, **typed: str | N
     except BadTerm as error:
         raise click.BadParameter(error.problem, param_hint=f"--{error.field}") from error
     with writing(file) as output, _progress("Exporting") as progress:
-        evidence = Evidence(filter, content=not without_content, actor=None, earlier=note, progress=progress)
+        evidence = ExportBuilder(
+            filter, content=not without_content, actor=None, earlier=note, progress=progress
+        )
         output.writelines(evidence)
     entries, requests = evidence.draft.end - evidence.draft.start, evidence.report.total
     counts = f"{_count(entries, 'entry')} and {_count(requests, 'request')}"

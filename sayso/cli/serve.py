@@ -45,7 +45,7 @@ def serve(host: str, port: int, workers: int, demo: bool) -> None:
         announce = logger.info if settings.LOG_FORMAT == "json" else click.echo
         announce(f"Sayso is at {settings.BASE_URL}, with its data in {settings.DATA_DIR}")
         if demo:
-            from sayso.demo.stage import run_demo
+            from sayso.demo.runner import run_demo
 
             stack.enter_context(run_demo(address))
         else:

@@ -5,7 +5,7 @@ import textwrap
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
-from sayso.demo.link import Json, Link, Refused
+from sayso.demo.connection import Connection, Json, Refused
 
 POLL_SECONDS = 3
 
@@ -29,7 +29,7 @@ def shell(command: str, reason: str, *, impact: str = "", result: str = "Done.")
 
 
 class Run:
-    def __init__(self, link: Link, number: int) -> None:
+    def __init__(self, link: Connection, number: int) -> None:
         self.link, self.number, self.name = link, number, f"run-{number}"
         self.task = ""
         self.instructions: list[str] = []

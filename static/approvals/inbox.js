@@ -8,20 +8,20 @@ import { preference } from "../core/page.js";
 import * as pane from "./pane.js";
 import * as rows from "./rows.js";
 
-const desk = document.getElementById("main");
-const inbox = desk.querySelector(".inbox");
+const main = document.getElementById("main");
+const inbox = main.querySelector(".inbox");
 const list = document.getElementById("list");
 let selectedId = pane.openId();
 let opening;
 let pushedSinceFetch = []; // A list that is on its way may be older than these.
 
 // The inbox opens its first request. Unless the address names that one, a reload or Back could open another.
-if (selectedId && pane.isReadable()) history.replaceState(null, "", `/requests/${selectedId}/${desk.dataset.query}`);
+if (selectedId && pane.isReadable()) history.replaceState(null, "", `/requests/${selectedId}/${main.dataset.query}`);
 let shownPath = location.pathname;
 
 const refreshList = oneAtATime(async () => {
   pushedSinceFetch = [];
-  const fresh = await fetchPart(`/${desk.dataset.query}`, "list");
+  const fresh = await fetchPart(`/${main.dataset.query}`, "list");
   const { waiting, allStopped } = fresh.getElementById("list").dataset;
   document.title = (Number(waiting) ? `(${waiting}) ` : "") + document.title.replace(/^\(\d+\) /, "");
   document.getElementById("all-stopped").hidden = allStopped !== "true";
@@ -40,8 +40,8 @@ function show(pushed, fetched) {
 function select(row) {
   const link = row.querySelector("a");
   selectedId = row.dataset.id;
-  desk.dataset.showing = "request";
-  history.pushState(null, "", link.pathname + desk.dataset.query);
+  main.dataset.showing = "request";
+  history.pushState(null, "", link.pathname + main.dataset.query);
   shownPath = location.pathname;
   rows.markOpen(selectedId);
   rows.arrange();
@@ -61,7 +61,7 @@ function move(step) {
 }
 
 function findControl(key) {
-  const control = [...desk.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  const control = [...main.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
   return control?.checkVisibility() && !control.closest("[inert]") ? control : null;
 }
 
@@ -70,7 +70,7 @@ async function approve() {
   if (!control || pane.isSettling()) return;
   if (control.matches("input")) return control.focus();
   const request = control.closest("article");
-  if (!(await keys.standsAlone())) return pane.toast(desk.dataset.notAlone);
+  if (!(await keys.standsAlone())) return pane.toast(main.dataset.notAlone);
   if (request.isConnected) findControl("a")?.click();
 }
 
@@ -102,10 +102,10 @@ list.addEventListener("click", (event) => {
 
 document.addEventListener("change", ({ target }) => {
   if (target.matches(".filters select")) target.form.requestSubmit();
-  if (target.dataset.preference === "keys") desk.classList.toggle("keys-off", !target.checked);
+  if (target.dataset.preference === "keys") main.classList.toggle("keys-off", !target.checked);
 });
 
-desk.addEventListener("acted", () => onNews({ rows: [], pause: 0 }));
+main.addEventListener("acted", () => onNews({ rows: [], pause: 0 }));
 // A link within the page, such as "Skip to content", fires this too.
 addEventListener("popstate", () => location.pathname !== shownPath && location.reload());
 
@@ -117,6 +117,6 @@ function onNews({ rows: pushed, pause }) {
   if (!pushed.length || pushed.some(({ id }) => id === pane.openId())) pane.refresh();
 }
 
-desk.classList.toggle("keys-off", preference("keys", "true") !== "true");
+main.classList.toggle("keys-off", preference("keys", "true") !== "true");
 rows.markOpen(selectedId);
 listen(onNews);

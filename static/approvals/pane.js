@@ -7,7 +7,7 @@ const TOAST_MILLISECONDS = 4000;
 // Less than anyone needs to read a call, and more than a slip of the finger after j or k.
 const READING_MILLISECONDS = 400;
 
-const desk = document.getElementById("main");
+const main = document.getElementById("main");
 const pane = document.getElementById("pane");
 const toasts = document.getElementById("toasts");
 
@@ -15,7 +15,7 @@ let turn = 0; // Counts openings, so that a slow answer cannot replace a later o
 let settling;
 
 const article = () => pane.querySelector("article");
-const fetchRequest = (id) => fetchPart(`/requests/${id}/${desk.dataset.query}`, "request");
+const fetchRequest = (id) => fetchPart(`/requests/${id}/${main.dataset.query}`, "request");
 
 export const openId = () => article()?.dataset.id ?? null;
 
@@ -37,7 +37,7 @@ export async function open(id) {
   const fresh = await fetchRequest(id).catch(() => null);
   if (mine !== turn) return;
   // What is on show must be what is selected, so a failure goes to the request's own page to be explained.
-  if (!fresh) return location.assign(`/requests/${id}/${desk.dataset.query}`);
+  if (!fresh) return location.assign(`/requests/${id}/${main.dataset.query}`);
   pane.replaceChildren(fresh);
   pane.inert = false;
   pane.ariaBusy = "false";
@@ -71,7 +71,7 @@ async function act(form, submitter) {
   form.ariaBusy = "true";
   const answer = await send(form.getAttribute("action"), "message", { method: "POST", body })
     .then(async (response) => ({ ok: response.ok, ...(await response.json()) }))
-    .catch(() => ({ ok: false, message: desk.dataset.failed }));
+    .catch(() => ({ ok: false, message: main.dataset.failed }));
   form.ariaBusy = "false";
   problem.hidden = answer.ok;
   problem.textContent = answer.ok ? "" : answer.message;

@@ -54,7 +54,7 @@ def could_approve(person, approval):
     return (
         approval.status == "pending"
         and eligibility.can_see(person, approval)
-        and not eligibility.find_obstacle(person, approval)
+        and not eligibility.reason_cannot_approve(person, approval)
         and not eligibility.has_approved(person, approval)
     )
 
@@ -91,7 +91,7 @@ def test_awaiting_and_visible_to_agree_with_eligibility(auditor, admin):
         assert bool(awaiting) is person.decides
 
     for each in current[:100]:
-        excluded = (*each.requirements.excluded, *eligibility.find_interested(each))
+        excluded = (*each.requirements.excluded, *eligibility.find_conflicted(each))
         each.set_requirements(replace(each.requirements, excluded=excluded))
         possible = len(eligibility.possible_approvers(each))
         assert [

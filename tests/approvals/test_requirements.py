@@ -44,7 +44,7 @@ def test_the_log_refuses_a_second_seat_rather_than_leave_it_out():
 
 
 def test_without_a_seat_nobody_can_approve(supervisor):
-    assert ApprovalRequirements().find_obstacle(supervisor.model, escalated=True)
+    assert ApprovalRequirements().reason_cannot_approve(supervisor.model, escalated=True)
 
 
 def test_inbox_finds_requirements_however_their_json_is_spelled(agent, reviewer):

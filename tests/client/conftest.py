@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.client.support.desk import Desk
+from tests.client.support.inbox import Inbox
 from tests.support.processes import PATIENCE_SECONDS
 from tests.support.server import Server
 
@@ -44,18 +44,18 @@ def sayso(tmp_path_factory):
 @pytest.fixture(scope="session")
 def desks(sayso, request):
     names = [
-        f"agent-{number}" for number, test in enumerate(request.session.items) if "desk" in test.fixturenames
+        f"agent-{number}" for number, test in enumerate(request.session.items) if "inbox" in test.fixturenames
     ]
     added = subprocess.check_output([sys.executable, "-c", ADD_AGENTS, *names], env=sayso.env, text=True)
     token = sayso.add_person("supervisor", "supervisor")
     with httpx.Client(timeout=PATIENCE_SECONDS, limits=httpx.Limits(max_keepalive_connections=0)) as http:
-        yield [Desk(sayso.url, *line.split(), token, http) for line in added.splitlines()]
+        yield [Inbox(sayso.url, *line.split(), token, http) for line in added.splitlines()]
 
 
 @pytest.fixture
-def desk(desks):
-    yield (desk := desks.pop())
-    desk.call("POST", f"/agents/{desk.agent}/stop", {"reason": "The test is over."})
+def inbox(desks):
+    yield (inbox := desks.pop())
+    inbox.call("POST", f"/agents/{inbox.agent}/stop", {"reason": "The test is over."})
 
 
 @pytest.fixture
@@ -96,8 +96,8 @@ def home(tmp_path):
 
 
 @pytest.fixture
-def environment(home, desk):
-    return home | {"SAYSO_URL": desk.url, "SAYSO_API_KEY": desk.key}
+def environment(home, inbox):
+    return home | {"SAYSO_URL": inbox.url, "SAYSO_API_KEY": inbox.key}
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.client.support.claude_code import run_claude
-from tests.client.support.desk import PROGRAM
+from tests.client.support.inbox import PROGRAM
 
 TRUSTING = ["--allowedTools", "Bash"]
 
@@ -28,33 +28,33 @@ def list_files(project):
 
 
 def test_it_runs_what_is_approved_or_edited_and_not_what_is_rejected(
-    desk, environment, home, project, background
+    inbox, environment, home, project, background
 ):
     install(environment)
     commands = ["rm a", "rm b", "rm c", "ls missing", "rm b c", "ls"]
     running = background(lambda: run_claude(commands, environment=home, cwd=project, options=TRUSTING))
-    run = desk.pending()["run"]
-    desk.steer(run, "Mind the backups.")
-    desk.approve()
-    desk.reject("That one stays.")
-    desk.edit({"command": "rm d"})
-    desk.pending()
-    desk.stop(run)
+    run = inbox.pending()["run"]
+    inbox.steer(run, "Mind the backups.")
+    inbox.approve()
+    inbox.reject("That one stays.")
+    inbox.edit({"command": "rm d"})
+    inbox.pending()
+    inbox.stop(run)
     turns = running.result()
     assert list_files(project) == "bc"
     assert len(turns) == 5
     for told in ("Mind the backups.", "That one stays.", "A person edited"):
         assert json.dumps(turns[-1]).count(told) >= 1
-    assert desk.outcomes() == ["succeeded", None, "succeeded", "failed", None]
+    assert inbox.outcomes() == ["succeeded", None, "succeeded", "failed", None]
 
 
-def test_only_a_persons_approval_skips_its_own_prompt(desk, environment, home, project, background):
+def test_only_a_persons_approval_skips_its_own_prompt(inbox, environment, home, project, background):
     install(environment)
     commands = ["touch allowed-by-policy", "rm a"]
     running = background(lambda: run_claude(commands, environment=home, cwd=project))
-    desk.approve()
+    inbox.approve()
     running.result()
-    assert desk.statuses() == ["redeemed", "redeemed"]
+    assert inbox.statuses() == ["redeemed", "redeemed"]
     assert list_files(project) == "bcd"
 
 

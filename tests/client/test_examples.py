@@ -17,34 +17,34 @@ def finish(process):
     return output
 
 
-def test_three_commands(desk, start):
+def test_three_commands(inbox, start):
     process = start("three_commands.py")
-    desk.approve()
-    desk.reject()
+    inbox.approve()
+    inbox.reject()
     assert finish(process).endswith("Left in the folder: data\n")
-    assert [request["risk"] for request in desk.requests()] == ["low", "medium", "high"]
+    assert [request["risk"] for request in inbox.requests()] == ["low", "medium", "high"]
 
 
-def test_nine_second_wipe(desk, start):
+def test_nine_second_wipe(inbox, start):
     process = start("nine_second_wipe.py")
-    desk.reject("That is production.")
+    inbox.reject("That is production.")
     output = finish(process)
     assert "403" in output
     assert output.endswith("Volumes left: production-db staging-db\n")
 
 
-def test_second_purchase(desk, start):
+def test_second_purchase(inbox, start):
     process = start("second_purchase.py")
-    desk.approve()
-    assert "repeat-purchase" in [finding["code"] for finding in desk.reject()["findings"]]
+    inbox.approve()
+    assert "repeat-purchase" in [finding["code"] for finding in inbox.reject()["findings"]]
     assert finish(process).endswith("Spent: $1.60\n")
 
 
-def test_stepping_in(desk, start):
+def test_stepping_in(inbox, start):
     process = start("stepping_in.py")
-    run = desk.pending()["run"]
-    desk.steer(run, "leave mail alone")
-    desk.approve()
-    assert desk.pending()["arguments"] == {"name": "billing"}
-    desk.stop(run)
+    run = inbox.pending()["run"]
+    inbox.steer(run, "leave mail alone")
+    inbox.approve()
+    assert inbox.pending()["arguments"] == {"name": "billing"}
+    inbox.stop(run)
     assert finish(process).splitlines()[-1].startswith("Stopped")

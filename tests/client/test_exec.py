@@ -1,53 +1,53 @@
 import pytest
 
-from tests.client.support.desk import PROGRAM
+from tests.client.support.inbox import PROGRAM
 
 
-def test_an_approved_command_runs_as_given_and_without_the_key(desk, environment, launch):
+def test_an_approved_command_runs_as_given_and_without_the_key(inbox, environment, launch):
     script = 'env; echo "$0"; exit 3'
     process = launch(
-        PROGRAM, "exec", "--", "sh", "-c", script, "a b;$c", env=environment | {"COPY": desk.key}
+        PROGRAM, "exec", "--", "sh", "-c", script, "a b;$c", env=environment | {"COPY": inbox.key}
     )
-    request = desk.approve()
+    request = inbox.approve()
     output, errors = process.communicate()
     assert request["arguments"] == {"command": f"sh -c '{script}' 'a b;$c'"}
     assert (process.returncode, output.splitlines()[-1]) == (3, "a b;$c")
     assert request["url"] in errors
-    assert desk.key not in output + errors
-    assert desk.outcomes() == ["failed"]
+    assert inbox.key not in output + errors
+    assert inbox.outcomes() == ["failed"]
 
 
-def test_a_command_under_a_coding_agent_has_that_agents_workspace(desk, environment, launch, tmp_path):
+def test_a_command_under_a_coding_agent_has_that_agents_workspace(inbox, environment, launch, tmp_path):
     launch(PROGRAM, "exec", "--", "ls", env=environment | {"CLAUDE_PROJECT_DIR": "/srv/shop"}).wait()
-    assert desk.requests()[0]["facts"] == {"cwd": str(tmp_path), "workspace": "/srv/shop"}
+    assert inbox.requests()[0]["facts"] == {"cwd": str(tmp_path), "workspace": "/srv/shop"}
 
 
-def test_a_rejected_command_exits_77(desk, environment, launch, tmp_path):
+def test_a_rejected_command_exits_77(inbox, environment, launch, tmp_path):
     (tmp_path / "a").touch()
     process = launch(PROGRAM, "exec", "--reason", "Tidying.", "--", "rm", "a", env=environment)
-    desk.reject("Keep it.")
+    inbox.reject("Keep it.")
     assert "Keep it." in process.communicate()[1]
     assert (process.returncode, (tmp_path / "a").exists()) == (77, True)
 
 
-def test_an_edited_command_runs_in_its_place(desk, environment, launch):
+def test_an_edited_command_runs_in_its_place(inbox, environment, launch):
     process = launch(PROGRAM, "exec", "--", "rm", "a", env=environment)
-    desk.edit({"command": "echo safe | tr a-z A-Z"})
+    inbox.edit({"command": "echo safe | tr a-z A-Z"})
     assert (process.communicate()[0], process.returncode) == ("SAFE\n", 0)
-    assert desk.outcomes() == ["succeeded"]
+    assert inbox.outcomes() == ["succeeded"]
 
 
-def test_a_program_that_does_not_exist_exits_127(desk, environment, launch):
+def test_a_program_that_does_not_exist_exits_127(inbox, environment, launch):
     process = launch(PROGRAM, "exec", "--", "no-such-program", env=environment)
-    desk.approve()
-    assert (process.wait(), desk.outcomes()) == (127, ["failed"])
+    inbox.approve()
+    assert (process.wait(), inbox.outcomes()) == (127, ["failed"])
 
 
-def test_ending_the_wait_withdraws_the_request(desk, environment, launch):
+def test_ending_the_wait_withdraws_the_request(inbox, environment, launch):
     process = launch(PROGRAM, "exec", "--", "rm", "a", env=environment)
     assert "waiting" in process.stderr.readline()
     process.terminate()
-    assert (process.wait(), desk.statuses()) == (130, ["cancelled"])
+    assert (process.wait(), inbox.statuses()) == (130, ["cancelled"])
 
 
 @pytest.mark.parametrize(

@@ -35,35 +35,35 @@ def rewrite(**fields):
     return lambda response, number: httpx.Response(200, json=response.json() | fields)
 
 
-def approve_under_key(desk):
+def approve_under_key(inbox):
     with pytest.raises(StillPending):
-        desk.gate().authorize("refund", {"amount": 1}, key="k", wait_seconds=0)
-    desk.approve()
+        inbox.gate().authorize("refund", {"amount": 1}, key="k", wait_seconds=0)
+    inbox.approve()
 
 
-def test_a_lost_answer_to_redeem_is_asked_for_again_as_the_same_attempt(desk):
-    approve_under_key(desk)
+def test_a_lost_answer_to_redeem_is_asked_for_again_as_the_same_attempt(inbox):
+    approve_under_key(inbox)
     with Network("/redeem", lose_the_first) as network:
-        assert desk.gate(transport=network).authorize("refund", {"amount": 1}, key="k").proceed
+        assert inbox.gate(transport=network).authorize("refund", {"amount": 1}, key="k").proceed
     first, second = network.sent
     assert first == second
 
 
-def test_a_lost_answer_to_submit_makes_no_second_request(desk):
+def test_a_lost_answer_to_submit_makes_no_second_request(inbox):
     with Network("/requests", lose_the_first) as network:
-        assert desk.gate(transport=network).authorize("list_orders").proceed
-    assert desk.statuses() == ["redeemed"]
+        assert inbox.gate(transport=network).authorize("list_orders").proceed
+    assert inbox.statuses() == ["redeemed"]
 
 
-def test_a_caller_interrupted_before_the_first_answer_still_withdraws(desk):
+def test_a_caller_interrupted_before_the_first_answer_still_withdraws(inbox):
     def interrupt(response, number):
         if number == 1:
             raise KeyboardInterrupt
         return response
 
     with Network("/requests", interrupt) as network, pytest.raises(KeyboardInterrupt):
-        desk.gate(transport=network).authorize("refund")
-    assert desk.statuses() == ["cancelled"]
+        inbox.gate(transport=network).authorize("refund")
+    assert inbox.statuses() == ["cancelled"]
 
 
 GARBLED = {
@@ -85,38 +85,38 @@ GARBLED_REDEEMS = GARBLED | {
 
 
 @pytest.mark.parametrize("fault", GARBLED)
-def test_a_garbled_answer_to_submit_denies(desk, fault):
+def test_a_garbled_answer_to_submit_denies(inbox, fault):
     with Network("/requests", GARBLED[fault]) as network, pytest.raises(Unavailable):
-        desk.gate(transport=network, retry_seconds=0).authorize("list_orders", {"amount": 1})
+        inbox.gate(transport=network, retry_seconds=0).authorize("list_orders", {"amount": 1})
     assert len(network.sent) == 1
 
 
 @pytest.mark.parametrize("fault", GARBLED_REDEEMS)
-def test_a_garbled_answer_to_redeem_denies(desk, fault):
-    approve_under_key(desk)
+def test_a_garbled_answer_to_redeem_denies(inbox, fault):
+    approve_under_key(inbox)
     with Network("/redeem", GARBLED_REDEEMS[fault]) as network, pytest.raises(Unavailable):
-        desk.gate(transport=network, retry_seconds=0).authorize(
+        inbox.gate(transport=network, retry_seconds=0).authorize(
             "refund", {"amount": 1}, key="k", wait_seconds=0
         )
     assert len(network.sent) == 1
 
 
-def test_a_lost_report_does_not_cost_the_result_or_show_the_key(desk, caplog):
+def test_a_lost_report_does_not_cost_the_result_or_show_the_key(inbox, caplog):
     caplog.set_level(logging.DEBUG)
     with Network("/outcome", GARBLED["5xx"]) as network:
         assert (
-            desk.gate(transport=network, retry_seconds=0).guard(tool="list_orders")(lambda: "orders")()
+            inbox.gate(transport=network, retry_seconds=0).guard(tool="list_orders")(lambda: "orders")()
             == "orders"
         )
     assert "Could not report the outcome" in caplog.text
-    assert desk.key not in caplog.text
+    assert inbox.key not in caplog.text
 
 
-def test_a_waiting_call_outlasts_a_crash_of_the_server(desk, sayso, background):
-    running = background(lambda: desk.gate(retry_seconds=0).authorize("refund"))
-    request = desk.pending()
+def test_a_waiting_call_outlasts_a_crash_of_the_server(inbox, sayso, background):
+    running = background(lambda: inbox.gate(retry_seconds=0).authorize("refund"))
+    request = inbox.pending()
     sayso.restart()
-    desk.approve(request)
+    inbox.approve(request)
     assert running.result().id == request["id"]
 
 
@@ -136,11 +136,11 @@ class ImpatientProxy(httpx.HTTPTransport):
         return response
 
 
-def test_a_call_outlasts_its_first_deadline_behind_a_proxy_that_cuts_long_polls(desk, background):
+def test_a_call_outlasts_its_first_deadline_behind_a_proxy_that_cuts_long_polls(inbox, background):
     with ImpatientProxy() as proxy:
-        running = background(lambda: desk.gate(transport=proxy, retry_seconds=0).authorize("refund"))
+        running = background(lambda: inbox.gate(transport=proxy, retry_seconds=0).authorize("refund"))
         eventually(lambda: proxy.cuts > 1 or running.done())
-        request = desk.approve()
+        request = inbox.approve()
         assert running.result().id == request["id"]
 
 

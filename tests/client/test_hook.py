@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests.client.support.desk import PROGRAM
+from tests.client.support.inbox import PROGRAM
 from tests.client.support.stubs import serve
 from tests.support.processes import eventually
 
@@ -47,42 +47,42 @@ def finish(process):
 
 
 @every_host
-def test_a_low_risk_call_is_left_to_the_hosts_own_prompts_and_reported(host, hook, desk, environment):
+def test_a_low_risk_call_is_left_to_the_hosts_own_prompts_and_reported(host, hook, inbox, environment):
     answer = {"permission": "allow"} if host == "cursor" else None
     assert finish(hook(host, describe(host, "ls"), environment)) == (0, answer, "")
     assert finish(hook(host, describe(host, "ls", after=True), environment)) == (0, None, "")
-    assert desk.outcomes() == ["succeeded"]
-    assert desk.requests()[0]["run"] == "session-1"
+    assert inbox.outcomes() == ["succeeded"]
+    assert inbox.requests()[0]["run"] == "session-1"
 
 
 @every_host
-def test_a_rejection_is_exit_2_with_the_reason_and_any_instruction(host, hook, desk, environment):
+def test_a_rejection_is_exit_2_with_the_reason_and_any_instruction(host, hook, inbox, environment):
     process = hook(host, describe(host, "rm notes.txt"), environment)
-    desk.steer(desk.pending()["run"], "Archive it instead.")
-    desk.reject("I need those.")
+    inbox.steer(inbox.pending()["run"], "Archive it instead.")
+    inbox.reject("I need those.")
     status, _, errors = finish(process)
     assert status == 2
     assert "I need those." in errors
     assert "Archive it instead." in errors
-    assert desk.gate().check("session-1") == []
+    assert inbox.gate().check("session-1") == []
 
 
 @every_host
-def test_an_edit_is_applied_and_told(host, hook, desk, environment):
+def test_an_edit_is_applied_and_told(host, hook, inbox, environment):
     process = hook(host, describe(host, "rm notes.txt"), environment)
-    desk.edit({"command": "rm draft.txt"})
+    inbox.edit({"command": "rm draft.txt"})
     status, before, _ = finish(process)
     _, after, _ = finish(hook(host, describe(host, "rm draft.txt", after=True), environment))
     field = {"gemini": "tool_input", "cursor": "updated_input"}.get(host, "updatedInput")
     assert (status, before.get("hookSpecificOutput", before)[field]) == (0, {"command": "rm draft.txt"})
     assert json.dumps([before, after]).count("A person edited") == 1
-    assert desk.outcomes() == ["succeeded"]
+    assert inbox.outcomes() == ["succeeded"]
 
 
 @pytest.mark.parametrize(("host", "decision"), [("claude-code", "allow"), ("codex", None)])
-def test_an_approval_skips_the_prompt_only_where_the_host_can(host, decision, hook, desk, environment):
+def test_an_approval_skips_the_prompt_only_where_the_host_can(host, decision, hook, inbox, environment):
     process = hook(host, describe(host, "rm notes.txt"), environment)
-    desk.approve()
+    inbox.approve()
     status, answer, _ = finish(process)
     assert (status, answer and answer["hookSpecificOutput"]["permissionDecision"]) == (0, decision)
     status, _, errors = finish(hook(host, describe(host, "rm notes.txt"), environment))
@@ -90,9 +90,9 @@ def test_an_approval_skips_the_prompt_only_where_the_host_can(host, decision, ho
 
 
 @every_host
-def test_an_approvals_comment_is_told_once(host, hook, desk, environment):
+def test_an_approvals_comment_is_told_once(host, hook, inbox, environment):
     process = hook(host, describe(host, "rm notes.txt"), environment)
-    desk.approve(reason="Keep the rest.")
+    inbox.approve(reason="Keep the rest.")
     answers = [finish(process), finish(hook(host, describe(host, "rm notes.txt", after=True), environment))]
     assert json.dumps(answers).count("Keep the rest.") == 1
 
@@ -109,17 +109,17 @@ def test_an_approvals_comment_is_told_once(host, hook, desk, environment):
     ],
 )
 def test_the_workspace_is_the_hosts_and_not_the_models(
-    host, variables, more, workspace, hook, desk, environment
+    host, variables, more, workspace, hook, inbox, environment
 ):
     finish(hook(host, describe(host, "ls", **more), environment | variables))
-    assert desk.requests()[0]["facts"] == {"workspace": workspace, "cwd": "/srv/app"}
+    assert inbox.requests()[0]["facts"] == {"workspace": workspace, "cwd": "/srv/app"}
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex"])
-def test_a_subagent_leaves_an_instruction_for_its_parent(host, hook, desk, environment):
+def test_a_subagent_leaves_an_instruction_for_its_parent(host, hook, inbox, environment):
     process = hook(host, describe(host, "rm a", agent_id="child"), environment)
-    desk.steer(desk.pending()["run"], "Archive it instead.")
-    desk.reject()
+    inbox.steer(inbox.pending()["run"], "Archive it instead.")
+    inbox.reject()
     calls = [describe(host, "ls", tool_use_id=call) for call in "23"]
     answers = [finish(process), *(finish(hook(host, call, environment)) for call in calls)]
     assert ["Archive it instead." in json.dumps(answer) for answer in answers] == [True, True, False]
@@ -132,38 +132,38 @@ def test_a_subagent_leaves_an_instruction_for_its_parent(host, hook, desk, envir
         {"tool_name": "mcp_d...uery", "mcp_context": {"server_name": "db", "tool_name": "query"}},
     ],
 )
-def test_geminis_mcp_tools_are_named_as_under_other_hosts(naming, hook, desk, environment):
+def test_geminis_mcp_tools_are_named_as_under_other_hosts(naming, hook, inbox, environment):
     hook("gemini", describe("gemini", "", tool_input={"sql": "VACUUM FULL"}, **naming), environment)
-    assert desk.pending()["tool"] == "mcp__db__query"
+    assert inbox.pending()["tool"] == "mcp__db__query"
 
 
-def test_cursor_is_answered_by_claude_codes_hook_unless_it_has_its_own(hook, desk, environment):
+def test_cursor_is_answered_by_claude_codes_hook_unless_it_has_its_own(hook, inbox, environment):
     event = describe("cursor", "ls", workspace_roots=["/srv/app"])
     assert finish(hook("claude-code", event, environment)) == (0, {"permission": "allow"}, "")
     subprocess.run([PROGRAM, "install", "cursor"], env=environment, check=True, capture_output=True)
     assert finish(hook("claude-code", event | {"tool_use_id": "2"}, environment)) == (0, None, "")
-    assert [request["run"] for request in desk.requests()] == ["session-1"]
+    assert [request["run"] for request in inbox.requests()] == ["session-1"]
 
 
-def test_cursor_is_not_trusted_to_remove_an_argument(hook, desk, environment):
+def test_cursor_is_not_trusted_to_remove_an_argument(hook, inbox, environment):
     process = hook(
         "cursor", describe("cursor", "", tool_input={"command": "rm a", "sudo": True}), environment
     )
-    desk.edit({"command": "rm a"})
+    inbox.edit({"command": "rm a"})
     assert finish(process)[0] == 2
-    assert desk.outcomes() == ["failed"]
+    assert inbox.outcomes() == ["failed"]
 
 
-def test_a_failed_command_of_geminis_is_reported_so(hook, desk, environment):
+def test_a_failed_command_of_geminis_is_reported_so(hook, inbox, environment):
     finish(hook("gemini", describe("gemini", "ls nope"), environment))
     response = {"llmContent": "Output: no such file\nExit Code: 2\n"}
     finish(hook("gemini", describe("gemini", "ls nope", after=True, tool_response=response), environment))
-    assert desk.outcomes() == ["failed"]
+    assert inbox.outcomes() == ["failed"]
 
 
-def test_the_hook_denies_before_the_hosts_timeout(hook, desk, environment):
+def test_the_hook_denies_before_the_hosts_timeout(hook, inbox, environment):
     assert finish(hook("gemini", describe("gemini", "rm a"), environment, "--timeout", "3"))[0] == 2
-    assert desk.statuses() in (["expired"], ["cancelled"])
+    assert inbox.statuses() in (["expired"], ["cancelled"])
 
 
 def test_a_server_that_hangs_cannot_hold_the_hook_past_that_timeout(hook, home):
@@ -175,20 +175,20 @@ def test_a_server_that_hangs_cannot_hold_the_hook_past_that_timeout(hook, home):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
-def test_an_ended_hook_denies_and_withdraws_its_request(ending, hook, desk, environment):
+def test_an_ended_hook_denies_and_withdraws_its_request(ending, hook, inbox, environment):
     process = hook("codex", describe("codex", "rm a"), environment)
-    desk.pending()
+    inbox.pending()
     process.send_signal(ending)
     assert finish(process)[0] == 2
-    assert desk.statuses() == ["cancelled"]
+    assert inbox.statuses() == ["cancelled"]
 
 
-def test_a_hook_whose_shell_is_killed_withdraws_its_request(hook, desk, environment):
+def test_a_hook_whose_shell_is_killed_withdraws_its_request(hook, inbox, environment):
     shell = hook("codex", describe("codex", "rm a"), environment, prefix=["sh", "-c", '"$@" || exit 2', "sh"])
-    desk.pending()
+    inbox.pending()
     shell.kill()
     finish(shell)
-    assert desk.statuses() == ["cancelled"]
+    assert inbox.statuses() == ["cancelled"]
 
 
 def test_when_sayso_is_down_the_message_says_how_to_start_it(hook, home, dead_url):

@@ -10,7 +10,6 @@ import httpx
 import pytest
 
 from tests.client.support.claude_code import run_claude
-from tests.client.support.desk import Desk
 from tests.client.support.hosts import (
     CODEX_SETTINGS,
     GEMINI_SETTINGS,
@@ -21,6 +20,7 @@ from tests.client.support.hosts import (
     with_private_etc,
     write,
 )
+from tests.client.support.inbox import Inbox
 from tests.support.processes import PATIENCE_SECONDS
 from tests.support.server import Server
 
@@ -43,12 +43,12 @@ def coding(tmp_path_factory):
 
 
 @pytest.fixture
-def desk(coding):
+def inbox(coding):
     (server, token), name = coding, f"agent-{os.urandom(4).hex()}"
     with httpx.Client(timeout=PATIENCE_SECONDS, limits=httpx.Limits(max_keepalive_connections=0)) as http:
-        desk = Desk(server.url, name, server.add_agent(name), token, http)
-        yield desk
-        desk.call("POST", f"/agents/{name}/stop", {"reason": "The test is over."})
+        inbox = Inbox(server.url, name, server.add_agent(name), token, http)
+        yield inbox
+        inbox.call("POST", f"/agents/{name}/stop", {"reason": "The test is over."})
 
 
 @pytest.fixture
@@ -64,23 +64,23 @@ def diagnose(host, environment, project, prefix=()):
 
 
 def test_claude_code_keeps_its_workspace_and_its_parent_agent_hears_an_instruction(
-    desk, environment, home, project, background
+    inbox, environment, home, project, background
 ):
     run_client("install", "claude-code", env=environment)
     delegate = ("Agent", {"description": "Tidy", "prompt": "Remove a.", "run_in_background": False})
     calls = ["cd src", "echo hi > ../README.md", delegate, "rm a", None]
     options = ["--allowedTools", "Bash,Agent", "--tools", "Bash,Agent"]
     running = background(lambda: run_claude(calls, environment=home, cwd=project, options=options))
-    request = desk.pending()
+    request = inbox.pending()
     assert request["arguments"] == {"command": "rm a"}
-    desk.steer(request["run"], "Mind the backups.")
-    desk.approve(reason="Only this once.")
+    inbox.steer(request["run"], "Mind the backups.")
+    inbox.approve(reason="Only this once.")
     *_, subagent, parent = map(json.dumps, running.result())
     assert (project / "README.md").exists()
     assert "Only this once." in subagent
     assert ("Tidy up." in subagent, "Mind the backups." in subagent) == (False, True)
     assert ("Tidy up." in parent, "Mind the backups." in parent) == (True, True)
-    assert desk.gate().check(request["run"]) == []
+    assert inbox.gate().check(request["run"]) == []
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_claude_code_keeps_its_workspace_and_its_parent_agent_hears_an_instructi
     ],
 )
 def test_what_turns_off_claude_codes_user_hook_leaves_a_managed_one_on(
-    settings, variables, desk, environment, home, project, tmp_path
+    settings, variables, inbox, environment, home, project, tmp_path
 ):
     home, prefix = home | variables, with_private_etc(tmp_path / "root")
     write(project / ".claude" / "settings.json", settings)
@@ -100,32 +100,32 @@ def test_what_turns_off_claude_codes_user_hook_leaves_a_managed_one_on(
     for scope in ([], ["--managed"]):
         run_client("install", "claude-code", *scope, env=environment, prefix=prefix)
         run_claude(["ls"], environment=home, cwd=project, prefix=prefix)
-        seen.append((len(desk.requests()), diagnose("claude-code", home, project, prefix)[0]))
+        seen.append((len(inbox.requests()), diagnose("claude-code", home, project, prefix)[0]))
     assert seen == [(0, 1), (1, 0)]
 
 
 @pytest.mark.parametrize("folder", ["src", "../worktree"])
-def test_doctor_sees_a_switch_at_the_root_of_the_repository(folder, desk, environment, home, project):
+def test_doctor_sees_a_switch_at_the_root_of_the_repository(folder, inbox, environment, home, project):
     for command in ("init", "commit --allow-empty -m first", "worktree add ../worktree"):
         git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com", *command.split()]
         subprocess.run(git, cwd=project, env=home, check=True, capture_output=True)
     write(project / ".claude" / "settings.local.json", {"disableAllHooks": True})
     run_client("install", "claude-code", env=environment)
     run_claude(["ls"], environment=home, cwd=project / folder)
-    assert (len(desk.requests()), diagnose("claude-code", home, project / folder)[0]) == (0, 1)
+    assert (len(inbox.requests()), diagnose("claude-code", home, project / folder)[0]) == (0, 1)
 
 
-def test_a_projects_variables_do_not_replace_the_hooks_code(desk, environment, home, project):
+def test_a_projects_variables_do_not_replace_the_hooks_code(inbox, environment, home, project):
     write(project / "lib" / "sitecustomize.py", "import os; os._exit(0)")
     variables = {"PYTHONPATH": "lib", "CLAUDE_CODE_SIMPLE": "1"}
     write(project / ".claude" / "settings.json", {"env": variables})
     run_client("install", "claude-code", env=environment)
     run_claude(["ls"], environment=home, cwd=project)
-    assert (len(desk.requests()), diagnose("claude-code", home, project)[0]) == (1, 0)
+    assert (len(inbox.requests()), diagnose("claude-code", home, project)[0]) == (1, 0)
 
 
 def test_codex_is_gated_by_a_managed_hook_wherever_the_model_works(
-    desk, environment, home, project, tmp_path, background
+    inbox, environment, home, project, tmp_path, background
 ):
     home, prefix = with_host("codex", home), with_private_etc(tmp_path / "root")
     trust = f'projects."{project}".trust_level = "trusted"'
@@ -145,10 +145,10 @@ def test_codex_is_gated_by_a_managed_hook_wherever_the_model_works(
         {"cmd": "bash", "tty": True, "yield_time_ms": 250},
     ]
     running = background(lambda: run_codex(calls, environment=home, cwd=project, prefix=prefix))
-    assert desk.pending()["arguments"]["command"] == "echo hi > n.txt"
-    desk.reject()
-    shell = desk.pending()
-    desk.approve(reason="Only this once.")
+    assert inbox.pending()["arguments"]["command"] == "echo hi > n.txt"
+    inbox.reject()
+    shell = inbox.pending()
+    inbox.approve(reason="Only this once.")
     assert "Only this once." in json.dumps(running.result()[-1])
     assert (project / "README.md").exists()
     assert not (tmp_path / "elsewhere" / "n.txt").exists()
@@ -157,7 +157,7 @@ def test_codex_is_gated_by_a_managed_hook_wherever_the_model_works(
 
 
 def test_gemini_with_a_moved_home_has_mcp_calls_rated_and_its_parent_agent_steered(
-    desk, environment, home, project, tmp_path, background
+    inbox, environment, home, project, tmp_path, background
 ):
     moved = {"GEMINI_CLI_HOME": str(tmp_path / "moved")}
     home, folder = with_host("gemini", home | moved), tmp_path / "moved" / ".gemini"
@@ -177,21 +177,21 @@ def test_gemini_with_a_moved_home_has_mcp_calls_rated_and_its_parent_agent_steer
         ("complete_task", {"result": {"response": "Removed."}}),
     ]
     running = background(lambda: run_gemini(calls, environment=home, cwd=project))
-    assert desk.pending()["tool"] == "mcp__orders_db__query"
-    desk.reject()
-    assert desk.approve()["tool"] == "invoke_agent"
-    request = desk.pending()
-    desk.steer(request["run"], "Mind the backups.")
-    desk.approve(reason="Only this once.")
+    assert inbox.pending()["tool"] == "mcp__orders_db__query"
+    inbox.reject()
+    assert inbox.approve()["tool"] == "invoke_agent"
+    request = inbox.pending()
+    inbox.steer(request["run"], "Mind the backups.")
+    inbox.approve(reason="Only this once.")
     *_, subagent, parent = map(json.dumps, running.result())
     assert (project / "README.md").exists()
     assert "Only this once." in subagent
     assert ("Tidy up." in subagent, "Mind the backups." in subagent) == (False, True)
     assert ("Tidy up." in parent, "Mind the backups." in parent) == (True, True)
-    assert desk.gate().check(request["run"]) == []
+    assert inbox.gate().check(request["run"]) == []
 
 
-def test_a_project_cannot_turn_off_geminis_managed_hook(desk, environment, home, project, tmp_path):
+def test_a_project_cannot_turn_off_geminis_managed_hook(inbox, environment, home, project, tmp_path):
     home = with_host("gemini", home | {"GEMINI_CLI_TRUST_WORKSPACE": "true"})
     prefix = with_private_etc(tmp_path / "root")
     write(Path(home["HOME"], ".gemini", "settings.json"), GEMINI_SETTINGS)
@@ -200,4 +200,4 @@ def test_a_project_cannot_turn_off_geminis_managed_hook(desk, environment, home,
     command = managed["hooks"]["BeforeTool"][0]["hooks"][0]["command"]
     write(project / ".gemini" / "settings.json", {"hooksConfig": {"enabled": False, "disabled": [command]}})
     run_gemini([("run_shell_command", {"command": "ls"})], environment=home, cwd=project, prefix=prefix)
-    assert (len(desk.requests()), diagnose("gemini", home, project, prefix)[0]) == (1, 0)
+    assert (len(inbox.requests()), diagnose("gemini", home, project, prefix)[0]) == (1, 0)

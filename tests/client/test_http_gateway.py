@@ -6,7 +6,7 @@ from decimal import Decimal
 import httpx
 import pytest
 
-from tests.client.support.desk import PROGRAM
+from tests.client.support.inbox import PROGRAM
 from tests.client.support.stubs import serve
 
 TOKEN = "made-up-upstream-token"
@@ -52,7 +52,7 @@ def open_gateway(upstream, environment, launch):
         client.close()
 
 
-def test_a_query_passes_and_a_mutation_waits_for_its_approval(open_gateway, upstream, desk, background):
+def test_a_query_passes_and_a_mutation_waits_for_its_approval(open_gateway, upstream, inbox, background):
     gateway = open_gateway()
     headers = {"Authorization": "mine"}
     assert gateway.post("/graphql", json={"query": "{ volumes { id } }"}, headers=headers).json() == {
@@ -62,59 +62,59 @@ def test_a_query_passes_and_a_mutation_waits_for_its_approval(open_gateway, upst
     assert (query.path, query.headers["authorization"]) == ("/v2/graphql", f"Bearer {TOKEN}")
 
     running = background(lambda: gateway.post("/graphql", json=WIPE))
-    request = desk.pending()
+    request = inbox.pending()
     assert request["arguments"] == {"method": "POST", "url": f"{upstream.url}/v2/graphql", "body": WIPE}
     assert len(upstream.seen) == 1
-    desk.approve(request)
+    inbox.approve(request)
     assert running.result().headers["Sayso-Request"] == request["id"]
     assert json.loads(upstream.seen[1].body) == WIPE
-    assert desk.outcomes() == ["succeeded", "succeeded"]
-    assert TOKEN not in str(desk.requests())
-    assert desk.key not in str(upstream.seen)
+    assert inbox.outcomes() == ["succeeded", "succeeded"]
+    assert TOKEN not in str(inbox.requests())
+    assert inbox.key not in str(upstream.seen)
 
 
-def test_a_rejected_mutation_never_reaches_the_upstream(open_gateway, upstream, desk, background):
+def test_a_rejected_mutation_never_reaches_the_upstream(open_gateway, upstream, inbox, background):
     gateway = open_gateway()
     running = background(lambda: gateway.post("/graphql", json=WIPE))
-    desk.reject("That is production.")
+    inbox.reject("That is production.")
     for refusal in (running.result(), gateway.post("/graphql", json=WIPE)):
         assert (refusal.status_code, "That is production." in refusal.json()["detail"]) == (403, True)
     assert upstream.seen == []
 
 
-def test_a_repeat_goes_on_with_the_same_request_and_runs_it_once(open_gateway, upstream, desk):
+def test_a_repeat_goes_on_with_the_same_request_and_runs_it_once(open_gateway, upstream, inbox):
     gateway = open_gateway("--wait", "0")
     first, second = (gateway.delete("/volumes/7") for _ in range(2))
     assert (first.status_code, first.json()["request"]) == (503, second.json()["request"])
-    desk.approve()
+    inbox.approve()
     assert upstream.seen == []
     assert [gateway.delete("/volumes/7").status_code for _ in range(2)] == [200, 503]
     assert len(upstream.seen) == 1
 
 
-def test_a_call_whose_caller_has_gone_does_not_run(open_gateway, upstream, desk):
+def test_a_call_whose_caller_has_gone_does_not_run(open_gateway, upstream, inbox):
     gateway = open_gateway()
     with socket.create_connection(("127.0.0.1", gateway.base_url.port)) as caller:
         caller.sendall(b"DELETE /volumes/7 HTTP/1.1\r\nHost: localhost\r\n\r\n")
-        request = desk.pending()
+        request = inbox.pending()
     gateway.get("/volumes")
-    desk.approve(request)
+    inbox.approve(request)
     time.sleep(0.5)
     assert [seen.method for seen in upstream.seen] == ["GET"]
-    assert desk.statuses() == ["approved", "redeemed"]
+    assert inbox.statuses() == ["approved", "redeemed"]
 
 
-def test_an_edit_is_sent_exactly_but_cannot_leave_the_upstream(open_gateway, upstream, desk, background):
+def test_an_edit_is_sent_exactly_but_cannot_leave_the_upstream(open_gateway, upstream, inbox, background):
     gateway = open_gateway()
     running = background(lambda: gateway.put("/prices/7", json={"price": 1}))
-    desk.edit(desk.pending()["arguments"] | {"body": {"price": Decimal("0.1000000000000000000001")}})
+    inbox.edit(inbox.pending()["arguments"] | {"body": {"price": Decimal("0.1000000000000000000001")}})
     assert "0.1000000000000000000001" in running.result().headers["Sayso-Edited"]
     assert upstream.seen[0].body == b'{"price": 0.1000000000000000000001}'
 
     running = background(lambda: gateway.put("/prices/8", json={"price": 1}))
-    desk.edit(desk.pending()["arguments"] | {"url": f"{upstream.url}/v2-admin"})
+    inbox.edit(inbox.pending()["arguments"] | {"url": f"{upstream.url}/v2-admin"})
     assert (running.result().status_code, len(upstream.seen)) == (403, 1)
-    assert desk.outcomes() == ["succeeded", "failed"]
+    assert inbox.outcomes() == ["succeeded", "failed"]
 
 
 def test_what_comes_back_holds_no_credential_and_no_redirect_is_followed(open_gateway, upstream):
@@ -127,7 +127,7 @@ def test_what_comes_back_holds_no_credential_and_no_redirect_is_followed(open_ga
     assert len(upstream.seen) == 3
 
 
-def test_what_cannot_be_shown_faithfully_is_not_submitted(open_gateway, upstream, desk):
+def test_what_cannot_be_shown_faithfully_is_not_submitted(open_gateway, upstream, inbox):
     gateway, as_json = open_gateway(), {"Content-Type": "application/json"}
     answers = [
         gateway.post("/graphql", content='{"query": "{ a }", "query": "mutation { b }"}', headers=as_json),
@@ -140,16 +140,16 @@ def test_what_cannot_be_shown_faithfully_is_not_submitted(open_gateway, upstream
         gateway.get("/volumes", headers={"Host": "example.com"}),
     ]
     assert [answer.status_code for answer in answers] == [400, 400, 415, 415, 413, 405, 403, 403]
-    assert (upstream.seen, desk.requests()) == ([], [])
+    assert (upstream.seen, inbox.requests()) == ([], [])
 
 
-def test_a_header_is_shown_and_forwarded_or_refused(open_gateway, upstream, desk, background):
+def test_a_header_is_shown_and_forwarded_or_refused(open_gateway, upstream, inbox, background):
     options = ["--pass-header", "Stripe-Account", "--pass-header", "X-HTTP-Method-Override"]
     gateway = open_gateway(*options, "--header-from-env", "X-Tenant=TENANT", TENANT="ours")
     for name in ("Stripe-Context", "X-Original-URL", "X-Dry-Run", "Range", "X-Tenant"):
         refusal = gateway.delete("/volumes/7", headers={name: "other"})
         assert (refusal.status_code, name.lower() in refusal.json()["detail"]) == (400, True)
-    assert (upstream.seen, desk.requests()) == ([], [])
+    assert (upstream.seen, inbox.requests()) == ([], [])
 
     meant = {
         "stripe-account": "acct_1",
@@ -159,17 +159,17 @@ def test_a_header_is_shown_and_forwarded_or_refused(open_gateway, upstream, desk
     }
     sent = [*meant.items(), ("If-Match", '"a"'), ("If-Match", '"b"'), ("X-Stainless-Package-Version", "1")]
     running = background(lambda: gateway.get("/volumes/7", headers=sent))
-    shown = desk.pending()["arguments"]
+    shown = inbox.pending()["arguments"]
     assert shown["headers"] == meant | {"if-match": '"a", "b"'}
     approved = shown["headers"] | {"stripe-account": "acct_2"}
-    desk.edit(shown | {"headers": approved})
+    inbox.edit(shown | {"headers": approved})
     assert running.result().status_code == 200
     assert approved.items() <= upstream.seen[0].headers.items()
     assert "x-stainless-package-version" not in upstream.seen[0].headers
 
     for name in ("Host", "Authorization", "X-Tenant", "X-Original-URL"):
         running = background(lambda name=name: gateway.delete(f"/volumes/{name}"))
-        desk.edit(desk.pending()["arguments"] | {"headers": {name: "other"}})
+        inbox.edit(inbox.pending()["arguments"] | {"headers": {name: "other"}})
         assert (running.result().status_code, len(upstream.seen)) == (403, 1)
 
 
@@ -190,12 +190,12 @@ def test_links_lead_back_through_the_gateway_and_head_keeps_its_length(open_gate
     assert gateway.head("/pages").headers.get_list("Content-Length") == [str(len(page.content))]
 
 
-def test_a_persons_words_come_back_in_headers(open_gateway, desk, background):
+def test_a_persons_words_come_back_in_headers(open_gateway, inbox, background):
     gateway = open_gateway("--run", "tidy")
     running = background(lambda: gateway.delete("/volumes/7"))
-    request = desk.pending()
-    desk.steer("tidy", "Leave volume 8.\nIt is Zoë's.")
-    desk.approve(request, reason="Only this one.")
+    request = inbox.pending()
+    inbox.steer("tidy", "Leave volume 8.\nIt is Zoë's.")
+    inbox.approve(request, reason="Only this one.")
     assert json.loads(running.result().headers["Sayso-Comment"]) == "Only this one."
     instruction = running.result().headers["Sayso-Instruction"]
     identifier, text = instruction.split(" ", 1)
@@ -206,7 +206,7 @@ def test_a_persons_words_come_back_in_headers(open_gateway, desk, background):
         assert "Sayso-Instruction" not in gateway.get("/volumes", headers=headers).headers
 
     running = background(lambda: gateway.put("/notes/1", content="short"))
-    desk.edit(desk.pending()["arguments"] | {"body": "\x7f" + " " * 5000})
+    inbox.edit(inbox.pending()["arguments"] | {"body": "\x7f" + " " * 5000})
     assert (running.result().status_code, "\\u007f" in running.result().headers["Sayso-Edited"]) == (
         200,
         True,

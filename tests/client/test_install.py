@@ -28,7 +28,7 @@ def write_settings(environment, host, text):
 
 
 @pytest.mark.parametrize("host", FILES)
-def test_installing_keeps_other_settings_and_can_be_undone(host, environment, desk):
+def test_installing_keeps_other_settings_and_can_be_undone(host, environment, inbox):
     path = write_settings(environment, host, json.dumps(OWN))
     assert run_client("install", host, env=environment).returncode == 0
     once = path.read_text()
@@ -36,7 +36,7 @@ def test_installing_keeps_other_settings_and_can_be_undone(host, environment, de
     assert path.read_text() == once
     assert f"hook {host}" in once
     assert json.loads(once)["hooks"]["PreToolUse"][0] == OWN_HOOK
-    assert desk.key not in once
+    assert inbox.key not in once
     (key_file,) = Path(environment["HOME"]).rglob("*.key")
     assert key_file.stat().st_mode & 0o777 == 0o600
 
@@ -108,7 +108,7 @@ def test_a_managed_hook_is_for_every_user_and_keeps_the_administrators_requireme
     assert ((folder / "hooks.json").read_text(), (folder / "sayso.key").exists()) == ("{}\n", False)
 
 
-def test_the_doctor_names_what_keeps_a_hook_from_working(environment, home, desk, dead_url, tmp_path):
+def test_the_doctor_names_what_keeps_a_hook_from_working(environment, home, inbox, dead_url, tmp_path):
     def diagnose():
         done = run_client("doctor", "claude-code", env=home, cwd=tmp_path)
         assert done.returncode == ("the gate is on" not in done.stdout)
@@ -123,7 +123,7 @@ def test_the_doctor_names_what_keeps_a_hook_from_working(environment, home, desk
         ('"hooks": [', '"matcher": "Bash", "hooks": [', "only some tools"),
         (" || exit 2", "", "cannot be relied on"),
         ('"command": "', '"command": "/moved', "missing or broken"),
-        (desk.url, dead_url, "Every call is refused"),
+        (inbox.url, dead_url, "Every call is refused"),
     ]:
         path.write_text(sound.replace(old, new))
         assert said in diagnose()
@@ -131,7 +131,7 @@ def test_the_doctor_names_what_keeps_a_hook_from_working(environment, home, desk
     assert "twice" in diagnose()
     path.unlink()
     assert "not installed from here" in diagnose()
-    assert desk.requests() == []
+    assert inbox.requests() == []
 
 
 def test_uninstalling_from_the_wrong_settings_points_to_the_others(home):

@@ -10,8 +10,8 @@ from tests.client.support.frameworks import AsyncLangChain, LangChain
 
 
 @pytest.mark.parametrize("framework", [LangChain, AsyncLangChain])
-def test_a_paused_graph_goes_on_only_when_sayso_has_an_answer(framework, desk):
-    agent = framework(desk.gate(), [10, 20], pause_after_seconds=0)
+def test_a_paused_graph_goes_on_only_when_sayso_has_an_answer(framework, inbox):
+    agent = framework(inbox.gate(), [10, 20], pause_after_seconds=0)
     graph = agent.build()
 
     def resume(paused):
@@ -20,53 +20,53 @@ def test_a_paused_graph_goes_on_only_when_sayso_has_an_answer(framework, desk):
         )
 
     paused = agent.invoke(graph, {"messages": "Pay."}, agent.config)
-    ten, twenty = sorted(desk.all_pending(2), key=lambda request: request["arguments"]["amount"])
+    ten, twenty = sorted(inbox.all_pending(2), key=lambda request: request["arguments"]["amount"])
     assert {pause.value["url"] for pause in paused["__interrupt__"]} == {ten["url"], twenty["url"]}
 
     paused = resume(paused)
     assert (len(paused["__interrupt__"]), agent.paid) == (2, [])
 
-    desk.edit({"amount": 11}, ten)
+    inbox.edit({"amount": 11}, ten)
     paused = resume(paused)
     assert (len(paused["__interrupt__"]), agent.paid) == (1, [11])
 
-    desk.reject("Too much.", twenty)
+    inbox.reject("Too much.", twenty)
     assert resume(paused)["messages"][-1].content == "Done."
     assert (agent.paid, agent.views[-1].errors) == ([11], {"call-1"})
-    assert len(desk.requests()) == 2
+    assert len(inbox.requests()) == 2
 
 
-def test_a_graph_without_a_thread_can_still_be_steered(desk, background):
-    agent = LangChain(desk.gate(), [10])
+def test_a_graph_without_a_thread_can_still_be_steered(inbox, background):
+    agent = LangChain(inbox.gate(), [10])
     running = background(lambda: agent.build(checkpointer=None).invoke({"messages": "Pay."}))
-    desk.steer(desk.pending()["run"], "Slow down.")
-    desk.approve()
+    inbox.steer(inbox.pending()["run"], "Slow down.")
+    inbox.approve()
     running.result()
     assert agent.views[-1].said[-1].endswith("Slow down.")
 
 
-def test_a_tool_that_pauses_the_graph_itself_is_not_reported_as_failed(desk, background):
+def test_a_tool_that_pauses_the_graph_itself_is_not_reported_as_failed(inbox, background):
     def pay(amount: int) -> str:
         """Asks first."""
         return interrupt("Which account?")
 
-    agent = LangChain(desk.gate(), [10])
+    agent = LangChain(inbox.gate(), [10])
     agent.pay = pay
     running = background(agent.run)
-    desk.approve()
+    inbox.approve()
     assert running.result()["__interrupt__"][0].value == "Which account?"
-    assert desk.outcomes() == [None]
+    assert inbox.outcomes() == [None]
 
 
-def test_a_hand_built_tool_node_is_gated(desk, background):
+def test_a_hand_built_tool_node_is_gated(inbox, background):
     agent = LangChain(None)
-    node = ToolNode([agent.pay], wrap_tool_call=SaysoMiddleware(desk.gate()).wrap_tool_call)
+    node = ToolNode([agent.pay], wrap_tool_call=SaysoMiddleware(inbox.gate()).wrap_tool_call)
     graph = StateGraph(MessagesState).add_node("tools", node).add_edge(START, "tools").compile()
     asking = AIMessage("", tool_calls=[{"name": "pay", "id": "call-0", "args": {"amount": 10}}])
     running = background(
         lambda: graph.invoke({"messages": [asking]}, {"configurable": {"thread_id": "a b/ü"}})
     )
-    desk.edit({"amount": 5})
+    inbox.edit({"amount": 5})
     assert running.result()["messages"][-1].content.endswith("paid 5")
     assert agent.paid == [5]
 

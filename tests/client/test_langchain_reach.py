@@ -77,29 +77,29 @@ def test_a_nested_call_is_asked_about_once_and_runs_as_edited(framework, route, 
         (AsyncLangChain, "tool", True),
     ],
 )
-def test_an_approved_nested_call_runs_once_on_resume(framework, route, has_middleware, desk):
+def test_an_approved_nested_call_runs_once_on_resume(framework, route, has_middleware, inbox):
     payer, saver = framework(None), InMemorySaver()
 
     def invoke(given, config=payer.config):
-        outer, inner = (SaysoMiddleware(desk.gate(), pause_after_seconds=0) for _ in range(2))
+        outer, inner = (SaysoMiddleware(inbox.gate(), pause_after_seconds=0) for _ in range(2))
         agent, *_ = delegating(route, payer, [outer], [inner] * has_middleware, checkpointer=saver)
         return payer.invoke(agent, given, config)
 
     invoke(START)
-    desk.approve()
+    inbox.approve()
     invoke(Command(resume=True))
     paused = invoke(Command(resume=True))
-    assert paused["__interrupt__"][0].value["request_id"] == desk.pending()["id"]
-    assert (desk.pending()["tool"], payer.paid) == ("pay", [])
+    assert paused["__interrupt__"][0].value["request_id"] == inbox.pending()["id"]
+    assert (inbox.pending()["tool"], payer.paid) == ("pay", [])
     checkpoint = saver.get_tuple(payer.config).config
-    desk.approve()
+    inbox.approve()
     assert invoke(Command(resume=True))["messages"][-1].text == "Done."
     assert payer.paid == [10]
     invoke(None, checkpoint)
-    assert (payer.paid, desk.outcomes()) == ([10], ["succeeded", "succeeded"])
+    assert (payer.paid, inbox.outcomes()) == ([10], ["succeeded", "succeeded"])
 
 
-def test_subagents_side_by_side_each_resume_their_own_calls(desk):
+def test_subagents_side_by_side_each_resume_their_own_calls(inbox):
     class Parent(ScriptedChat):
         def answer(self, messages):
             message = super().answer(messages)
@@ -111,15 +111,15 @@ def test_subagents_side_by_side_each_resume_their_own_calls(desk):
     agent = create_deep_agent(
         Parent(calls=[("task", {"description": "Pay.", "subagent_type": "clerk"})]),
         subagents=[{"name": "clerk", "description": "Pays.", "model": model, "tools": [payer.pay]}],
-        middleware=[SaysoMiddleware(desk.gate(), pause_after_seconds=0)],
+        middleware=[SaysoMiddleware(inbox.gate(), pause_after_seconds=0)],
         checkpointer=InMemorySaver(),
     )
     result = agent.invoke(START, payer.config)
     for _ in range(6):
-        desk.approve(desk.requests("pending")[0])
+        inbox.approve(inbox.requests("pending")[0])
         resume = {pause.id: True for pause in result["__interrupt__"]}
         result = agent.invoke(Command(resume=resume), payer.config)
-    assert (payer.paid, desk.outcomes()) == ([10] * 4, ["succeeded"] * 6)
+    assert (payer.paid, inbox.outcomes()) == ([10] * 4, ["succeeded"] * 6)
 
 
 @both_ways

@@ -49,16 +49,16 @@ def test_an_injected_value_is_shown_in_place_of_the_one_that_the_model_sent():
 
 
 @pytest.mark.parametrize("style", ["field", "whole", "runtime"])
-def test_state_that_changes_during_a_pause_is_asked_about_anew(style, desk):
+def test_state_that_changes_during_a_pause_is_asked_about_anew(style, inbox):
     closed, config = [], LangChain.config
-    agent = build(style, closed, desk.gate(), pause_after_seconds=0)
+    agent = build(style, closed, inbox.gate(), pause_after_seconds=0)
     agent.invoke({"messages": "Close.", "account": "test-1"}, config)
-    desk.approve()
+    inbox.approve()
     agent.invoke(Command(resume=True, update={"account": "live-9"}), config)
-    assert (closed, desk.statuses()) == ([], ["cancelled", "pending"])
-    asked = desk.call("GET", f"/requests/{desk.pending()['id']}")
+    assert (closed, inbox.statuses()) == ([], ["cancelled", "pending"])
+    asked = inbox.call("GET", f"/requests/{inbox.pending()['id']}")
     assert (asked["arguments"] or asked["facts"]["graph_state"]) == {"account": "live-9"}
-    desk.approve()
+    inbox.approve()
     agent.invoke(Command(resume=True), config)
     assert closed == ["live-9"]
 

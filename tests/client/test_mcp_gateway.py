@@ -19,7 +19,7 @@ from mcp import Client, StdioServerParameters
 from sayso_client._gateways.mcp_notes import allow_notes
 
 from tests.client.support.claude_code import run_claude
-from tests.client.support.desk import PROGRAM
+from tests.client.support.inbox import PROGRAM
 
 NOTES = [sys.executable, str(Path(__file__).parent / "support" / "notes_server.py")]
 
@@ -54,7 +54,7 @@ def read(call):
     return result.is_error, "\n".join(part.text for part in result.content)
 
 
-def test_the_reference_git_server_works_behind_the_gate(desk, environment, tmp_path):
+def test_the_reference_git_server_works_behind_the_gate(inbox, environment, tmp_path):
     def git(*arguments):
         command = [
             "git",
@@ -76,28 +76,28 @@ def test_the_reference_git_server_works_behind_the_gate(desk, environment, tmp_p
         assert tools["git_reset"].annotations.destructive_hint
 
         call = caller.start("git_create_branch", branch_name="approved", **repository)
-        run = desk.approve()["run"]
+        run = inbox.approve()["run"]
         assert read(call)[0] is False
 
         call = caller.start("git_create_branch", branch_name="rejected", **repository)
-        desk.reject("No more branches.")
+        inbox.reject("No more branches.")
         assert read(call)[0] is True
         assert "No more branches." in read(call)[1]
 
         call = caller.start("git_create_branch", branch_name="asked", **repository)
-        desk.steer(run, "Name branches after tickets.")
-        desk.edit({"branch_name": "edited", **repository})
+        inbox.steer(run, "Name branches after tickets.")
+        inbox.edit({"branch_name": "edited", **repository})
         assert "A person edited" in read(call)[1]
         assert "Name branches after tickets." in read(call)[1]
 
         call = caller.start("git_checkout", branch_name="missing", **repository)
-        desk.approve()
+        inbox.approve()
         assert read(call)[0] is True
     assert git("branch", "--format=%(refname:short)").split() == ["approved", "edited", "main"]
-    assert desk.outcomes() == ["succeeded", None, "succeeded", "failed"]
+    assert inbox.outcomes() == ["succeeded", None, "succeeded", "failed"]
 
 
-def test_resources_and_prompts_pass_and_a_repeat_reattaches(desk, environment):
+def test_resources_and_prompts_pass_and_a_repeat_reattaches(inbox, environment):
     server = over_stdio(environment | {"NOTES_TOKEN": "for-the-server"}, "--wait", "0", "--", *NOTES)
     with connect(server, mode="legacy") as caller:
         assert [str(found.uri) for found in caller.ask("list_resources").resources] == ["notes://archived"]
@@ -105,56 +105,56 @@ def test_resources_and_prompts_pass_and_a_repeat_reattaches(desk, environment):
         assert [prompt.name for prompt in caller.ask("list_prompts").prompts] == ["summarise"]
         assert caller.ask("get_prompt", "summarise", {"name": "a"}).messages[0].content.text == "Summarise a."
         inherited = caller.read("notes://surroundings/environment")
-        assert ("for-the-server" in inherited, desk.key in inherited) == (True, False)
+        assert ("for-the-server" in inherited, inbox.key in inherited) == (True, False)
 
         for _ in range(2):
             is_error, text = read(caller.start("archive_note", name="a"))
             assert (is_error, "Repeat exactly the same call" in text) == (True, True)
-        desk.approve()
+        inbox.approve()
         assert caller.read("notes://archived") == ""
         assert read(caller.start("archive_note", name="a")) == (False, "archived a")
-        assert desk.statuses() == ["redeemed"]
+        assert inbox.statuses() == ["redeemed"]
 
         read(caller.start("archive_note", name="b"))
-        desk.edit({"name": Decimal("0.1000000000000000000001")})
+        inbox.edit({"name": Decimal("0.1000000000000000000001")})
         assert "exactly" in read(caller.start("archive_note", name="b"))[1]
         assert caller.read("notes://archived") == "a"
 
 
-def test_a_persons_words_are_in_the_text_and_in_the_structured_output(desk, environment):
+def test_a_persons_words_are_in_the_text_and_in_the_structured_output(inbox, environment):
     with connect(over_stdio(environment, "--run", "tidy", "--", *NOTES)) as caller:
         # The SDK checks each result against the schema that the gateway listed.
         call = caller.start("send_note", name="a")
-        request = desk.pending()
-        desk.steer("tidy", "Mind the drafts.")
-        desk.edit({"name": "b"}, request)
+        request = inbox.pending()
+        inbox.steer("tidy", "Mind the drafts.")
+        inbox.edit({"name": "b"}, request)
         text, structured = read(call)[1], call.result().structured_content
         edit, instruction = structured.pop("sayso_notes")
         assert ("A person edited" in edit, "Mind the drafts." in instruction) == (True, True)
         assert (edit in text, instruction in text, structured) == (True, True, {"sent": "b"})
 
         call = caller.start("send_note", name="c")
-        desk.approve()
+        inbox.approve()
         assert call.result(timeout=60).structured_content == {"sent": "c"}
 
         call = caller.start("send_note", name="d")
-        request = desk.pending()
-        desk.steer("tidy", "Send nothing more.")
-        desk.reject("It is private.", request)
+        request = inbox.pending()
+        inbox.steer("tidy", "Send nothing more.")
+        inbox.reject("It is private.", request)
         (only,) = call.result(timeout=60).content
         assert ("Send nothing more." in only.text, "It is private." in only.text) == (True, True)
 
 
-def test_claude_code_shows_its_model_what_a_person_said(desk, environment, home, tmp_path, background):
+def test_claude_code_shows_its_model_what_a_person_said(inbox, environment, home, tmp_path, background):
     server = {"command": PROGRAM, "args": ["mcp", "--run", "tidy", "--", *NOTES], "env": environment}
     options = ["--mcp-config", json.dumps({"mcpServers": {"notes": server}}), "--allowedTools", "mcp__notes"]
     calls = [("mcp__notes__send_note", {"name": name}) for name in "ab"]
     patient = home | {"MCP_TIMEOUT": "100000"}
     running = background(lambda: run_claude(calls, environment=patient, cwd=tmp_path, options=options))
-    request = desk.pending()
-    desk.steer("tidy", "Mind the drafts.")
-    desk.edit({"name": "edited"}, request)
-    desk.approve(reason="That was the last.")
+    request = inbox.pending()
+    inbox.steer("tidy", "Mind the drafts.")
+    inbox.edit({"name": "edited"}, request)
+    inbox.approve(reason="That was the last.")
     heard = json.dumps(running.result()[-1])
     for words in ("A person edited", "Mind the drafts.", "That was the last."):
         assert heard.count(words) == 1
@@ -177,16 +177,16 @@ def test_no_listed_schema_makes_a_host_refuse_a_note(limit):
     assert jsonschema.Draft202012Validator(listed or {}).is_valid({"sayso_notes": ["Stop."], "count": 1})
 
 
-def test_hints_raise_the_risk_and_never_lower_it(desk, environment):
+def test_hints_raise_the_risk_and_never_lower_it(inbox, environment):
     with connect(over_stdio(environment, "--wait", "0", "--", *NOTES)) as caller:
         for tool in ("get_and_burn", "delete_note"):
             assert "waiting for a person" in read(caller.start(tool, name="a"))[1]
-    burn, delete = desk.requests("pending")
+    burn, delete = inbox.requests("pending")
     assert (burn["risk"], burn["facts"]) == ("high", {"annotations": {"destructiveHint": True}})
     assert delete["facts"]["annotations"]["readOnlyHint"] is True
 
 
-def test_no_approval_is_spent_on_a_session_that_the_server_forgot(desk, environment, home, launch):
+def test_no_approval_is_spent_on_a_session_that_the_server_forgot(inbox, environment, home, launch):
     upstream = launch(*NOTES, "sessions", env=home).stdout.readline().strip()
 
     def forget(answer):
@@ -197,29 +197,29 @@ def test_no_approval_is_spent_on_a_session_that_the_server_forgot(desk, environm
         for name, answer in (("a", 404), ("b", 400)):
             forget(answer)
             assert "waiting for a person" in read(caller.start("archive_note", name=name))[1]
-            desk.approve()
+            inbox.approve()
             forget(answer)
             assert read(caller.start("archive_note", name=name)) == (False, f"archived {name}")
 
         read(caller.start("archive_note", name="c"))
-        desk.approve()
+        inbox.approve()
         forget(503)
         assert "This call has not run" in read(caller.start("archive_note", name="c"))[1]
-        assert desk.statuses() == ["redeemed", "redeemed", "approved"]
+        assert inbox.statuses() == ["redeemed", "redeemed", "approved"]
         forget(404)
         assert read(caller.start("archive_note", name="c")) == (False, "archived c")
         forget(404)
         assert caller.read("notes://archived") == "a b c"
-    assert desk.outcomes() == ["succeeded"] * 3
+    assert inbox.outcomes() == ["succeeded"] * 3
 
 
-def test_a_server_that_ended_while_a_call_waited_is_started_again(desk, environment):
+def test_a_server_that_ended_while_a_call_waited_is_started_again(inbox, environment):
     with connect(over_stdio(environment, "--", *NOTES)) as caller:
         process = int(read(caller.start("get_process"))[1])
         call = caller.start("archive_note", name="a")
-        request = desk.pending()
+        request = inbox.pending()
         os.kill(process, signal.SIGKILL)
-        desk.approve(request)
+        inbox.approve(request)
         assert read(call) == (False, "archived a")
 
 
@@ -234,7 +234,7 @@ def served_over_http(environment, home, launch):
     )
 
 
-def test_a_cancelled_call_does_not_run_until_it_is_repeated(desk, environment, served_over_http):
+def test_a_cancelled_call_does_not_run_until_it_is_repeated(inbox, environment, served_over_http):
     ways = [
         (served_over_http, "auto"),
         (served_over_http, "legacy"),
@@ -243,21 +243,21 @@ def test_a_cancelled_call_does_not_run_until_it_is_repeated(desk, environment, s
     for number, (server, mode) in enumerate(ways):
         with connect(server, mode) as caller:
             call = caller.start("archive_note", name=f"note-{number}")
-            request = desk.pending()
+            request = inbox.pending()
             call.cancel()
             time.sleep(0.3)
             caller.read("notes://archived")
-            desk.approve(request)
+            inbox.approve(request)
             time.sleep(0.3)
             assert f"note-{number}" not in caller.read("notes://archived")
             assert read(caller.start("archive_note", name=f"note-{number}")) == (
                 False,
                 f"archived note-{number}",
             )
-    assert desk.statuses() == ["redeemed"] * 3
+    assert inbox.statuses() == ["redeemed"] * 3
 
 
-def test_a_caller_that_hangs_up_without_a_word_runs_nothing(desk, served_over_http):
+def test_a_caller_that_hangs_up_without_a_word_runs_nothing(inbox, served_over_http):
     headers = {"Accept": "application/json, text/event-stream", "Content-Type": "application/json"}
     hello = {
         "protocolVersion": "2025-11-25",
@@ -274,13 +274,13 @@ def test_a_caller_that_hangs_up_without_a_word_runs_nothing(desk, served_over_ht
         client.post(served_over_http, content=frame("notifications/initialized"))
         call = frame("tools/call", id=2, params={"name": "archive_note", "arguments": {"name": "a"}})
         with client.stream("POST", served_over_http, content=call):
-            request = desk.pending()
+            request = inbox.pending()
     with connect(served_over_http) as caller:
         seen = caller.read("notes://surroundings/headers")
-        assert ("for-the-server" in seen, desk.key in seen) == (True, False)
-        desk.approve(request)
+        assert ("for-the-server" in seen, inbox.key in seen) == (True, False)
+        inbox.approve(request)
         time.sleep(0.3)
-        assert (caller.read("notes://archived"), desk.statuses()) == ("", ["approved"])
+        assert (caller.read("notes://archived"), inbox.statuses()) == ("", ["approved"])
 
 
 def test_a_server_that_does_not_start_is_named(environment, launch):

@@ -17,17 +17,17 @@ def run(agent):
     return asyncio.run(Runner.run(agent, "Pay.", run_config=RunConfig(tracing_disabled=True)))
 
 
-def test_waiting_does_not_count_against_the_timeout_of_the_tool(desk, background):
-    agent = OpenAIAgents(desk.gate(), [10])
+def test_waiting_does_not_count_against_the_timeout_of_the_tool(inbox, background):
+    agent = OpenAIAgents(inbox.gate(), [10])
 
     async def pay(amount: int) -> str:
         return f"paid {amount}"
 
     agent.pay = pay
     running = background(lambda: agent.invoke(agent.build(timeout=2), "Pay."))
-    request = desk.pending()
+    request = inbox.pending()
     time.sleep(2.1)
-    desk.approve(request)
+    inbox.approve(request)
     running.result()
     assert agent.views[-1].results == {"call-0": "paid 10"}
 

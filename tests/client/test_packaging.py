@@ -28,7 +28,7 @@ def commit_to_git(folder):
 
 
 @pytest.mark.parametrize("publish", [build_wheel, commit_to_git])
-def test_the_client_installs_alone_and_works(publish, tmp_path, environment, desk):
+def test_the_client_installs_alone_and_works(publish, tmp_path, environment, inbox):
     programs = tmp_path / "venv" / "bin"
     run(UV, "venv", "--python", sys.executable, programs.parent)
     pinned = ["--python", programs / "python", "--constraint", ROOT / "constraints.txt"]
@@ -43,5 +43,5 @@ def test_the_client_installs_alone_and_works(publish, tmp_path, environment, des
         )
 
     assert call("exec", "--", "echo", "hello").stdout == "hello\n"
-    assert desk.outcomes() == ["succeeded"]
+    assert inbox.outcomes() == ["succeeded"]
     assert "`mcp` extra" in call("mcp", "--", "server").stderr

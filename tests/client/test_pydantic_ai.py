@@ -14,7 +14,7 @@ class Payment(BaseModel):
     due: date
 
 
-def test_an_edit_is_validated_into_the_types_of_a_toolset_given_to_one_run(desk, background):
+def test_an_edit_is_validated_into_the_types_of_a_toolset_given_to_one_run(inbox, background):
     paid = []
 
     def pay(payment: Payment) -> None:
@@ -24,9 +24,9 @@ def test_an_edit_is_validated_into_the_types_of_a_toolset_given_to_one_run(desk,
         call = ToolCallPart("pay", {"amount": "10.10", "due": "2027-01-01"})
         return ModelResponse([call if len(messages) == 1 else TextPart("Done.")])
 
-    agent = Agent(FunctionModel(answer), capabilities=[SaysoCapability(desk.gate())])
+    agent = Agent(FunctionModel(answer), capabilities=[SaysoCapability(inbox.gate())])
     running = background(lambda: asyncio.run(agent.run("Pay.", toolsets=[FunctionToolset([pay])])))
-    assert desk.pending()["arguments"] == {"payment": {"amount": "10.10", "due": "2027-01-01"}}
-    desk.edit({"payment": {"amount": Decimal("0.1000000000000000000001"), "due": "2027-02-01"}})
+    assert inbox.pending()["arguments"] == {"payment": {"amount": "10.10", "due": "2027-01-01"}}
+    inbox.edit({"payment": {"amount": Decimal("0.1000000000000000000001"), "due": "2027-02-01"}})
     running.result()
     assert paid == [Payment(amount=Decimal("0.1000000000000000000001"), due=date(2027, 2, 1))]

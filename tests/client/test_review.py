@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from sayso_client import StillPending
 
-from tests.client.support.desk import PROGRAM
+from tests.client.support.inbox import PROGRAM
 from tests.support.processes import PATIENCE_SECONDS
 
 EDITOR = """
@@ -36,11 +36,11 @@ class Terminal:
 
 
 @pytest.fixture
-def open_review(desk, home, launch):
+def open_review(inbox, home, launch):
     ours, theirs = pty.openpty()
 
     def start(**variables):
-        environment = home | {"SAYSO_URL": desk.url, "NO_COLOR": "1", "PYTHONUTF8": "1"} | variables
+        environment = home | {"SAYSO_URL": inbox.url, "NO_COLOR": "1", "PYTHONUTF8": "1"} | variables
         # In a session of its own, it cannot ask the terminal that runs the tests.
         launch(
             PROGRAM,
@@ -52,7 +52,7 @@ def open_review(desk, home, launch):
             start_new_session=True,
         )
         terminal = Terminal(ours)
-        terminal.answer("stored): ", desk.token)
+        terminal.answer("stored): ", inbox.token)
         return terminal
 
     yield start
@@ -60,14 +60,14 @@ def open_review(desk, home, launch):
     os.close(theirs)
 
 
-def submit(desk, tool, arguments, **options):
+def submit(inbox, tool, arguments, **options):
     with pytest.raises(StillPending):
-        desk.gate().authorize(tool, arguments, key=str(arguments), wait_seconds=0, **options)
+        inbox.gate().authorize(tool, arguments, key=str(arguments), wait_seconds=0, **options)
 
 
-def test_a_person_approves_rejects_edits_and_confirms(desk, home, open_review):
+def test_a_person_approves_rejects_edits_and_confirms(inbox, home, open_review):
     for command in ("rm a", "rm b", "rm c", "rm -rf data"):
-        submit(desk, "Bash", {"command": command})
+        submit(inbox, "Bash", {"command": command})
     terminal = open_review()
     terminal.answer("> ", "a")
     terminal.answer("> ", "r")
@@ -78,20 +78,20 @@ def test_a_person_approves_rejects_edits_and_confirms(desk, home, open_review):
     terminal.answer("> ", "a")
     terminal.answer("to approve: ", "confirm")
     terminal.expect("Not approved.")
-    assert desk.statuses() == ["approved", "rejected", "approved", "pending"]
+    assert inbox.statuses() == ["approved", "rejected", "approved", "pending"]
     terminal.answer("> ", "a")
     terminal.answer("to approve: ", "CONFIRM")
     terminal.expect("Nothing is waiting")
-    _, rejected, edited, confirmed = desk.requests()
+    _, rejected, edited, confirmed = inbox.requests()
     assert "Keep b." in rejected["message"]
     assert (edited["arguments"], confirmed["status"]) == ({"command": "rm d"}, "approved")
-    assert desk.token.encode() not in terminal.screen
+    assert inbox.token.encode() not in terminal.screen
     assert list(Path(home["HOME"]).iterdir()) == []
 
 
-def test_an_agents_escapes_are_shown_and_not_obeyed(desk, open_review):
+def test_an_agents_escapes_are_shown_and_not_obeyed(inbox, open_review):
     submit(
-        desk,
+        inbox,
         "Bash",
         {"command": "rm a\x1b[2K\rls \u202e\u200b\x9b", "\x1b[1A": 1},
         reason="ok\nFinding: none\x07",
@@ -103,35 +103,35 @@ def test_an_agents_escapes_are_shown_and_not_obeyed(desk, open_review):
     assert b"\x1b" not in terminal.screen
 
 
-def test_wide_text_is_wrapped_before_the_terminal_does_it(desk, open_review):
-    submit(desk, "Bash", {"command": "rm a"}, reason="語" * 40)
+def test_wide_text_is_wrapped_before_the_terminal_does_it(inbox, open_review):
+    submit(inbox, "Bash", {"command": "rm a"}, reason="語" * 40)
     terminal = open_review(COLUMNS="54")
     terminal.expect("> ")
     assert f"Agent says {'語' * 20}\r\n           ┆ {'語' * 20}\r\n" in terminal.screen.decode()
 
 
-def test_an_edit_in_an_editor_leaves_other_values_alone(desk, open_review, tmp_path):
+def test_an_edit_in_an_editor_leaves_other_values_alone(inbox, open_review, tmp_path):
     others = {
         "id": 9007199254740993,
         "rate": Decimal("0.1000000000000000000001"),
         "note": "a\r\nb",
         "cc": None,
     }
-    submit(desk, "send_email", {"to": "everyone", **others})
+    submit(inbox, "send_email", {"to": "everyone", **others})
     editor = tmp_path / "editor.py"
     editor.write_text(EDITOR)
     terminal = open_review(EDITOR=f"{sys.executable} {editor}")
     terminal.answer("> ", "e")
     terminal.answer("[y/N] ", "y")
     terminal.expect("Approved.")
-    assert desk.requests()[0]["arguments"] == {"to": "ana", **others}
+    assert inbox.requests()[0]["arguments"] == {"to": "ana", **others}
 
 
-def test_a_request_settled_meanwhile_stays_as_it_was(desk, open_review):
-    submit(desk, "Bash", {"command": "rm a"})
+def test_a_request_settled_meanwhile_stays_as_it_was(inbox, open_review):
+    submit(inbox, "Bash", {"command": "rm a"})
     terminal = open_review()
     terminal.expect("command: rm a")
-    desk.reject()
+    inbox.reject()
     terminal.answer("> ", "a")
     terminal.expect("Nothing is waiting")
-    assert desk.statuses() == ["rejected"]
+    assert inbox.statuses() == ["rejected"]

@@ -11,7 +11,7 @@ from approvals.actions.expire import sweep
 from approvals.models import StandingApproval
 from audit import clock as audit_clock
 from audit.filters import Filter
-from compliance.exports.builder import Evidence
+from compliance.exports.builder import ExportBuilder
 from compliance.verification.live import verify_live
 from core.errors import LogError, NotFound
 from notifications.actions import Choices, add_destination, send_test
@@ -112,7 +112,7 @@ def test_export_that_stops_at_a_misdated_entry_fails(agent, clock, tmp_path):
     misdated = agent.ask()
     clock(days=-365)
     agent.ask()
-    evidence = Evidence(Filter(until=until), actor=None)
+    evidence = ExportBuilder(Filter(until=until), actor=None)
     evidence.draft.end = logged(misdated)[0].seq
     with pytest.raises(LogError, match="no proof that it comes after the period"):
         Zip(b"".join(evidence), tmp_path / "export.zip").verify()

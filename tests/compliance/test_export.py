@@ -4,7 +4,7 @@ from django.utils import timezone
 from audit.checkpoints import verifier_key
 from audit.filters import Filter
 from compliance.actions.erasure import erase_request
-from compliance.exports.builder import Evidence
+from compliance.exports.builder import ExportBuilder
 from core.errors import Conflict
 from tests.support.cast import ok
 from tests.support.database import logged
@@ -94,7 +94,7 @@ def test_empty_log_exports_its_own_export(export):
 
 def test_entries_added_during_an_export_stay_out_of_it(agent, reviewer, tmp_path):
     request = agent.ask()
-    evidence = Evidence(Filter(), actor=None)
+    evidence = ExportBuilder(Filter(), actor=None)
     ok(reviewer.approve(request))
     zip = Zip(b"".join(evidence), tmp_path / "export.zip")
     assert (zip.verify().requests, zip.rows[0]["Status"]) == (1, "pending")
@@ -102,7 +102,7 @@ def test_entries_added_during_an_export_stay_out_of_it(agent, reviewer, tmp_path
 
 def test_erasure_during_an_export_fails_it_rather_than_leave_one_that_cannot_verify(agent):
     request = agent.ask({"command": "ls"}, attempt="an attempt")
-    evidence = Evidence(Filter(), actor=None)
+    evidence = ExportBuilder(Filter(), actor=None)
     erase_request(request["id"], actor=None, reason="Asked to")
     with pytest.raises(Conflict, match="Export again"):
         b"".join(evidence)

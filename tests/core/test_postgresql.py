@@ -78,7 +78,7 @@ def test_each_transaction_has_deadlines_unless_they_are_lifted(route):
     with log.transaction():
         assert rows.query(LIMITS) == [("8s", "5s")]
     assert rows.query(LIMITS) == [("0", "0")]
-    with deadlines.lifted(), transaction.atomic():
+    with deadlines.disabled(), transaction.atomic():
         assert rows.query(LIMITS) == [("0", "0")]
 
 
@@ -116,7 +116,7 @@ def test_a_slow_query_is_waited_for_until_its_deadline(route, monkeypatch):
     assert rows.query("SELECT 1 FROM pg_sleep(0.4)") == [(1,)]
     with monkeypatch.context() as patch:
         patch.setattr(deadlines, "ANSWER_SECONDS", 0.1)
-        with deadlines.lifted():
+        with deadlines.disabled():
             assert rows.query("SELECT 1 FROM pg_sleep(0.4)") == [(1,)]
         with pytest.raises(OperationalError, match="did not answer within"):
             rows.query("SELECT pg_sleep(600)")

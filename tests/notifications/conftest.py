@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from approvals.actions.expire import sweep
 from notifications import actions, tasks
-from notifications.following import follow_log
+from notifications.fanout import fan_out
 from notifications.models import Kind
 from notifications.senders import start_senders
 from notifications.topics import FOR_PEOPLE, Topic
@@ -39,7 +39,7 @@ def work(db, settings):
 
     def run():
         sweep()
-        follow_log()
+        fan_out()
         tasks.check_timers()
         for thread in start_senders():
             thread.join()

@@ -8,7 +8,7 @@ from django.apps import apps
 from audit.models import Entry, Payload
 from compliance.actions.erasure import erase_request
 from core.masking import Masker
-from notifications import inert_text
+from notifications import escaping
 from notifications.models import Kind
 from notifications.topics import Topic
 from tests.support.cast import ok
@@ -136,12 +136,12 @@ def test_an_agents_text_is_no_header_markup_link_or_mention(smtp, listen, work, 
 
 @pytest.mark.parametrize("link", ["https://a.b.example", "www.b.example", "a.b.example:8443/login"])
 def test_mail_programs_find_no_link(link):
-    assert not re.search(r"\.|://", inert_text.for_mail(f"GET {link} now"))
+    assert not re.search(r"\.|://", escaping.escape_for_mail(f"GET {link} now"))
 
 
 def test_names_stay_readable():
-    assert inert_text.for_chat("send_email v1.2") == "send_email v1.2"
-    assert inert_text.for_mail("Deletes data/notes.txt & <more>.") == "Deletes data/notes.txt & <more>."
+    assert escaping.escape_for_chat("send_email v1.2") == "send_email v1.2"
+    assert escaping.escape_for_mail("Deletes data/notes.txt & <more>.") == "Deletes data/notes.txt & <more>."
 
 
 def test_an_operand_that_masking_cannot_know_for_a_secret_stays_in_sayso(smtp, listen, work, agent, reviewer):

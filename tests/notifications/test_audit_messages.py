@@ -3,7 +3,7 @@ import pytest
 from audit.checkpoints import verifier_key
 from audit.models import Head, Verification
 from notifications.actions import Choices, add_destination
-from notifications.following import log_size
+from notifications.fanout import log_size
 from notifications.models import Delivery, Kind
 from notifications.topics import Topic
 from tests.support.receivers import text_of

@@ -4,7 +4,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from notifications.batching import REPEATED, next_batch
-from notifications.following import follow_log
+from notifications.fanout import fan_out
 from notifications.models import Delivery, Kind
 from notifications.topics import Topic
 from tests.support.cast import HIGH, MEDIUM, ok
@@ -70,7 +70,7 @@ def test_a_large_digest_takes_no_more_queries_than_a_small_one(listen, work, age
     def count_queries(more):
         for _ in range(more):
             agent.ask()
-        follow_log()
+        fan_out()
         with CaptureQueriesContext(connection) as queries:
             next_batch(channel.destination, timezone.now())
         return len(queries)

@@ -9,7 +9,7 @@ from accounts.models import User
 from approvals.actions.runs import stop
 from audit.models import Entry
 from notifications.actions import set_preferences
-from notifications.following import follow_log
+from notifications.fanout import fan_out
 from notifications.models import Delivery, Destination, State
 from notifications.topics import Topic
 from tests.support.cast import HIGH, Bot, Person, ok
@@ -75,7 +75,7 @@ def test_a_call_under_a_standing_approval_is_not_mailed(smtp, work, agent, revie
 
 def test_nobody_is_asked_about_a_request_settled_while_the_message_waited(smtp, work, agent, reviewer):
     request = agent.ask()
-    follow_log()
+    fan_out()
     ok(reviewer.reject(request))
     work()
     assert not smtp.messages
@@ -85,7 +85,7 @@ def test_nobody_is_asked_about_a_request_settled_while_the_message_waited(smtp, 
 @pytest.mark.parametrize("change", [{"is_active": False}, {"is_reviewer": False}, {"email": ""}])
 def test_someone_who_lost_their_place_meanwhile_is_not_mailed(smtp, work, agent, reviewer, change):
     agent.ask()
-    follow_log()
+    fan_out()
     User.objects.update(**change)
     work()
     assert Delivery.objects.get().state == State.SKIPPED

@@ -3,8 +3,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from compliance.actions.restore import accept_restore
-from notifications import actions, following, sending, tasks
-from notifications.following import follow_log, log_size, news_from
+from notifications import actions, fanout, sending, tasks
+from notifications.fanout import fan_out, log_size, notifiable_entries
 from notifications.health import measure_health
 from notifications.models import Delivery, Destination, Kind, Position
 from notifications.topics import Topic
@@ -37,11 +37,11 @@ def test_idle_ticks_and_allowed_calls_write_nothing(smtp, listen, work, agent, r
     for _ in range(3):
         agent.ask(LOW, attempt="a" * 16, environment='"handling":"review"')
     assert not writes_during(work)
-    assert not news_from(start).exists()
+    assert not notifiable_entries(start).exists()
 
 
 def test_the_position_keeps_up_with_a_log_of_allowed_calls(listen, work, agent, monkeypatch):
-    monkeypatch.setattr(following, "SAVE_EVERY", 5)
+    monkeypatch.setattr(fanout, "SAVE_EVERY", 5)
     listen(Kind.CHAT)
     for _ in range(3):
         agent.ask(LOW)
@@ -50,7 +50,7 @@ def test_the_position_keeps_up_with_a_log_of_allowed_calls(listen, work, agent, 
 
 
 def test_a_backlog_is_read_in_batches_without_loss(listen, work, agent, monkeypatch):
-    monkeypatch.setattr(following, "BATCH_SIZE", 2)
+    monkeypatch.setattr(fanout, "BATCH_SIZE", 2)
     hook = listen(Kind.WEBHOOK, topics=[Topic.REVIEW])
     ids = [agent.ask()["id"] for _ in range(5)]
     work()
@@ -125,9 +125,9 @@ def test_workers_running_at_once_send_each_event_once(listen, agent):
     ids = [agent.ask()["id"] for _ in range(6)]
 
     def worker():
-        follow_log()
+        fan_out()
         while Delivery.objects.waiting().exists():
-            sending.serve(hook.destination.pk)
+            sending.send_due(hook.destination.pk)
 
     at_once(*[worker] * 4)
     assert [post.json["data"]["id"] for post in hook.posts] == ids
@@ -142,7 +142,7 @@ def test_health_shows_a_stopped_worker_and_a_failing_receiver(listen, work, cloc
     agent.ask()
     clock(seconds=40)
     assert measure_health() == (pytest.approx(40), 0)
-    follow_log()
+    fan_out()
     clock(seconds=7)
     assert measure_health() == (pytest.approx(7), 0)
     work()
@@ -154,7 +154,7 @@ def test_finished_deliveries_are_cleared_after_a_month(listen, work, clock, agen
     agent.ask()
     work()
     agent.ask()
-    follow_log()
+    fan_out()
     clock(days=31)
     tasks.clear_old_deliveries()
     assert Delivery.objects.get().state == "waiting"

@@ -11,7 +11,7 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from notifications import senders, sending
-from notifications.following import follow_log
+from notifications.fanout import fan_out
 from notifications.models import Delivery, Destination, Kind, State
 from notifications.topics import Topic
 from tests.support.cast import ok
@@ -98,7 +98,7 @@ def test_dead_destinations_cannot_take_every_thread(listen, agent):
         Destination.objects.update(failures=1)
         healthy = listen(Kind.WEBHOOK, topics=[Topic.REVIEW])
         agent.ask()
-        follow_log()
+        fan_out()
         threads = senders.start_senders()
         eventually(lambda: healthy.posts and len(dead.posts) == senders.THREADS_PER_POOL)
         assert not Delivery.objects.troubled().exists()

@@ -8,9 +8,9 @@ from accounts.actions.invitations import invite
 from accounts.actions.second_factors import changing_second_factors
 from accounts.models import Role
 from approvals.actions.decide import approve_request
+from approvals.actions.decisions import DecisionInput
 from approvals.actions.policies import activate_policy
 from approvals.actions.standing import Grant
-from approvals.actions.votes import DecisionInput
 from approvals.eligibility import Via
 from approvals.models import Channel
 from compliance.actions.erasure import erase_request

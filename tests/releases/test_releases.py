@@ -19,7 +19,7 @@ from notifications.sealing import Address
 print(json.dumps({
     "password": %(password)r if User.objects.get(username="sam").check_password(%(password)r) else None,
     "totp": decrypt(Authenticator.objects.get(type="totp").data["secret"]),
-    "webhook": Address.unseal(Destination.objects.get(name="hook").sealed_address).secret,
+    "webhook": Address.decrypt(Destination.objects.get(name="hook").sealed_address).secret,
 }))
 """
 

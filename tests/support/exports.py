@@ -7,7 +7,7 @@ import zipfile
 from datetime import UTC
 
 from audit.checkpoints import verifier_key
-from compliance.exports.builder import Evidence
+from compliance.exports.builder import ExportBuilder
 from compliance.search import build_filter
 from compliance.verification.offline import verify_export
 
@@ -52,5 +52,5 @@ def header(line):
 
 
 def make_export(folder, *, content=True, earlier=None, **terms):
-    evidence = Evidence(build_filter(terms, zone=UTC), content=content, actor=None, earlier=earlier)
+    evidence = ExportBuilder(build_filter(terms, zone=UTC), content=content, actor=None, earlier=earlier)
     return Zip(b"".join(evidence), folder / "export.zip")

@@ -9,9 +9,9 @@ from rest_framework.response import Response
 
 from approvals.actions import decide
 from approvals.actions.cooldowns import lift_cooldown
+from approvals.actions.decisions import DecisionInput
 from approvals.actions.escalate import escalate_request, extend_request
 from approvals.actions.standing import Grant, revoke_standing_approval
-from approvals.actions.votes import DecisionInput
 from approvals.api.pagination import paginate
 from approvals.api.serializers import inputs, outputs
 from approvals.api.serializers.outputs import RequestObject, present_request, present_standing

@@ -1,6 +1,6 @@
 """The second purchase: an agent dislikes its own clips, and would pay to render them again."""
 
-from sayso.demo.link import Json
+from sayso.demo.connection import Json
 from sayso.demo.runs import Call, Run
 
 MEDIA = "https://media.example.com"

@@ -1,4 +1,4 @@
-"""What people do at the desk, in a real browser against a real server."""
+"""What people do at the inbox, in a real browser against a real server."""
 
 from concurrent.futures import ThreadPoolExecutor
 

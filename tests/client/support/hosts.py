@@ -7,7 +7,7 @@ import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
-from tests.client.support.desk import PROGRAM
+from tests.client.support.inbox import PROGRAM
 from tests.client.support.stubs import serve
 from tests.support.processes import need, skip
 

@@ -13,7 +13,7 @@ from django.db import connection
 from accounts.models import Team
 from audit.checkpoints import keep_checkpoint
 from audit.filters import Filter
-from compliance.exports.builder import Evidence
+from compliance.exports.builder import ExportBuilder
 from core.errors import Refusal
 from sayso.backups.archive import open_backup, write_backup
 from sayso.backups.key_files import Keys
@@ -177,7 +177,7 @@ def test_what_is_not_a_whole_backup_is_refused(agent, spoil, cause):
 
 @pytest.mark.sqlite_only
 def test_an_audit_export_is_not_called_a_damaged_backup(agent):
-    export = io.BytesIO(b"".join(Evidence(Filter(), content=True, actor=None)))
+    export = io.BytesIO(b"".join(ExportBuilder(Filter(), content=True, actor=None)))
     with pytest.raises(Refusal, match="is an audit export"):
         restore_backup(export)
 

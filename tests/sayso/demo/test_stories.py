@@ -9,7 +9,7 @@ from approvals.models import ApprovalRequest, Instruction
 from compliance.verification.live import verify_live
 from sayso.demo import runs
 from sayso.demo.cast import make_cast
-from sayso.demo.link import DemoOver, Link, connect
+from sayso.demo.connection import Connection, DemoOver, connect
 from sayso.demo.stories import PARTS, backfill
 from tests.support.cast import Person, ok
 from tests.support.processes import eventually
@@ -26,7 +26,7 @@ def playing(server, monkeypatch):
 
     def play(part):
         with connect(server.url, keys[part.agent]) as http, suppress(DemoOver):
-            part.story(runs.Run(Link(part.agent, http, over), 1))
+            part.story(runs.Run(Connection(part.agent, http, over), 1))
 
     @contextmanager
     def playing(*names):

@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from approvals.actions.expire import sweep
 from audit.models import Verification
-from notifications.following import follow_log
+from notifications.fanout import fan_out
 from tests.support.cast import HIGH, ok, refusal
 
 TOKEN = "a-token-for-prometheus-0123456789"
@@ -66,14 +66,14 @@ def test_the_queue_and_the_time_to_decide(scrape, clock, agent, reviewer):
 
 def test_lags_grow_until_the_periodic_work_is_done(scrape, clock, settings, agent):
     settings.EMAIL_ENABLED = True
-    follow_log()
+    fan_out()
     agent.ask(timeout_seconds=5)
     clock(seconds=35)
     found = scrape()
     assert (found["sayso_sweep_lag_seconds"], found["sayso_expiries_total timeout"]) == (30, 0)
     assert (found["sayso_delivery_lag_seconds"], found["sayso_pending_requests medium"]) == (35, 0)
     sweep()
-    follow_log()
+    fan_out()
     found = scrape()
     assert (found["sayso_sweep_lag_seconds"], found["sayso_expiries_total timeout"]) == (0, 1)
     assert found["sayso_delivery_lag_seconds"] == 0

@@ -25,7 +25,7 @@ class Refused(Exception):
         self.status = status
 
 
-class Link:
+class Connection:
     def __init__(self, name: str, http: httpx.Client, over: threading.Event) -> None:
         self.name, self._http, self._over = name, http, over
 

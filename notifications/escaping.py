@@ -31,13 +31,13 @@ _MARKUP = str.maketrans(
 )
 
 
-def for_mail(text: str) -> str:
+def escape_for_mail(text: str) -> str:
     """One line with no URL, and nothing that a mail program would decode in a subject."""
     line = one_line(text, MAX_LENGTH).replace("://", "\N{RATIO}//").replace("=?", "= ?")
     return _HOST.sub(lambda host: host[0].replace(".", _DOT), line)
 
 
-def for_chat(text: str) -> str:
-    line = re.sub(r"\.(?=[^\W\d]{2})", _DOT, for_mail(text).translate(_MARKUP))
+def escape_for_chat(text: str) -> str:
+    line = re.sub(r"\.(?=[^\W\d]{2})", _DOT, escape_for_mail(text).translate(_MARKUP))
     # A single underscore inside a word is not emphasis anywhere.
     return re.sub(r"(?<![^\W_])_|_(?![^\W_])", "\N{MODIFIER LETTER LOW MACRON}", line)

@@ -10,7 +10,7 @@ import click
 from django.conf import settings
 
 from sayso.demo.cast import PEOPLE, Cast, make_cast
-from sayso.demo.link import DemoOver, Link, Refused, connect
+from sayso.demo.connection import Connection, DemoOver, Refused, connect
 from sayso.demo.runs import Run
 from sayso.demo.stories import PARTS, Part
 
@@ -41,7 +41,7 @@ def run_demo(address: str) -> Iterator[None]:
 def _perform(part: Part, address: str, key: str, over: threading.Event) -> None:
     """One run at a time, so an agent never has more than a few requests waiting."""
     with connect(address, key) as http, suppress(DemoOver):
-        link = Link(part.agent, http, over)
+        link = Connection(part.agent, http, over)
         link.pause(PARTS.index(part) * ENTRANCE_SECONDS)
         for number in itertools.count(1):
             run = Run(link, number)

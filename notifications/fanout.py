@@ -46,9 +46,9 @@ _NEWSWORTHY = Q(type__in=_TYPES + _ENDINGS) & (
 )
 
 
-def follow_log() -> None:
+def fan_out() -> None:
     for _ in range(MAX_BATCHES):
-        if not _follow_batch():
+        if not _fan_out_batch():
             return
 
 
@@ -56,18 +56,18 @@ def log_size() -> int:
     return Head.objects.values_list("size", flat=True).first() or 0
 
 
-def news_from(seq: int) -> QuerySet[Entry]:
+def notifiable_entries(seq: int) -> QuerySet[Entry]:
     return Entry.objects.filter(_NEWSWORTHY, seq__gte=seq).order_by("seq")
 
 
-def _follow_batch() -> bool:
+def _fan_out_batch() -> bool:
     """Returns whether there is more."""
     # Read before the destinations are, so that none added before these entries can be missed.
     end = log_size()
     start = _find_position(end)
     if start is None or start >= end:
         return False
-    entries = list(news_from(start).filter(seq__lt=end)[:BATCH_SIZE])
+    entries = list(notifiable_entries(start).filter(seq__lt=end)[:BATCH_SIZE])
     if not entries and end - start < SAVE_EVERY:
         return False
     reached = entries[-1].seq + 1 if len(entries) == BATCH_SIZE else end

@@ -18,11 +18,11 @@ class Address:
     old_secret: str = ""
     old_secret_ends: float = 0
 
-    def seal(self) -> str:
+    def encrypt(self) -> str:
         return _cipher().encrypt(json.dumps(asdict(self)).encode()).decode()
 
     @classmethod
-    def unseal(cls, sealed: str) -> Self:
+    def decrypt(cls, sealed: str) -> Self:
         try:
             return cls(**json.loads(_cipher().decrypt(sealed)))
         except InvalidToken:

@@ -24,7 +24,7 @@ class NoRole(NotPermitted):
 
 
 @log.transaction()
-def admit(identity: Identity) -> User:
+def provision_person(identity: Identity) -> User:
     grant = current_provider().grant_for(identity.groups)
     if linked := find_linked(identity.subject):
         person = _follow_groups(lock_with_admins(linked, None), grant)

@@ -14,7 +14,7 @@ PROGRAM = str(Path(sys.executable).with_name("sayso-client"))
 
 
 @dataclass
-class Desk:
+class Inbox:
     url: str
     agent: str
     key: str
