@@ -9,9 +9,9 @@ from typing import Any, TypeVar, Unpack, cast, overload
 from ._binding import Binding
 from ._connection import Transport
 from ._flows import Flow
-from ._link import Link, setting
 from ._models import Instruction, Request
 from ._options import Options, check_options
+from ._session import Session, setting
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -31,7 +31,7 @@ class BaseGate:
         An unreachable server is tried for `retry_seconds`. Once it holds a request, it is tried while
         that request is open. `transport` is an httpx transport, which the gate never closes.
         """
-        self._link = Link(url, api_key, retry_seconds, transport)
+        self._session = Session(url, api_key, retry_seconds, transport)
         self._defaults = check_options(options)
         self._ambient: ContextVar[Options | None] = ContextVar("sayso_options", default=None)
         self._current: ContextVar[Request | None] = ContextVar("sayso_request", default=None)
@@ -86,14 +86,14 @@ class BaseGate:
     def _check(self, run: str | None) -> Flow[list[Instruction]]:
         if not (name := run or self._combine({}).get("run")):
             raise TypeError("Name the run to check, here or in the gate's options.")
-        api = self._link.api
+        api = self._session.api
         return api.persist(lambda: api.check(name))
 
     def _wrap(self, function: F, tool: str, binding: Binding, options: Options) -> Callable[..., Any]:
         def guarded(*args: Any, **kwargs: Any) -> Any:
             call = binding.bind(args, kwargs)
-            request = self._link.authorize(tool, binding.show(call), self._combine(options))
-            with self._link.reporting(request), setting(self._current, request):
+            request = self._session.authorize(tool, binding.show(call), self._combine(options))
+            with self._session.reporting(request), setting(self._current, request):
                 call = binding.apply(call, request)
                 return function(*call.args, **call.kwargs)
 
@@ -102,8 +102,8 @@ class BaseGate:
     def _wrap_async(self, function: F, tool: str, binding: Binding, options: Options) -> Callable[..., Any]:
         async def guarded(*args: Any, **kwargs: Any) -> Any:
             call = binding.bind(args, kwargs)
-            request = await self._link.authorize_async(tool, binding.show(call), self._combine(options))
-            async with self._link.reporting_async(request):
+            request = await self._session.authorize_async(tool, binding.show(call), self._combine(options))
+            async with self._session.reporting_async(request):
                 with setting(self._current, request):
                     call = binding.apply(call, request)
                     return await function(*call.args, **call.kwargs)
@@ -127,27 +127,27 @@ class Gate(BaseGate):
         Run the tool at once, with the returned `arguments`, and then `report`. After `wait_seconds` this
         raises `StillPending`; a request with a `key` then stays open, and one without is withdrawn.
         """
-        return self._link.authorize(tool, arguments or {}, self._combine(options), wait_seconds)
+        return self._session.authorize(tool, arguments or {}, self._combine(options), wait_seconds)
 
     def report(
         self, request: Request, *, succeeded: bool, summary: str = "", cost: Decimal | str | None = None
     ) -> Request:
         """Records how an authorized call went."""
-        return self._link.run(
-            self._link.api.report(request.id, succeeded=succeeded, summary=summary, cost=cost)
+        return self._session.run(
+            self._session.api.report(request.id, succeeded=succeeded, summary=summary, cost=cost)
         )
 
     def cancel(self, request: Request, reason: str = "") -> Request:
         """Withdraws a request that has not been used."""
-        return self._link.run(self._link.api.cancel(request.id, reason))
+        return self._session.run(self._session.api.cancel(request.id, reason))
 
     def check(self, run: str | None = None) -> list[Instruction]:
         """For between the loop's steps: raises `Stopped`, or returns what people have told the run."""
-        return self._link.run(self._check(run))
+        return self._session.run(self._check(run))
 
     def acknowledge(self, instruction: Instruction) -> None:
         """Says that the model has the instruction, so that Sayso stops repeating it."""
-        self._link.run(self._link.api.acknowledge([instruction.id]))
+        self._session.run(self._session.api.acknowledge([instruction.id]))
 
 
 class AsyncGate(BaseGate):
@@ -162,23 +162,25 @@ class AsyncGate(BaseGate):
         **options: Unpack[Options],
     ) -> Request:
         """See `Gate.authorize`."""
-        return await self._link.authorize_async(tool, arguments or {}, self._combine(options), wait_seconds)
+        return await self._session.authorize_async(
+            tool, arguments or {}, self._combine(options), wait_seconds
+        )
 
     async def report(
         self, request: Request, *, succeeded: bool, summary: str = "", cost: Decimal | str | None = None
     ) -> Request:
         """See `Gate.report`."""
-        flow = self._link.api.report(request.id, succeeded=succeeded, summary=summary, cost=cost)
-        return await self._link.run_async(flow)
+        flow = self._session.api.report(request.id, succeeded=succeeded, summary=summary, cost=cost)
+        return await self._session.run_async(flow)
 
     async def cancel(self, request: Request, reason: str = "") -> Request:
         """See `Gate.cancel`."""
-        return await self._link.run_async(self._link.api.cancel(request.id, reason))
+        return await self._session.run_async(self._session.api.cancel(request.id, reason))
 
     async def check(self, run: str | None = None) -> list[Instruction]:
         """See `Gate.check`."""
-        return await self._link.run_async(self._check(run))
+        return await self._session.run_async(self._check(run))
 
     async def acknowledge(self, instruction: Instruction) -> None:
         """See `Gate.acknowledge`."""
-        await self._link.run_async(self._link.api.acknowledge([instruction.id]))
+        await self._session.run_async(self._session.api.acknowledge([instruction.id]))

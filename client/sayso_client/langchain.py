@@ -15,8 +15,8 @@ from ._adapters.langchain_scope import Scope, current, list_ungated, wrap_graphs
 from ._adapters.langchain_tools import ToolGate
 from ._flows import Flow
 from ._gate import AsyncGate, Gate
-from ._link import setting
 from ._options import Options, check_options
+from ._session import setting
 
 __all__ = ["SaysoMiddleware"]
 
@@ -57,10 +57,10 @@ class SaysoMiddleware(AgentMiddleware[Any, Any]):
             return await handler(request)
 
     def before_model(self, state: Any, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        return self._gate._link.run(self._look_in(state, runtime))
+        return self._gate._session.run(self._look_in(state, runtime))
 
     async def abefore_model(self, state: Any, runtime: Runtime[Any]) -> dict[str, Any] | None:
-        return await self._gate._link.run_async(self._look_in(state, runtime))
+        return await self._gate._session.run_async(self._look_in(state, runtime))
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -68,7 +68,7 @@ class SaysoMiddleware(AgentMiddleware[Any, Any]):
         with self._refusing_ungated(request):
             response = handler(request)
         if delivered := self._list_delivered(request):
-            self._gate._link.run(self._gate._link.acknowledge(delivered))
+            self._gate._session.run(self._gate._session.acknowledge(delivered))
         return response
 
     async def awrap_model_call(
@@ -79,7 +79,7 @@ class SaysoMiddleware(AgentMiddleware[Any, Any]):
         with self._refusing_ungated(request):
             response = await handler(request)
         if delivered := self._list_delivered(request):
-            await self._gate._link.run_async(self._gate._link.acknowledge(delivered))
+            await self._gate._session.run_async(self._gate._session.acknowledge(delivered))
         return response
 
     @contextmanager
@@ -87,7 +87,7 @@ class SaysoMiddleware(AgentMiddleware[Any, Any]):
         """Stands around each other node of the agent, where middleware may run an agent of its own."""
         wrap_tool_classes()
         run = self._name_run(state, (config or {}).get("configurable", {}).get("__pregel_runtime"))
-        nesting = self._gate._link.enclosing(run) if isinstance(owner, AgentMiddleware) else nullcontext()
+        nesting = self._gate._session.enclosing(run) if isinstance(owner, AgentMiddleware) else nullcontext()
         with setting(current, Scope(self._tool_gate, run)), nesting:
             yield
 
@@ -108,13 +108,15 @@ class SaysoMiddleware(AgentMiddleware[Any, Any]):
 
     def _look_in(self, state: Any, runtime: Runtime[Any]) -> Flow[dict[str, Any] | None]:
         run = self._name_run(state, runtime)
-        instructions = (yield from self._gate._link.look_in(run)) if run else []
+        instructions = (yield from self._gate._session.look_in(run)) if run else []
         messages = [HumanMessage(str(entry), id=_INSTRUCTION_PREFIX + entry.id) for entry in instructions]
         return {"messages": messages} if messages else None
 
     def _list_delivered(self, request: ModelRequest[Any]) -> list[str]:
         run = self._name_run(request.state, request.runtime)
-        return [] if run and self._gate._link.is_nested_in(run) else _list_new_instructions(request.messages)
+        return (
+            [] if run and self._gate._session.is_nested_in(run) else _list_new_instructions(request.messages)
+        )
 
     def _name_run(self, state: Any, runtime: Any) -> str | None:
         """Without a thread, the first message's id names the conversation."""

@@ -24,9 +24,9 @@ from ._adapters.provider_tools import list_provider_tools
 from ._binding import Validator
 from ._errors import SaysoError, Stopped
 from ._gate import AsyncGate, Gate
-from ._link import setting
 from ._models import Request
 from ._options import Options, check_options, digest
+from ._session import setting
 from ._values import to_json
 
 __all__ = ["SaysoCapability"]
@@ -69,8 +69,8 @@ class SaysoCapability(AbstractCapability[Any]):
         return own
 
     async def process_history(self, ctx: RunContext[Any], messages: list[ModelMessage]) -> list[ModelMessage]:
-        link, run = self._gate._link, self._choose_options(ctx).get("run")
-        instructions = await link.run_async(link.look_in(run)) if run else []
+        session, run = self._gate._session, self._choose_options(ctx).get("run")
+        instructions = await session.run_async(session.look_in(run)) if run else []
         new = [entry for entry in instructions if entry.id not in self._unacknowledged]
         if not new:
             return messages
@@ -83,10 +83,10 @@ class SaysoCapability(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        link, run = self._gate._link, self._choose_options(ctx).get("run")
-        if self._unacknowledged and run and not link.is_nested_in(run):
+        session, run = self._gate._session, self._choose_options(ctx).get("run")
+        if self._unacknowledged and run and not session.is_nested_in(run):
             delivered, self._unacknowledged = self._unacknowledged, []
-            await link.run_async(link.acknowledge(delivered))
+            await session.run_async(session.acknowledge(delivered))
         return response
 
     async def prepare_model_request(
@@ -130,19 +130,19 @@ class SaysoCapability(AbstractCapability[Any]):
     async def _authorize(
         self, ctx: RunContext[Any], name: str, values: dict[str, Any], parse: Callable[[], dict[str, Any]]
     ) -> tuple[ToolCall, Request]:
-        link, options = self._gate._link, self._choose_options(ctx)
+        session, options = self._gate._session, self._choose_options(ctx)
         # Some models number their calls from one in every turn, so the id alone does not name a call.
         turn = next(
             (m.timestamp.timestamp() for m in reversed(ctx.messages) if isinstance(m, ModelResponse)), None
         )
         options["key"] = digest("pydantic-ai", turn, ctx.tool_call_id, name, ctx.tool_call_approved)
-        call = _Call(link.api, name, values, parse, options)
+        call = _Call(session.api, name, values, parse, options)
         # Only a call that was deferred is known to be in a saved history.
-        return call, await link.wait_async(call, call.authorize(), resumable=ctx.tool_call_approved)
+        return call, await session.wait_async(call, call.authorize(), resumable=ctx.tool_call_approved)
 
     @asynccontextmanager
     async def _running(self, approved: Request) -> AsyncIterator[None]:
-        async with self._gate._link.reporting_async(approved, ApprovalRequired, CallDeferred):
+        async with self._gate._session.reporting_async(approved, ApprovalRequired, CallDeferred):
             with setting(_enclosing, self):
                 try:
                     yield

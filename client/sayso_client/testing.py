@@ -66,11 +66,11 @@ class FakeGate(Gate):
     @contextmanager
     def replacing(self, gate: Gate | AsyncGate) -> Iterator["FakeGate"]:
         """Answers for `gate` inside the block, also in the functions that it already guards."""
-        real, gate._link = gate._link, self._link
+        real, gate._session = gate._session, self._session
         try:
             yield self
         finally:
-            gate._link = real
+            gate._session = real
 
 
 class _Server:

@@ -5,20 +5,20 @@ from typing import Any
 
 from .. import _json
 from .._api import Api
+from .._authorization import Authorization
 from .._binding import Validator, explaining_misfit, restore_values
 from .._errors import ApiError
 from .._flows import Flow
 from .._gate import BaseGate
-from .._link import ABANDONED
 from .._models import Request
 from .._options import Options
-from .._petition import Petition
+from .._session import ABANDONED
 from .._values import to_json
 
 _SUPERSEDED = "The values that the tool would get have changed."
 
 
-class ToolCall(Petition):
+class ToolCall(Authorization):
     """Asks about the values that the tool will get, which may differ each time a saved run is resumed.
 
     `parse` makes them once more from the model's arguments.
@@ -86,7 +86,7 @@ class ToolCall(Petition):
 def choose_options(gate: BaseGate, options: Options, own_run: str | None) -> Options:
     """`own_run` is the framework's name for the conversation."""
     chosen = gate._combine(options)
-    if run := chosen.get("run") or gate._link.enclosing_run or own_run:
+    if run := chosen.get("run") or gate._session.enclosing_run or own_run:
         chosen["run"] = run
     return chosen
 

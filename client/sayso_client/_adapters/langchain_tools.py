@@ -17,9 +17,9 @@ from langgraph.types import Command, interrupt
 from .._errors import AlreadyRan, SaysoError, StillPending, Stopped
 from .._flows import Flow
 from .._gate import BaseGate
-from .._link import Execution, setting
 from .._models import Request
 from .._options import Options, digest
+from .._session import Execution, setting
 from .calls import ToolCall
 from .langchain_scope import Scope, current, is_tool_call
 from .langchain_values import ToolInput
@@ -37,18 +37,18 @@ class ToolGate:
     def run_tool(
         self, scope: Scope, tool: BaseTool, given: Any, config: Any, run: Callable[[Any], Any]
     ) -> Any:
-        link, step = self.gate._link, _Step(self, scope, tool, given, ensure_config(config))
+        session, step = self.gate._session, _Step(self, scope, tool, given, ensure_config(config))
         try:
             call = step.make_call()
         except (SaysoError, *_INVALID) as error:
             return step.refuse(error)
         try:
-            approved = link.wait(call, step.authorize(call), resumable=step.is_saved)
+            approved = session.wait(call, step.authorize(call), resumable=step.is_saved)
         except SaysoError as error:
             if not (step.may_continue(error) and (paused := step.find_pause(error, step.load()))):
                 return step.refuse(error)
-            approved = link.run(step.check(paused))
-        with link.reporting(approved, GraphBubbleUp) as execution:
+            approved = session.run(step.check(paused))
+        with session.reporting(approved, GraphBubbleUp) as execution:
             try:
                 values = call.bind(approved, step.input.validate)
             except SaysoError as error:
@@ -59,18 +59,18 @@ class ToolGate:
     async def run_tool_async(
         self, scope: Scope, tool: BaseTool, given: Any, config: Any, run: Callable[[Any], Awaitable[Any]]
     ) -> Any:
-        link, step = self.gate._link, _Step(self, scope, tool, given, ensure_config(config))
+        session, step = self.gate._session, _Step(self, scope, tool, given, ensure_config(config))
         try:
             call = step.make_call()
         except (SaysoError, *_INVALID) as error:
             return step.refuse(error)
         try:
-            approved = await link.wait_async(call, step.authorize(call), resumable=step.is_saved)
+            approved = await session.wait_async(call, step.authorize(call), resumable=step.is_saved)
         except SaysoError as error:
             if not (step.may_continue(error) and (paused := step.find_pause(error, await step.load_async()))):
                 return step.refuse(error)
-            approved = await link.run_async(step.check(paused))
-        async with link.reporting_async(approved, GraphBubbleUp) as execution:
+            approved = await session.run_async(step.check(paused))
+        async with session.reporting_async(approved, GraphBubbleUp) as execution:
             try:
                 values = call.bind(approved, step.input.validate)
             except SaysoError as error:
@@ -105,7 +105,7 @@ class _Step:
         elif self.has_task:
             options["key"] = digest("langchain", run, self.namespace, self.call_id, self.tool.name)
         call = ToolCall(
-            self.owner.gate._link.api, self.tool.name, self.input.parse(), self.input.parse, options
+            self.owner.gate._session.api, self.tool.name, self.input.parse(), self.input.parse, options
         )
         if state := self.input.describe_state(self.config):
             call.own_facts = {"graph_state": state}
@@ -150,7 +150,7 @@ class _Step:
 
     def check(self, paused: Request) -> Flow[Request]:
         """Raises `Stopped`, or `Unavailable` if Sayso cannot say that the run may go on."""
-        api = self.owner.gate._link.api
+        api = self.owner.gate._session.api
         if run := self.scope.run:
             yield from api.persist(lambda: api.check(run))
         return paused

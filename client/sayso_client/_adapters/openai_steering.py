@@ -23,11 +23,11 @@ class Steering:
     said: list[tuple[TResponseInputItem | None, str]] = field(default_factory=list)
 
     async def __call__(self, data: CallModelData[Any]) -> ModelInputData:
-        link = self.gate._link
-        instructions = await link.run_async(link.look_in(self.run))
+        session = self.gate._session
+        instructions = await session.run_async(session.look_in(self.run))
         filtered = self.earlier_filter(data) if self.earlier_filter else data.model_data
         model_data = await filtered if inspect.isawaitable(filtered) else filtered
-        items, is_nested = list(model_data.input), link.is_nested_in(self.run)
+        items, is_nested = list(model_data.input), session.is_nested_in(self.run)
         last = items[-1] if items else None
         calls = [str(item.get("call_id")) for item in items]
         self.said += [(last, self.notes.pop(call)) for call in calls if call in self.notes]
@@ -38,7 +38,7 @@ class Steering:
                 items.insert(place, {"role": "user", "content": text})
         if not is_nested:
             self.said = said
-            await link.run_async(link.acknowledge([entry.id for entry in instructions]))
+            await session.run_async(session.acknowledge([entry.id for entry in instructions]))
         return replace(model_data, input=items)
 
 

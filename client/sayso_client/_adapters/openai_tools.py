@@ -31,8 +31,8 @@ from pydantic_core import to_json
 from .. import _json
 from .._errors import SaysoError, Stopped
 from .._gate import BaseGate
-from .._link import Execution, describe_error, setting
 from .._options import Options, digest
+from .._session import Execution, describe_error, setting
 from .calls import ToolCall, choose_options
 from .openai_steering import find_steering
 from .openai_values import JsonInput, read_input
@@ -60,7 +60,7 @@ class ToolGate:
             with setting(enclosing, self):
                 if not is_agent:
                     return await self._invoke(tool, context, text)
-                with self.gate._link.enclosing(self._choose_options(context).get("run")):
+                with self.gate._session.enclosing(self._choose_options(context).get("run")):
                     return await tool.on_invoke_tool(context, text)
 
         async def await_approval(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
@@ -84,21 +84,21 @@ class ToolGate:
     ) -> ToolGuardrailFunctionOutput:
         try:
             call, _ = self._waited[context] = self._make_call(tool, context, context.tool_arguments)
-            await self.gate._link.wait_async(call, call.await_approval(), resumable=_is_saved(context))
+            await self.gate._session.wait_async(call, call.await_approval(), resumable=_is_saved(context))
         except SaysoError as error:
             return ToolGuardrailFunctionOutput.reject_content(_refuse(context, error))
         return ToolGuardrailFunctionOutput.allow()
 
     async def _invoke(self, tool: _Gateable, context: ToolContext[Any], text: str) -> Any:
-        link = self.gate._link
+        session = self.gate._session
         result: Any
         try:
             waited = self._waited.pop(context, None)
             call, given = waited or self._make_call(tool, context, text)
-            approved = await link.wait_async(call, call.authorize(), resumable=_is_saved(context))
+            approved = await session.wait_async(call, call.authorize(), resumable=_is_saved(context))
         except SaysoError as error:
             return _refuse(context, error)
-        async with link.reporting_async(approved) as execution:
+        async with session.reporting_async(approved) as execution:
             try:
                 context.tool_arguments = given.deliver(call.bind(approved, given.validate), context)
             except SaysoError as error:
@@ -125,7 +125,7 @@ class ToolGate:
         with suppress(ValueError):
             sent = _json.loads(text or "{}")
         options["key"] = digest("openai-agents", options.get("run"), context.tool_call_id, name, sent)
-        return ToolCall(self.gate._link.api, name, given.parse(), given.parse, options), given
+        return ToolCall(self.gate._session.api, name, given.parse(), given.parse, options), given
 
     def _add_note(self, result: Any, note: str, tool: _Gateable, context: ToolContext[Any]) -> Any:
         has_schema = getattr(tool, "output_json_schema", None) is not None

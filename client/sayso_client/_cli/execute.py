@@ -9,15 +9,15 @@ import sys
 from pathlib import Path
 
 from .._errors import SaysoError
-from .._link import Link
 from .._models import Request
 from .._options import Options
+from .._session import Session
 from .._settings import child_environment
 from .terminal import show_plainly
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    link, asked = Link(retry_seconds=5), {"command": shlex.join(arguments.command)}
+    session, asked = Session(retry_seconds=5), {"command": shlex.join(arguments.command)}
     options = Options(
         facts={"cwd": str(Path.cwd()), "workspace": _find_workspace(arguments.workspace)},
         reason=arguments.reason,
@@ -29,8 +29,8 @@ def execute(arguments: argparse.Namespace) -> int:
     )
     # Ending the wait this way withdraws the request.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    request = link.authorize("Bash", asked, options)
-    with link.reporting(request) as execution:
+    request = session.authorize("Bash", asked, options)
+    with session.reporting(request) as execution:
         status = _run(_read_edit(request) if request.edited else arguments.command)
         execution.failure = f"Exit status {status}" if status else None
     return status

@@ -9,8 +9,8 @@ import anyio
 
 from .._errors import SaysoError
 from .._gateways.holding import Holder
-from .._link import Link
 from .._options import Options
+from .._session import Session
 from .._settings import child_environment, find_endpoint, is_loopback, is_plain_url
 
 _EXTRAS = {"http": ["starlette", "uvicorn"], "mcp": ["starlette", "uvicorn", "mcp"]}
@@ -24,7 +24,7 @@ def serve_gateway(arguments: Namespace) -> int:
     headers = dict(_read_header(option, endpoint.secret) for option in arguments.header_from_env)
     token = _read_variable(arguments.token_from_env) if arguments.token_from_env else None
     options = Options(run=arguments.run, environment=arguments.environment)
-    holder = Holder(Link(endpoint.url, endpoint.secret, retry_seconds=3), arguments.wait, options)
+    holder = Holder(Session(endpoint.url, endpoint.secret, retry_seconds=3), arguments.wait, options)
     listener = Listener(arguments.host, arguments.port, token)
     if arguments.action == "http":
         from .._gateways.http import serve_http

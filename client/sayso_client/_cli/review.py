@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 
 from .. import _json
 from .._errors import ApiError, SaysoError, Unavailable
-from .._link import Link
 from .._models import Request
+from .._session import Session
 from .._settings import child_environment, find_url
 from .review_card import draw_arguments, draw_card
 from .terminal import paint, show_plainly
@@ -30,13 +30,13 @@ def review() -> int:
         token = getpass.getpass(f"Personal token for {find_url()} (not shown or stored): ").strip()
         if not token.startswith("sayso_user_"):
             raise SaysoError("That is not a personal token. Make one with `sayso user token NAME`.")
-        Review(Link(secret=token)).work()
+        Review(Session(secret=token)).work()
     return 0
 
 
 class Review:
-    def __init__(self, link: Link) -> None:
-        self.link = link
+    def __init__(self, session: Session) -> None:
+        self.session = session
         self.passed_over: set[tuple[str, int]] = set()
 
     def work(self) -> None:
@@ -67,7 +67,7 @@ class Review:
 
         requests, query = [], "status=pending"
         while query:
-            page, query = self.link.run(self.link.api.call("GET", f"/requests?{query}", read=read))
+            page, query = self.session.run(self.session.api.call("GET", f"/requests?{query}", read=read))
             requests += [request for request in page if _identify(request) not in self.passed_over]
         return sorted(requests, key=lambda request: request.raw["expires_at"])
 
@@ -100,7 +100,7 @@ class Review:
     def _decide(self, request: Request, **decision: Any) -> bool:
         body = {"revision": request.raw["revision"], **decision}
         try:
-            answer = self.link.run(self.link.api.about(request.id, "POST", "/decisions", body))
+            answer = self.session.run(self.session.api.about(request.id, "POST", "/decisions", body))
         except SaysoError as error:
             return self._recover(request, decision, error)
         if answer.status == "pending" and decision["decision"] == "approve":

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import anyio
 
+from .._authorization import Authorization
 from .._errors import SaysoError, StillPending, Unavailable
-from .._link import Link
 from .._models import Request
 from .._options import Options, digest
-from .._petition import Petition
+from .._session import Session
 
 _FORGET_AFTER_SECONDS = 24 * 3600
 _MOST_PARKED = 1000
@@ -22,18 +22,18 @@ class _CallerGone(SaysoError):
 
 class _Parked(NamedTuple):
     call: str
-    petition: Petition
+    authorization: Authorization
     since: float
 
 
 class Holder:
     """Neither protocol names a call, so one that was left waiting is known again by what it says.
 
-    A parked petition goes to one repeat only, so identical calls made side by side get a request each.
+    A parked authorization goes to one repeat only, so identical calls made side by side get a request each.
     """
 
-    def __init__(self, link: Link, wait_seconds: float, options: Options) -> None:
-        self.link = link
+    def __init__(self, session: Session, wait_seconds: float, options: Options) -> None:
+        self.session = session
         self.options = options
         self._wait_seconds = wait_seconds
         self._parked: list[_Parked] = []
@@ -47,18 +47,20 @@ class Holder:
     ) -> Request:
         options = self.options | options
         call = digest(tool, arguments, options.get("run"), options.get("context"))
-        petition = self._unpark(call) or Petition(self.link.api, tool, arguments, options)
+        authorization = self._unpark(call) or Authorization(self.session.api, tool, arguments, options)
         try:
-            return await self._race(petition, until_gone)
+            return await self._race(authorization, until_gone)
         except StillPending as error:
-            self._park(call, petition)
+            self._park(call, authorization)
             advice = "Repeat exactly the same call to go on waiting; it will not be asked for twice."
             raise StillPending(f"{error.message}\n{advice}", error.request) from None
         except (Unavailable, _CallerGone, anyio.get_cancelled_exc_class()):
-            self._park(call, petition)
+            self._park(call, authorization)
             raise
 
-    async def _race(self, petition: Petition, until_gone: Callable[[], Awaitable[object]]) -> Request:
+    async def _race(
+        self, authorization: Authorization, until_gone: Callable[[], Awaitable[object]]
+    ) -> Request:
         async def watch() -> None:
             await until_gone()
             tasks.cancel_scope.cancel()
@@ -67,7 +69,7 @@ class Holder:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(watch)
             try:
-                request = await self.link.run_async(petition.authorize(self._wait_seconds))
+                request = await self.session.run_async(authorization.authorize(self._wait_seconds))
                 await anyio.lowlevel.checkpoint()
                 result = request
             except SaysoError as error:
@@ -77,16 +79,16 @@ class Holder:
             raise result
         return result
 
-    def _park(self, call: str, petition: Petition) -> None:
+    def _park(self, call: str, authorization: Authorization) -> None:
         # A `proceed` that went unused is not kept: it would outlive a stop.
-        if not (petition.request and petition.request.proceed):
-            self._parked = [*self._parked[-_MOST_PARKED:], _Parked(call, petition, time.monotonic())]
+        if not (authorization.request and authorization.request.proceed):
+            self._parked = [*self._parked[-_MOST_PARKED:], _Parked(call, authorization, time.monotonic())]
 
-    def _unpark(self, call: str) -> Petition | None:
+    def _unpark(self, call: str) -> Authorization | None:
         oldest = time.monotonic() - _FORGET_AFTER_SECONDS
         self._parked = [entry for entry in self._parked if entry.since > oldest]
         for entry in self._parked:
             if entry.call == call:
                 self._parked.remove(entry)
-                return entry.petition
+                return entry.authorization
         return None

@@ -12,10 +12,10 @@ from starlette.types import Receive, Scope, Send
 from .. import _json
 from .._connection import client_settings
 from .._errors import Refused, SaysoError, StillPending, Unavailable
-from .._link import Execution
 from .._models import Request
 from .._network import describe_failure
 from .._options import Options
+from .._session import Execution
 from .holding import Holder
 from .http_calls import Unfit, describe_call, rebuild_call
 from .http_headers import HeaderRules, redirect_links
@@ -68,7 +68,7 @@ class _Gateway:
         try:
             # With the body read, the next thing to arrive is the caller's leaving.
             request = await self.holder.authorize("http_request", call, options, incoming.receive)
-            async with self.holder.link.reporting_async(request) as execution:
+            async with self.holder.session.reporting_async(request) as execution:
                 response = await self._forward(incoming, request, routine, execution)
             _add_decision(response, request)
         except SaysoError as error:
@@ -81,7 +81,7 @@ class _Gateway:
         """Only the caller knows whether its model saw a header, so it is the caller who acknowledges."""
         ids = {entry.id for entry in request.instructions} & {*",".join(heard).replace(",", " ").split()}
         if ids:
-            await self.holder.link.run_async(self.holder.link.acknowledge(sorted(ids)))
+            await self.holder.session.run_async(self.holder.session.acknowledge(sorted(ids)))
         unheard = [entry for entry in request.instructions if entry.id not in ids]
         room = _MOST_HEADER_CHARACTERS
         for entry in unheard:

@@ -12,9 +12,9 @@ from mcp.server.transport_security import TransportSecuritySettings
 
 from .. import _json
 from .._errors import Refused, SaysoError, Unavailable
-from .._link import describe_error
 from .._models import Request
 from .._options import Options
+from .._session import describe_error
 from .holding import Holder
 from .listening import GONE, Listener
 from .mcp_notes import add_notes, allow_notes
@@ -98,7 +98,10 @@ class _Gateway:
         }
 
     async def _forward(self, context: Context, request: Request) -> types.CallToolResult:
-        async with self.holder.link.reporting_async(request) as execution, self.upstream.borrow() as client:
+        async with (
+            self.holder.session.reporting_async(request) as execution,
+            self.upstream.borrow() as client,
+        ):
             # The SDK would send a Decimal as a string.
             if not _json.is_plain(request.arguments):
                 raise Refused("This call did not run: MCP cannot carry one of its numbers exactly.", request)
@@ -114,8 +117,8 @@ class _Gateway:
         instructions = request.instructions if request else ()
         add_notes(result, [text for text in (note, *map(str, instructions)) if text])
         if instructions and not gone.is_set():
-            link = self.holder.link
-            await link.run_async(link.acknowledge([entry.id for entry in instructions]))
+            session = self.holder.session
+            await session.run_async(session.acknowledge([entry.id for entry in instructions]))
         return result
 
     def _pass_on(self, fetch: Callable[[Client, Any], Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:

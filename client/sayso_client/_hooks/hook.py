@@ -6,10 +6,10 @@ from typing import Any
 
 from .. import _json
 from .._api import Api
+from .._authorization import Authorization
 from .._errors import SaysoError, Stopped
 from .._models import Request
 from .._options import Options, digest
-from .._petition import Petition
 from .._settings import find_endpoint, read_key
 from . import running, watchdog, wire
 from .hosts import Event, Host, recognise
@@ -54,12 +54,12 @@ class Hook:
     def gate(self, host_timeout_seconds: int) -> int:
         margin_seconds = min(10, host_timeout_seconds / 2)
         options = self._describe(max(1, int(host_timeout_seconds - margin_seconds)))
-        petition = Petition(self.api, self.tool, self.event["tool_input"], options)
+        authorization = Authorization(self.api, self.tool, self.event["tool_input"], options)
         try:
             with watchdog.watch(host_timeout_seconds - margin_seconds * 0.7):
-                request = wire.run(petition.authorize(), self.endpoint)
+                request = wire.run(authorization.authorize(), self.endpoint)
         except (SaysoError, watchdog.Ended) as error:
-            wire.run(petition.withdraw(str(error), within_seconds=margin_seconds / 5), self.endpoint)
+            wire.run(authorization.withdraw(str(error), within_seconds=margin_seconds / 5), self.endpoint)
             return self._deny(error if isinstance(error, SaysoError) else SaysoError(str(error)))
         return self._allow(request)
 

@@ -20,7 +20,7 @@ POLL_SECONDS = 25
 _LOCAL_OPTIONS = ("facts", "key", "retry_failed", "on_pending")
 
 
-class Petition:
+class Authorization:
     """One execution's case for running. It can be driven again after `StillPending` or an interruption."""
 
     def __init__(self, api: Api, tool: str, arguments: Mapping[str, Any], options: Options) -> None:

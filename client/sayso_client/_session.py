@@ -10,19 +10,19 @@ import anyio
 
 from . import _connection
 from ._api import Api, quietly, warn
+from ._authorization import Authorization
 from ._connection import Transport
 from ._errors import Unavailable
 from ._flows import Flow
 from ._models import Instruction, Request
 from ._options import Options, name_run
-from ._petition import Petition
 from ._settings import Endpoint, find_endpoint, find_url
 
 T = TypeVar("T")
 
 ABANDONED = "The agent stopped waiting."
 _WITHDRAWAL_TRIES = 5
-_enclosing: ContextVar[tuple["Link | None", str | None]] = ContextVar("sayso_run", default=(None, None))
+_enclosing: ContextVar[tuple["Session | None", str | None]] = ContextVar("sayso_run", default=(None, None))
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Execution:
 
 
 @dataclass(frozen=True)
-class Link:
+class Session:
     """Reads the environment at each use, so that a module with guarded functions imports without a key."""
 
     url: str | None = None
@@ -63,41 +63,43 @@ class Link:
     def authorize(
         self, tool: str, arguments: Mapping[str, Any], options: Options, wait_seconds: float | None = None
     ) -> Request:
-        petition = Petition(self.api, tool, arguments, options)
-        return self.wait(petition, petition.authorize(wait_seconds), resumable=bool(options.get("key")))
+        authorization = Authorization(self.api, tool, arguments, options)
+        return self.wait(
+            authorization, authorization.authorize(wait_seconds), resumable=bool(options.get("key"))
+        )
 
     async def authorize_async(
         self, tool: str, arguments: Mapping[str, Any], options: Options, wait_seconds: float | None = None
     ) -> Request:
-        petition = Petition(self.api, tool, arguments, options)
-        flow = petition.authorize(wait_seconds)
-        return await self.wait_async(petition, flow, resumable=bool(options.get("key")))
+        authorization = Authorization(self.api, tool, arguments, options)
+        flow = authorization.authorize(wait_seconds)
+        return await self.wait_async(authorization, flow, resumable=bool(options.get("key")))
 
-    def wait(self, petition: Petition, flow: Flow[T], *, resumable: bool) -> T:
-        """Runs a flow of `petition`. If that is interrupted, withdraws a request that nobody can resume."""
+    def wait(self, authorization: Authorization, flow: Flow[T], *, resumable: bool) -> T:
+        """Runs a flow of `authorization`. If that is interrupted, withdraws a request that nobody can resume."""
         try:
             return self.run(flow)
         except BaseException:
-            if petition.has_asked and not resumable:
-                self.run(petition.withdraw(ABANDONED))
+            if authorization.has_asked and not resumable:
+                self.run(authorization.withdraw(ABANDONED))
             raise
 
-    async def wait_async(self, petition: Petition, flow: Flow[T], *, resumable: bool) -> T:
+    async def wait_async(self, authorization: Authorization, flow: Flow[T], *, resumable: bool) -> T:
         try:
             return await self.run_async(flow)
         except BaseException:
             # No shield holds against `Task.cancel`, which a framework and then the closing loop each call.
-            for _ in range(_WITHDRAWAL_TRIES if petition.has_asked and not resumable else 0):
+            for _ in range(_WITHDRAWAL_TRIES if authorization.has_asked and not resumable else 0):
                 with suppress(anyio.get_cancelled_exc_class()):
-                    await self.finish_async(petition.withdraw(ABANDONED))
+                    await self.finish_async(authorization.withdraw(ABANDONED))
                     break
             raise
 
     @property
     def enclosing_run(self) -> str | None:
         """Inside a tool, the run that called it. An agent that works there is part of that run."""
-        link, run = _enclosing.get()
-        return run if run and link and (link == self or link.endpoint == self.endpoint) else None
+        session, run = _enclosing.get()
+        return run if run and session and (session == self or session.endpoint == self.endpoint) else None
 
     def is_nested_in(self, run: str) -> bool:
         """A nested agent leaves instructions unacknowledged, so that its parent hears them too."""
