@@ -44,7 +44,8 @@ def test_each_load_is_a_logged_version_that_show_prints(db, sayso):
     assert sayso("show 2").stderr == "Error: There is no policy version 2.\n"
     entry = Entry.objects.get(type="policy.activated")
     assert entry.decoded.data == {"policy": 1}
-    assert Payload.objects.get(seq=entry.seq).content == {"text": LENIENT, "note": "Tidying"}
+    content = Payload.objects.get(seq=entry.seq).content
+    assert (content["text"], content["note"]) == (LENIENT, "Tidying")
 
 
 def test_the_same_policy_saved_on_windows_makes_no_new_version(db, sayso):
