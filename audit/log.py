@@ -47,7 +47,7 @@ class _Draft:
 class _Batch:
     drafts: list[_Draft] = field(default_factory=list)
     unhurried: int = 0
-    """How many of them need no bell."""
+    """How many of them need no wake-up."""
     restoring: bool = False
     step: clock.ClockStep | None = None
     """Set in the one kind of transaction whose entries may be dated before the head."""

@@ -1,6 +1,6 @@
 """Long polls that hold no thread and no database connection.
 
-The ordinary view answers at once. If it adds the wait header, this wrapper keeps that answer back until the
+The ordinary view answers at once. If it adds the wait header, this middleware keeps that answer back until the
 request changes or time runs out, and then asks the view again.
 
 Most of those reads find nothing new, and thousands may fall due together. They take turns on threads of their own,

@@ -230,9 +230,9 @@ def test_a_call_that_reads_the_servers_own_data_folder_is_denied(agent, settings
 
 
 def test_only_a_call_that_waits_for_a_person_rings_the_bell(agent, monkeypatch):
-    rings = []
-    monkeypatch.setattr("audit.wakeup.publish", lambda: rings.append("ring"))
+    wakeups = []
+    monkeypatch.setattr("audit.wakeup.publish", lambda: wakeups.append("wakeup"))
     agent.ask({"command": "ls"}, attempt="an attempt")
-    assert rings == []
+    assert wakeups == []
     agent.ask()
-    assert rings == ["ring"]
+    assert wakeups == ["wakeup"]

@@ -15,7 +15,7 @@ from allauth.mfa.models import Authenticator
 from allauth.mfa.utils import decrypt
 from accounts.models import User
 from notifications.models import Destination
-from notifications.sealing import Address
+from notifications.encryption import Address
 print(json.dumps({
     "password": %(password)r if User.objects.get(username="sam").check_password(%(password)r) else None,
     "totp": decrypt(Authenticator.objects.get(type="totp").data["secret"]),

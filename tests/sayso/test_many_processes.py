@@ -21,14 +21,14 @@ production = pytest.mark.postgresql_only
 
 @contextmanager
 def listening(settings, redis_url):
-    """Yields an event that the bell sets. Unlike a follower, this has no timer to fall back on."""
+    """Yields an event that a wake-up sets. Unlike a follower, this has no timer to fall back on."""
     config = {"hosts": [redis_url], "prefix": "sayso"}
     backend = "channels_redis.pubsub.RedisPubSubChannelLayer"
     settings.CHANNEL_LAYERS = {"default": {"BACKEND": backend, "CONFIG": config}}
-    rung, done = threading.Event(), threading.Event()
+    woken, done = threading.Event(), threading.Event()
 
     async def listen():
-        task = asyncio.create_task(wakeup.subscribe(rung.set))
+        task = asyncio.create_task(wakeup.subscribe(woken.set))
         await asyncio.to_thread(done.wait)
         task.cancel()
         with suppress(asyncio.CancelledError):
@@ -37,7 +37,7 @@ def listening(settings, redis_url):
     with ThreadPoolExecutor(1) as pool:
         listener = pool.submit(asyncio.run, listen())
         try:
-            yield rung
+            yield woken
         finally:
             done.set()
         listener.result()
@@ -85,11 +85,11 @@ def test_the_bell_crosses_processes_and_all_carries_on_through_a_redis_restart(
     server, redis_server, settings, agent, reviewer
 ):
     def assert_a_write_rings():
-        rung.clear()
-        # Rings are dropped until the subscription stands, so write until one arrives.
-        eventually(lambda: agent.ask() and rung.wait(0.3))
+        woken.clear()
+        # Wake-ups are dropped until the subscription stands, so write until one arrives.
+        eventually(lambda: agent.ask() and woken.wait(0.3))
 
-    with listening(settings, redis_server.url) as rung, Worker(server) as worker:
+    with listening(settings, redis_server.url) as woken, Worker(server) as worker:
         assert_a_write_rings()
         worker.wait_for_work()
         redis_server.kill()
@@ -102,9 +102,9 @@ def test_the_bell_crosses_processes_and_all_carries_on_through_a_redis_restart(
 
         unwatched = agent.ask(timeout_seconds=1)
         eventually(lambda: history(unwatched) == ["submitted", "expired"])
-        rung.clear()
+        woken.clear()
         server.add_agent("added-by-a-command")
-        assert rung.wait(60)
+        assert woken.wait(60)
 
 
 @production

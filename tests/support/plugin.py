@@ -49,7 +49,7 @@ def pytest_configure(config):
 
 def pytest_ignore_collect(collection_path, config):
     """These never use the database, and the client's frameworks take long to import."""
-    folders = [config.rootpath / "tests" / name for name in ("client", "policy")]
+    folders = [config.rootpath / "tests" / name for name in ("client", "policy", "risk")]
     return (config.option.database == "postgresql" and collection_path in folders) or None
 
 
