@@ -46,7 +46,7 @@ class _Draft:
 @dataclass(slots=True)
 class _Batch:
     drafts: list[_Draft] = field(default_factory=list)
-    unhurried: int = 0
+    without_wakeup: int = 0
     """How many of them need no wake-up."""
     restoring: bool = False
     step: clock.ClockStep | None = None
@@ -110,7 +110,7 @@ def _commit(batch: _Batch) -> Iterator[None]:
                 refusal = error
             if batch.drafts:
                 _append(batch.drafts, set_back_to=batch.step.now if batch.step else None)
-            if len(batch.drafts) > batch.unhurried:
+            if len(batch.drafts) > batch.without_wakeup:
                 database.on_commit(wakeup.publish, robust=True)
     finally:
         _batch.reset(token)
@@ -121,7 +121,7 @@ def _commit(batch: _Batch) -> Iterator[None]:
 @contextmanager
 def _savepoint(batch: _Batch) -> Iterator[None]:
     """If the caller catches the error and goes on, the change and its entries are both gone."""
-    recorded, unhurried = len(batch.drafts), batch.unhurried
+    recorded, without_wakeup = len(batch.drafts), batch.without_wakeup
     try:
         with database.atomic():
             try:
@@ -133,7 +133,7 @@ def _savepoint(batch: _Batch) -> Iterator[None]:
                 refusal = error
     except BaseException:
         del batch.drafts[recorded:]
-        batch.unhurried = unhurried
+        batch.without_wakeup = without_wakeup
         raise
     raise refusal
 
@@ -158,9 +158,9 @@ def record(
 
 
 def skip_wakeup() -> None:
-    """Nobody is waiting for the entries recorded so far, so followers may take their second to find them."""
+    """Nobody is waiting for the entries recorded so far, so followers can find them at their next poll."""
     batch = _current_batch()
-    batch.unhurried = len(batch.drafts)
+    batch.without_wakeup = len(batch.drafts)
 
 
 def start_if_empty() -> None:
