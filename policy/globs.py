@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from fnmatch import translate
 
 WORKSPACE = "{workspace}"
+WILDCARD = re.compile(r"[*?\[]")
 URL = re.compile(r"([^/]*://[^/]*)(/.*)", re.DOTALL)
 # How a target is marked when it is not a known path on the agent's own machine.
 ELSEWHERE = re.compile(r"unresolved://|remote://[^/]*")

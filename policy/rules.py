@@ -1,12 +1,14 @@
 """A rule, and whether it matches a step."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from policy.expressions import Expression
-from policy.globs import Globs, TargetGlobs
+from policy.globs import WILDCARD, Globs, TargetGlobs
 from policy.settings import Settings
 from policy.terms import Handling
 from risk.calls import Call
+from risk.findings import worst
 from risk.steps import Step
 from risk.terms import Risk
 
@@ -59,6 +61,16 @@ class Rule:
         if match.command and not match.command.match(step.command):
             return False
         return not match.target or any(match.target.touch(target, workspace) for target in step.targets)
+
+    def matches_wrapped(self, step: Step, patterns: Sequence[str], workspace: str | None) -> bool:
+        """`patterns` are what this rule's `command` shows of the commands inside the step's wrappers."""
+        risk = worst(finding.risk for finding in step.findings if finding.code != "production")
+        if risk is Risk.HIGH and not self.match.risk:
+            patterns = [pattern for pattern in patterns if not WILDCARD.search(pattern)]
+        command = Globs(patterns)
+        if risk is Risk.FORBIDDEN or not command.match(step.command, exact=True):
+            return False
+        return replace(self, match=replace(self.match, command=command)).matches(step, workspace)
 
     def rate(self, step: Step) -> Risk:
         """The tier that the step ends up in under this rule."""

@@ -7,8 +7,9 @@ from policy.expressions import ExpressionError, Scope
 from policy.rules import Rule
 from policy.settings import Treatment
 from policy.terms import Handling
+from policy.wrappers import find_inner_patterns
 from risk.calls import Call
-from risk.steps import Finding, Step
+from risk.steps import Finding, Step, Wrapper
 from risk.terms import Risk
 from risk.wording import public_finding
 from risk.workspace import find_workspace
@@ -36,16 +37,28 @@ class RuleEvaluator:
         self._workspace = find_workspace(call.facts) if concerned else None
         self._conditions: dict[Rule, bool | None] = {}
         self._treatments: dict[tuple[Rule, Risk], Treatment] = {}
+        self._inner_patterns: dict[tuple[Rule, tuple[Wrapper, ...]], list[str]] = {}
 
     def rule_on(self, step: Step) -> Iterator[Ruling]:
         """One ruling, and before it one for each rule that would match but whose condition failed."""
         for rule in self._rules:
-            holds = rule.matches(step, self._workspace) and self._check(rule)
+            holds = self._matches(rule, step) and self._check(rule)
             if holds is not False:
                 yield self._apply(rule, step)
             if holds:
                 return
         yield Ruling(step, self._tiers[step.risk])
+
+    def _matches(self, rule: Rule, step: Step) -> bool:
+        if rule.matches(step, self._workspace):
+            return True
+        if not (step.wrappers and rule.match.command):
+            return False
+        key = rule, step.wrappers
+        if key not in self._inner_patterns:
+            self._inner_patterns[key] = find_inner_patterns(rule.match.command.patterns, step.wrappers)
+        patterns = self._inner_patterns[key]
+        return bool(patterns) and rule.matches_wrapped(step, patterns, self._workspace)
 
     def _apply(self, rule: Rule, step: Step) -> Ruling:
         risk = rule.rate(step)

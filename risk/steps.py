@@ -32,6 +32,17 @@ class Place(NamedTuple):
     """A folder, which ends in a slash, or one file, table, server or signature."""
 
 
+class Wrapper(NamedTuple):
+    """A command that runs another, which is among its own words."""
+
+    name: str
+    command: str
+    starts: tuple[int, ...]
+    """Where in `command` each thing that it runs begins."""
+    runs_script: bool
+    """Whether a shell reads that text, so that it may hold several commands."""
+
+
 @dataclass(frozen=True, slots=True)
 class Step:
     """One thing that a call does: a simple command, a redirection, a statement, an HTTP request."""
@@ -52,6 +63,8 @@ class Step:
     """The words that steps like this one share besides, such as `git push origin topic`. None if they are vague."""
     rule: str | None = None
     """The rule that took it, once the rules have been applied."""
+    wrappers: tuple[Wrapper, ...] = ()
+    """The commands that it runs inside, outermost first."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,7 @@
 """From a valid document to a policy."""
 
-import re
-
 from policy.engine import Policy
-from policy.globs import Globs, TargetGlobs
+from policy.globs import WILDCARD, Globs, TargetGlobs
 from policy.loading.schema import Document, MatchSection, RuleSection, TierSection
 from policy.purchases import Pricing
 from policy.rules import Match, Rule
@@ -20,7 +18,6 @@ REQUIREMENTS = {
     "escalate_to": "escalate_to",
 }
 APPROVER_KEYS = ("role", "team", "approvals", "independent", "confirm", "browser_only")
-WILDCARD = re.compile(r"[*?\[]")
 
 
 def build_policy(document: Document) -> Policy:

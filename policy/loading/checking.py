@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from policy.engine import Policy
-from policy.loading.building import WILDCARD, find_demands
+from policy.globs import WILDCARD
+from policy.loading.building import find_demands
 from policy.loading.problems import Problem
 from policy.loading.reading import Reading
 from policy.loading.schema import Document, ExampleSection, MatchSection, TierSection

@@ -12,7 +12,7 @@ from risk.programs.entries import Entry, Trait
 from risk.shell.arguments import Arguments
 from risk.shell.context import Context
 from risk.shell.values import SUBSTITUTED, Stream, Value, as_command
-from risk.steps import Finding, Place, Step
+from risk.steps import Finding, Place, Step, Wrapper
 from risk.terms import Operation, Risk
 from risk.wording import attribute, withhold
 
@@ -47,6 +47,7 @@ class Invocation:
         """Whether what the wrapped command does to the shell outlasts it, as with `eval`."""
         self.judged: list[Value] = []
         """The words that have been judged as paths, or as steps of their own."""
+        self.wrapper: Wrapper | None = None
         self._span = context.span
         self._findings: dict[Finding, Operation] = {}
         self._risks = {Risk.LOW}

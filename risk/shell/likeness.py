@@ -43,6 +43,8 @@ def locate_command(
             replace(each, places=each.places + step.places, details=_join(details, each.details))
             for each in inner
         ]
+    if invocation.wrapper:
+        inner = [replace(each, wrappers=(invocation.wrapper, *each.wrappers)) for each in inner]
     return [replace(step, details=details), *inner]
 
 

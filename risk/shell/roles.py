@@ -13,7 +13,7 @@ from risk.shell.hints import heed_hints
 from risk.shell.invocation import Invocation
 from risk.shell.prompts import open_prompt
 from risk.shell.values import ANYTHING, Value, join
-from risk.shell.wrapping import guess_wrapped, run_script, run_unseen, run_wrapped
+from risk.shell.wrapping import guess_wrapped, note_wrapped, run_script, run_unseen, run_wrapped
 from risk.terms import Operation, Risk
 
 _PLACES = (Role.HOST, Role.CWD)
@@ -47,6 +47,7 @@ def apply_roles(invocation: Invocation) -> None:
     if command := [value for role, value in given if role is Role.COMMAND]:
         run_wrapped(invocation, command)
     elif line := [value for role, value in given if role is Role.LINE]:
+        note_wrapped(invocation, line[0], is_script=True)
         run_script(invocation, join(line))
     elif entry.stdin and entry.stdin is not Role.TEXT and not invocation.was_given_code:
         read_stdin(invocation, entry.stdin)

@@ -9,11 +9,13 @@ from risk import effort
 from risk.paths import excerpt
 from risk.programs import find_program
 from risk.shell.invocation import Invocation
-from risk.shell.values import FOUND, SUBSTITUTED, Scope, Value
+from risk.shell.values import FOUND, SUBSTITUTED, Scope, Value, as_command
 from risk.shell.variables import SETTING
+from risk.steps import Wrapper
 from risk.terms import Risk
 
 MOST_WORDS_BEFORE = 6
+MOST_WRAPPED = 8
 
 # The members of a list in JSON, as in commands=["…"].
 _QUOTED = re.compile(r'(?<=[\[,]) ?"([^"]*)"')
@@ -29,17 +31,36 @@ def run_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
     if len(settings) == len(words):
         return
     invocation.context.spend(len(words))
+    note_wrapped(invocation, words[len(settings)], is_script=False)
     with _inside(invocation), invocation.context.deeper():
         invocation.output = invocation.context.run_command(words[len(settings) :], settings)
 
 
 def run_script(invocation: Invocation, script: Value, parameters: Mapping[str, Value] | None = None) -> None:
     text = check_code(invocation, script)
+    note_wrapped(invocation, script, is_script=True)
     with _inside(invocation):
         context = invocation.context
         if parameters:
             context.scope = replace(context.scope, variables={**context.scope.variables, **parameters})
         context.follow_inner(text)
+
+
+def note_wrapped(invocation: Invocation, first: Value, *, is_script: bool) -> None:
+    """Keep where the wrapped command stands among the wrapper's words, so that one rule can show both."""
+    words, known = invocation.words, invocation.wrapper
+    effort.spend(len(words) // 10)
+    index, option = next((i for i, word in enumerate(words) if word is first), None), ""
+    if index is None and is_script:  # as in `--command=…`
+        index = next((i for i, w in enumerate(words) if w.text.partition("=")[2] == first.text), None)
+        option = words[index].text.removesuffix(first.text) if index else ""
+    if not index or (known and len(known.starts) >= MOST_WRAPPED):
+        return
+    has_quote = is_script and as_command([words[index]]).startswith("'")
+    start = len(as_command(words[:index])) + 1 + has_quote + len(option)
+    known = known or Wrapper(invocation.name, as_command(words), (), runs_script=False)
+    starts = tuple(sorted({*known.starts, start}))
+    invocation.wrapper = known._replace(starts=starts, runs_script=known.runs_script or is_script)
 
 
 def guess_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
