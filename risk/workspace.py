@@ -9,6 +9,7 @@ from typing import Any
 from risk import effort
 from risk.findings import shorten
 from risk.paths import is_unresolved, normalise
+from risk.paths.scratch import is_scratch
 from risk.steps import Finding, Step
 from risk.terms import Risk
 
@@ -16,6 +17,11 @@ ABSOLUTE = re.compile(r"/|~|[A-Za-z]:")
 # An agent that is started in, or moves to, a home folder or above it has no workspace.
 TOO_WIDE = re.compile(r"~[^/]*|/root|/|([a-z]:)?(/(home|users)(/[^/]+)?)?", re.IGNORECASE)
 OPTION = re.compile(r"^(?:[\w.-]+=|-[A-Za-z](?=[/~.$]))")
+OUTPUT_OPTION = re.compile(
+    r"-o|--?(out(put)?([_-]?(dir|file|path))?|(target|build|cache|dist|results?|reports?)-dir(ectory)?|log-?file"
+    r"|junit-?xml|(cover|cpu|mem)profile|basetemp)",
+    re.IGNORECASE,
+)
 MAX_COMMAND_LENGTH = 20_000
 
 
@@ -32,21 +38,31 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
     """Add a finding to each runner or git command that may work outside the workspace.
 
     Such a step has no targets, so without this a rule that allows `make` would allow `cd /elsewhere && make`.
+    Git may work in a scratch folder, and a runner may put its output there. Code that is run from there is outside.
     """
     workspace = find_workspace(facts)
+    folders = _find_folders(steps)
 
-    def find_outside(paths: Iterable[str]) -> str | None:
+    def find_outside(paths: Iterable[str], *, or_scratch: bool) -> str | None:
         places = (normalise(path, cwd) for path in paths)
-        return next((place for place in places if not _is_inside(place, workspace)), None)
+        outside = (place for place in places if not _is_inside(place, workspace))
+        return next((place for place in outside if not (or_scratch and is_scratch(place, workspace))), None)
 
-    moved_to = find_outside(_find_folders(steps))
+    moved_to = {is_git: find_outside(folders, or_scratch=is_git) for is_git in (False, True)}
+
+    def find_departure(step: Step) -> str | None:
+        is_git = step.command.startswith("git ") and not any(
+            each.code == "runs-code" for each in step.findings
+        )
+        named = (
+            find_outside([path], or_scratch=is_git or OUTPUT_OPTION.fullmatch(option) is not None)
+            for option, path in _find_paths(step)
+        )
+        return moved_to[is_git] or next(filter(None, named), None)
+
     marked = []
     for step in steps:
-        if (
-            _works_in_folder(step)
-            and step.risk is Risk.MEDIUM
-            and (place := moved_to or find_outside(_find_paths(step)))
-        ):
+        if _works_in_folder(step) and step.risk is Risk.MEDIUM and (place := find_departure(step)):
             finding = Finding(
                 "outside-workspace", Risk.MEDIUM, f"Reaches {shorten(place)}, outside the workspace."
             )
@@ -91,12 +107,14 @@ def _find_moves(step: Step) -> Iterator[str]:
         folders = [word for word in _split(step) if word == "-" or not word.startswith("-")] or ["~"]
         yield from ("$OLDPWD" if folder == "-" else folder for folder in folders)
     elif step.signature == "env" and re.search(r" (?:-[a-z]*C|--ch)", step.command):
-        yield from _find_paths(step)
+        yield from (path for _, path in _find_paths(step))
 
 
-def _find_paths(step: Step) -> Iterator[str]:
+def _find_paths(step: Step) -> Iterator[tuple[str, str]]:
+    """Each word that may be a path, after the option that may take it."""
     words = _split(step)
     for before, word in zip(["", *words], words, strict=False):
         is_message = re.fullmatch(r"-[a-z]*m|--message", before) or word.startswith("--message=")
         if not (is_message and step.signature == "git commit"):
-            yield OPTION.sub("", word)
+            option = OPTION.match(word)
+            yield (option[0].rstrip("="), word[option.end() :]) if option else (before, word)

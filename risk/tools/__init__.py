@@ -9,6 +9,7 @@ from risk.calls import Call
 from risk.findings import build_step
 from risk.names import is_plain_verb, split_words
 from risk.paths import places
+from risk.scratch import mark_scratch
 from risk.sql import looks_like_sql
 from risk.steps import Assessment, Step
 from risk.terms import Operation, Risk
@@ -19,7 +20,7 @@ from risk.tools.files import assess_file_tool
 from risk.tools.named import assess_named_tool
 from risk.tools.shapes import Kind, Shape
 from risk.vocabulary import load_words
-from risk.workspace import mark_departures
+from risk.workspace import find_workspace, mark_departures
 
 __all__ = ["Kind", "Shape", "assess_call"]
 
@@ -93,6 +94,8 @@ def _assess_tool(
     steps = [*assessment.steps, *dict.fromkeys(arguments.doubts)]
     if arguments.shape.kind is Kind.SHELL:
         steps = mark_departures(steps, arguments.cwd, call.facts)
+    workspace = find_workspace(call.facts)
+    steps = [mark_scratch(step, workspace) for step in steps]
     if not is_configured and (server or arguments.doubts):
         # The name still counts: mcp__vault__read takes a path, and a delete with no path deletes something.
         named = assess_named_tool(replace(arguments, values={}), name, server)[0]

@@ -149,8 +149,11 @@ mkdir touch mkfifo fallocate:
     medium: mkdir -p build/out
     high: touch /etc/nologin
 mktemp:
-  does: change (Makes a temporary file or folder)
-  traits: prints_names
+  does: files
+  flags: -d -q -t -u --directory --dry-run
+  values: -p --suffix
+  attached: --tmpdir
+  reader: mktemp
   examples: |
     medium: mktemp -d
 tee:

@@ -16,6 +16,7 @@ READERS: dict[str, Callable[[Invocation], launchers.Launch | None]] = {
     "echo": printing.echo,
     "printf": printing.printf,
     "pwd": printing.pwd,
+    "mktemp": printing.mktemp,
     "find": finding.find,
     "fd": finding.fd,
     "xargs": finding.xargs,

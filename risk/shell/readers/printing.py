@@ -7,6 +7,7 @@ from risk.shell.escapes import unescape
 from risk.shell.invocation import Invocation
 from risk.shell.roles import apply_roles
 from risk.shell.values import ANYTHING, Stream, Value, join
+from risk.terms import Operation
 
 _ONE_STRING = re.compile(r"([^%]*)%s([^%]*)")
 
@@ -41,6 +42,20 @@ def printf(invocation: Invocation) -> None:
 def pwd(invocation: Invocation) -> None:
     folders = invocation.scope.folders
     invocation.output = Stream(Value(folders[0] or ".") if len(folders) == 1 else Value("$PWD", ("$PWD",)))
+
+
+def mktemp(invocation: Invocation) -> None:
+    """The template stands for the name that is made from it."""
+    arguments = invocation.arguments
+    folders = [folder for folder in arguments.values("-p", "--tmpdir") if folder.text]
+    if not arguments.operands or arguments.has("-t", "-p", "--tmpdir"):
+        folders = folders or [invocation.scope.variables.get("TMPDIR", Value("/tmp"))]
+    name = arguments.operands[0] if arguments.operands else Value("tmp.")
+    # macOS takes a mere prefix. The mark stays, because a name that `mktemp` failed to print is empty.
+    name = name if "XXX" in name.text else name.with_text(f"{name.text}XXXXXX")
+    path = join([join([*folders[-1:], name], "/"), *arguments.values("--suffix")], "")
+    invocation.touch(Operation.WRITE, path)
+    invocation.output = Stream(path)
 
 
 def cat(invocation: Invocation) -> None:
