@@ -23,6 +23,8 @@ class Event(StrEnum):
     TEAM_REMOVED = "team.removed"
     AGENT_CREATED = "agent.created"
     AGENT_CHANGED = "agent.changed"
+    OBSERVATION_STARTED = "observation.started"
+    OBSERVATION_ENDED = "observation.ended"
     KEY_CREATED = "key.created"
     KEY_REVOKED = "key.revoked"
 

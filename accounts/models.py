@@ -1,5 +1,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any, ClassVar
 
@@ -25,6 +26,11 @@ validate_agent_name = RegexValidator(
     r"^(?!(?i:me)\Z)[A-Za-z0-9][A-Za-z0-9._-]*\Z",
     _("An agent's name has letters, digits and . - _, such as “deploy-bot”. The name “me” is reserved."),
 )
+
+MAX_OBSERVED_DAYS = 90
+# People are warned when a fifth of the period is left, but no earlier than this.
+OBSERVATION_WARNING_SHARE = 5
+MAX_OBSERVATION_WARNING = timedelta(days=3)
 
 
 class Role(StrEnum):
@@ -151,6 +157,9 @@ class Agent(models.Model):
     trust_on_behalf_of = models.BooleanField(default=False)
     is_active = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
+    observed_since = models.DateTimeField(null=True, blank=True)
+    observed_until = models.DateTimeField(null=True, blank=True)
+    """When observe mode ends. Both are cleared once the end is logged."""
 
     is_authenticated = True
 
@@ -181,6 +190,16 @@ class Agent(models.Model):
 
     def may_act_in(self, environment: str) -> bool:
         return not self.environments or environment in self.environments
+
+    def is_observed(self, now: datetime | None = None) -> bool:
+        return self.observed_until is not None and (now or timezone.now()) < self.observed_until
+
+    def is_observation_ending(self, now: datetime | None = None) -> bool:
+        if self.observed_since is None or self.observed_until is None:
+            return False
+        share = (self.observed_until - self.observed_since) / OBSERVATION_WARNING_SHARE
+        warned_from = self.observed_until - min(share, MAX_OBSERVATION_WARNING)
+        return warned_from <= (now or timezone.now()) < self.observed_until
 
     def describe(self) -> dict[str, Any]:
         return {

@@ -10,6 +10,12 @@ MAX_CHANGES = 10
 NO_WORKAROUND = "Do not try it again or look for another way to do the same thing."
 MAY_ASK_AGAIN = "The call did not run. Ask again if it is still needed."
 
+_APPROVED: dict[str, str] = {
+    Cause.POLICY: "The policy allows this call.",
+    Cause.PERSON: "A person approved this call.",
+    Cause.STANDING_APPROVAL: "A standing approval covers this call.",
+    Cause.OBSERVED: "This agent is in observe mode, so this call goes ahead without review.",
+}
 _CANCELLED: dict[str, str] = {
     Cause.AGENT: "You withdrew this request.",
     Cause.PERSON: "A person took back the approval before it was used. Do not run this call.",
@@ -19,6 +25,7 @@ _CANCELLED: dict[str, str] = {
     ),
     Cause.POLICY: f"The policy no longer allows this call, so its approval was withdrawn. {NO_WORKAROUND}",
     Cause.CLOCK: f"Sayso's clock went back, which voids open requests. {MAY_ASK_AGAIN}",
+    Cause.OBSERVATION_ENDED: f"Observe mode ended before this approval was used. {MAY_ASK_AGAIN}",
     Cause.RESTORED: (
         "Sayso was restored from a backup, which voids open requests. This call may already have run: "
         "find out whether it did before you ask again."
@@ -63,8 +70,7 @@ def _explain_wait(approval: ApprovalRequest) -> str:
 
 
 def _explain_approval(approval: ApprovalRequest) -> str:
-    by = {"policy": "The policy allows", "person": "A person approved"}.get(approval.cause)
-    sentence = f"{by or 'A standing approval covers'} this call."
+    sentence = _APPROVED[approval.cause]
     return sentence if approval.status == Status.REDEEMED else f"{sentence} Redeem it just before it runs."
 
 

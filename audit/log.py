@@ -89,7 +89,7 @@ def check_clock() -> None:
         if clock.find_step(lock_head()) is None:
             raise _AlreadyLogged
         logger.error(
-            "The clock went back %s, so open requests and standing approvals were ended. "
+            "The clock went back %s, so open requests, standing approvals and observe mode were ended. "
             "Check the clock of every host that runs Sayso.",
             step.describe(),
         )

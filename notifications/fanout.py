@@ -128,6 +128,8 @@ def _topics_of(entry: Entry, approval: ApprovalRequest) -> list[Topic]:
     if approval.handling != Handling.REVIEW:
         ran = approval.handling == Handling.NOTIFY and approval.status != Status.DENIED
         return [Topic.RAN] if ran and entry.type == Event.SUBMITTED else []
+    if approval.observed:
+        return []
     if entry.type in (Event.SUBMITTED, Event.DECIDED):  # Of decisions, only edits are newsworthy.
         return [Topic.REVIEW]
     if entry.type == Event.ESCALATED:

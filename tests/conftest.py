@@ -75,6 +75,12 @@ def agent(db):
 
 
 @pytest.fixture
+def observed(db):
+    """An agent with ten days of observe mode ahead."""
+    return Bot("trial-bot", team="ops", observe_days=10)
+
+
+@pytest.fixture
 def reviewer(db):
     return Person("reviewer", "reviewer", teams=["ops"])
 

@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterable
 
 from accounts.actions.checks import ensure_admin, save_valid
 from accounts.actions.keys import issue_key
+from accounts.actions.observation import start_observing
 from accounts.actions.teams import find_or_add_teams
 from accounts.events import Event, actor_of
 from accounts.locks import lock_agent
@@ -21,6 +22,7 @@ def add_agent(
     team: str | None = None,
     environments: Iterable[str] = (),
     trust_on_behalf_of: bool = False,
+    observe_days: int | None = None,
     actor: User | None,
 ) -> tuple[Agent, str]:
     """Return the agent and its first key, which cannot be shown again."""
@@ -34,6 +36,8 @@ def add_agent(
     )
     save_valid(agent)
     _record(Event.AGENT_CREATED, agent, actor)
+    if observe_days is not None:
+        agent = start_observing(agent, days=observe_days, actor=actor)
     return agent, issue_key(agent, actor=actor)
 
 

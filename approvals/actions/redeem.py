@@ -22,6 +22,7 @@ from approvals.explanations import explain
 from approvals.judging import judge
 from approvals.models import ApprovalRequest, Cause, Purchase, Status, Stop
 from approvals.models.purchases import to_micros
+from approvals.observing import is_always_enforced
 from audit import log
 from core import jsontext
 from policy import Handling
@@ -80,7 +81,8 @@ def is_replay(approval: ApprovalRequest, attempt: str, now: datetime) -> bool:
 
 def _is_denied(approval: ApprovalRequest) -> bool:
     # The stored arguments are what will run. A condition could tell them from the caller's: 10 from 10.0.
-    return judge(approval, approval.arguments).verdict.handling is Handling.DENY
+    verdict = judge(approval, approval.arguments).verdict
+    return is_always_enforced(verdict) if approval.observed else verdict.handling is Handling.DENY
 
 
 def _cancel_if_void(approval: ApprovalRequest, now: datetime, *, same_facts: bool, denied: bool) -> bool:
@@ -88,6 +90,8 @@ def _cancel_if_void(approval: ApprovalRequest, now: datetime, *, same_facts: boo
         settle(approval, Status.CANCELLED, Cause.STOPPED, now, reason=stops[0].reason)
     elif not same_facts:
         settle(approval, Status.CANCELLED, Cause.FACTS_CHANGED, now)
+    elif approval.observed and not approval.agent.is_observed(now):
+        settle(approval, Status.CANCELLED, Cause.OBSERVATION_ENDED, now)
     elif denied or not approval.agent.may_act_in(approval.environment):
         settle(approval, Status.CANCELLED, Cause.POLICY, now)
     return approval.status == Status.CANCELLED

@@ -21,7 +21,7 @@ def adopt_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
         excluded = tuple(sorted({*needs.excluded, *find_conflicted(approval)}))
         approval.set_requirements(replace(needs, excluded=excluded))
     for seat in needs.seats:
-        if seat.count and (shortfall := _find_shortfall(approval, seat)):
+        if seat.count and not approval.observed and (shortfall := _find_shortfall(approval, seat)):
             approval.findings.append(describe_finding(shortfall))
 
 

@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.utils import timezone
 
 from accounts.locks import lock_agent
 from accounts.models import Agent
@@ -14,6 +15,7 @@ from approvals.actions.transitions import apply_deadlines, mark_approved, mark_r
 from approvals.errors import IdempotencyConflict, TooManyPending
 from approvals.judging import Judgement, judge
 from approvals.models import ApprovalRequest, Cause, Status, Stop
+from approvals.observing import is_always_enforced
 from approvals.policies import active_policy
 from approvals.spending import save_purchase, weigh_purchase
 from audit import clock, log
@@ -70,7 +72,9 @@ def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
 
 def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgement) -> Receipt:
     with log.transaction():
-        granters = standing.lock_granters(approval, judgement.verdict)
+        # If observe mode ends before the lock is taken, the call waits even if a standing approval covers it.
+        observed = _is_observed(approval.agent, judgement, timezone.now())
+        granters = {} if observed else standing.lock_granters(approval, judgement.verdict)
         approval.agent = lock_agent(approval.agent_id)
         now = clock.now()
         if earlier := _find_earlier(approval):
@@ -81,12 +85,16 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
             return Receipt(earlier, created=False, proceed=replay)
 
         judgement = weigh_purchase(approval, judgement, now)
+        approval.observed = _is_observed(approval.agent, judgement, now)
         _open(approval, submission, judgement, now)
-        if not _deny(approval, judgement, now):
-            if judgement.verdict.handling is not Handling.REVIEW:
-                mark_approved(approval, Cause.POLICY, now)
-            elif not standing.use_standing_approvals(approval, judgement.verdict, granters, now):
-                _ensure_room(approval.agent, now)
+        if _deny(approval, judgement, now):
+            approval.observed = False
+        elif approval.observed:
+            mark_approved(approval, Cause.OBSERVED, now)
+        elif judgement.verdict.handling is not Handling.REVIEW:
+            mark_approved(approval, Cause.POLICY, now)
+        elif not standing.use_standing_approvals(approval, judgement.verdict, granters, now):
+            _ensure_room(approval.agent, now)
         proceed = approval.status == Status.APPROVED and bool(submission.attempt)
         if proceed:
             mark_redeemed(approval, submission.attempt, now)
@@ -95,6 +103,10 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         if approval.status != Status.PENDING:
             log.skip_wakeup()
     return Receipt(approval, created=True, proceed=proceed)
+
+
+def _is_observed(agent: Agent, judgement: Judgement, now: datetime) -> bool:
+    return agent.is_observed(now) and not is_always_enforced(judgement.verdict)
 
 
 def _draft(submission: Submission, agent: Agent) -> ApprovalRequest:
@@ -167,7 +179,7 @@ def _deny(approval: ApprovalRequest, judgement: Judgement, now: datetime) -> boo
         settle(approval, Status.DENIED, Cause.STOPPED, now, reason=stops[0].reason)
     elif not approval.agent.may_act_in(approval.environment):
         settle(approval, Status.DENIED, Cause.ENVIRONMENT, now)
-    elif verdict.handling is Handling.DENY:
+    elif verdict.handling is Handling.DENY and not approval.observed:
         settle(
             approval, Status.DENIED, Cause.FORBIDDEN if verdict.risk is Risk.FORBIDDEN else Cause.POLICY, now
         )

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from accounts.actions.observation import end_observation
 from accounts.locks import lock_all_agents
 from approvals.actions.cooldowns import shorten_cooldowns
 from approvals.actions.runs import cancel_open
@@ -12,7 +13,8 @@ from audit.entries import SYSTEM
 
 
 def void_all_open(cause: Cause, now: datetime) -> None:
-    lock_all_agents()
+    for agent in lock_all_agents():
+        end_observation(agent, cause, now)
     cancel_open(ApprovalRequest.objects.all(), cause, now, actor=SYSTEM, reason="")
     ApprovalRequest.objects.exclude(attempt_digest="").update(attempt_digest="")
     end_standing_approvals(StandingApproval.objects.running(now), now, actor=SYSTEM)

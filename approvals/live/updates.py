@@ -70,7 +70,7 @@ def _read_held(ids: list[UUID]) -> list[ApprovalRequest]:
     if not ids:
         return []
     shown = f"SELECT coalesce(repeat_of_id, id) FROM approvals_approvalrequest WHERE id IN ({rows.placeholders(ids)})"
-    condition = f"id IN ({shown}) AND approvals_needed > 0 AND status != 'denied' LIMIT %s"
+    condition = f"id IN ({shown}) AND approvals_needed > 0 AND NOT observed AND status != 'denied' LIMIT %s"
     if held := rows.select(ApprovalRequest, condition, *ids, MAX_ROWS + 1):
         agent_ids = list({approval.agent_id for approval in held})
         agents = {

@@ -59,6 +59,7 @@ class Cause(models.TextChoices):
     POLICY = "policy"
     PERSON = "person"
     STANDING_APPROVAL = "standing_approval"
+    OBSERVED = "observed"
     FORBIDDEN = "forbidden"
     ENVIRONMENT = "environment"
     REPEAT = "repeat"
@@ -69,6 +70,7 @@ class Cause(models.TextChoices):
     FACTS_CHANGED = "facts_changed"
     RESTORED = "restored"
     CLOCK = "clock"
+    OBSERVATION_ENDED = "observation_ended"
 
 
 # Matched as stored, since a value that an earlier release wrote may be spelled differently today.
@@ -201,6 +203,8 @@ class ApprovalRequest(models.Model):
     # Progress.
     status = models.TextField(choices=Status, default=Status.PENDING)
     cause = models.TextField(choices=Cause, blank=True)
+    observed = models.BooleanField(default=False)
+    """Approved by observe mode, so the verdict is only what would have happened. It stays if `cause` moves on."""
     expires_at = models.DateTimeField()
     extended = models.BooleanField(default=False)
     escalate_at = models.DateTimeField(null=True)
@@ -235,6 +239,7 @@ class ApprovalRequest(models.Model):
             models.CheckConstraint(condition=Q(status__in=Status.values), name="known_status"),
             models.CheckConstraint(
                 condition=~Q(status__in=[Status.APPROVED, Status.REDEEMED])
+                | Q(observed=True, cause=Cause.OBSERVED)
                 | (Q(approvals_given__gte=F("approvals_needed")) & ~Q(risk="forbidden")),
                 name="nothing_proceeds_unapproved",
             ),

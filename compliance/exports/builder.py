@@ -17,7 +17,15 @@ from audit.seq_set import SeqSet
 from audit.verification import Progress
 from compliance.exports import requests_csv
 from compliance.exports.report import Report
-from compliance.verification.register import PERSON_TYPES, STANDING_TYPES, USER_CREATED, person_in
+from compliance.verification.register import (
+    OBSERVATION_TYPES,
+    PERSON_TYPES,
+    REGISTERED_TYPES,
+    STANDING_TYPES,
+    USER_CREATED,
+    agent_in,
+    person_in,
+)
 from compliance.verification.replay import PREFIX, SUBMITTED
 
 REQUESTS_AT_ONCE = 200
@@ -86,13 +94,13 @@ class ExportBuilder:
 
 
 class _Support:
-    """The entries that requests depend on: policy versions, people and standing approvals."""
+    """The entries that requests depend on: policy versions, people, standing approvals and observe mode."""
 
     def __init__(self, draft: ExportWriter) -> None:
         self._draft = draft
         self.names: dict[str, str] = {}
         self._unrelated: dict[str, list[int]] = defaultdict(list)
-        for type in (Event.POLICY_ACTIVATED, *PERSON_TYPES, *STANDING_TYPES):
+        for type in (Event.POLICY_ACTIVATED, *REGISTERED_TYPES):
             for header in walk(Entry.objects.filter(type=type, seq__lt=draft.end)):
                 self._unrelated[_subject_of(header)].append(header.seq)
 
@@ -108,6 +116,8 @@ class _Support:
 def _subject_of(header: Header) -> str:
     if header.type in PERSON_TYPES:
         return person_in(header)
+    if header.type in OBSERVATION_TYPES:
+        return agent_in(header)
     if header.type in STANDING_TYPES:
         return f"standing:{header.data['standing_approval']}"
     return f"policy:{header.data['policy']}"

@@ -34,7 +34,12 @@ class Period:
 
     @property
     def requests(self) -> QuerySet[ApprovalRequest]:
-        return ApprovalRequest.objects.filter(created_at__gte=midnight(self.days[0]))
+        """Without those that observe mode let through, which nobody was meant to oversee."""
+        return ApprovalRequest.objects.filter(created_at__gte=midnight(self.days[0]), observed=False)
+
+    @property
+    def observed(self) -> QuerySet[ApprovalRequest]:
+        return ApprovalRequest.objects.filter(created_at__gte=midnight(self.days[0]), observed=True)
 
     @property
     def timed_out(self) -> Q:

@@ -39,12 +39,23 @@ class People(Table):
 
 
 class Agents(Table):
-    model, types = Agent, (Event.AGENT_CREATED, Event.AGENT_CHANGED)
+    model = Agent
+    types = (Event.AGENT_CREATED, Event.AGENT_CHANGED, Event.OBSERVATION_STARTED, Event.OBSERVATION_ENDED)
 
     def apply(self, change: Change) -> None:
+        type, data = change.header.type, change.header.data
+        subject = f"agent {data['agent']}"
+        if type == Event.OBSERVATION_STARTED:
+            self.expect(subject, change, observed_since=data["checked"], observed_until=data["deadline"])
+        if type in (Event.AGENT_CREATED, Event.OBSERVATION_ENDED):
+            self.expect(subject, change, observed_since=None, observed_until=None)
+        if type in (Event.AGENT_CREATED, Event.AGENT_CHANGED):
+            self._expect_settings(subject, change)
+
+    def _expect_settings(self, subject: str, change: Change) -> None:
         data = change.header.data
         self.expect(
-            f"agent {data['agent']}",
+            subject,
             change,
             id=data["agent"],
             name=change.header.tags["agent"],

@@ -19,7 +19,7 @@ from audit.models import Entry
 from audit.reading import batched, find_histories, read_headers, walk
 from audit.tables import compare_tables
 from compliance.verification.expected import id_in, work_out
-from compliance.verification.register import PERSON_TYPES, STANDING_TYPES, Register
+from compliance.verification.register import REGISTERED_TYPES, Register
 from compliance.verification.replay import PREFIX, SUBMITTED, Replay
 from core import jsontext
 from core.errors import LogError
@@ -83,7 +83,7 @@ class _LiveRegister(Register):
     def read_new_entries(self) -> None:
         end = Entry.objects.aggregate(last=Max("seq", default=-1))["last"] + 1
         entries = Entry.objects.filter(seq__lt=end)
-        for header in walk(entries.filter(type__in=(*PERSON_TYPES, *STANDING_TYPES)), start=self._position):
+        for header in walk(entries.filter(type__in=REGISTERED_TYPES), start=self._position):
             self.note(header)
         for header in self._walk_naming(Event.DENIED, "repeat_of", end):
             self._repeats[header.data["repeat_of"]] += 1

@@ -7,7 +7,7 @@ from typing import Any
 
 from approvals.assessments import Assessment
 from approvals.events import Event
-from approvals.models import ApprovalRequest, Channel
+from approvals.models import ApprovalRequest, Cause, Channel
 from approvals.models.purchases import to_micros
 from approvals.spending import digest_item
 from audit.columns import STORED, Columns, Unlogged
@@ -78,7 +78,7 @@ class Expected:
                 self._decide()
             case Event.APPROVED:
                 columns.update(status="approved", cause=data["cause"], decided_at=now)
-                columns["expires_at"] = data["deadline"]
+                columns.update(expires_at=data["deadline"], observed=data["cause"] == Cause.OBSERVED)
             case Event.REJECTED | Event.DENIED | Event.EXPIRED | Event.CANCELLED:
                 self._settle()
             case Event.ESCALATED:
@@ -120,7 +120,7 @@ class Expected:
         columns.update({name: self._said(name, empty) for name, empty in _SENT.items()})
         columns.update(id=header.tags["request"], agent=id_in(header.actor), status="pending")
         columns.update(created_at=self._data["checked"], expires_at=self._data["deadline"])
-        columns.update(cause="", comment="", extended=False, supervisor_required=False)
+        columns.update(cause="", comment="", observed=False, extended=False, supervisor_required=False)
         columns.update(decisions=[], cooldowns=[], standing_approvals=[])
         columns.update(dict.fromkeys(["escalated_at", "decided_at", "redeemed_at", "erased_at"]))
         columns.update(dict.fromkeys(["original_arguments", "outcome", "repeat_of"]))

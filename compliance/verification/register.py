@@ -1,14 +1,19 @@
-"""What the replay must know besides a request's own entries: who held which role, and the standing approvals."""
+"""What the replay must know besides a request's own entries: people's roles, standing approvals and observe mode."""
 
 from bisect import bisect
 from collections import defaultdict
 from dataclasses import dataclass, field
+from datetime import timedelta
 
 from audit.entries import Header, parse_time
 
 USER_CREATED = "user.created"
 PERSON_TYPES = (USER_CREATED, "user.changed")
 GRANTED, REVOKED = STANDING_TYPES = ("standing_approval.granted", "standing_approval.revoked")
+OBSERVATION_STARTED = "observation.started"
+OBSERVATION_TYPES = (OBSERVATION_STARTED, "observation.ended")
+REGISTERED_TYPES = (*PERSON_TYPES, *STANDING_TYPES, *OBSERVATION_TYPES)
+LONGEST_OBSERVATION = timedelta(days=90)
 
 
 @dataclass
@@ -22,11 +27,14 @@ class Register:
     def __init__(self) -> None:
         self._people: dict[str, list[Header]] = defaultdict(list)
         self._grants: dict[int, _Grant] = {}
+        self._observations: dict[str, list[Header]] = defaultdict(list)
 
     def note(self, header: Header) -> None:
         """Entries come in order. Those of other types are passed over."""
         if header.type in PERSON_TYPES:
             self._people[person_in(header)].append(header)
+        elif header.type in OBSERVATION_TYPES:
+            self._observations[agent_in(header)].append(header)
         elif header.type == GRANTED:
             self._grants[header.data["standing_approval"]] = _Grant(header)
         elif header.type == REVOKED and (grant := self._grants.get(header.data["standing_approval"])):
@@ -34,9 +42,19 @@ class Register:
 
     def account_of(self, person: str, *, before: int) -> Header | None:
         """The entry that last set this person's roles and teams."""
-        history = self._people.get(person, [])
-        count = bisect(history, before, key=lambda header: header.seq)
-        return history[count - 1] if count else None
+        return _find_latest(self._people.get(person, []), before)
+
+    def find_observation_fault(self, agent: str, step: Header) -> str | None:
+        """Why this step of a request lies in no period for which its agent was observed."""
+        period = _find_latest(self._observations.get(agent, []), step.seq)
+        if period is None:
+            return "had never been started"
+        if period.type != OBSERVATION_STARTED:
+            return "had been ended"
+        deadline = parse_time(period.data["deadline"])
+        if deadline - parse_time(period.data["checked"]) > LONGEST_OBSERVATION:
+            return f"was to last over {LONGEST_OBSERVATION.days} days"
+        return "had run out" if parse_time(step.data["checked"]) >= deadline else None
 
     def find_account_fault(self, decision: Header) -> str | None:
         account = self.account_of(decision.actor, before=decision.seq)
@@ -62,6 +80,15 @@ class Register:
 
 def person_in(header: Header) -> str:
     return f"user:{header.data['user']}"
+
+
+def agent_in(header: Header) -> str:
+    return f"agent:{header.data['agent']}"
+
+
+def _find_latest(history: list[Header], before: int) -> Header | None:
+    count = bisect(history, before, key=lambda header: header.seq)
+    return history[count - 1] if count else None
 
 
 def _use(grant: _Grant, decision: Header) -> str | None:

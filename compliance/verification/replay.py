@@ -12,6 +12,7 @@ from compliance.verification.register import Register
 
 PREFIX = "request."
 SUBMITTED = "request.submitted"
+OBSERVED = "observed"
 OPEN = ("pending", "approved")
 FIXED_TAGS = ("agent", "run", "environment", "tool")
 
@@ -107,6 +108,20 @@ class Replay:
 
     def _approve(self, header: Header) -> None:
         self._require("pending", "was approved")
+        self.cause = header.data["cause"]
+        if self.cause != OBSERVED:
+            self._require_approvals()
+        elif self._refused or self.escalated or self.approvers or self.verdict is not self.submitted:
+            self._fail("was approved by observe mode though it had been put to people")
+        else:
+            self._require_observation("was approved")
+        self._move("approved", header)
+
+    def _require_observation(self, did: str) -> None:
+        if fault := self._register.find_observation_fault(self.submitted.actor, self._header):
+            self._fail(f"{did} in observe mode, which {fault}")
+
+    def _require_approvals(self) -> None:
         handling = self.verdict.data["handling"]
         needed = max(self.needs["approvals"], int(handling == "review"))
         if handling == "deny" or self.verdict.tags.get("risk") == "forbidden" or self._refused:
@@ -115,8 +130,6 @@ class Replay:
             self._fail(f"was approved with {len(self.approvers)} of the {needed} approvals that it needed")
         if self.supervisor_required and not any("supervisor" in roles for roles in self.approvers.values()):
             self._fail("was escalated, and then approved without a supervisor")
-        self.cause = header.data["cause"]
-        self._move("approved", header)
 
     def _redeem(self, header: Header) -> None:
         if self.status == "redeemed":
@@ -124,6 +137,8 @@ class Replay:
         self._require("approved", "ran")
         if header.actor != self.submitted.actor:
             self._fail(f"was run by {header.actor}, who had not asked")
+        if self.cause == OBSERVED:
+            self._require_observation("ran")
         self.status = "redeemed"
 
     def _require(self, status: str, did: str, *, revisions_on: int = 0) -> None:

@@ -43,6 +43,8 @@ def each_revision(requests: QuerySet[ApprovalRequest]) -> Iterator[Revision]:
     now = timezone.now()
     for approval in requests.select_related("agent__team").defer(*UNUSED).iterator(CHUNK):
         life, fate = _trace(approval), str(Status(approval.as_of(now).status).label)
+        if approval.observed:
+            fate = _("%(status)s, in observe mode") % {"status": fate}
         if not approval.is_edited:
             yield Revision(approval, approval.arguments, Terms.of(approval), approval.risk, life, fate)
             continue
@@ -74,7 +76,8 @@ def stored_purchases(*, besides: QuerySet[ApprovalRequest]) -> Iterator[tuple[Pu
 
 def _trace(approval: ApprovalRequest) -> ActiveSpan:
     status, start = approval.status, approval.created_at
-    was_approved = status != Status.DENIED and approval.approvals_given >= approval.approvals_needed
+    had_enough = status != Status.DENIED and approval.approvals_given >= approval.approvals_needed
+    was_approved = had_enough or approval.observed
     approved = approval.decided_at if was_approved else None
     if status == Status.REDEEMED:
         return ActiveSpan(start, approved, None)

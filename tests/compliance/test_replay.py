@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from accounts.actions.observation import start_observing, stop_observing
 from accounts.actions.people import change_person
 from audit import log
 from audit.entries import format_time
@@ -187,3 +188,46 @@ def test_standing_approval_stretched(agent, reviewer, clock, assert_caught, prob
             agent = Bot()
     forge_approval(agent.ask(), reviewer, channel="standing_approval", standing_approvals=[number])
     assert_caught(problem)
+
+
+def test_observed_call_of_an_agent_that_was_never_observed(agent, observed, assert_caught):
+    forge(agent.ask(), "approved", cause="observed")
+    assert_caught("in observe mode, which had never been started")
+
+
+def test_observed_call_after_the_period_ran_out(clock, observed, assert_caught):
+    clock(days=10)
+    forge(observed.ask(), "approved", cause="observed")
+    assert_caught("was approved in observe mode, which had run out")
+
+
+def test_observed_call_that_ran_after_the_period_was_ended(observed, assert_caught):
+    request = observed.ask()
+    stop_observing(observed.model, actor=None)
+    forge(request, "redeemed")
+    assert_caught("ran in observe mode, which had been ended")
+
+
+def test_observed_call_in_a_period_that_is_too_long(agent, assert_caught, monkeypatch):
+    monkeypatch.setattr("accounts.actions.observation.MAX_OBSERVED_DAYS", 91)
+    start_observing(agent.model, days=91, actor=None)
+    agent.ask()
+    assert_caught("was to last over 90 days")
+
+
+def test_observed_call_that_a_person_had_refused(agent, reviewer, assert_caught):
+    request = agent.ask()
+    start_observing(agent.model, days=1, actor=None)
+    forge_approval(request, reviewer, decision="reject", allow_retry=False)
+    forge(request, "approved", cause="observed")
+    assert_caught("had been put to people")
+
+
+def test_export_carries_the_period_of_an_observed_call_from_before_it(clock, observed, export):
+    clock(days=2)
+    request = observed.ask(attempt="a single step")
+    stop_observing(observed.model, actor=None)
+    for terms in ({}, {"request": request["id"]}, {"since": f"{timezone.now():%Y-%m-%d}"}):
+        made = export(**terms)
+        assert made.verify().ran == 1
+        assert [(row["Risk"], row["Cause"]) for row in made.rows] == [("medium", "observed")]

@@ -59,6 +59,12 @@ class Needs(TypedDict):
     decisions: list[Choice]
 
 
+class WouldBe(TypedDict):
+    risk: Risk
+    handling: Handling
+    rule: str | None
+
+
 class RequestObject(TypedDict):
     id: UUID
     url: str
@@ -73,6 +79,7 @@ class RequestObject(TypedDict):
     findings: list[Finding]
     status: Status
     cause: Cause | None
+    would_be: WouldBe | None
     outcome: ReportedOutcome | None
     proceed: bool
     approvals: Approvals
@@ -212,6 +219,7 @@ def _open_instructions(runs: set[tuple[int, str]]) -> dict[tuple[int, str], list
 
 
 def _present(approval: ApprovalRequest, instructions: list[dict[str, Any]]) -> dict[str, Any]:
+    verdict = {"risk": approval.risk, "handling": approval.handling, "rule": approval.rule or None}
     return {
         "id": str(approval.pk),
         "url": approval.url,
@@ -226,6 +234,7 @@ def _present(approval: ApprovalRequest, instructions: list[dict[str, Any]]) -> d
         "findings": approval.findings,
         "status": approval.status,
         "cause": approval.cause or None,
+        "would_be": verdict if approval.observed else None,
         "outcome": approval.outcome,
         "proceed": False,
         "approvals": {"have": approval.approvals_given, "need": approval.approvals_needed},

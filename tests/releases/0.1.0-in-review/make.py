@@ -26,9 +26,10 @@ FIELDS = ("id", "tool", "arguments", "facts", "revision", "status", "approvals",
 
 
 def fill_database(clock):
-    from approvals import tasks
     from approvals.actions.organisation import activate_policy
     from approvals.evidence.erasure import erase_request
+
+    from approvals import tasks
     from approvals.models import ApprovalRequest
     from tests.support.cast import Bot, Person, ok
 
