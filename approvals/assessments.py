@@ -6,11 +6,14 @@ from hashlib import sha256
 from typing import Any, NamedTuple, Self
 
 from core import jsontext
-from policy import Choice, GrantScope, Verdict
+from core.visible_text import one_line
+from policy import Choice, GrantScope, Handling, StepVerdict, Verdict
 from risk import Language, Risk, Source
 
 MAX_MARKS = 200
 MAX_TARGETS = 100
+MAX_STEPS = 30
+STEP_LENGTH = 200
 
 
 class Mark(NamedTuple):
@@ -48,6 +51,14 @@ class SourceReference:
         return cls(Language(data["language"]), data["argument"], data.get("text"))
 
 
+def list_steps(verdict: Verdict) -> tuple[tuple[StepVerdict, ...], int]:
+    """The steps to show, in order, and how many more there are. The mildest are the ones left out."""
+    steps = list(dict.fromkeys(verdict.explain()))
+    kept = set(sorted(steps, key=lambda step: (-step.handling.rank, -step.risk.rank))[:MAX_STEPS])
+    shown = (step._replace(command=one_line(step.command, STEP_LENGTH)) for step in steps if step in kept)
+    return tuple(shown), len(steps) - len(kept)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Assessment:
     message: str = ""
@@ -55,6 +66,8 @@ class Assessment:
     marks: tuple[Mark, ...] = ()
     targets: tuple[str, ...] = ()
     more_targets: int = 0
+    steps: tuple[StepVerdict, ...] = ()
+    more_steps: int = 0
     outside: tuple[str, ...] = ()
     """Each finding in the wording that may leave Sayso."""
     scope: GrantScope | None = None
@@ -70,12 +83,15 @@ class Assessment:
     def of(cls, verdict: Verdict, arguments: Mapping[str, Any]) -> Self:
         risky = sorted(verdict.held, key=lambda step: -step.risk.rank)
         targets = tuple(dict.fromkeys(target for step in (*risky, *verdict.steps) for target in step.targets))
+        steps, more_steps = list_steps(verdict)
         return cls(
             message=verdict.message,
             source=SourceReference.of(verdict.source, arguments) if verdict.source else None,
             marks=tuple(Mark(*step.span, step.risk) for step in risky[:MAX_MARKS] if step.span),
             targets=targets[:MAX_TARGETS],
             more_targets=len(targets[MAX_TARGETS:]),
+            steps=steps,
+            more_steps=more_steps,
             outside=tuple(finding.outside for finding in verdict.findings),
             scope=verdict.scope,
         )
@@ -96,6 +112,8 @@ class Assessment:
             "marks": [[start, end, risk.value] for start, end, risk in self.marks],
             "targets": list(self.targets),
             "more_targets": self.more_targets,
+            "steps": [list(step) for step in self.steps],
+            "more_steps": self.more_steps,
             "outside": list(self.outside),
             "scope": self.scope and self.scope.to_json(),
             "allow_retry": self.allow_retry,
@@ -112,6 +130,11 @@ class Assessment:
             marks=tuple(Mark(start, end, Risk(risk)) for start, end, risk in data["marks"]),
             targets=tuple(data["targets"]),
             more_targets=data["more_targets"],
+            steps=tuple(
+                StepVerdict(command, Risk(risk), Handling(handling), rule)
+                for command, risk, handling, rule in data.get("steps", ())
+            ),
+            more_steps=data.get("more_steps", 0),
             outside=tuple(data.get("outside", ())),
             scope=GrantScope.from_json(scope) if scope else None,
             allow_retry=data.get("allow_retry"),

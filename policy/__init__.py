@@ -5,7 +5,7 @@ from policy.grants import GrantScope, StepScope
 from policy.loading import PolicyError, Problem, decode_policy, load_policy
 from policy.ready import BUILTIN_TEXT, ReadyPolicy, ready_policies
 from policy.terms import Approver, Choice, Handling
-from policy.verdicts import Budget, Period, Purchase, Requirements, Verdict
+from policy.verdicts import Budget, Period, Purchase, Requirements, StepVerdict, Verdict
 
 __all__ = [
     "BUILTIN_TEXT",
@@ -22,6 +22,7 @@ __all__ = [
     "ReadyPolicy",
     "Requirements",
     "StepScope",
+    "StepVerdict",
     "Verdict",
     "builtin_policy",
     "decode_policy",

@@ -46,7 +46,8 @@ class Policy:
             finding = Finding("policy-failed", Risk.HIGH, message)
             steps = (Step(Operation.EXECUTE, Risk.HIGH, (finding,)),)
             requirements = self.tiers[Risk.HIGH].requirements
-            return Verdict(Risk.HIGH, Handling.DENY, requirements, (finding,), None, message, steps, steps)
+            verdict = Verdict(Risk.HIGH, Handling.DENY, requirements, (finding,), None, message, steps, steps)
+            return replace(verdict, handlings=(Handling.DENY,))
 
     def hold(
         self, verdict: Verdict, finding: Finding | None = None, *, role: Approver | None = None
@@ -165,6 +166,7 @@ def _combine(by_step: Sequence[Sequence[Ruling]], floors: Sequence[Ruling]) -> V
         message=" ".join(dict.fromkeys(each.message for each in treatments if each.message)),
         steps=tuple(ruling.step for ruling in strictest),
         held=tuple(held),
+        handlings=tuple(ruling.treatment.handling for ruling in strictest),
     )
 
 

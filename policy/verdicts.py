@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
+from typing import NamedTuple
 
 from policy.grants import GrantScope
 from policy.terms import Approver, Choice, Handling
@@ -48,6 +49,16 @@ class Budget:
     per: Period
 
 
+class StepVerdict(NamedTuple):
+    """What became of one step, for people to read."""
+
+    command: str
+    risk: Risk
+    handling: Handling
+    rule: str | None
+    """None if its tier decided."""
+
+
 @dataclass(frozen=True, slots=True)
 class Verdict:
     risk: Risk
@@ -66,3 +77,16 @@ class Verdict:
     purchase: Purchase | None = None
     scope: GrantScope | None = None
     """What a standing approval would have to cover. None if none can."""
+    handlings: tuple[Handling, ...] = ()
+    """Of each of `steps` by itself. The call as a whole may be handled more strictly than any."""
+
+    def explain(self) -> list[StepVerdict]:
+        """One for each of `steps`. A step with no words of its own is named for its findings."""
+        return [
+            StepVerdict(step.command or _name_findings(step), step.risk, handling, step.rule)
+            for step, handling in zip(self.steps, self.handlings, strict=True)
+        ]
+
+
+def _name_findings(step: Step) -> str:
+    return f"({', '.join(dict.fromkeys(finding.code for finding in step.findings)) or 'nothing'})"

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.models import Role
 from accounts.permissions import PersonRequest, person_required
+from approvals.assessments import list_steps
 from approvals.judging import try_call
 from approvals.policies import active_policy
 from policy_admin.backtest import run_backtest
@@ -32,6 +33,7 @@ def try_a_call(request: PersonRequest) -> HttpResponse:
     context: dict[str, Any] = {"draft": draft, "form": form}
     if draft.policy and form.is_valid():
         context["verdict"] = try_call(draft.policy, **form.cleaned_data)
+        context["steps"], context["more_steps"] = list_steps(context["verdict"])
         context["now"] = try_call(active_policy().policy, **form.cleaned_data)
     return render(request, "policy_admin/verdict.html", context)
 

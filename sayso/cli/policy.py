@@ -1,5 +1,5 @@
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from io import BufferedReader
@@ -12,6 +12,7 @@ from sayso.cli.state import prepare
 if TYPE_CHECKING:
     from policy import Policy, Verdict
     from policy_admin.backtest import Changes
+    from risk import Finding
 
 
 @click.group()
@@ -57,7 +58,8 @@ def show(number: int | None) -> None:
 @click.option(
     "--policy", "file", type=click.File("rb"), help="Use this file, and no data folder or database."
 )
-def check(calls: BufferedReader, file: IO[bytes] | None) -> None:
+@click.option("--explain", is_flag=True, help='Add "steps": each step, and the rule that took it.')
+def check(calls: BufferedReader, file: IO[bytes] | None, explain: bool) -> None:
     """Print how each call would be handled, as a line of JSON. Nothing is stored.
 
     Each line holds "tool" and "arguments", and may hold "agent", "environment", "facts" and "reason". Other keys
@@ -68,15 +70,17 @@ def check(calls: BufferedReader, file: IO[bytes] | None) -> None:
     judge = _judge_by_file(file) if file else _judge_by_active_policy()
     for call in read_calls(calls):
         verdict = judge(**call)
-        findings = [
-            {"code": each.code, "risk": each.risk, "message": each.message} for each in verdict.findings
-        ]
-        answer = {
+        answer: dict[str, object] = {
             "risk": verdict.risk,
-            "findings": findings,
+            "findings": _describe_findings(verdict.findings),
             "handling": verdict.handling,
             "rule": verdict.rule,
         }
+        if explain:
+            answer["steps"] = [
+                {**outcome._asdict(), "targets": step.targets, "findings": _describe_findings(step.findings)}
+                for step, outcome in zip(verdict.steps, verdict.explain(), strict=True)
+            ]
         click.echo(json.dumps(answer))
 
 
@@ -137,6 +141,10 @@ def _judge_by_active_policy() -> Callable[..., "Verdict"]:
     from approvals.policies import active_policy
 
     return partial(try_call, active_policy().policy)
+
+
+def _describe_findings(findings: Iterable["Finding"]) -> list[dict[str, str]]:
+    return [{"code": each.code, "risk": each.risk, "message": each.message} for each in findings]
 
 
 def _print_changes(heading: str, changes: "Changes") -> None:

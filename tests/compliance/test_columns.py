@@ -32,7 +32,7 @@ from core.errors import LogError
 from notifications.actions import Choices, add_destination
 from notifications.audience import mailbox_of
 from notifications.models import Destination, Kind
-from policy import Approver, Choice, GrantScope
+from policy import Approver, Choice, GrantScope, Handling, StepVerdict
 from risk import Language, Risk
 from tests.approvals.purchasing import POLICY, buy
 from tests.support.cast import ok
@@ -78,6 +78,8 @@ OTHER_MEMBERS = {
         "marks": (Mark(1, 2, Risk.LOW),),
         "targets": ("other",),
         "more_targets": 9,
+        "steps": (StepVerdict("ls", Risk.LOW, Handling.ALLOW, "other"),),
+        "more_steps": 7,
         "outside": ("Other",),
         "scope": GrantScope((), {}, is_plain=True),
         "allow_retry": True,

@@ -2,6 +2,7 @@ from html import unescape
 
 import pytest
 from django.urls import reverse
+from django.utils.html import strip_tags
 from playwright.sync_api import expect
 
 from approvals.models import MediaOrigin, PolicyVersion
@@ -128,6 +129,14 @@ def test_a_backtest_shows_calls_only_to_an_admin_who_may_read_them(admin, agent)
 )
 def test_trying_a_call_answers_or_says_why_not(admin, fields, answer):
     assert answer in admin.signed_in().post("/policy/try/", {"text": LENIENT, "tool": "Bash", **fields}).text
+
+
+def test_trying_a_call_names_the_rule_of_each_step(admin):
+    form = {"text": LENIENT, "tool": "Bash", "arguments": '{"command": "rm notes.txt; shipit \'<b>\'"}'}
+    shown = " ".join(strip_tags(admin.signed_in().post("/policy/try/", form).text).split())
+    assert (
+        "rm notes.txt Allowed by the rule tidying shipit &#x27;&lt;b&gt;&#x27; Held as medium risk" in shown
+    )
 
 
 def test_media_origins_are_saved_whole_or_not_at_all(admin):

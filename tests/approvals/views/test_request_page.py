@@ -195,3 +195,21 @@ def test_opening_the_address_of_a_form_says_what_to_do(agent, reviewer):
     response = reviewer.signed_in().get(f"/requests/{agent.ask()['id']}/act/")
     assert (response.status_code, response["Allow"]) == (405, "POST")
     assert "send it again" in response.text
+
+
+def test_each_step_is_shown_with_the_rule_that_took_it_at_the_time(reviewer, agent, use_policy):
+    use_policy("rules: [{name: checks, match: {command: npx shipit check*}, handling: allow}]")
+    request = agent.ask({"command": "npx shipit check && rm notes.txt"})
+    use_policy("version: 1")
+
+    assert (
+        "npx shipit check Allowed by the rule checks shipit check Allowed by the rule checks "
+        "rm notes.txt Held as medium risk"
+    ) in words(reviewer, request)
+
+
+def test_the_held_step_of_a_long_script_is_never_left_out(reviewer, agent):
+    request = agent.ask({"command": "".join(f"echo {number}\n" for number in range(40)) + "rm notes.txt"})
+    assert "echo 28 Allowed as low risk rm notes.txt Held as medium risk and 11 more" in words(
+        reviewer, request
+    )

@@ -48,6 +48,21 @@ def test_each_load_is_a_logged_version_that_show_prints(db, sayso):
     assert (content["text"], content["note"]) == (LENIENT, "Tidying")
 
 
+def test_explain_names_each_step_and_the_rule_that_took_it(sayso):
+    call = json.dumps({"tool": "Bash", "arguments": {"command": "ls; rm a.txt; git commit --no-verify"}})
+    assert "steps" not in sayso("check calls --policy draft", calls=call, draft=LENIENT).stdout
+
+    steps = json.loads(sayso("check calls --policy draft --explain").stdout)["steps"]
+
+    assert [(step["command"], step["risk"], step["handling"], step["rule"]) for step in steps] == [
+        ("ls", "low", "allow", None),
+        ("rm a.txt", "medium", "allow", "tidying"),
+        ("git commit --no-verify", "medium", "review", None),
+        ("(skips-checks)", "medium", "review", None),
+    ]
+    assert (steps[1]["targets"], steps[1]["findings"][0]["code"]) == (["a.txt"], "file-delete")
+
+
 def test_the_same_policy_saved_on_windows_makes_no_new_version(db, sayso):
     sayso("load draft", draft=LENIENT)
     assert sayso("load draft", draft=LENIENT.replace("\n", "\r\n").encode("utf-8-sig")).exit_code == 0
