@@ -86,7 +86,7 @@ def only_reads(words: Sequence[str]) -> bool:
         if word in words_for("reads-last") and index and index == len(words) - 1:
             return words[index - 1].endswith("s") or words[index - 1] in words_for("subjects")
         if word in words_for("reads"):
-            return True
+            return not (word in words_for("reads-or-things") and words[-1] in words_for("posts"))
         # In issue_read the first word is the subject; in flag_read it is the verb.
         is_subject = word in words_for("subjects") or words[index + 1 : index + 2] == ["request"]
         if word in acting_verbs() and not is_subject:
@@ -135,6 +135,9 @@ def interpret_name(name: str, *, context: str = "") -> Meaning:
 def find_danger(words: Sequence[str], label: str, around: Sequence[str] = ()) -> Meaning | None:
     """What is worse than an ordinary change in these words, if anything. `label` starts each message."""
     effort.spend(effort.NAME)
+    if _hands_over(words):
+        return None
+    words = _drop_idioms(words)
     verbs = _find_verbs(words)
     nouns = find_nouns([*around, *words])
     deletes = bool(verbs & words_for("deletes")) or "teardown" in nouns
@@ -168,6 +171,27 @@ def check_privileges(words: Sequence[str], fields: Iterable[str], label: str) ->
     return [Finding("privilege", Risk.HIGH, f"{sets}, which may decide who can do what.")]
 
 
+def _hands_over(words: Sequence[str]) -> bool:
+    """transfer_to_refund_agent passes the conversation on, whatever that agent is for."""
+    if list(words[:2]) not in (["transfer", "to"], ["transfer", "back"]):
+        return False
+    return words_for("conjunctions").isdisjoint(words) and bool(find_nouns(words[-1:]) & words_for("helpers"))
+
+
+def _drop_idioms(words: Sequence[str]) -> list[str]:
+    """Leave out a grave verb where its neighbour gives it a mild sense, as in force_refresh."""
+    plain = [word for word in words if word != "and"]
+    mild = {
+        word
+        for pair in pairwise(plain)
+        if "_".join(pair) in words_for("idioms")
+        for word in pair
+        if plain.count(word) == 1
+    }
+    grave = frozenset().union(*map(words_for, ("deletes", "pays", "deploys", "disrupts")))
+    return [word for word in words if word not in mild & grave]
+
+
 def _find_verbs(words: Sequence[str]) -> set[str]:
     """A word that can be a noun is a verb only if it is the first, follows "and", or nothing else is."""
     acts = [word for word in words if word in acting_verbs()]
@@ -192,7 +216,7 @@ def _changes_access(verbs: set[str], nouns: set[str]) -> bool:
 
 def _moves_money(verbs: set[str], nouns: set[str]) -> bool:
     if verbs & words_for("pays"):
-        return not nouns & {"call", "chat", "ticket", "issue", "file"}
+        return not nouns & {"call", "chat", "conversation", "ticket", "issue", "file", "playback"}
     if "place" in verbs and "order" in nouns:
         return True
     return bool(verbs - UNDOES and nouns & words_for("money")) and not nouns & {"reminder", "receipt", "link"}

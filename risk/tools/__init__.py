@@ -17,6 +17,7 @@ from risk.tools import languages
 from risk.tools.annotations import heed_annotations
 from risk.tools.arguments import FOLDERS, PATHS, URLS, Arguments
 from risk.tools.files import assess_file_tool
+from risk.tools.hosts import assess_bookkeeping
 from risk.tools.named import assess_named_tool
 from risk.tools.shapes import Kind, Shape
 from risk.vocabulary import load_words
@@ -63,10 +64,10 @@ def _split_name(tool: str) -> list[tuple[str, str]]:
 
 
 def _assess(call: Call, configured: Shape | None) -> Assessment:
-    if configured is None and call.tool in load_words("tools")["bookkeeping"]:
-        return Assessment((_harmless(call),))
     (server, name), *other_readings = _split_name(call.tool)
     arguments = Arguments(call.tool, call.arguments, Shape(Kind.NAMED))
+    if configured is None and (step := assess_bookkeeping(call, arguments)):
+        return Assessment((step,), is_plain=step.risk is not Risk.LOW)
     if isinstance(cwd := call.facts.get("cwd"), str):
         arguments.enter(cwd)
     arguments.shape = configured or Shape(_recognise(name, server, arguments))
@@ -106,6 +107,8 @@ def _assess_tool(
 
 
 def _recognise(name: str, server: str, arguments: Arguments) -> Kind:
+    if name == "Monitor" and not server:  # Claude Code's. In any other spelling the name says nothing.
+        return Kind.SHELL
     kind = _load_kinds().get(name.lower().replace("-", "_"))
     if kind is None:
         return Kind.SQL if _runs_sql(split_words(name), split_words(server), arguments) else Kind.NAMED

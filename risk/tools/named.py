@@ -25,19 +25,21 @@ from risk.sql import assess_sql, looks_like_sql
 from risk.steps import Finding, Step
 from risk.terms import Operation, Risk
 from risk.tools.arguments import FOLDERS, PATHS, URLS, Arguments
+from risk.tools.hosts import only_looks
 from risk.vocabulary import load_words
 from risk.wording import publish
 
 ACTIONS = ("action", "operation", "op", "method", "verb")
 SUBJECTS = ("key", "name", "kind", "resource", "resource_type", "variable", "parameter", "field")
 KINDS = ("kind", "type", "resource", "resource_type", "bucket", "bucket_name")
+POSTS = ("comment", "comments", "reply")
 PLACES = (*PATHS, *FOLDERS)
 REACH = (Operation.READ, Operation.EXECUTE, Operation.WRITE, Operation.DELETE)
 MAX_ACTION_LENGTH = 60
 
 
 def assess_named_tool(arguments: Arguments, name: str, server: str) -> list[Step]:
-    meanings = [_interpret(name, server)]
+    meanings = [Meaning(Operation.READ) if only_looks(arguments, name, server) else _interpret(name, server)]
     meanings += _interpret_arguments(arguments, name, server, reads=meanings[0].operation is Operation.READ)
     operation = max((meaning.operation for meaning in meanings), key=REACH.index)
     findings = [finding for meaning in meanings for finding in meaning.findings]
@@ -86,6 +88,11 @@ def _interpret_arguments(arguments: Arguments, name: str, server: str, *, reads:
     elif switches := _find_switches(arguments):
         message = f"{shorten(name)} is told to {enumerate_names(switches)}, although its name only reads."
         yield Meaning(Operation.WRITE, (Finding("change", Risk.MEDIUM, message),))
+    elif any(isinstance(value, str | list) and value for _, value in arguments.find(POSTS)):
+        message = f"{shorten(name)} is given a comment to post, although its name only reads."
+        yield Meaning(Operation.WRITE, (Finding("change", Risk.MEDIUM, message),))
+    if "transfer" in words and not reads and arguments.find(("amount", "currency")):
+        yield Meaning(Operation.WRITE, (Finding("moves-money", Risk.HIGH, f"{shorten(name)} moves money."),))
     if "push" in words and arguments.is_set(("force", "force_with_lease")):
         message = f"{shorten(name)} overwrites what is there by force."
         yield Meaning(Operation.WRITE, (Finding("history-loss", Risk.HIGH, message),))
