@@ -15,6 +15,7 @@ from policy.verdicts import Budget, Verdict
 from risk.calls import Call
 from risk.environments import is_production
 from risk.findings import shorten, summarise, worst
+from risk.programs.entries import Entry
 from risk.steps import Finding, Step
 from risk.terms import Operation, Risk
 from risk.tools import Shape, assess_call
@@ -29,6 +30,7 @@ class Policy:
     tiers: Mapping[Risk, Treatment] = field(default_factory=lambda: resolve_tiers({}))
     rules: tuple[Rule, ...] = ()
     shapes: tuple[tuple[Globs, Shape], ...] = ()
+    programs: Mapping[str, Entry] = field(default_factory=dict)
     tariffs: tuple[tuple[Globs, Pricing], ...] = ()
     budgets: tuple[tuple[Globs, Budget], ...] = ()
     production: Globs | None = None
@@ -70,7 +72,7 @@ class Policy:
     def _judge(self, call: Call) -> Verdict:
         shape = next((shape for tools, shape in self.shapes if tools.match(call.tool)), None)
         tariff = next((tariff for tools, tariff in self.tariffs if tools.match(call.tool)), None)
-        assessment = assess_call(call, shape)
+        assessment = assess_call(call, shape, self.programs)
         steps = assessment.steps
         names_production = is_production if self.production is None else self.production.match
         if in_production := names_production(call.environment):

@@ -16,12 +16,13 @@ def load_policy(text: str | bytes, *, check: bool = True) -> Policy:
     # PyYAML and pydantic are slow to import, and the built-in policy needs neither.
     from policy.loading.building import build_policy
     from policy.loading.checking import find_problems
+    from policy.loading.programs import read_programs
     from policy.loading.reading import read_yaml
     from policy.loading.validating import validate_document
 
     reading = read_yaml(decode_policy(text) if isinstance(text, bytes) else clean_text(text))
     document = validate_document(reading)
-    policy = build_policy(document)
+    policy = build_policy(document, read_programs(document.programs, reading))
     if check and (problems := list(find_problems(policy, document, reading))):
         raise PolicyError(problems)
     return policy

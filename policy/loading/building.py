@@ -1,5 +1,7 @@
 """From a valid document to a policy."""
 
+from collections.abc import Mapping
+
 from policy.engine import Policy
 from policy.globs import WILDCARD, Globs, TargetGlobs
 from policy.loading.schema import Document, MatchSection, RuleSection, TierSection
@@ -8,6 +10,7 @@ from policy.rules import Match, Rule
 from policy.settings import Settings, resolve_tiers
 from policy.terms import Handling
 from policy.verdicts import Budget
+from risk.programs.entries import Entry
 from risk.terms import Risk
 from risk.tools import Shape
 
@@ -20,7 +23,7 @@ REQUIREMENTS = {
 APPROVER_KEYS = ("role", "team", "approvals", "independent", "confirm", "browser_only")
 
 
-def build_policy(document: Document) -> Policy:
+def build_policy(document: Document, programs: Mapping[str, Entry]) -> Policy:
     # A tool's own entry comes before any glob that also matches it.
     entries = sorted(document.tools.items(), key=lambda entry: bool(WILDCARD.search(entry[0])))
     tools = [(Globs([name.strip()]), tool) for name, tool in entries]
@@ -37,6 +40,7 @@ def build_policy(document: Document) -> Policy:
         shapes=tuple(
             (globs, Shape(tool.kind, tool.argument, tool.dialect)) for globs, tool in tools if tool.kind
         ),
+        programs=programs,
         tariffs=tuple((globs, Pricing(each.item, each.cost, each.window)) for globs, each in purchases),
         budgets=tuple((Globs(each.agent), Budget(each.limit, each.per)) for each in document.budgets),
         production=None if document.production is None else Globs(document.production),

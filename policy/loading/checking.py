@@ -6,6 +6,7 @@ from policy.engine import Policy
 from policy.globs import WILDCARD
 from policy.loading.building import find_demands
 from policy.loading.problems import Problem
+from policy.loading.programs import check_programs
 from policy.loading.reading import Reading
 from policy.loading.schema import Document, ExampleSection, MatchSection, TierSection
 from policy.terms import Handling
@@ -20,6 +21,7 @@ def find_problems(policy: Policy, document: Document, reading: Reading) -> Itera
         yield from _check_handling(f"The tier {risk}", tier, document, reading, ("tiers", risk.value))
     for index, (rule, section) in enumerate(zip(policy.rules, document.rules, strict=True)):
         yield from _check_handling(f"The rule {rule.name}", section, document, reading, ("rules", index))
+    yield from check_programs(document.programs, policy.programs, reading)
     yield from _check_examples(policy, document, reading)
 
 

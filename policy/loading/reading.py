@@ -116,7 +116,7 @@ def _convert_mapping(node: yaml.Node, path: Path, reading: Reading, depth: int) 
             merges += value.value if isinstance(value, yaml.SequenceNode) else [value]
         elif not isinstance(key, yaml.ScalarNode):
             reading.problems.append(Problem(line, "A value that starts with { needs quotes around it."))
-        elif (name := key.value if _is_json(path) else fold_key(key.value)) in seen:
+        elif (name := key.value if _keeps_case(path) else fold_key(key.value)) in seen:
             reading.problems.append(
                 Problem(line, f"{key.value!r} is given twice; first on line {seen[name]}.")
             )
@@ -126,9 +126,10 @@ def _convert_mapping(node: yaml.Node, path: Path, reading: Reading, depth: int) 
     for merged in merges:
         if not isinstance(merged, yaml.MappingNode):
             raise refuse(merged.start_mark.line + 1, "Only keys and values can be merged with <<.")
-        taken = set(map(fold_key, own))
+        spell = str if _keeps_case(path) else fold_key
+        taken = set(map(spell, own))
         inherited = _convert_mapping(merged, path, reading, depth + 1)
-        own |= {key: value for key, value in inherited.items() if fold_key(key) not in taken}
+        own |= {key: value for key, value in inherited.items() if spell(key) not in taken}
     return own
 
 
@@ -145,6 +146,11 @@ def _convert_scalar(node: Any, path: Path, reading: Reading) -> Any:
             return Decimal(text) if number[2] or number[3] else int(text)
         return {"true": True, "false": False}.get(text.lower(), text)
     return text
+
+
+def _keeps_case(path: Path) -> bool:
+    """A program's `-f` is not its `-F`."""
+    return _is_json(path) or path[:1] == ("programs",)
 
 
 def _is_json(path: Path) -> bool:

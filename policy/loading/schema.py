@@ -162,13 +162,15 @@ class BudgetSection(Section):
 
 
 class Document(Section):
-    may_be_blank = ("tiers", "tools", "budgets", "rules")
+    may_be_blank = ("tiers", "tools", "programs", "budgets", "rules")
 
     version: Text = "1"
     tiers: TiersSection = TiersSection()
     production: tuple[Text, ...] | None = None
     currency: Text = "USD"
     tools: dict[str, ToolSection] = {}
+    programs: dict[str, Any] = {}
+    """In the format of the built-in families, which `programs.py` checks."""
     budgets: tuple[BudgetSection, ...] = ()
     repeat_cooldown: Annotated[int, PlainValidator(values.read_duration)] = 600
     rules: tuple[RuleSection, ...] = ()

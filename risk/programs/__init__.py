@@ -1,6 +1,10 @@
 """Knowledge about programs: one YAML file for each family, read on first use."""
 
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
@@ -12,10 +16,33 @@ _PARTS = re.compile(r"[-_:.]")
 _VERSION_SUFFIX = re.compile(r"(?<=[a-z])-?\d[\d.]{0,8}$|\.exe$")
 
 
+@dataclass(slots=True)
+class OwnPrograms:
+    """The programs that a policy describes."""
+
+    entries: Mapping[str, Entry]
+    were_used: bool = False
+
+
+_own: ContextVar[OwnPrograms | None] = ContextVar("own_programs", default=None)
+
+
+@contextmanager
+def knowing(entries: Mapping[str, Entry]) -> Iterator[OwnPrograms]:
+    reset = _own.set(own := OwnPrograms(entries))
+    try:
+        yield own
+    finally:
+        _own.reset(reset)
+
+
 def find_program(name: str) -> Entry | None:
     """`python3.12` is `python`, and `mkfs.ext4` is `mkfs.*`."""
-    known = programs()
+    known, own = programs(), _own.get()
     for spelling in (name, _VERSION_SUFFIX.sub("", name), name.partition(".")[0] + ".*"):
+        if own and spelling in own.entries:
+            own.were_used = True
+            return own.entries[spelling]
         if spelling in known:
             return _entry(spelling)
     return None

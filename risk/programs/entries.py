@@ -172,7 +172,7 @@ class Entry:
 
 
 _OPTION_SETS = ("attached", "pattern", "recursive", "in_place")
-_KEYS = {
+KEYS = {
     *("does", "flags", "values", "takes", "operands", "when", "instead", "commands"),
     *("stdin", "dialect", "reader", "traits", "examples", *_OPTION_SETS),
 }
@@ -184,7 +184,7 @@ def read_entry(data: str | Mapping[str, Any], base: Entry | None = None) -> Entr
         return replace(base, does=read_effect(data))
     if "like" in data:
         return read_entry(data["like"], base)
-    if unknown := data.keys() - _KEYS:
+    if unknown := data.keys() - KEYS:
         raise ValueError(f"unknown keys: {sorted(unknown)}")
     entry = _with_options(data, base)
     if "operands" in data:

@@ -1,6 +1,7 @@
 """From a tool's name and arguments to the steps that the call takes."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -9,9 +10,11 @@ from risk.calls import Call
 from risk.findings import build_step
 from risk.names import is_plain_verb, split_words
 from risk.paths import places
+from risk.programs import knowing
+from risk.programs.entries import Entry
 from risk.scratch import mark_scratch
 from risk.sql import looks_like_sql
-from risk.steps import Assessment, Step
+from risk.steps import Assessment, Finding, Step
 from risk.terms import Operation, Risk
 from risk.tools import languages
 from risk.tools.annotations import heed_annotations
@@ -37,8 +40,29 @@ ASSESSORS = {
 }
 
 
-def assess_call(call: Call, shape: Shape | None = None) -> Assessment:
-    """`shape` is what the policy says the tool is, if it does."""
+def assess_call(
+    call: Call, shape: Shape | None = None, programs: Mapping[str, Entry] | None = None
+) -> Assessment:
+    """`shape` is what the policy says the tool is, if it does, and `programs` are those that it describes."""
+    with knowing(programs or {}) as own:
+        assessment = _assess_within_limit(call, shape)
+    if not own.were_used:
+        return assessment
+    # What would be forbidden if the program were unknown stays so, however it is described.
+    found = {(step.span, each.code) for step in assessment.steps for each in _list_forbidden(step)}
+    missed = [
+        replace(step, findings=_list_forbidden(step))
+        for step in _assess_within_limit(call, shape).steps
+        if any((step.span, each.code) not in found for each in _list_forbidden(step))
+    ]
+    return replace(assessment, steps=(*assessment.steps, *missed))
+
+
+def _list_forbidden(step: Step) -> tuple[Finding, ...]:
+    return tuple(finding for finding in step.findings if finding.risk is Risk.FORBIDDEN)
+
+
+def _assess_within_limit(call: Call, shape: Shape | None) -> Assessment:
     with places.protecting(call.protected_paths), effort.limit(MAX_EFFORT) as allowance:
         try:
             assessment = _assess(call, shape)
