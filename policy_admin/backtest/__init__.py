@@ -3,7 +3,8 @@
 History is not rewritten: each call is judged beside what people really approved and agents really bought before it.
 """
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import lru_cache
@@ -13,39 +14,42 @@ from django.db.models import QuerySet
 from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, read_approved_calls
 from approvals.models import ApprovalRequest
 from policy import Approver, Policy
-from policy_admin.backtest.history import Revision, each_revision, person_approvals, stored_purchases
+from policy_admin.backtest.history import (
+    Revision,
+    each_revision,
+    person_approvals,
+    select_newest,
+    stored_purchases,
+)
 from policy_admin.backtest.ledger import Ledger
 from policy_admin.backtest.report import Change, Changes, Report, Terms
 from risk import Call, Risk
 
-__all__ = ["Changes", "Report", "run_backtest"]
+__all__ = ["Changes", "Report", "open_replay", "run_backtest"]
 
 
 def run_backtest(draft: Policy, *, last: int | None = None, listed: int = 100) -> Report:
     """Replay every request, or the `last` so many. All changes are counted, and the weightiest are `listed`."""
-    requests = _select(last)
+    requests = select_newest(ApprovalRequest.objects.all(), last)
     report = Report(listed, erased=requests.exclude(erased_at=None).count())
     requests = requests.filter(erased_at=None)
-    with closing(Ledger()) as ledger:
-        replay = _Replay(draft, ledger)
-        replay.recall(requests)
+    with open_replay(draft, requests) as replay:
         for revision in each_revision(requests):
             report.add(replay.compare(revision))
     report.trim()
     return report
 
 
-def _select(last: int | None) -> QuerySet[ApprovalRequest]:
-    """Fixed at both ends, since agents go on asking meanwhile."""
-    times = ApprovalRequest.objects.order_by("-created_at").values_list("created_at", flat=True)
-    if (newest := times.first()) is None:
-        return ApprovalRequest.objects.none()
-    requests = ApprovalRequest.objects.filter(created_at__lte=newest)
-    oldest = times.filter(created_at__lte=newest)[last - 1 : last].first() if last else None
-    return requests.filter(created_at__gte=oldest) if oldest else requests
+@contextmanager
+def open_replay(draft: Policy, requests: QuerySet[ApprovalRequest]) -> Iterator["Replay"]:
+    """Ready to judge the revisions of these requests."""
+    with closing(Ledger()) as ledger:
+        replay = Replay(draft, ledger)
+        replay.recall(requests)
+        yield replay
 
 
-class _Replay:
+class Replay:
     def __init__(self, draft: Policy, ledger: Ledger) -> None:
         self._draft, self._ledger = draft, ledger
         self._find_requester = lru_cache(maxsize=1000)(find_requester)
@@ -53,7 +57,7 @@ class _Replay:
     def recall(self, requests: QuerySet[ApprovalRequest]) -> None:
         """Fill the ledger with as much of the past as the draft can ask about."""
         if not self._draft.variables.isdisjoint({"approved", "approved_calls"}):
-            for approval, life in person_approvals():
+            for approval, life in person_approvals(beside=requests):
                 self._ledger.add_approval(approval, life)
         if not self._draft.tariffs:
             return
@@ -69,7 +73,7 @@ class _Replay:
     def compare(self, revision: Revision) -> Change:
         approval = copy(revision.approval)
         approval.arguments = revision.arguments
-        apply_judgement(approval, self._judge(revision))
+        apply_judgement(approval, self.judge(revision))
         return Change(
             request=approval.pk,
             at=revision.life.start,
@@ -83,7 +87,7 @@ class _Replay:
             after=Terms.of(approval),
         )
 
-    def _judge(self, revision: Revision) -> Judgement:
+    def judge(self, revision: Revision) -> Judgement:
         judgement = Judgement(0, self._draft, self._draft.judge(self._build_call(revision)))
         if revision.is_edit:
             judgement = judgement.held()

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from approvals.events import Event
-from approvals.models import ApprovalRequest, Channel, Decision, Purchase, Status
+from approvals.models import ApprovalRequest, Cause, Channel, Decision, Purchase, Status
 from audit.models import Entry
-from policy import Choice
+from policy import Choice, Handling
 from policy_admin.backtest.report import Terms
 
 # A request can hold a megabyte.
@@ -28,6 +29,20 @@ class ActiveSpan(NamedTuple):
     end: datetime | None
 
 
+class Answer(StrEnum):
+    """What people said to a call."""
+
+    APPROVED = "approved"
+    GRANTED = "granted"
+    """A standing approval covered it."""
+    EDITED = "edited"
+    REJECTED = "rejected"
+    """Or its approval was taken back."""
+    OBSERVED = "observed"
+    """It went ahead in observe mode, and nobody was asked."""
+    NONE = "unanswered"
+
+
 class Revision(NamedTuple):
     approval: ApprovalRequest
     arguments: dict[str, Any]
@@ -35,35 +50,70 @@ class Revision(NamedTuple):
     risk: str
     life: ActiveSpan
     fate: str
+    answer: Answer
     is_edit: bool = False
+
+
+def select_newest(requests: QuerySet[ApprovalRequest], last: int | None) -> QuerySet[ApprovalRequest]:
+    """Fixed at both ends, since agents go on asking meanwhile."""
+    times = requests.order_by("-created_at").values_list("created_at", flat=True)
+    if (newest := times.first()) is None:
+        return requests.none()
+    requests = requests.filter(created_at__lte=newest)
+    oldest = times.filter(created_at__lte=newest)[last - 1 : last].first() if last else None
+    return requests.filter(created_at__gte=oldest) if oldest else requests
+
+
+def select_held(requests: QuerySet[ApprovalRequest]) -> QuerySet[ApprovalRequest]:
+    """Those that the policy of the day held for a person, or would have but for observe mode."""
+    return requests.filter(handling=Handling.REVIEW).exclude(status=Status.DENIED)
+
+
+def select_refused() -> QuerySet[ApprovalRequest]:
+    """Those that a person rejected, edited or took back. As a union, since OR would read every row."""
+    ended = Q(status__in=(Status.REJECTED, Status.CANCELLED), cause=Cause.PERSON)
+    edited = Decision.objects.filter(choice=Choice.EDIT).values("request")
+    return ApprovalRequest.objects.filter(
+        pk__in=ApprovalRequest.objects.filter(ended).values("pk").union(edited)
+    )
 
 
 def each_revision(requests: QuerySet[ApprovalRequest]) -> Iterator[Revision]:
     """An edited request gives two: what the agent sent, and what people made of it in the end."""
     now = timezone.now()
+    requests = requests.annotate(by_hand=_approved_by_hand())
     for approval in requests.select_related("agent__team").defer(*UNUSED).iterator(CHUNK):
         life, fate = _trace(approval), str(Status(approval.as_of(now).status).label)
         if approval.observed:
             fate = _("%(status)s, in observe mode") % {"status": fate}
+        answer = _read_answer(approval, life, by_hand=approval.by_hand)
         if not approval.is_edited:
-            yield Revision(approval, approval.arguments, Terms.of(approval), approval.risk, life, fate)
+            yield Revision(
+                approval, approval.arguments, Terms.of(approval), approval.risk, life, fate, answer
+            )
             continue
         edits = sorted(approval.decisions.filter(choice=Choice.EDIT).values_list("created_at", flat=True))
         if submitted := _find_entry(approval, Event.SUBMITTED):
             terms, until = Terms.from_log(submitted.decoded.data), ActiveSpan(life.start, None, edits[0])
-            yield Revision(approval, approval.original_arguments, terms, submitted.risk, until, _("Edited"))
+            yield Revision(
+                approval,
+                approval.original_arguments,
+                terms,
+                submitted.risk,
+                until,
+                _("Edited"),
+                Answer.EDITED,
+            )
         life, fate = life._replace(start=edits[-1]), _("%(status)s, as edited") % {"status": fate}
         yield Revision(
-            approval, approval.arguments, Terms.of(approval), approval.risk, life, fate, is_edit=True
+            approval, approval.arguments, Terms.of(approval), approval.risk, life, fate, answer, is_edit=True
         )
 
 
-def person_approvals() -> Iterator[tuple[ApprovalRequest, ActiveSpan]]:
-    by_hand = Decision.objects.filter(request=OuterRef("pk"), choice=Choice.APPROVE)
-    by_hand = by_hand.exclude(channel=Channel.STANDING_APPROVAL)
-    for approval in (
-        ApprovalRequest.objects.filter(Exists(by_hand)).exclude(run="").defer(*CONTENT).iterator()
-    ):
+def person_approvals(*, beside: QuerySet[ApprovalRequest]) -> Iterator[tuple[ApprovalRequest, ActiveSpan]]:
+    """Those in the runs of these requests."""
+    in_runs = ApprovalRequest.objects.filter(agent__in=beside.values("agent"), run__in=beside.values("run"))
+    for approval in in_runs.filter(_approved_by_hand()).exclude(run="").defer(*CONTENT).iterator():
         if (life := _trace(approval)).approved:
             yield approval, life
 
@@ -72,6 +122,21 @@ def stored_purchases(*, besides: QuerySet[ApprovalRequest]) -> Iterator[tuple[Pu
     purchases = Purchase.objects.exclude(request__in=besides).select_related("request")
     for purchase in purchases.defer("item", *(f"request__{name}" for name in CONTENT)).iterator():
         yield purchase, _trace(purchase.request)
+
+
+def _approved_by_hand() -> Exists:
+    approvals = Decision.objects.filter(request=OuterRef("pk"), choice=Choice.APPROVE)
+    return Exists(approvals.exclude(channel=Channel.STANDING_APPROVAL))
+
+
+def _read_answer(approval: ApprovalRequest, life: ActiveSpan, *, by_hand: bool) -> Answer:
+    if approval.status in (Status.REJECTED, Status.CANCELLED) and approval.cause == Cause.PERSON:
+        return Answer.REJECTED
+    if approval.observed:
+        return Answer.OBSERVED
+    if not (life.approved and approval.approvals_given):
+        return Answer.NONE
+    return Answer.APPROVED if by_hand else Answer.GRANTED
 
 
 def _trace(approval: ApprovalRequest) -> ActiveSpan:
