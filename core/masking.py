@@ -53,6 +53,10 @@ class Masker:
         parts = {part for secret in found for part in secret.split("/") if not PLAIN_PART.fullmatch(part)}
         self._secrets = {secret.lower() for secret in found | parts if len(secret) >= MIN_LENGTH}
 
+    @property
+    def knows_secrets(self) -> bool:
+        return bool(self._secrets)
+
     def __call__(self, text: str) -> str:
         hidden = [False] * len(text)
         for start, end in (*_find_by_shape(text), *self._find_known(text)):

@@ -1,1 +1,1 @@
-"""Changing the policy: its editor, its versions and backtests."""
+"""Changing the policy: its editor, its versions, backtests and suggested rules."""

@@ -34,7 +34,7 @@ def edit(request: PersonRequest) -> HttpResponse:
         return _show_editor(request, draft, based_on, chosen=True)
     note = one_line(request.POST.get("note", ""), NOTE_LENGTH)
     if step != "activate":
-        return _show_review(request, draft, based_on, note)
+        return show_review(request, draft, based_on, note)
     if authenticated_recently(request):
         return _activate(request, draft, based_on, note)
     # A policy can let any call through, so it is guarded like all that gives access.
@@ -48,7 +48,7 @@ def resume_review(request: PersonRequest) -> HttpResponse:
     if KEPT_DRAFT not in request.session:
         return redirect("policy")
     text, based_on, note = request.session[KEPT_DRAFT]
-    return _show_review(request, load_draft(text), based_on, note)
+    return show_review(request, load_draft(text), based_on, note)
 
 
 def _open(request: PersonRequest) -> HttpResponse:
@@ -70,7 +70,7 @@ def _show_editor(request: PersonRequest, draft: Draft, based_on: int, *, chosen:
     return render(request, "policy_admin/editor.html", context, status=400 if draft.problems else 200)
 
 
-def _show_review(request: PersonRequest, draft: Draft, based_on: int, note: str) -> HttpResponse:
+def show_review(request: PersonRequest, draft: Draft, based_on: int, note: str) -> HttpResponse:
     active = find_version()
     context = {
         "draft": draft,
@@ -86,7 +86,7 @@ def _activate(request: PersonRequest, draft: Draft, based_on: int, note: str) ->
     try:
         version = activate_policy(draft.text, note=note, based_on=based_on, actor=request.user)
     except Conflict:
-        return _show_review(request, draft, based_on, note)
+        return show_review(request, draft, based_on, note)
     request.session.pop(KEPT_DRAFT, None)
     messages.success(request, _("Version %(number)s is active.") % {"number": version.number})
     return redirect("policy")

@@ -8,7 +8,10 @@ from sayso.cli.backups import backup, move, restore
 from sayso.cli.errors import PlainErrors
 from sayso.cli.policy import policy
 from sayso.cli.serve import first_run, migrate, serve
+from sayso.cli.suggest import suggest
 from sayso.cli.worker import beat, worker
+
+policy.add_command(suggest)
 
 
 @click.group(

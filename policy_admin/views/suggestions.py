@@ -1,0 +1,73 @@
+"""What interrupts people most, and the rules drafted for it. The chosen ones go to the editor's review."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from accounts.models import Role
+from accounts.permissions import PersonRequest, person_required
+from approvals.models import ApprovalRequest
+from approvals.versions import find_version
+from core import jsontext
+from core.errors import NotFound, Refusal
+from policy_admin.drafts import load_draft, read_base
+from policy_admin.views.editor import show_review
+
+# A page must answer in seconds. The command line reads further back.
+REQUESTS = 2000
+SECONDS = 4
+REFUSAL_SECONDS = 10
+
+
+@person_required(Role.ADMIN)
+def suggest(request: PersonRequest) -> HttpResponse:
+    from policy_admin.suggestions import survey_history  # PyYAML is slow to import.
+
+    if request.method == "POST":
+        return _review(request)
+    active, visible, focus = find_version(), ApprovalRequest.objects.visible_to(request.user), None
+    if "request" in request.GET:
+        try:
+            focus = visible.get(pk=UUID(request.GET["request"]))
+        except (ValueError, ApprovalRequest.DoesNotExist):
+            raise NotFound(_("There is no such request.")) from None
+    survey = survey_history(
+        active, visible, last=REQUESTS, seconds=SECONDS, refusal_seconds=REFUSAL_SECONDS, focus=focus
+    )
+    return render(
+        request, "policy_admin/suggestions.html", {"active": active, "survey": survey, "focus": focus}
+    )
+
+
+def _review(request: PersonRequest) -> HttpResponse:
+    """The form brings the rules as they were shown. An admin may write any rule, so they need no seal."""
+    from policy_admin.suggestions import add_proposed
+
+    active = find_version()
+    if read_base(request) != active.number:
+        messages.warning(
+            request, _("The policy changed meanwhile. These suggestions are for the new version.")
+        )
+        return redirect("policy_suggestions")
+    if not (rules := _read_rules(request)):
+        messages.warning(request, _("Tick at least one rule."))
+        return redirect("policy_suggestions")
+    draft = load_draft(add_proposed(active.text, rules))
+    return show_review(request, draft, active.number, _("Added suggested rules"))
+
+
+def _read_rules(request: PersonRequest) -> list[dict[str, Any]]:
+    shapes = {"name": str, "comment": str, "match": dict, "examples": list}
+    try:
+        rules = [rule for each in request.POST.getlist("rules") for rule in jsontext.parse(each)]
+        if all(
+            isinstance(({"examples": []} | rule)[key], kind) for rule in rules for key, kind in shapes.items()
+        ):
+            return rules
+    except (jsontext.InvalidJSON, TypeError, KeyError):
+        pass
+    raise Refusal(_("The form does not hold the suggested rules. Reload the page."))
