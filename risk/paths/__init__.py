@@ -1,10 +1,11 @@
 """How much it matters to read, write, delete or run what is at a path."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from risk import effort
-from risk.paths import places, reach
+from risk.paths import agents, places, reach
+from risk.paths.edits import Edit
 from risk.paths.spelling import LONGEST_PATH, as_target, excerpt, is_unresolved, normalise
 from risk.steps import Finding, Place, Step
 from risk.terms import Operation, Risk
@@ -20,8 +21,12 @@ def assess_path(
     cwd: str | None = None,
     recursive: bool = False,
     host: str | None = None,
+    edits: Sequence[Edit] | None = None,
 ) -> Step:
-    """`host` names the machine or container that the path is on, if that is not the agent's own."""
+    """`host` names the machine or container that the path is on, if that is not the agent's own.
+
+    `edits` is all that a write changes, if the call shows it.
+    """
     path = normalise(path, cwd)
     effort.spend(effort.PATH + min(len(path), LONGEST_PATH), path)
     shown = excerpt(path if host is None else f"{host}:{path}").replace("{}", "…")
@@ -35,7 +40,7 @@ def assess_path(
     elif operation is Operation.WRITE and places.STREAM.search(place):
         findings = []
     else:
-        findings = list(_changing(operation, place, shown, recursive=recursive))
+        findings = list(_changing(operation, place, shown, edits, recursive=recursive))
     if len(path) > LONGEST_PATH:
         findings.append(Finding("unparseable", Risk.MEDIUM, f"The path {shown} is too long to be real."))
     findings.sort(key=lambda finding: -finding.risk.rank)
@@ -79,12 +84,14 @@ def _reading(place: str, written: str, shown: str, *, recursive: bool) -> Iterat
         yield Finding("network", Risk.MEDIUM, f"Opens a network connection through {shown}.")
 
 
-def _changing(operation: Operation, place: str, shown: str, *, recursive: bool) -> Iterator[Finding]:
+def _changing(
+    operation: Operation, place: str, shown: str, edits: Sequence[Edit] | None, *, recursive: bool
+) -> Iterator[Finding]:
     deleting = operation is Operation.DELETE
     does = f"Deletes {shown}" if deleting else f"Changes {shown}"
     concerns = [
         Finding(code, risk, f"{does}, {why}.")
-        for code, risk, why in _concerns(place, deleting=deleting, recursive=recursive)
+        for code, risk, why in _concerns(place, edits, deleting=deleting, recursive=recursive)
     ]
     yield from concerns
     if deleting and recursive:
@@ -93,11 +100,13 @@ def _changing(operation: Operation, place: str, shown: str, *, recursive: bool) 
         yield Finding("file-delete" if deleting else "file-write", Risk.MEDIUM, f"{does}.")
 
 
-def _concerns(place: str, *, deleting: bool, recursive: bool) -> Iterator[tuple[str, Risk, str]]:
+def _concerns(
+    place: str, edits: Sequence[Edit] | None, *, deleting: bool, recursive: bool
+) -> Iterator[tuple[str, Risk, str]]:
     if places.holds_sayso_data(place):
         yield "self-approval", Risk.FORBIDDEN, "where Sayso keeps its keys and data"
-    if places.HOOK_SETTINGS.search(place) or places.HOOK_FOLDER.search(place):
-        yield "self-approval", Risk.FORBIDDEN, "which decides whether the agent's calls are checked at all"
+    if concern := agents.find_concern(place, edits):
+        yield concern
     if deleting and places.holds_backups(place):
         yield "backup-delete", Risk.FORBIDDEN, "which looks like a backup"
     if places.PERMISSIONS.search(place):

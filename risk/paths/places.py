@@ -40,13 +40,6 @@ _SAYSO_DATA = _pattern(r"""
          |\$\{?xdg_(data|config)_home\}?|var/lib|etc)/sayso(-client)?(/|$)
   | \$\{?sayso_(data|key|home)
 """)
-HOOK_SETTINGS = _pattern(r"""
-    (^|/)\.(claude|codex|cursor|gemini|qwen|copilot|windsurf|codeium/windsurf|factory)
-        /(settings(\.local)?\.json|hooks\.json|config\.toml|hooks(/.*)?)$
-  | (^|/)(\.github/hooks|\.clinerules/hooks|\.?opencode/plugins?)(/|$) | (^|/)managed-settings\.json$
-  | ^/etc/(claude-code|codex|cursor|gemini-cli)(/|$)
-""")
-HOOK_FOLDER = _pattern(r"(^|/)\.(claude|codex|cursor|gemini|qwen|copilot|windsurf|factory)(/\*|/\{\})?$")
 
 _CODE = r"py|[cm]?[jt]sx?|go|rs|rust|rb|ruby|java|kt|swift|c|cc|cpp|h|cs|php|vue|svelte|html|css|md|rst"
 

@@ -116,8 +116,9 @@ class Invocation:
         if Trait.REMOTE_PATHS in self.entry.traits and (remote := _REMOTE_PATH.fullmatch(path.text)):
             return [assess_path(operation, remote[2], recursive=recursive, host=remote[1])]
         self.context.spend(sum(len(cwd or "") // 8 for cwd in self.scope.folders[1:]))
+        edits = () if self.name == "mkdir" and not self.arguments.has("-m") else None
         return [
-            assess_path(operation, path.text, cwd=cwd, recursive=recursive, host=self.scope.host)
+            assess_path(operation, path.text, cwd=cwd, recursive=recursive, host=self.scope.host, edits=edits)
             for cwd in self.scope.folders
         ]
 

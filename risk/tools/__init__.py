@@ -9,7 +9,7 @@ from risk import effort
 from risk.calls import Call
 from risk.findings import build_step
 from risk.names import is_plain_verb, split_words
-from risk.paths import places
+from risk.paths import agents, places
 from risk.programs import knowing
 from risk.programs.entries import Entry
 from risk.scratch import mark_scratch
@@ -63,7 +63,11 @@ def _list_forbidden(step: Step) -> tuple[Finding, ...]:
 
 
 def _assess_within_limit(call: Call, shape: Shape | None) -> Assessment:
-    with places.protecting(call.protected_paths), effort.limit(MAX_EFFORT) as allowance:
+    with (
+        places.protecting(call.protected_paths),
+        agents.working_in(find_workspace(call.facts)),
+        effort.limit(MAX_EFFORT) as allowance,
+    ):
         try:
             assessment = _assess(call, shape)
         except RecursionError:

@@ -5,17 +5,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from risk.findings import build_step
+from risk.patches import NO_FILE, read_patch
 from risk.paths import assess_path
+from risk.paths.edits import Edit
 from risk.searches import seeks_credentials
 from risk.steps import Assessment, Finding, Step
 from risk.terms import Operation, Risk
-from risk.tools.arguments import FOLDERS, PATHS, WORKING_FOLDERS, Arguments
+from risk.tools.arguments import FOLDERS, PATHS, WORKING_FOLDERS, Arguments, fold_name
 from risk.tools.shapes import Kind
 
 SOURCES = ("source", "src", "source_path", "old_path", "from", "path")
 DESTINATIONS = ("destination", "dest", "dst", "destination_path", "new_path", "to", "target")
 FILTERS = ("glob", "include", "include_pattern")
-PATCH_HEADER = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to):(.*)", re.IGNORECASE)
+BESIDE_EDITS = ("filepath", "replaceall", "allowmultiple", "expectedreplacements", "instruction")
 BRACES = re.compile(r"\{([^{}]{1,200})\}")
 
 
@@ -47,17 +49,11 @@ def _assess(arguments: Arguments) -> list[Step]:
     return steps
 
 
-def assess_patch(arguments: Arguments, patch: str) -> list[Step]:
-    """Codex's patch format. Its parser trims lines, so an indented header counts too."""
-    headers = [match for line in patch.split("\n") if (match := PATCH_HEADER.match(line.strip()))]
-    if not headers:
-        arguments.doubt("The patch names no file in a form that Sayso knows.")
-    operations = [
-        Operation.DELETE if header[1].lower() == "delete file" else Operation.WRITE for header in headers
-    ]
+def _assess_patch(arguments: Arguments, patch: str) -> list[Step]:
+    if not (changes := read_patch(patch)):
+        arguments.doubt(NO_FILE)
     return [
-        assess_path(operation, header[2].strip(), cwd=arguments.cwd)
-        for operation, header in zip(operations, headers, strict=True)
+        assess_path(operation, path, cwd=arguments.cwd, edits=edits) for operation, path, edits in changes
     ]
 
 
@@ -71,19 +67,20 @@ def _assess_patch_tool(arguments: Arguments) -> list[Step]:
             steps += _assess_paths(arguments, operation, paths)
         else:
             texts = [text for _, text in arguments.read_texts([(key, value)], many=True)]
-            steps += assess_patch(arguments, "\n".join(texts))
+            steps += _assess_patch(arguments, "\n".join(texts))
     return steps
 
 
 def _assess_paths(arguments: Arguments, operation: Operation, found: list[tuple[str, object]]) -> list[Step]:
     whole_folder = arguments.tool.lower().endswith(("directory", "folder"))
     recursive = arguments.is_set(("recursive", "recurse")) or (operation is Operation.DELETE and whole_folder)
+    edits = _read_edits(arguments) if arguments.shape.kind is Kind.WRITE else None
     steps = []
     for key, value in found:
         for _, path in arguments.read_texts([(key, value)], many=key.endswith("s") or key in FILTERS):
             if not path.strip():
                 arguments.doubt(f"The argument {key} is empty.")
-            steps.append(assess_path(operation, path, cwd=arguments.cwd, recursive=recursive))
+            steps.append(assess_path(operation, path, cwd=arguments.cwd, recursive=recursive, edits=edits))
     return steps
 
 
@@ -130,3 +127,24 @@ def _expand_braces(pattern: str) -> list[str]:
     if braces is None:
         return [pattern]
     return [pattern[: braces.start()] + each + pattern[braces.end() :] for each in braces[1].split(",")]
+
+
+def _read_edits(arguments: Arguments) -> list[Edit] | None:
+    """All that the tool would write, or None if any argument leaves that in doubt."""
+    values = {fold_name(key): value for key, value in arguments.values.items()}
+    rest = {key: value for key, value in values.items() if key not in BESIDE_EDITS}
+    if len(values) < len(arguments.values):
+        return None
+    if arguments.tool.lower() in ("write", "write_file") and list(rest) == ["content"]:
+        return [Edit(None, rest["content"])] if isinstance(rest["content"], str) else None
+    edits = []
+    for each in rest["edits"] if list(rest) == ["edits"] and isinstance(rest["edits"], list) else [rest]:
+        if not isinstance(each, Mapping):
+            return None
+        pair = {fold_name(key): value for key, value in each.items() if fold_name(key) not in BESIDE_EDITS}
+        if set(pair) != {"oldstring", "newstring"} or not all(
+            isinstance(text, str) for text in pair.values()
+        ):
+            return None
+        edits.append(Edit(pair["oldstring"] or None, pair["newstring"]))
+    return edits or None

@@ -14,7 +14,6 @@ from risk.shell import assess_argv, assess_shell
 from risk.sql import assess_sql
 from risk.steps import Assessment, Language, Source, Step
 from risk.tools.arguments import FOLDERS, URLS, WORKING_FOLDERS, Arguments
-from risk.tools.files import assess_patch
 from risk.tools.shapes import Kind
 
 COMMANDS = ("command", "cmd", "commands", "script", "command_line", "argv")
@@ -45,8 +44,6 @@ def _assess_command(arguments: Arguments, key: str, value: Any) -> list[Assessme
     if isinstance(value, str) or key == "commands":
         text = "\n".join(words) + (f" {shlex.join(extra)}" if extra else "")
         steps = assess_shell(text, cwd=arguments.cwd)
-    elif words[0] == "apply_patch" and len(words) == 2:
-        text, steps = shlex.join(words), assess_patch(arguments, words[1])
     else:
         text, steps = shlex.join(words + extra), assess_argv(words + extra, cwd=arguments.cwd)
     return [Assessment(tuple(steps), Source(Language.SHELL, text, key))]

@@ -73,7 +73,7 @@ def test_the_worse_of_two_conflicting_arguments_counts():
 def test_a_patch_is_a_step_for_each_file(tool):
     patch = "*** Begin Patch\n*** Add File: a\n+x\n *** Delete File: ../b\r\n*** End Patch"
     verdict = judge(tool, {"command": ["apply_patch", patch]}, cwd="/work/shop")
-    assert [(step.operation, step.targets) for step in verdict.steps] == [
+    assert [(step.operation, step.targets) for step in verdict.held] == [
         (Operation.WRITE, ("/work/shop/a",)),
         (Operation.DELETE, ("/work/b",)),
     ]

@@ -28,3 +28,9 @@ claude codex gemini cursor-agent aider:
       system (Starts an agent with its checks off)
   examples: |
     high: claude --dangerously-skip-permissions -p 'tidy up'
+apply_patch applypatch:
+  does: read
+  reader: patch
+  examples: |
+    medium: apply_patch '*** Update File: a.py'
+    high: apply_patch '*** Add File: /etc/hosts'

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from risk.shell.invocation import Invocation
-from risk.shell.readers import builtins, finding, launchers, printing, secrets, special, web
+from risk.shell.readers import builtins, finding, launchers, patching, printing, secrets, special, web
 
 READERS: dict[str, Callable[[Invocation], launchers.Launch | None]] = {
     "cd": builtins.change_folder,
@@ -25,6 +25,7 @@ READERS: dict[str, Callable[[Invocation], launchers.Launch | None]] = {
     "interpreter": launchers.interpreter,
     "env": launchers.env,
     "set": builtins.set_options,
+    "patch": patching.apply_patch,
     "git_config": special.git_config,
     "ssh": special.ssh,
     "kill": special.kill,
