@@ -7,6 +7,7 @@ from typing import IO, TYPE_CHECKING
 
 import click
 
+from sayso.cli.replay import replay
 from sayso.cli.state import prepare
 
 if TYPE_CHECKING:
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 @click.group()
 def policy() -> None:
     """The rules that decide which calls wait for a person."""
+
+
+policy.add_command(replay)
 
 
 @policy.command()

@@ -68,7 +68,10 @@ def write(path, content):
 
 
 def run_codex(calls, *, environment, cwd, options=(), prefix=()):
-    """The model makes each `exec_command` call in a turn of its own. Returns each model request's input."""
+    """The model makes each `exec_command` call in a turn of its own. Returns each model request's input.
+
+    A call with a `type` is another kind of item, and is sent as it is.
+    """
     turns = []
 
     def answer(seen):
@@ -78,7 +81,8 @@ def run_codex(calls, *, environment, cwd, options=(), prefix=()):
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
         if (turn := len(turns)) <= len(calls):
             item = {"type": "function_call", "name": "exec_command", "call_id": f"call_{turn}"}
-            item["arguments"] = json.dumps(calls[turn - 1])
+            call = calls[turn - 1]
+            item |= call if "type" in call else {"arguments": json.dumps(call)}
         events = [
             {"type": "response.output_item.done", "item": item},
             {"type": "response.completed", "response": {"id": f"response_{turn}"}},
