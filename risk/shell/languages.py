@@ -6,6 +6,7 @@ from collections.abc import Callable
 from risk.paths import excerpt, places
 from risk.programs.entries import Role
 from risk.programs.vocabulary import vocabulary
+from risk.python import find_reads
 from risk.shell.awk import awk_acts
 from risk.shell.invocation import Invocation
 from risk.shell.sed import SedError, read_sed
@@ -34,6 +35,7 @@ _DESTRUCTIVE_CODE = re.compile(
     r"|all\(\)\.delete\(|flushall|\b(drop\s+(table|database|schema)|truncate\s+table|delete\s+from)\b",
     re.IGNORECASE,
 )
+_PYTHON = re.compile(r"(.*/)?(python|pypy)(3[\d.]*)?")
 _SPAWNS = re.compile(r"system|subprocess|popen|exec|spawn", re.IGNORECASE)
 
 
@@ -118,8 +120,10 @@ def judge_mongo(invocation: Invocation, code: Value) -> None:
 
 
 def judge_code(invocation: Invocation, code: Value) -> None:
-    """A general-purpose language is never low. Its text can only show that it is worse."""
+    """Code is held unless it is Python that only computes and reads. Its text may show that it is worse."""
     text = check_code(invocation, code)
+    if _judge_reading_python(invocation, code):
+        return
     invocation.doubt(
         "inline-code", f"Runs {excerpt(invocation.name)} code, which can do anything: {excerpt(text)}"
     )
@@ -130,6 +134,33 @@ def judge_code(invocation: Invocation, code: Value) -> None:
         Operation.DELETE if found else Operation.WRITE if re.search(r"write|['\"][wa]['\"]", text) else None
     )
     _search_strings(invocation, text, as_commands=bool(_SPAWNS.search(text)), as_files=files)
+
+
+def _judge_reading_python(invocation: Invocation, code: Value) -> bool:
+    arguments = invocation.arguments
+    # -W and -X can import a module. A second -c is only an argument of the first.
+    is_plain = not (arguments.has("-W", "-X", "-m") or arguments.unlisted or len(arguments.values("-c")) > 1)
+    if (
+        not (_PYTHON.fullmatch(invocation.name) and is_plain)
+        or code.unknown
+        or code.opaque
+        or code.downloaded
+    ):
+        return False
+    start = next((at for at, word in enumerate(invocation.rest) if word is code or word.text == "-"), None)
+    given = () if start is None else invocation.rest[start + 1 :]
+    # A wildcard may become several arguments, and then those after it are not where they seem.
+    is_known = not any(word.unknown or re.search(r"[*?\[]", word.text) for word in given[:-1])
+    argv = [None, *(word.text if is_known and not word.unknown else None for word in given)]
+    if (reads := find_reads(code.text, argv)) is None:
+        return False
+    for path in dict.fromkeys(reads.paths):
+        invocation.touch(Operation.READ, Value(path))
+    for statement in dict.fromkeys(reads.statements):
+        from risk.sql import assess_sql
+
+        invocation.include(assess_sql(statement, dialect="sqlite"))
+    return True
 
 
 def _search_strings(
