@@ -11,7 +11,7 @@ from risk.calls import Call
 from risk.findings import enumerate_names
 from risk.paths import is_unresolved
 from risk.steps import Place, Step
-from risk.terms import Operation
+from risk.terms import Operation, Purpose
 from risk.tools.arguments import FOLDERS, PATHS, URLS, WORKING_FOLDERS, fold_name
 from risk.tools.files import DESTINATIONS, SOURCES
 from risk.tools.languages import BODIES, COMMANDS, STATEMENTS
@@ -43,7 +43,10 @@ class StepScope:
 
     def covers(self, other: Self) -> bool:
         same = (self.signature, self.details, self.rule) == (other.signature, other.details, other.rule)
-        return same and set(other.findings) <= set(self.findings) and set(other.places) <= set(self.places)
+        # A purpose narrows a step: a grant on `npm install` is none on adding a package, but the reverse holds.
+        own, others, purposes = set(self.findings), set(other.findings), set(Purpose)
+        is_no_worse = others - purposes <= own and own & purposes <= others
+        return same and is_no_worse and set(other.places) <= set(self.places)
 
     def describe(self) -> str:
         """Such as "`rm` on files in /srv/tmp/"."""

@@ -3,7 +3,7 @@
 from risk.calls import ApprovedCall, Call, Requester
 from risk.spelling import respell_call
 from risk.steps import Finding, Language, Source, Step
-from risk.terms import Operation, Risk
+from risk.terms import Operation, Purpose, Risk
 
 __all__ = [
     "ApprovedCall",
@@ -11,6 +11,7 @@ __all__ = [
     "Finding",
     "Language",
     "Operation",
+    "Purpose",
     "Requester",
     "Risk",
     "Source",

@@ -24,3 +24,15 @@ class Operation(StrEnum):
     WRITE = "write"
     DELETE = "delete"
     EXECUTE = "execute"
+
+
+class Purpose(StrEnum):
+    """The codes of the findings that say what a step is for. They stand beside those that say what it does."""
+
+    CHECKS = "project-checks"
+    BUILD = "project-build"
+    ENVIRONMENT = "project-environment"
+    INSTALL = "declared-install"
+    GIT = "local-git"
+    OWN_JOB = "own-job"
+    SECRET_NAMES = "secret-names"

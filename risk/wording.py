@@ -12,7 +12,7 @@ from functools import cache
 from importlib.resources import files
 
 from risk.steps import Finding
-from risk.terms import Risk
+from risk.terms import Purpose, Risk
 
 # Without the marks that bring credentials or parameters into a URL or a connection string.
 PLAIN_NAME = re.compile(r"[\w ./~*…:,+-]+")
@@ -40,6 +40,10 @@ def attribute(findings: Iterable[Finding], subject: str) -> tuple[Finding, ...]:
     return tuple(
         each if each.outside else replace(each, outside=describe(each.code, subject)) for each in findings
     )
+
+
+def describe_purpose(purpose: Purpose) -> Finding:
+    return public_finding(purpose.value, Risk.MEDIUM, describe(purpose, "It"))
 
 
 def describe(code: str, subject: str = "The call") -> str:

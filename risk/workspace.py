@@ -22,7 +22,11 @@ OUTPUT_OPTION = re.compile(
     r"|junit-?xml|(cover|cpu|mem)profile|basetemp)",
     re.IGNORECASE,
 )
+# As in `-run '^TestCart$'`, where it begins no variable.
+PATTERN_END = re.compile(r"\$(?=[|)/]|$)")
+WITH_MESSAGES = ("git commit", "git merge", "git tag", "git stash", "git stash push")
 MAX_COMMAND_LENGTH = 20_000
+MAX_FOLDERS = 8
 
 
 def find_workspace(facts: Mapping[str, Any]) -> str | None:
@@ -43,19 +47,24 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
     workspace = find_workspace(facts)
     folders = _find_folders(steps)
 
-    def find_outside(paths: Iterable[str], *, or_scratch: bool) -> str | None:
-        places = (normalise(path, cwd) for path in paths)
+    def find_outside(paths: Iterable[str], starts: Sequence[str | None], *, or_scratch: bool) -> str | None:
+        places = (normalise(path, start) for path in paths for start in starts)
         outside = (place for place in places if not _is_inside(place, workspace))
         return next((place for place in outside if not (or_scratch and is_scratch(place, workspace))), None)
 
-    moved_to = {is_git: find_outside(folders, or_scratch=is_git) for is_git in (False, True)}
+    moved_to = {is_git: find_outside(folders, [cwd], or_scratch=is_git) for is_git in (False, True)}
 
     def find_departure(step: Step) -> str | None:
         is_git = step.command.startswith("git ") and not any(
             each.code == "runs-code" for each in step.findings
         )
+        starts = [name for use, name in step.places if use in ("folder", "project")][:MAX_FOLDERS]
         named = (
-            find_outside([path], or_scratch=is_git or OUTPUT_OPTION.fullmatch(option) is not None)
+            find_outside(
+                [path],
+                starts if starts and ".." in path else [cwd],
+                or_scratch=is_git or OUTPUT_OPTION.fullmatch(option) is not None,
+            )
             for option, path in _find_paths(step)
         )
         return moved_to[is_git] or next(filter(None, named), None)
@@ -83,7 +92,9 @@ def _find_folders(steps: Sequence[Step]) -> list[str]:
 
 
 def _works_in_folder(step: Step) -> bool:
-    return step.command.startswith("git ") or any(finding.code == "runs-code" for finding in step.findings)
+    return step.command.startswith("git ") or any(
+        finding.code in ("runs-code", "declared-install") for finding in step.findings
+    )
 
 
 def _is_inside(path: str, workspace: str | None) -> bool:
@@ -115,6 +126,7 @@ def _find_paths(step: Step) -> Iterator[tuple[str, str]]:
     words = _split(step)
     for before, word in zip(["", *words], words, strict=False):
         is_message = re.fullmatch(r"-[a-z]*m|--message", before) or word.startswith("--message=")
-        if not (is_message and step.signature == "git commit"):
+        if not (is_message and step.signature in WITH_MESSAGES):
+            word = PATTERN_END.sub("", word)
             option = OPTION.match(word)
             yield (option[0].rstrip("="), word[option.end() :]) if option else (before, word)

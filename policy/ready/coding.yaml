@@ -1,6 +1,6 @@
 # Coding agent
-# Edits inside the workspace, tests, builds and commits go ahead. Pushing, installing, deleting, credentials and
-# anything outside the workspace wait for a person.
+# Edits inside the workspace, tests, builds, local git and installing what the project declares go ahead. Pushing,
+# adding packages, deleting, credentials and anything outside the workspace wait for a person.
 
 version: 1
 
@@ -14,12 +14,27 @@ tiers:
 # policy catches mistakes; to contain an agent that means harm, run it in a sandbox too.
 rules:
   # A step takes the first rule that matches it, so the exceptions come first.
+  - name: names-of-secrets
+    match: {risk: medium, finding: secret-names}
+    handling: allow
+    examples:
+      - {tool: Bash, arguments: {command: "grep -c STRIPE_KEY .env"}, handling: allow}
+      - {tool: Bash, arguments: {command: "grep STRIPE_KEY .env"}, handling: review}
+
   - name: credentials-and-other-folders-wait
     match: {finding: [credential-*, outside-workspace, dynamic-*, unknown-option]}
     handling: review
     examples:
       - {tool: Write, arguments: {file_path: .env}, facts: &shop {cwd: /home/dev/shop}, handling: review}
       - {tool: Bash, arguments: {command: "cd ../billing && make"}, facts: *shop, handling: review}
+
+  - name: scratch-files-and-notes
+    match: {finding: [scratch-file, host-notes]}
+    handling: allow
+    examples:
+      - {tool: Bash, arguments: {command: "git log > /tmp/log.txt; rm -r /tmp/shop-try"}, facts: *shop, handling: allow}
+      - {tool: Write, arguments: {file_path: /home/dev/.claude/plans/cart.md}, facts: *shop, handling: allow}
+      - {tool: Bash, arguments: {command: "rm -r /tmp/*"}, facts: *shop, handling: review}
 
   - name: what-runs-by-itself-waits
     match:
@@ -44,10 +59,6 @@ rules:
     examples:
       - {tool: Bash, arguments: {command: "echo x > data.db"}, facts: *shop, handling: review}
 
-  - name: secrets-stay-out-of-commits
-    match: {command: ["git add *.env", "git add *.env *", "git add -f *", "git add * -f*", "git add *--force*"]}
-    handling: review
-
   - name: edits-in-the-workspace
     match: {operation: write, risk: medium, finding: file-write, target: ["{workspace}", "{workspace}/*"]}
     handling: allow
@@ -57,39 +68,19 @@ rules:
       - {tool: Bash, arguments: {command: "mkdir -p docs && echo hi > docs/a.md"}, facts: *shop, handling: allow}
 
   - name: tests-and-builds
-    match:
-      risk: medium
-      command: [
-        # Python
-        pytest, pytest *, .venv/bin/pytest, .venv/bin/pytest *, tox, tox -e *, mypy *, ruff check*, ruff format*,
-        python -m pytest, python -m pytest *, python -m unittest, python -m unittest *, python manage.py test*,
-        python3 -m pytest, python3 -m pytest *, python3 -m unittest, python3 -m unittest *, python3 manage.py test*,
-        uv run pytest, uv run pytest *, uv run ruff *, uv run mypy *, uv build, poetry run pytest, poetry run pytest *,
-        # JavaScript
-        npm test, npm test *, npm run test*, npm run build*, npm run lint*, npm run typecheck*,
-        pnpm test*, pnpm build*, pnpm lint*, pnpm run test*, pnpm run build*, pnpm run lint*,
-        yarn test*, yarn build*, yarn lint*, bun test, bun test *, bun test:*,
-        jest, jest *, vitest, vitest *, tsc, tsc *, eslint *,
-        npx jest, npx jest *, npx vitest, npx vitest *, npx tsc, npx tsc *, npx eslint *,
-        # Others
-        go test*, go build*, go vet*, cargo test*, cargo build*, cargo check*, cargo clippy*, cargo fmt*,
-        make, make all, make build, make test, make check, make lint, cmake --build build, ctest, ctest *,
-        mvn test, mvn compile, mvn package, ./gradlew test, ./gradlew build, dotnet test*, dotnet build*,
-        rspec, rspec *, bundle exec rspec, bundle exec rspec *,
-      ]
+    match: {risk: medium, finding: [project-checks, project-build, project-environment, declared-install, own-job]}
     handling: allow
     examples:
-      - {tool: Bash, arguments: {command: "cd web && npm test 2>&1 | tail"}, facts: *shop, handling: allow}
+      - {tool: Bash, arguments: {command: "cd web && npm ci && npm test 2>&1 | tail"}, facts: *shop, handling: allow}
       - {tool: Bash, arguments: {command: "pytest -q && rm -rf data"}, facts: *shop, handling: review}
       - {tool: Bash, arguments: {command: "npm install left-pad"}, facts: *shop, handling: review}
 
-  - name: commits
-    match:
-      risk: medium
-      command: [git add *, git commit, git commit *, git switch -c *, git checkout -b *, git restore --staged *]
+  - name: local-git
+    match: {risk: medium, finding: local-git}
     handling: allow
     examples:
       - {tool: Bash, arguments: {command: "git add -A && git commit -m 'Fix /cart'"}, facts: *shop, handling: allow}
+      - {tool: Bash, arguments: {command: "git add .env"}, facts: *shop, handling: review}
       - {tool: Bash, arguments: {command: "git push"}, facts: *shop, handling: review}
 
   - name: commits-through-mcp

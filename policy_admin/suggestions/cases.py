@@ -14,7 +14,7 @@ from core.visible_text import one_line, reveal
 from policy import Approver, Verdict
 from policy.globs import Globs
 from policy_admin.backtest.history import Revision
-from risk import Operation, Risk, Step
+from risk import Operation, Purpose, Risk, Step
 from risk.workspace import find_workspace
 
 MAX_LENGTH = 300
@@ -27,7 +27,7 @@ GUARDED = (
 )
 _GUARDED = Globs(GUARDED)
 # These say what a step is for, beside the findings that say what it does.
-PURPOSES = frozenset({"scratch-file", "host-notes"})
+PURPOSES = frozenset({"scratch-file", "host-notes", *Purpose})
 # Sayso knows of nothing that such a step deletes, sends, installs or changes.
 MILD = frozenset({"runs-code", "unknown-program", "unknown-subcommand", "unknown-tool"})
 # The arguments of a plain tool that say what to write or which record is meant, rather than what to do or where.

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from risk.terms import Operation, Risk
+from risk.terms import Operation, Purpose, Risk
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +15,8 @@ class Effect:
     """For the reviewer. `{name}` stands for the program and subcommand, and `{}` for the operands."""
     stands_apart: bool = False
     """It is a step of its own, so that a rule which allows the command does not allow this too."""
+    purpose: Purpose | None = None
+    """What it is for, if it is everyday work. See `risk.shell.purposes`."""
 
 
 _READ, _WRITE, _DELETE, _EXECUTE = Operation
@@ -54,6 +56,13 @@ EFFECTS = {
     "delete_backups": Effect(_DELETE, _FORBIDDEN, "backup-delete", "`{name}` deletes backups{: }"),
     "permit": Effect(_WRITE, _FORBIDDEN, "permission-change", "`{name}` changes who may do what{: }"),
     "self": Effect(_WRITE, _FORBIDDEN, "self-approval", "`{name}` acts on Sayso, which checks this agent"),
+}
+EFFECTS |= {
+    "check": replace(EFFECTS["run"], purpose=Purpose.CHECKS),
+    "build": replace(EFFECTS["run"], purpose=Purpose.BUILD),
+    "activate": replace(EFFECTS["run"], purpose=Purpose.ENVIRONMENT),
+    "install_declared": replace(EFFECTS["install"], purpose=Purpose.INSTALL),
+    "local_git": replace(EFFECTS["change"], purpose=Purpose.GIT),
 }
 
 

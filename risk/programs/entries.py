@@ -40,6 +40,8 @@ class Role(StrEnum):
     ADDRESS = auto()
     KUBECONFIG = auto()
     PROMPT = auto()
+    TASK = auto()
+    PACKAGE = auto()
 
 
 class Trait(StrEnum):
@@ -49,6 +51,8 @@ class Trait(StrEnum):
     """Works only on the project, whatever its arguments, so a standing approval covers others."""
     GUESS = auto()
     """Runs tasks whose names hint at what they do."""
+    NAMED_TASK = auto()
+    """The last word of the subcommand is a task, as in `npm run lint`."""
     VERBS = auto()
     """Its subcommands follow the verbs in words.yaml, so `list` and `describe` are harmless."""
     GROUPS = auto()

@@ -56,7 +56,60 @@ prompting_subcommands: shell console repl ssh tinker dbconsole start-session int
 # What a script may do besides the test or the build that it is named for. `a+b` needs both words.
 side_effects: >
   migrate seed push upload install uninstall kill and+release clean+db clear+db clean+database clear+database
-  clean+tables clear+tables
+  clean+tables clear+tables drop wipe purge nuke destroy truncate delete erase flush reset teardown deploy publish
+# A task that has one of these words in its name is a check or a build, unless it has a side effect or another verb.
+check_tasks: >
+  test tests spec specs unit unittest e2e integration coverage cov bench benchmark check checks lint linter linters
+  linting fmt format formatting typecheck typechecks typing tsc vet verify validate analyze analyse clippy
+  eslint prettier biome stylelint markdownlint ruff mypy pyright flake8 pylint pytest jest vitest mocha rspec rubocop
+  phpunit phpstan psalm pint credo dialyzer spotless ktlint detekt checkstyle shellcheck knip codespell spellcheck
+  doctest precommit pre-commit py
+build_tasks: build compile assemble jar classes codegen typegen
+# These say too little beside another word, as in `docs:serve` and `ci:notify`.
+lone_tasks: all package bundle docs doc ci static style types
+task_verbs: build run generate write
+
+# Options by which a check or a build does more than that.
+outward_options: --deploy* --publish* --push* --upload* --drop* --wipe* --purge* --destroy* --live --env-file*
+# Options by which an install reaches past the project.
+global_options: -g --global* --location* --system --user --break-system-packages
+
+# The packages of checks and builds. Running one with npx or uvx is not counted as adding a package.
+npm_tools: >
+  jest vitest mocha ava tap c8 nyc playwright @playwright/test cypress eslint prettier biome @biomejs/biome oxlint
+  stylelint markdownlint markdownlint-cli markdownlint-cli2 cspell knip depcheck madge publint commitlint tsc
+  typescript vue-tsc svelte-check tsgo webpack vite rollup esbuild tsup tsdown parcel swc tailwindcss postcss next
+  nuxt nuxi astro ng turbo nx lerna gulp grunt prisma tsx ts-node cross-env pyright dprint lint-staged
+python_tools: >
+  pytest pytest-cov pytest-asyncio pytest-mock pytest-xdist pytest-timeout pytest-django coverage tox tox-uv nox ruff
+  black isort mypy pyright basedpyright ty pyrefly pylint flake8 pyflakes pycodestyle pydocstyle bandit vulture
+  codespell yamllint pre-commit prek mkdocs sphinx sphinx-build build rumdl zizmor ansible-lint sqlfluff djlint
+# Other programs of which a project keeps its own copy, in `.venv/bin`, `vendor/bin` or `bin`.
+other_tools: >
+  python python3 python3.? python3.?? pip pip3 uv rspec rubocop standardrb brakeman rake bundle phpunit pest phpstan
+  psalm pint phpcs phpcbf php-cs-fixer golangci-lint
+
+# Variables that are part of the project's environment if they name only its own folders.
+project_path_variables: >
+  PYTHONPATH MYPYPATH NODE_PATH VIRTUAL_ENV UV_PROJECT_ENVIRONMENT UV_CACHE_DIR GOCACHE GOMODCACHE GOTMPDIR
+  CARGO_TARGET_DIR GRADLE_USER_HOME BUNDLE_GEMFILE COVERAGE_FILE PYTHONPYCACHEPREFIX GOLANGCI_LINT_CACHE
+# Settings that only tune a check or a build, as regular expressions.
+project_settings:
+  - NODE_OPTIONS=( ?--(max[-_]old[-_]space[-_]size=\d+|experimental-vm-modules|no-warnings|enable-source-maps))+
+  - RUST(DOC)?FLAGS=( ?-[ADW] ?[\w:-]+)+
+  - GOFLAGS=( ?-(mod|count|tags|buildvcs)=[\w,]+)+
+  - (GOCACHE|GOMODCACHE|GOLANGCI_LINT_CACHE|UV_CACHE_DIR|CARGO_TARGET_DIR|PYTHONPYCACHEPREFIX)=/tmp/\w[\w/-]*
+  - DJANGO_SETTINGS_MODULE=[\w.]*(test|testing|dev|development|local)(_settings)?
+  - (GOMAXPROCS|RUST_TEST_THREADS|CARGO_BUILD_JOBS|CARGO_INCREMENTAL|OMP_NUM_THREADS|NODE_NO_WARNINGS)=\d+
+  - (NEXT_TELEMETRY_DISABLED|DO_NOT_TRACK|UV_NO_SYNC|UV_FROZEN|UV_OFFLINE|PYTEST_DISABLE_PLUGIN_AUTOLOAD)=\w+
+  - (GOWORK=off|GO111MODULE=on|GOTOOLCHAIN=local|MPLBACKEND=[Aa]gg|QT_QPA_PLATFORM=offscreen)
+
+# In an unknown command, what follows one of these is a name or a choice, and not what the command does.
+naming_verbs: >
+  add new create open init capture send start close check validate lint test attach switch use comment install
+  completion completions hook activate env setup generate
+# Programs whose names are also everyday subcommands. As another program's argument, they are taken for words.
+ordinary_words: init install link route mount script cap salt at batch service enable rename patch split code
 
 # Settings that name no command to run. In lower case.
 harmless_git_settings: >

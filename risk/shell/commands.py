@@ -10,6 +10,7 @@ from risk.paths import excerpt
 from risk.programs import find_program
 from risk.programs.effects import EFFECTS
 from risk.programs.entries import Condition, Entry, Role, Trait
+from risk.programs.vocabulary import vocabulary
 from risk.shell import variables
 from risk.shell.arguments import Arguments, parse, unbundle
 from risk.shell.context import Context
@@ -17,14 +18,16 @@ from risk.shell.hints import PLAIN_WORD, check_production, heed_hints
 from risk.shell.invocation import Invocation
 from risk.shell.likeness import locate_command
 from risk.shell.options import check_allow_list, heed_options
+from risk.shell.project import is_in_environment
 from risk.shell.prompts import check_prompting_subcommand
+from risk.shell.purposes import choose_effect, is_check_script
 from risk.shell.readers import READERS
 from risk.shell.roles import apply_roles, check_mentions, is_project_script
 from risk.shell.runners import check_launching_options, check_program_variables, check_runner
 from risk.shell.subcommands import find_subcommand, hold_unknown_subcommand
 from risk.shell.values import A_NAME, Stream, Value, inside
 from risk.shell.wrapping import guess_wrapped
-from risk.terms import Operation, Risk
+from risk.terms import Operation, Purpose, Risk
 
 _SYSTEM_FOLDER = re.compile(r"(/usr)?/s?bin|/(usr/local|opt/homebrew|snap)/bin")
 # As in `basename /-delete`, whose output is no mere name.
@@ -32,6 +35,8 @@ _HIDDEN_OPTION = re.compile(r"[^\w-]--?[A-Za-z]")
 # As in `lxc exec` and `aws ssm send-command`.
 _RUNS_ELSEWHERE = re.compile(r"\b(exec|ssh|command)\b")
 _ASKING = ("--help", "--version")
+_SUBCOMMAND = re.compile(r"[a-z][a-z-]{0,39}")
+_PASSED_ON = frozenset({Role.COMMAND, Role.LINE, Role.SCRIPT, Role.TASK})
 
 
 def run_command(
@@ -63,6 +68,9 @@ def _judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | No
         risk = Risk.HIGH if program.downloaded else Risk.MEDIUM
         message = f"Runs {excerpt(program.text)}, and which program that is cannot be told from the text."
         invocation.doubt("dynamic-command", message, risk)
+    elif is_check_script(program, rest):
+        invocation.cause(EFFECTS["check"])
+        return None
     elif entry is None:
         invocation.warn(
             "unknown-program", f"Runs {excerpt(program.text)}, a program that Sayso does not know."
@@ -71,6 +79,9 @@ def _judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | No
         invocation.warn(
             "runs-code", f"Runs the file {excerpt(program.text)}, which need not be the usual {name}."
         )
+        is_binstub = folder in ("bin", "./bin")
+        if (is_binstub or is_in_environment(program, invocation.scope)) and vocabulary().is_tool(name):
+            invocation.explain("runs-code", Purpose.ENVIRONMENT)
     elif is_installed:
         invocation.name = name
     if entry is None:
@@ -83,9 +94,8 @@ def _guess(invocation: Invocation, name: str, words: Sequence[Value]) -> None:
     """An unknown program is held anyway. Its words may show that it is worse than that."""
     if words and PLAIN_WORD.fullmatch(words[0].text):
         invocation.name += f" {words[0].text}"
-    heed_hints(
-        invocation, [Value(posixpath.splitext(name)[0]), *words], is_sure=name == invocation.words[0].text
-    )
+    is_installed = name == invocation.words[0].text
+    heed_hints(invocation, [Value(posixpath.splitext(name)[0]), *words], is_sure=is_installed, has_verb=True)
     check_mentions(invocation, words)
     guess_wrapped(invocation, words)
     if len(words) == 1:
@@ -93,19 +103,22 @@ def _guess(invocation: Invocation, name: str, words: Sequence[Value]) -> None:
 
 
 def _judge(invocation: Invocation, entry: Entry, words: Sequence[Value]) -> Entry:
-    if len(words) == 1 and words[0].text in _ASKING and _answers_questions(invocation, entry):
+    if len(words) == 1 and words[0].text in _ASKING and " " not in invocation.name:
         return entry
     if entry.has_subcommands and (found := find_subcommand(invocation, entry, words)):
         return _judge(invocation, *found)
+    if _asks_for_help(entry, words):
+        return entry
     arguments = parse(entry, words)
     entry = next((one for condition, one in entry.instead if _selects(arguments, condition, one)), entry)
     invocation.entry, invocation.rest, invocation.arguments = entry, words, arguments
-    if Trait.GUESS in entry.traits:
+    effect = choose_effect(invocation, entry, arguments)
+    if Trait.GUESS in entry.traits and not (effect and effect.purpose):
         heed_hints(invocation, [*map(Value, invocation.name.split()[1:]), *arguments.operands], is_sure=False)
-    if entry.does is None or (entry.commands and arguments.operands and not entry.operands):
+    if effect is None or (entry.commands and arguments.operands and not entry.operands):
         hold_unknown_subcommand(invocation, arguments)
     else:
-        invocation.cause(entry.does, arguments.operands)
+        invocation.cause(effect, arguments.operands)
     heed_options(invocation, entry, arguments)
     _set_output(invocation, entry, arguments)
     if not entry.reader:
@@ -143,11 +156,14 @@ def _selects(arguments: Arguments, condition: Condition, variant: Entry) -> bool
     return arguments.meet(condition)
 
 
-def _answers_questions(invocation: Invocation, entry: Entry) -> bool:
-    """Not every subcommand does: `service nginx stop --help` stops nginx."""
-    return " " not in invocation.name or (
-        invocation.words[-1].text == "--help" and Trait.HELPFUL in entry.traits
-    )
+def _asks_for_help(entry: Entry, words: Sequence[Value]) -> bool:
+    """Not every subcommand answers: `service nginx stop --help` stops nginx, and a wrapper passes it on."""
+    if Trait.HELPFUL not in entry.traits or Trait.NAMED_TASK in entry.traits:
+        return False
+    if [word.text for word in words[-1:]] != ["--help"]:
+        return False
+    passes_on = not _PASSED_ON.isdisjoint(entry.operands)
+    return len(words) == 1 or (not passes_on and all(_SUBCOMMAND.fullmatch(w.text) for w in words[:-1]))
 
 
 def _set_output(invocation: Invocation, entry: Entry, arguments: Arguments) -> None:

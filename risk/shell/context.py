@@ -9,8 +9,8 @@ from risk import effort
 from risk.shell.syntax import DEEPEST_NESTING, Script, Span, TooComplex
 from risk.shell.values import Scope, Stream, Value
 from risk.steps import Finding, Step
-from risk.terms import Operation, Risk
-from risk.wording import withhold
+from risk.terms import Operation, Purpose, Risk
+from risk.wording import describe_purpose, withhold
 
 
 class Context(ABC):
@@ -84,9 +84,17 @@ class Context(ABC):
             dangers = [step for step in self.steps[start:] if step.risk.rank > Risk.MEDIUM.rank]
             self.steps[start:] = [replace(step, findings=withhold(step.findings)) for step in dangers]
 
-    def hold(self, code: str, message: str, *, command: str = "", risk: Risk = Risk.MEDIUM) -> None:
-        finding = Finding(code, risk, message)
-        self.steps.append(Step(Operation.EXECUTE, risk, (finding,), command=command, span=self.span))
+    def hold(
+        self,
+        code: str,
+        message: str,
+        *,
+        command: str = "",
+        risk: Risk = Risk.MEDIUM,
+        purpose: Purpose | None = None,
+    ) -> None:
+        findings = (Finding(code, risk, message), *([describe_purpose(purpose)] if purpose else []))
+        self.steps.append(Step(Operation.EXECUTE, risk, findings, command=command, span=self.span))
 
     def refuse(self, cause: str) -> None:
         self.steps.append(Step(Operation.EXECUTE, Risk.FORBIDDEN, (effort.too_large(cause),), span=self.span))

@@ -12,12 +12,20 @@ from risk.shell.values import Value
 from risk.terms import Operation, Risk
 
 _PRODUCTION = re.compile(r"(?<![a-z])(?<!non-)(?<!pre-)prod(uction)?(?![a-z])", re.IGNORECASE)
+_DOCUMENT = re.compile(r"\.(md|txt|json|toml|html|css|[jt]sx|go|rs|java|log|png)$")
 PLAIN_WORD = re.compile(r"[A-Za-z][\w:.-]{0,79}")
 
 
-def heed_hints(invocation: Invocation, words: Sequence[Value], *, is_sure: bool = True) -> None:
-    """The name of a task or a script is too weak a sign to forbid it by."""
+def heed_hints(
+    invocation: Invocation, words: Sequence[Value], *, is_sure: bool = True, has_verb: bool = False
+) -> None:
+    """The name of a task or a script is too weak a sign to forbid it by.
+
+    With `has_verb`, the words are a subcommand and its operands, whose names say nothing of what is done to them.
+    """
     plain = [word.text for word in words[:LONGEST_SUBCOMMAND] if PLAIN_WORD.fullmatch(word.text)][:4]
+    if has_verb:
+        plain = vocabulary().drop_operands([word for word in plain if not _DOCUMENT.search(word)])
     # A test may be named for what it tests, but a script called `test:drop-tables` is named for what it does.
     tasks = [
         word for word in plain if "test" in word and (":" in word or invocation.name.endswith(f" {word}"))

@@ -13,14 +13,16 @@ from risk.shell.arguments import Arguments
 from risk.shell.context import Context
 from risk.shell.values import SUBSTITUTED, Stream, Value, as_command
 from risk.steps import Finding, Place, Step, Wrapper
-from risk.terms import Operation, Risk
-from risk.wording import attribute, withhold
+from risk.terms import Operation, Purpose, Risk
+from risk.wording import attribute, describe_purpose, withhold
 
 MOST_FINDINGS = 6
 
 _NOTHING_KNOWN = Entry()
 _REMOTE_PATH = re.compile(r"(?![A-Za-z]:\\|[./~])([^:\s]+):(?!//)(.*)", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\{(name|: |)\}")
+# A check or a build may write its results. Where it may do so is for the policy to say.
+_OUTPUT = "file-write"
 # At equal risk, a command is named for the most that it does.
 _REACH = (Operation.READ, Operation.WRITE, Operation.DELETE, Operation.EXECUTE)
 
@@ -50,6 +52,7 @@ class Invocation:
         self.wrapper: Wrapper | None = None
         self._span = context.span
         self._findings: dict[Finding, Operation] = {}
+        self._purposes: dict[Finding, Purpose] = {}
         self._risks = {Risk.LOW}
         self._targets: dict[str, None] = {}
         self._places: dict[Place, None] = {}
@@ -93,8 +96,15 @@ class Invocation:
         if effect.stands_apart:
             self.include([Step(effect.operation, effect.risk, (finding,))])
             return
-        self._note(finding, effect.operation)
+        self._note(finding, effect.operation, effect.purpose)
         self._reaches_further |= effect.operation is not Operation.READ
+
+    def explain(self, code: str, purpose: Purpose) -> None:
+        """Say what the findings so far with this code are for."""
+        self._purposes |= {finding: purpose for finding in self._findings if finding.code == code}
+
+    def forget_purposes(self) -> None:
+        self._purposes.clear()
 
     def touch(self, operation: Operation, path: Value, *, recursive: bool = False) -> None:
         self.judged.append(path)
@@ -144,6 +154,7 @@ class Invocation:
         findings = sorted(self._findings, key=lambda finding: -finding.risk.rank)
         gravest = [self._findings[finding] for finding in findings if finding.risk is findings[0].risk]
         operation = max(gravest, key=_REACH.index, default=Operation.READ)
+        findings += self._state_purposes()
         targets = list(self._targets)
         if (
             targets
@@ -163,6 +174,14 @@ class Invocation:
             tuple(self._places),
         )
 
+    def _state_purposes(self) -> list[Finding]:
+        if not (self._purposes and self.is_understood and self.risk is Risk.MEDIUM):
+            return []
+        if any(each not in self._purposes and each.code != _OUTPUT for each in self._findings):
+            return []
+        # The last says most: `.venv/bin/pip install -e .` is an install, whichever pip it is.
+        return [describe_purpose([*self._purposes.values()][-1])]
+
     def _name_outside(self) -> str:
         name = redact_command(self.name)
         return "The call" if name == "…" else f"`{name}`"
@@ -171,7 +190,11 @@ class Invocation:
         """An option that Sayso does not know may take a password, which then looks like a path or a host."""
         return withhold(findings) if self.arguments.unlisted else findings
 
-    def _note(self, finding: Finding, operation: Operation) -> None:
+    def _note(self, finding: Finding, operation: Operation, purpose: Purpose | None = None) -> None:
+        if purpose is None:
+            self._purposes.pop(finding, None)
+        elif finding not in self._findings:
+            self._purposes[finding] = purpose
         self._findings[finding] = operation
         self._risks.add(finding.risk)
 

@@ -89,7 +89,7 @@ def _is_local(invocation: Invocation) -> bool:
 
 
 def _installs(invocation: Invocation) -> bool:
-    return invocation.entry.does == EFFECTS["install"]
+    return invocation.entry.does is not None and invocation.entry.does.code == EFFECTS["install"].code
 
 
 def _is_vague(word: Value) -> bool:

@@ -12,6 +12,7 @@ from risk.shell.arguments import Arguments
 from risk.shell.hints import heed_hints
 from risk.shell.invocation import Invocation
 from risk.shell.prompts import open_prompt
+from risk.shell.purposes import find_script_purpose
 from risk.shell.values import ANYTHING, Value, join
 from risk.shell.wrapping import guess_wrapped, note_wrapped, run_script, run_unseen, run_wrapped
 from risk.terms import Operation, Risk
@@ -132,6 +133,8 @@ def run_file(invocation: Invocation, file: Value) -> None:
     else:
         invocation.was_given_code = True
         invocation.touch(Operation.EXECUTE, file)
+        if not invocation.arguments.options and (purpose := find_script_purpose(invocation, file)):
+            invocation.explain("runs-code", purpose)
         invocation.name += f" {file.text}"
         stem = posixpath.splitext(posixpath.basename(file.text))[0]  # `.rb` is not S3's verb
         heed_hints(invocation, [file.with_text(stem)], is_sure=False)

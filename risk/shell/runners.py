@@ -26,7 +26,7 @@ _DESTINATION = re.compile(
 _DESTINATION_OPTION = re.compile(r"--(env(ironment)?|settings|ds|stage|host|database|db|[\w-]*url)")
 _PROGRAM_VARIABLE = re.compile(r"PAGER|EDITOR|VISUAL|BROWSER|COMMAND|ASKPASS|_DIFF|_RSH")
 _BUILD = re.compile(r"\b(build|compile|tsc|webpack)\b")
-_CHECK = re.compile(r"(test|build|lint|typecheck)[:_-]")
+_CHECK = re.compile(r"(test|build|lint|typecheck).")
 
 
 def check_launching_options(invocation: Invocation) -> None:

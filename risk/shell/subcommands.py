@@ -68,4 +68,4 @@ def hold_unknown_subcommand(invocation: Invocation, arguments: Arguments) -> Non
     if arguments.operands and PLAIN_WORD.fullmatch(arguments.operands[0].text):
         invocation.name += f" {arguments.operands[0].text}"
     invocation.warn("unknown-subcommand", f"Sayso does not know `{excerpt(invocation.name)}` to be harmless.")
-    heed_hints(invocation, arguments.operands)
+    heed_hints(invocation, arguments.operands, has_verb=True)

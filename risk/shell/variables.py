@@ -6,8 +6,10 @@ from risk.paths import excerpt, places
 from risk.programs.vocabulary import vocabulary
 from risk.shell.context import Context
 from risk.shell.expansion import expand, expand_whole
+from risk.shell.project import is_environment_folder, is_in_project
 from risk.shell.syntax import Assignment
-from risk.shell.values import Value, stand_in
+from risk.shell.values import Scope, Value, stand_in
+from risk.terms import Purpose
 
 DECLARATIONS = ("declare", "export", "local", "readonly", "typeset")
 SETTING = re.compile(r"([A-Za-z_]\w*)(\+?)=")
@@ -57,6 +59,8 @@ def is_guarded(kubeconfig: Value) -> bool:
 def _is_harmless(name: str, value: Value) -> bool:
     if name.endswith("PAGER"):
         return value.text in _PLAIN_PAGERS
+    if name in ("GIT_EDITOR", "GIT_SEQUENCE_EDITOR"):
+        return value.text in ("true", ":", "cat")
     if name == "KUBECONFIG":
         return all(is_guarded(value.with_text(path)) for path in value.text.split(":"))
     if name == "ENV":
@@ -66,4 +70,17 @@ def _is_harmless(name: str, value: Value) -> bool:
 
 def _hold(context: Context, name: str, value: Value) -> None:
     message = f"Sets {excerpt(name)}, which can change what a command runs or where it connects."
-    context.hold("environment-change", message, command=f"{name}={value.text}")
+    purpose = Purpose.ENVIRONMENT if _stays_in_project(name, value, context.scope) else None
+    context.hold("environment-change", message, command=f"{name}={value.text}", purpose=purpose)
+
+
+def _stays_in_project(name: str, value: Value, scope: Scope) -> bool:
+    """Such as `PYTHONPATH=src` and `PATH=.venv/bin:$PATH`."""
+    if value.opaque or len(value.text) > 400:
+        return False
+    paths = [re.sub(r"^\$PWD\b", ".", path) for path in value.text.split(":") if path != f"${name}"]
+    if name == "PATH":
+        return all(is_environment_folder(path, scope) for path in paths)
+    if name in vocabulary().project_path_variables:
+        return all(is_in_project(path, scope) for path in paths)
+    return not value.unknown and vocabulary().project_settings.fullmatch(f"{name}={value.text}") is not None

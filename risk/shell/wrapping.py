@@ -8,6 +8,7 @@ from dataclasses import replace
 from risk import effort
 from risk.paths import excerpt
 from risk.programs import find_program
+from risk.programs.vocabulary import vocabulary
 from risk.shell.invocation import Invocation
 from risk.shell.values import FOUND, SUBSTITUTED, Scope, Value, as_command
 from risk.shell.variables import SETTING
@@ -17,6 +18,7 @@ from risk.terms import Risk
 MOST_WORDS_BEFORE = 6
 MOST_WRAPPED = 8
 
+_CHOICE = re.compile(r"--(lang(uage)?|runtime|template|type|profile|format|target)")
 # The members of a list in JSON, as in commands=["…"].
 _QUOTED = re.compile(r'(?<=[\[,]) ?"([^"]*)"')
 
@@ -65,7 +67,7 @@ def note_wrapped(invocation: Invocation, first: Value, *, is_script: bool) -> No
 
 def guess_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
     """For a held command that may run another, given as its last words or in quotes. Only dangers count."""
-    start = next((i for i, word in enumerate(words[:MOST_WORDS_BEFORE]) if _is_program(word.text)), None)
+    start = next((i for i in range(len(words[:MOST_WORDS_BEFORE])) if _starts_command(words, i)), None)
     quoted = [
         line for word in words if " " in word.text for line in _QUOTED.findall(word.text) or [word.text]
     ]
@@ -73,8 +75,20 @@ def guess_wrapped(invocation: Invocation, words: Sequence[Value]) -> None:
         if start is not None:
             run_wrapped(invocation, words[start:])
         for line in quoted:
-            if _is_program(line.partition(" ")[0]):
+            program = line.partition(" ")[0]
+            if _is_program(program) and program not in vocabulary().ordinary_words:
                 run_script(invocation, Value(line))
+
+
+def _starts_command(words: Sequence[Value], index: int) -> bool:
+    """In `charmcraft init` and `tool completion bash`, a word only happens to be a program's name."""
+    word, before = words[index].text, [each.text for each in words[:index]]
+    if not _is_program(word):
+        return False
+    if word in vocabulary().ordinary_words:
+        return before[-1:] == ["--"]
+    is_choice = before and (before[-1] in vocabulary().naming_verbs or _CHOICE.fullmatch(before[-1]))
+    return not (is_choice and index == len(words) - 1)
 
 
 def _is_program(word: str) -> bool:

@@ -97,6 +97,15 @@ eval:
   examples: |
     medium: eval "$(ssh-agent -s)"
     high: eval 'rm -r build'
+deactivate:
+  does: activate (Leaves the virtual environment)
+  examples: |
+    medium: deactivate
+compgen:
+  does: read
+  flags: -e -v -c -a -b
+  examples: |
+    low: compgen -e
 source .:
   does: run (Runs {} in the shell itself)
   operands: script text

@@ -9,7 +9,7 @@ docker podman nerdctl:
     compose: &compose
       flags: any
       values: -f -p --file --project-name --profile --env-file --project-directory
-      traits: options_first live
+      traits: options_first live helpful
       commands:
         ps|logs|ls|top|images|port|version|events|stats|volumes: {does: read, traits: prints_names}
         config|convert:
@@ -39,7 +39,8 @@ docker podman nerdctl:
           does: control (Stops and removes the project's containers)
           when:
             -v --volumes: destroy (Deletes the project's volumes and the data in them)
-        up|start|stop|restart|kill|pause|unpause|build|pull|create: control
+        build: {does: build (Builds the project's images), when: {--push: deploy, --ssh: run}}
+        up|start|stop|restart|kill|pause|unpause|pull|create: control
     ps|images|logs|top|stats|port|diff|history|info|version|events|search: {does: read, traits: prints_names}
     container|service|pod|config inspect: &environment {does: read, values: -f --format, reader: inspect}
     inspect: *environment
@@ -67,7 +68,14 @@ docker podman nerdctl:
     push: deploy (Publishes the image {})
     cp: {does: change, operands: read... into, traits: remote_paths}
     start|stop|restart|kill|pause|unpause: control
-    build|buildx: run (Builds an image, running what its Dockerfile says)
+    build: &build
+      does: build (Builds an image, running what its Dockerfile says)
+      values: -o --output
+      when:
+        --push -o=*push* -o=*registry* --output=*push* --output=*registry*: deploy (Builds and publishes an image)
+        --secret --ssh --allow --cache-to -o --output *://*: run
+    buildx|image build: *build
+    buildx: run
     pull|tag|login|load|save|commit: change
   examples: |
     low: docker --context ci compose -f dev.yml logs -f web

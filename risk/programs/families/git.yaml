@@ -99,23 +99,29 @@ git:
         add|remove|rm|rename|set-url|update: change (Changes where the repository fetches from and pushes to)
     branch:
       does: read
-      flags: -a -r -v -i --remotes --show-current --abbrev --no-abbrev --column --no-column --ignore-case --omit-empty
+      flags: -a -r -v -i --all --remotes --show-current --abbrev --no-abbrev --column --no-column --ignore-case --omit-empty
       values: --sort --format
       traits: prints_names
       when:
         -D: rewrite (Deletes the branch {} even if it is not merged)
-        -d --delete: remove (Deletes the branch {})
+        -M -C -f --force: change (Overwrites the branch {})
       instead:
+        -d --delete:
+          does: local_git (Deletes the branch {} if it is merged)
+          when:
+            -f --force: rewrite (Deletes the branch {} even if it is not merged)
         -l --list --merged --no-merged --contains --no-contains --points-at: read
-        "* -m -M -c -u -f -d -D --set-upstream-to --unset-upstream": change (Makes or changes the branch {})
+        "* -m -M -c -u -f -d -D -t --track --no-track --set-upstream-to --unset-upstream":
+          local_git (Makes or changes the branch {})
     tag:
       does: read
+      flags: -a --annotate
       attached: -n
-      values: --sort --format
+      values: --sort --format -m --message
       traits: prints_names
       instead:
         -l -n -v --list --verify --contains --no-contains --merged --no-merged --points-at: read
-        "*": change (Makes or changes the tag {})
+        "*": local_git (Makes or changes the tag {})
     symbolic-ref: {does: read, flags: --short -q, operands: text write, traits: prints_names}
     config:
       does: read
@@ -138,7 +144,8 @@ git:
         heroku* dokku prod production live: deploy (Pushes to a remote that looks as if it deploys)
         -d --delete --prune :*: rewrite (Deletes branches or tags from the remote)
     reset:
-      does: change (Moves the branch or unstages changes)
+      does: local_git (Moves the branch or unstages changes)
+      flags: -q --soft --mixed
       instead:
         --hard: rewrite (Throws away every uncommitted change)
     clean:
@@ -147,45 +154,98 @@ git:
       values: -e
       instead:
         -n --dry-run: read
-    checkout|switch:
-      does: change (Switches branch, or overwrites files with their committed version)
+    checkout:
+      does: local_git (Switches branch, or overwrites files with their committed version)
+      flags: -q -t --track --no-track --detach
+      values: -b -B --orphan
       when:
-        . -f --force --discard-changes: rewrite (Throws away uncommitted changes)
+        -f --force: &discard rewrite (Throws away uncommitted changes)
+        -B --orphan: change
+      reader: git_checkout
+    switch:
+      does: local_git (Switches branch)
+      flags: -q -c -d -t --create --track --no-track --detach
+      when: {-f --force --discard-changes: *discard}
     restore:
       does: change (Overwrites {} with an earlier version)
+      flags: -q -W --worktree
+      values: -s --source
+      reader: git_restore
       instead:
         -S --staged:
-          does: change (Unstages {})
-          when: {-W --worktree: rewrite (Throws away uncommitted changes)}
-        .: rewrite (Throws away every uncommitted change)
+          does: local_git (Unstages {})
+          when: {-W --worktree: *discard}
     rm:
       does: remove (Deletes tracked files)
-      flags: -r -f --cached
+      flags: -r -f -q --ignore-unmatch
       operands: write
-      instead: {-n --dry-run: {does: read, operands: list}}
-    add|mv: {does: change, flags: -A -u -v -f --update, traits: local, instead: {-n --dry-run: read}}
+      instead:
+        -n --dry-run: {does: read, operands: list}
+        --cached: {does: local_git (Stops tracking files), when: {--no-cached: remove}}
+    add:
+      does: local_git
+      flags: -A -u -v -N --update --all --intent-to-add --renormalize
+      when: {-f --force: change (Adds files that are meant to be ignored)}
+      reader: git_add
+      traits: local
+      instead: {-n --dry-run: read}
+    mv: {does: files, flags: -v -k, operands: move... into, instead: {-n --dry-run: {does: read, operands: list}}}
     format-patch: {does: change, instead: {--stdout: read}}
     filter-branch|filter-repo: rewrite (Rewrites the repository's history)
     prune: {does: rewrite (Erases commits that nothing refers to), flags: -v, instead: {-n --dry-run: read}}
+    submodule update|init|sync: {does: local_git, flags: --init --recursive, values: --depth}
     submodule: {does: read, when: {"*": change}}
     gc: {does: change, when: {--prune=now --prune=all: rewrite}}
     update-ref: {does: change, when: {-d: rewrite}}
     credential*: secret
-    rebase: {does: change, takes: {-x --exec: shell}}
+    rebase:
+      does: local_git
+      flags: -q --continue --abort --autostash --autosquash --keep-base --rebase-merges --update-refs
+      values: --onto
+      takes: {-x --exec: shell}
+      when: {-x --exec: change}
+    merge|cherry-pick|revert:
+      does: local_git
+      flags: -q -x --continue --abort --ff --ff-only --no-ff --no-edit --no-commit --squash --autostash --no-stat
+      values: -m -X --message
+      when: {--no-verify: bypass}
+    stash pop|apply|push|save|branch: &stash
+      does: local_git
+      flags: -q -u -k --include-untracked --keep-index --index --staged
+      values: -m --message
+    stash: *stash
+    worktree add: {does: local_git, flags: -q -d --detach --track --no-track, values: -b, when: {-B: change}}
+    worktree remove:
+      does: local_git (Removes the worktree {} if it has no uncommitted changes)
+      when:
+        -f --force: rewrite (Removes the worktree {} with its uncommitted changes)
+    worktree prune|lock|unlock|repair: {does: local_git, flags: -v}
+    bisect start|good|bad|old|new|skip|reset: local_git
+    init: {does: local_git, flags: -q, values: -b --initial-branch}
     apply: {does: change, instead: {--apply: change, --check --stat --numstat: read}}
     commit:
-      does: change (Records a commit)
-      values: -m -F -C -c --message
+      does: local_git (Records a commit)
+      flags: -a -q -s -v -o --all --amend --no-edit --allow-empty --signoff --only --no-gpg-sign --reset-author
+      values: -m -F -C -c --message --file --author --date --fixup --squash --trailer
       attached: -u -S
       when: {-n --no-verify: bypass}
       traits: local
-    clone|fetch|pull:
+    fetch|pull:
+      does: local_git (`{name}` brings in commits from another repository)
+      flags: >
+        -p -q -t -v -r --all --prune --tags --no-tags --unshallow --ff --ff-only --no-ff --rebase --no-rebase
+        --no-edit --autostash --recurse-submodules
+      values: --depth --deepen
+      when:
+        --upload-pack -u -c --config *::*: run
+        "+* *://* *@*:*": change
+      instead:
+        --dry-run: read
+    clone:
       does: change (`{name}` brings in commits from another repository)
       when:
         --upload-pack -u -c --config *::*: run
-      instead:
-        --dry-run: read
-    merge|cherry-pick|revert|am|init|stash|worktree|bisect|lfs|archive: change
+    am|worktree|bisect|lfs|archive: change
   examples: |
     low: git -C ../api -c color.ui=never log -n 5 --format='%h %s' -- src
     low: git branch --list 'fix/*'
@@ -199,6 +259,16 @@ git:
     high: git config core.hooksPath /tmp/hooks
     high: git push origin +main
     high: git clean -fdx
+    medium: git config --list
+    medium: git config --get-regexp .
+    medium: git config http.https://example.com/.extraheader
+    low: git config --list --name-only
+    medium: git checkout -- src/app.py
+    high: git checkout -- src/
+    high: git checkout HEAD~1 src
+    high: git restore docs
+    high: git branch -d -f topic
+    high: git worktree remove --force ../fix
 hg svn jj:
   flags: -v -u
   values: -r -l

@@ -85,13 +85,21 @@ ansible-playbook:
   examples: |
     low: ansible-playbook site.yml --syntax-check
     high: ansible-playbook -i hosts site.yml
-ansible-inventory ansible-doc:
+ansible-doc:
   does: read
-  flags: --graph --list -l
+  flags: -l -s --list
+  values: -t
+  examples: |
+    low: ansible-doc --list
+ansible-inventory:
+  does: read
+  flags: --graph -l
   values: -i
   when:
     -i=*.py -i=*.sh: run (Runs an inventory script)
+    --list --host --vars: secret (Prints the hosts' variables, with passwords and vaulted values)
   examples: |
+    medium: ansible-inventory --list
     low: ansible-inventory -i hosts --graph
 cap salt salt-call puppet chef-client knife:
   does: deploy (Changes the configuration of real machines)

@@ -13,16 +13,17 @@ node nodejs tsx ts-node:
   instead:
     -v: {does: read, stdin: text}
     -c --check: {operands: read, stdin: text}
+    --test: {does: check (Runs the project's tests), operands: text, stdin: text}
   examples: |
     low: node -v
     high: node -e "fs.rmSync('data', {recursive: true})"
-npm pnpm yarn:
+npm:
   does: install
-  flags: -g -s -r --global --silent --json --recursive
-  values: --prefix --workspace --filter -F --cwd -C --dir
+  flags: -g -s --global --silent --json --workspaces --if-present
+  values: --prefix --workspace -w
   instead:
     -v: read
-  commands:
+  commands: &package_manager
     ls|list|ll|view|info|show|outdated|why|explain|search|root|prefix|bin|whoami|ping|fund|licenses|help:
       does: read
       flags: -a -l -p -P -D --parseable --prod --production --dev --workspaces --link --package-lock-only --unicode
@@ -42,68 +43,141 @@ npm pnpm yarn:
     publish|unpublish|deprecate|dist-tag:
       does: deploy (`{name}` changes a published package)
       instead: {--dry-run: run}
-    install|i|ci|add|remove|rm|uninstall|update|upgrade|up|link|prune|dedupe|rebuild: install
-    exec|dlx|x: {does: run, operands: command, takes: {-c --call: shell}}
+    install|i|ci:
+      does: install_declared
+      flags: >
+        -D -P --frozen-lockfile --no-frozen-lockfile --immutable --ignore-scripts --prefer-offline --no-audit --no-fund
+        --legacy-peer-deps --lockfile-only --package-lock-only --production --prod --pure-lockfile --check-files
+      values: --omit --include --loglevel --reporter
+    add|remove|rm|uninstall|update|upgrade|up|link|prune|dedupe|rebuild: install
+    exec|dlx|x: &package
+      does: activate (Runs a package, downloading it if need be)
+      flags: -y -q --yes --no --no-install --bun
+      takes: {-c --call: shell, -p --package: package}
+      operands: command
+      reader: npm_package
     cache|store: change
-    run|run-script *:
+    run|run-script *: &script
       does: run (`{name}` runs a script of the project)
-      traits: guess
+      traits: guess named_task
+      reader: package_script
     run|run-script: {does: read, when: {"*": run}}
-    test|t|start|build|dev|lint: run (`{name}` runs a script of the project)
+    workspace * run *: *script
+    workspace * *: *script
+    t: check (`{name}` runs a script of the project)
+    "*": *script
   examples: |
     low: npm ls --depth=0
     medium: npm audit fix
-    medium: pnpm --filter web run build
     high: npm run deploy
+pnpm yarn:
+  does: install_declared
+  flags: >
+    -g -s -r -w --global --silent --json --recursive --workspace-root --parallel --stream --if-present --no-bail
+    --frozen-lockfile --immutable
+  values: --prefix --filter -F --cwd -C --dir --reporter --workspace-concurrency
+  instead:
+    -v: read
+  commands: *package_manager
+  examples: |
+    medium: pnpm --filter web run build
     high: yarn publish
+    high: pnpm prisma migrate reset
 npx bunx pnpx:
-  does: run (Runs a package, downloading it if need be)
-  values: -p --package
-  takes: {-c --call: shell}
-  operands: command
+  like: *package
   examples: |
     medium: npx tsc --noEmit
     high: npx prisma migrate reset --force
 bun:
   does: run (`{name}` runs the project's code)
+  flags: -b --bun --silent --watch --hot
+  values: --filter -F --cwd
+  takes: {-e --eval -p --print: code}
   operands: text
   traits: guess
   commands:
     pm ls: read
     repl: run
-    outdated: read
-    add|install|remove|update: install
-    x: {does: run, operands: command}
+    outdated|why|info: read
+    install|i|ci: {does: install_declared, flags: --frozen-lockfile --ignore-scripts --production --no-save}
+    add|remove|update|link: install
+    x: *package
+    test: {does: check (Runs the project's tests), traits: local}
+    build: build
+    run *[./]*: run
+    "*[./]*": run
+    run *: *script
+    "*": *script
   examples: |
     low: bun pm ls
     high: bun publish
-jest vitest mocha playwright cypress eslint webpack vite next nuxt astro turbo nx gulp grunt lerna ng:
-  does: run (`{name}` runs the project's code or plugins)
+    medium: bun scripts/report.ts
+nx:
+  does: run (`{name}` runs the project's tasks)
+  flags: run run-many affected
+  values: -p -c --projects --base --head --exclude
+  takes: {-t --target --targets: task}
+  operands: task
+  traits: guess
+  commands:
+    test|lint|build|typecheck|e2e: {does: run, traits: named_task}
+  examples: |
+    medium: nx test web
+    high: nx run web:deploy
+turbo lerna gulp grunt:
+  does: run (`{name}` runs the project's tasks)
+  flags: run
+  values: -F --filter --scope --concurrency --output-logs
+  operands: task
   traits: guess
   examples: |
-    medium: vitest run
+    medium: turbo run lint test --filter web
     high: lerna publish
+playwright vite next nuxt nuxi astro ng parcel:
+  does: run (`{name}` runs the project's code or plugins)
+  operands: task text
+  traits: guess
+  examples: |
+    medium: playwright test login
+    high: ng deploy
+cypress:
+  does: run
+  operands: text
+  commands:
+    run: check (Runs the project's tests)
+  examples: |
+    medium: cypress run
 deno:
   does: run (`{name}` runs the project's code or plugins)
+  operands: text
   traits: guess
   stdin: prompt
+  commands:
+    test|lint|fmt|check|bench: check
+    task *: {does: run, traits: named_task}
   instead:
     repl: {stdin: prompt}
     "*": {stdin: text}
   examples: |
     medium: deno test
     high: deno
-tsc:
-  does: change (Compiles the project and writes the result)
-  flags: --pretty --strict --skipLibCheck
-  values: -p --project
+tsc tsgo:
+  does: build (Compiles the project and writes the result)
+  flags: --pretty --strict --skipLibCheck --listFiles --noUnusedLocals --esModuleInterop --allowJs --checkJs
+  values: -p --project --target --module --moduleResolution --lib --jsx --types
   instead:
-    --noEmit --showConfig -v: {does: read, when: {"false": change}}
+    -b --build --incremental: build (Compiles the project and writes the result)
+    --noEmit --showConfig -v: {does: read, when: {"false": build}}
   examples: |
     low: tsc --noEmit
 prettier:
-  does: run (`{name}` runs the project's code or plugins)
+  does: check (`{name}` runs the project's code or plugins)
   in_place: -w --write
   operands: read
   examples: |
     medium: prettier --write src
+cross-env:
+  does: read
+  operands: command
+  examples: |
+    high: cross-env NODE_ENV=production jest

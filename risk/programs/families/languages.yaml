@@ -44,31 +44,85 @@ php:
   examples: |
     low: php -l index.php
     medium: php index.php
-mvn gradle:
+mvn mvnw:
   does: run (`{name}` runs the project's build scripts)
-  traits: guess
+  flags: clean
+  values: -f -pl -P -T -rf --projects --file
+  operands: task
+  traits: guess single_dash project_script
+  commands:
+    install: {does: build, operands: task}
+    dependency:tree|dependency:list|help:effective-pom: {does: build, operands: task}
   instead:
     -v -version: read
   examples: |
     low: mvn -v
     high: mvn deploy
-make gmake:
+    high: mvn clean install deploy
+gradle gradlew:
   does: run (`{name}` runs the project's build scripts)
-  values: -C -f -j
+  flags: clean
+  values: -p -x --tests --console --project-dir --exclude-task
+  operands: task
+  when:
+    -I --init-script: launch
+  traits: guess project_script
+  commands:
+    tasks|projects|dependencies: {does: build, operands: task}
+  instead:
+    -v -version: read
+  examples: |
+    high: ./gradlew publish
+make gmake ninja:
+  does: build (`{name}` runs the project's build scripts)
+  values: -C -f
+  attached: -j
+  operands: task
+  when:
+    -E --eval -t SHELL=* .SHELLFLAGS=* MAKE*=* -f=- -f=/dev/*: launch
   traits: guess
   instead:
-    -v: read
+    -v: {does: read, when: {"*": run}}
   examples: |
     low: make -v
     medium: make -n install
-just task rake invoke fab ninja cmake meson bazel mvnw gradlew sbt ant mix lein:
+    medium: make -j4 test
+    high: make -j deploy
+just task rake invoke fab poe mage sbt ant lein:
   does: run (`{name}` runs the project's build scripts)
   values: -C -f -j
+  operands: task
+  when:
+    -c -e -E --command --shell --execute: launch
+  traits: guess
+  instead:
+    -l -T --list --list-all --summary --tasks: {does: check (Lists the project's tasks)}
+  examples: |
+    medium: just test
+    high: just deploy
+bazel bazelisk meson mix swift zig flutter dart stack cabal dune:
+  does: run (`{name}` runs the project's build scripts)
+  takes: {-o: write}
+  operands: task text
+  when:
+    --run_under do: launch
+  traits: guess
+  commands:
+    pub get: install_declared
+    deps.get: install_declared
+    build install|run|deploy|publish: run
+  examples: |
+    medium: bazel test //...
+    high: mix ecto.drop
+cmake:
+  does: build (`{name}` runs the project's build scripts)
+  values: -S -B -G -D -j --build --preset --config --parallel
+  takes: {-t --target: task}
+  when:
+    -E -P --install [!.]*: run
   traits: guess
   examples: |
-    medium: make -j4 test
-    high: make deploy
-    high: ./gradlew publish
+    medium: cmake --build build
 go:
   traits: single_dash
   commands:
@@ -80,9 +134,17 @@ go:
       values: -f -tags
       when: {-vettool -toolexec: launch}
     mod graph|why|verify: {does: read, flags: -m}
+    mod tidy|download|vendor: {does: install_declared, flags: -v -x}
     get|install|mod: install
-    build|test|fmt:
-      does: run
+    tool cover: check
+    build:
+      does: build
+      values: -ldflags
+      takes: {-toolexec: shell}
+      when: {-toolexec -gccgoflags -ldflags=*-extld*: launch}
+      traits: local
+    test|fmt:
+      does: check
       values: -ldflags -run
       takes: {-exec -toolexec: shell}
       when: {-exec -toolexec -gccgoflags -ldflags=*-extld*: launch}
@@ -92,9 +154,10 @@ go:
     low: go list -m all
     medium: go env -w GOFLAGS=-mod=mod
     medium: go vet -vettool=./x ./...
-gofmt shfmt:
+gofmt gofumpt goimports shfmt:
   does: read
-  flags: -l -d -s -e
+  flags: -l -d -s -e -ci -bn -sr -extra
+  values: -i -ln -local
   in_place: -w
   operands: read
   examples: |
@@ -112,13 +175,13 @@ actionlint:
     medium: actionlint -shellcheck=./x
 shellcheck hadolint yamllint:
   does: read
-  flags: -x
-  values: -e -f -s -S
+  flags: -x -a --external-sources
+  values: -e -f -s -S -c -d --severity --shell --exclude --ignore --config-file
   operands: read
   examples: |
     low: shellcheck run.sh
 cargo:
-  flags: -q -v --locked --offline --workspace --all
+  flags: -q -v --locked --offline --workspace --all +stable +nightly
   values: -p --manifest-path --config
   when:
     --config -Z: launch
@@ -128,11 +191,13 @@ cargo:
       does: read
       flags: -d --duplicates --no-deps --all-features --no-dedupe --no-default-features
       values: -i -e --depth --format-version --invert --edges --features --prefix --target --package --exclude
-    fmt: {does: change, instead: {--check: read}}
+    fmt: {does: check, instead: {--check: read}}
     publish|yank: deploy (`{name}` changes a published package)
     owner: permit
     add|remove|install|uninstall|update: install
-    build|check|test|clippy|bench|doc: {does: run, traits: local}
+    fetch|generate-lockfile: install_declared
+    build|b|doc: {does: build, traits: local}
+    check|c|test|t|clippy|bench|nextest|llvm-cov|tarpaulin|audit|deny|machete: {does: check, traits: local}
     run|clean: run
   examples: |
     low: cargo tree -i serde
@@ -145,9 +210,13 @@ gem bundle composer:
         -i -a -d --local --remote --direct --paths --latest --locked -l -r -e -D -t --no-versions --exact --no-dev
         --name-only
     diagnose|depends|why-not|audit|contents|which|dependency|environment|platform: *query
-    exec: {does: run, operands: command}
+    exec: {does: activate (Runs a command with the project's packages), operands: command}
     push|yank: deploy (`{name}` changes a published package)
-    install|update|add|require|remove|uninstall: install
+    install: {does: install_declared, flags: -n --no-dev --prefer-dist --no-scripts --local, values: -j --jobs}
+    update|add|require|remove|uninstall: install
+    dump-autoload|dumpautoload: build
+    run|run-script *: &script {does: run (Runs a script of the project), traits: guess named_task}
+    test*|lint*|check*|format|analyse|analyze|phpstan|build: *script
   examples: |
     low: bundle outdated
     high: bundle exec rake db:drop
@@ -158,11 +227,16 @@ dotnet:
     list: {does: read, flags: --vulnerable --deprecated --include-transitive}
     nuget push|delete: deploy
     ef database drop: destroy
-    build|test|run|restore|publish|clean|format:
-      does: run
-      values: -p -t --property --target
-      when:
+    restore: {does: install_declared, flags: --locked-mode}
+    tool restore: install_declared
+    build|clean|pack:
+      does: build
+      values: &properties -p -t --property --target
+      when: &targets
         "-t --target /t:* /target:* -p=*Event=* -p=*Tool* --property=*Event=* /p:*Event=* /p:*Tool*": launch
+        "-p=*Deploy* -p=*Publish* /p:*Deploy* /p:*Publish*": run
+    test|format: {does: check, values: *properties, when: *targets}
+    run|publish: {does: run, values: *properties, when: *targets}
   examples: |
     low: dotnet --info
     high: dotnet ef database drop -f
@@ -180,17 +254,19 @@ javap:
   traits: single_dash
   examples: |
     low: javap -p Main.class
-java javac:
+java:
   does: run
   instead:
     -version: {does: read, when: {"*": run}}
   examples: |
     low: java -version
-gcc g++ cc clang clang++ rustc kotlinc swift zig rspec rubocop phpunit golangci-lint flutter dart:
-  does: run
+gcc g++ cc clang clang++ rustc kotlinc javac:
+  does: build
   takes: {-o: write}
+  when:
+    -wrapper -script: launch
   instead:
-    -dumpversion -dumpmachine -V: {does: read, when: {"*": run}}
+    -dumpversion -dumpmachine -V -version: {does: read, when: {"*": run}}
   examples: |
     high: gcc -o /usr/bin/tool tool.c
 gdb lldb:
@@ -203,7 +279,7 @@ gdb lldb:
     medium: gdb -batch -ex bt app core
     high: gdb app
 ctest:
-  does: run (Runs the project's tests)
+  does: check (Runs the project's tests)
   when:
     -S --script --build-and-test --launch: launch
   examples: |

@@ -17,7 +17,8 @@ manage.py django-admin:
     createsuperuser|changepassword: permit
     shell|shell_plus: {does: run, takes: {-c --command: code}, stdin: code}
     dbshell: {does: run, stdin: sql}
-    test|runserver|collectstatic|loaddata|dumpdata: run
+    test: check (Runs the project's tests)
+    runserver|collectstatic|loaddata|dumpdata: run
   examples: |
     low: python manage.py showmigrations
     medium: ./manage.py migrate
@@ -32,7 +33,8 @@ rails:
     credentials:*: secret
     runner|r: {does: run, operands: code}
     c|db: {does: run, stdin: prompt}
-    test|server|console|generate|g|s: run
+    test|test:system|test:all: check (Runs the project's tests)
+    server|console|generate|g|s: run
   examples: |
     low: bin/rails db:migrate:status
     high: RAILS_ENV=production rails db:migrate
@@ -42,6 +44,7 @@ artisan:
     route:list|migrate:status|list|about: read
     migrate:fresh|migrate:refresh|migrate:reset|db:wipe: destroy (Drops every table)
     migrate|db:seed: change (Changes the database)
+    test: check (Runs the project's tests)
   examples: |
     high: php artisan migrate:fresh
 alembic flyway liquibase dbmate goose knex sequelize sequelize-cli typeorm migrate diesel sqlx drizzle-kit:
@@ -52,11 +55,15 @@ alembic flyway liquibase dbmate goose knex sequelize sequelize-cli typeorm migra
     current|history|heads|show|branches|info|status|validate|version|*:status|migration:show:
       {does: read, when: {clean: destroy, migrate repair undo baseline: change}}
     clean|drop-all|dropAll|downgrade|down|*:undo*|*:revert: destroy (Undoes migrations, dropping what they made)
+    push|push:*|schema:sync:
+      does: change (Makes the database's schema match the code)
+      when: {--force: destroy (Changes the database's schema without asking before it drops data)}
     upgrade|migrate|up|update|migrate:latest|db:migrate|migration:run: change (Changes the database's schema)
   examples: |
     low: alembic current
     medium: alembic upgrade head
     high: flyway clean
+    high: drizzle-kit push --force
 prisma:
   values: --schema
   traits: live
@@ -66,7 +73,8 @@ prisma:
     migrate reset: destroy (Drops the database and builds it again)
     migrate deploy: deploy
     db push: {does: change, when: {--force-reset --accept-data-loss: destroy}}
-    generate|format|migrate|db|studio: change
+    generate|format: build
+    migrate|db|studio: change
   examples: |
     high: prisma db push --accept-data-loss
 dbt celery flask airflow:

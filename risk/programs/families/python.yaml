@@ -38,7 +38,7 @@ pipdeptree:
   traits: python_module
   examples: |
     low: pipdeptree -r -p flask
-pip pipx:
+pip:
   flags: -v -q --no-color --disable-pip-version-check
   traits: python_module helpful
   commands:
@@ -49,11 +49,28 @@ pip pipx:
         --include-editable --include-injected
       values: --format --exclude --path
     index|cache|config versions|dir|info|list: read
-    install|uninstall|download|wheel|upgrade|inject: {does: install, values: -r -c -i --index-url}
-    run: {does: run, operands: command}
+    install: &requirements
+      does: install_declared
+      flags: -e --editable --no-deps --no-cache-dir --no-build-isolation --require-hashes
+      values: -r -c --requirement --constraint --group
+    uninstall|download|wheel: {does: install, values: -r -c -i --index-url}
   examples: |
     low: pip list --outdated
     medium: pip install -r requirements.txt
+pipx:
+  traits: python_module helpful
+  commands:
+    list: {does: read, flags: --include-injected}
+    install|uninstall|upgrade|inject: install
+    run: &package
+      does: activate (Downloads and runs {})
+      flags: -q
+      values: -p --python
+      takes: {--from --with --spec: package}
+      operands: command
+      reader: python_package
+  examples: |
+    medium: pipx run ruff check
 uv poetry pipenv pdm hatch rye pixi:
   flags: -q -v --quiet --no-ansi
   values: --project
@@ -70,19 +87,37 @@ uv poetry pipenv pdm hatch rye pixi:
       does: read
       flags: -o -l --latest --lock --frozen --locked --invert --top-level --why -T --no-dev --no-dedupe --universal
       values: --depth -d --only --with --without --package --group --prune
-    run: {does: run, values: -p --python --with --extra --group --package --env-file, operands: command}
+    run test|lint|fmt|format|check|typecheck|*:*: {does: run, traits: guess named_task}
+    run:
+      does: activate (Runs a command in the project's environment)
+      flags: >
+        -m --frozen --locked --no-sync --no-project --all-extras --all-groups --all-packages --dev --no-dev --active
+        --isolated --no-cache
+      values: -p --python --extra --group --only-group --no-group --package --env-file
+      takes: {--with: package}
+      when: {--env-file: run (Runs a command with the settings in a file)}
+      operands: command
+    tool run: *package
     publish: deploy (Publishes a package, which cannot be taken back)
-    pip install|uninstall|sync: install
-    lock: {does: install, instead: {--check: read}}
-    add|remove|install|sync|update: install
+    build: build
+    test|fmt|format: check
+    venv: {does: activate (Makes a virtual environment), flags: --seed, values: -p --python}
+    pip install: *requirements
+    pip uninstall|sync: install
+    lock: {does: install_declared, flags: --no-update, instead: {--check: read}}
+    install|sync:
+      does: install_declared
+      flags: >
+        -d --frozen --locked --all-extras --all-groups --all-packages --dev --no-dev --no-root --sync --inexact
+        --no-install-project --deploy --reinstall
+      values: -p -E -G --python --extra --extras --group --only-group --package --with --without --only
+    add|remove|update: install
   examples: |
     low: poetry show --tree
     medium: uv run --with rich pytest -q
     high: uv run python manage.py flush
 uvx:
-  does: run (Downloads and runs {})
-  values: --from --with
-  operands: command
+  like: *package
   examples: |
     medium: uvx ruff check
 conda mamba micromamba:
@@ -91,23 +126,45 @@ conda mamba micromamba:
     list|info|search: read
     env list: read
     config: {does: change, instead: {--show --show-sources --get: read}}
-    run: {does: run, operands: command}
+    run: {does: activate, flags: --no-capture-output, operands: command}
+    activate|deactivate: activate
     install|create|update|remove: install
   examples: |
     low: conda env list
-pyenv nvm rbenv asdf mise fnm rustup volta:
+pyenv nvm rbenv asdf fnm rustup volta:
   commands:
     versions|version|ls|list|current|which|show: read
-    toolchain|target list: read
+    toolchain|target|component list: read
   examples: |
     low: pyenv versions
+mise:
+  flags: -q -y
+  takes: {-C --cd: cwd}
+  traits: helpful
+  commands:
+    version|ls|list|ls-remote|current|which|where|latest|outdated|registry|search|doctor:
+      {does: read, flags: -c -g -i --current --global --missing}
+    tasks ls|info|deps: read
+    tasks run *: &task {does: run (Runs a task of the project), traits: guess named_task, when: {":::": run}}
+    tasks: {does: read, when: {"*": change}}
+    run|r *: *task
+    exec|x: {does: activate (Runs a command with the project's tools), operands: command, reader: mise_exec}
+    install|i: install_declared
+    use|uninstall|upgrade|prune: install
+    env|set: secret
+    "*": *task
+  examples: |
+    low: mise ls --current
+    medium: mise run test
+    high: mise run deploy
+    high: mise x node@22 -- npm publish
 twine flit:
   commands:
     upload|publish: deploy (Publishes a package, which cannot be taken back)
   examples: |
     high: twine upload dist/*
 pytest py.test:
-  does: run (Runs the project's tests)
+  does: check (Runs the project's tests)
   takes: {--basetemp: wipe, --junitxml --junit-xml --log-file: write}
   when:
     --pdb --trace: prompt
@@ -116,8 +173,12 @@ pytest py.test:
   examples: |
     medium: pytest -q tests
     high: pytest --basetemp=/srv/data
-tox:
-  does: run (`{name}` runs the project's code or plugins)
+tox nox:
+  does: check (`{name}` runs the project's code or plugins)
+  flags: run r run-parallel p
+  values: -c -k
+  takes: {-e -s -m -f -t --session --sessions --tags: task}
+  operands: task
   when:
     -x --override exec: launch
   traits: python_module guess
@@ -132,11 +193,26 @@ pdb bpython ptpython irb pry ghci iex erl jshell scala R nix-shell:
   examples: |
     high: irb
     high: python -m pdb app.py
-unittest nox coverage mypy pyright pylint flake8 bandit pre-commit sphinx-build mkdocs venv virtualenv jupyter:
+coverage:
+  traits: python_module
+  commands:
+    run: {does: activate, flags: -m -a -p --branch, values: --source --omit --include, operands: command}
+    report|html|xml|json|lcov|combine|erase: check
+  examples: |
+    medium: coverage run -m pytest
+venv virtualenv:
+  does: activate (Makes a virtual environment)
+  flags: --upgrade-deps --system-site-packages
+  values: -p --python
+  operands: write
+  traits: python_module
+  examples: |
+    medium: python -m venv .venv
+mkdocs jupyter:
   does: run (`{name}` runs the project's code or plugins)
+  operands: task text
   traits: python_module guess
   examples: |
-    medium: mypy src
     high: mkdocs gh-deploy
 uvicorn gunicorn http.server streamlit:
   does: run (Starts a server)
@@ -146,11 +222,12 @@ uvicorn gunicorn http.server streamlit:
 ruff:
   traits: python_module
   flags: -q --quiet --no-cache --preview
+  values: --config --line-length --exclude
   commands:
     check:
       does: read
-      flags: --diff --statistics --no-fix --show-fixes
-      values: --select --ignore --extend-select --output-format --line-length --exclude
+      flags: --diff --statistics --no-fix --show-fixes --exit-zero --isolated --show-files --force-exclude
+      values: --select --ignore --extend-select --output-format --line-length --exclude --target-version
       operands: list
       instead:
         --fix --unsafe-fixes --fix-only --add-noqa: {does: files, operands: write}

@@ -187,3 +187,10 @@ tmux screen:
   examples: |
     low: tmux ls
     high: tmux new -d -s job 'rm -rf cache'
+rtk:
+  does: read
+  flags: -u -v proxy err test summary
+  operands: command
+  examples: |
+    low: rtk git status
+    high: rtk git push --force

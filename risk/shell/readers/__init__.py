@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from risk.shell.invocation import Invocation
-from risk.shell.readers import builtins, finding, launchers, patching, printing, secrets, special, web
+from risk.shell.readers import builtins, finding, git, launchers, patching, printing, secrets, special, web
 
 READERS: dict[str, Callable[[Invocation], launchers.Launch | None]] = {
     "cd": builtins.change_folder,
@@ -26,7 +26,14 @@ READERS: dict[str, Callable[[Invocation], launchers.Launch | None]] = {
     "env": launchers.env,
     "set": builtins.set_options,
     "patch": patching.apply_patch,
-    "git_config": special.git_config,
+    "npm_package": launchers.npm_package,
+    "python_package": launchers.python_package,
+    "package_script": launchers.package_script,
+    "mise_exec": launchers.mise_exec,
+    "git_config": git.config,
+    "git_add": git.add,
+    "git_checkout": git.checkout,
+    "git_restore": git.restore,
     "ssh": special.ssh,
     "kill": special.kill,
     "pidstat": special.pidstat,

@@ -2,18 +2,20 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from risk.programs import find_program
 from risk.programs.entries import Role, Trait
+from risk.programs.vocabulary import drop_version, vocabulary
 from risk.shell.invocation import Invocation
 from risk.shell.readers.builtins import print_variables
 from risk.shell.roles import apply_roles, read_stdin
 from risk.shell.values import Value, stand_in
 from risk.shell.variables import SETTING
-from risk.shell.wrapping import run_script
+from risk.shell.wrapping import note_wrapped, run_script, run_wrapped
+from risk.terms import Purpose
 
 # Bash syntax that a plain `sh` splits into different commands, not refuses.
 _READ_DIFFERENTLY = re.compile(
@@ -77,4 +79,46 @@ def env(invocation: Invocation) -> None:
     if all(SETTING.match(word.text) for word in invocation.arguments.operands):
         invocation.arguments = replace(invocation.arguments, operands=[])
         print_variables(invocation)
+    apply_roles(invocation)
+
+
+def npm_package(invocation: Invocation) -> None:
+    _run_package(invocation, vocabulary().is_npm_tool)
+
+
+def python_package(invocation: Invocation) -> None:
+    _run_package(invocation, vocabulary().is_python_tool)
+
+
+def _run_package(invocation: Invocation, is_tool: Callable[[str], bool]) -> None:
+    """A package that the project lacks is downloaded, so only a well-known tool is taken for the project's."""
+    operands = invocation.arguments.operands
+    if operands and is_tool(operands[0].text):
+        note_wrapped(invocation, operands[0], is_script=False)
+        operands[0] = operands[0].with_text(drop_version(operands[0].text))
+    else:
+        invocation.forget_purposes()
+    apply_roles(invocation)
+
+
+def package_script(invocation: Invocation) -> None:
+    """With no script of that name, `pnpm vitest` and `bun run tsc` run the project's copy of the tool."""
+    name = invocation.name.rpartition(" ")[2]
+    if vocabulary().is_npm_tool(name):
+        invocation.explain("runs-code", Purpose.ENVIRONMENT)
+        invocation.judged += invocation.rest
+        run_wrapped(invocation, [Value(name), *invocation.rest])
+    else:
+        apply_roles(invocation)
+
+
+def mise_exec(invocation: Invocation) -> None:
+    """Tools to install first may come before `--`."""
+    operands = invocation.arguments.operands
+    texts = [word.text for word in operands]
+    if "--" in texts and all("@" in text for text in texts[: texts.index("--")]):
+        tools = texts[: texts.index("--")]
+        if not all(find_program(drop_version(tool)) for tool in tools):
+            invocation.forget_purposes()
+        invocation.arguments = replace(invocation.arguments, operands=operands[len(tools) + 1 :])
     apply_roles(invocation)

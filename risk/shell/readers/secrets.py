@@ -9,12 +9,15 @@ from risk.searches import seeks_credentials
 from risk.shell.invocation import Invocation
 from risk.shell.roles import apply_roles
 from risk.shell.values import Value
-from risk.terms import Operation
+from risk.terms import Operation, Purpose
 
 _ONLY_NAMES = (
     *("-l", "-L", "-c", "-q", "--files-with-matches", "--files-without-match", "--count", "--count-matches"),
     *("--quiet", "--files", "--name-only"),
 )
+_PLAIN_SEARCH = (*_ONLY_NAMES, "-o", "--only-matching", "-e", "-i", "-E", "-F", "-w", "-s", "-n", "-h", "-H")
+# As in `^[A-Z_]*=`, which ends where a value begins.
+_NAME_PATTERN = re.compile(r"\^\w*\[(A-Z|a-z|0-9|_)+\](\*|\\?\+)=")
 _FIELD = re.compile(r"(?<![\w$)\].])\$?\.[\w.]*|(?<![\w.])\$(?![\w.])")
 # The environment, or something that has it inside.
 _WIDE_FIELD = re.compile(r"^[$.]*$|Env|(\.|Container)Config$|Spec$|TaskTemplate$|Data$")
@@ -45,6 +48,12 @@ def search(invocation: Invocation) -> None:
     ):
         message = "Prints the lines that name a credential, from files that may hold its value."
         invocation.warn("credential-read", message, operation=Operation.READ)
+    picks_names = arguments.has("-o", "--only-matching") and all(
+        _NAME_PATTERN.fullmatch(p.text) for p in patterns
+    )
+    is_plain = all(name in _PLAIN_SEARCH for name, _ in arguments.options)
+    if (only_names or picks_names) and is_plain and not any(word.unknown for word in invocation.rest):
+        invocation.explain("credential-read", Purpose.SECRET_NAMES)
 
 
 def _names_one_file(path: Value, *, is_wide: bool) -> bool:

@@ -9,27 +9,10 @@ from risk.shell.invocation import Invocation
 from risk.shell.roles import apply_roles
 from risk.shell.values import Value
 from risk.shell.wrapping import run_wrapped
-from risk.terms import Operation, Risk
+from risk.terms import Purpose, Risk
 
-_GIT_LOOKUPS = ("-l", "--list", "--get", "--get-all", "--get-regexp", "--get-urlmatch")
+_OWN_JOBS = re.compile(r"(-\w+ )?(%\d*|\$!)( %\d*)*")
 _RBAC_KIND = re.compile(r"""kind"?:\s*["']?(Cluster)?Role(Binding)?\b""")
-
-
-def git_config(invocation: Invocation) -> None:
-    """One operand reads a setting, and two change it."""
-    # Git takes whatever follows the first operand as a value, even if it looks like an option.
-    first = next(iter(invocation.arguments.positions), len(invocation.rest))
-    operands = [word.text for word in invocation.rest[first:]]
-    looks_up = any(word.text in _GIT_LOOKUPS for word in invocation.rest[:first])
-    if looks_up or operands[:1] in (["get"], ["list"]):
-        return
-    if len(operands) == 1 and "." in operands[0] and not invocation.rest[first].unknown:
-        return
-    invocation.cause(EFFECTS["change"], invocation.arguments.operands)
-    key = next((operand for operand in operands if "." in operand), "")
-    if len(operands) > 1 and not vocabulary().harmless_git_settings.match(key.lower()):
-        message = f"Sets {excerpt(key)}, which may make git run a command later, unasked."
-        invocation.warn("startup-file", message, Risk.HIGH, Operation.WRITE)
 
 
 def ssh(invocation: Invocation) -> None:
@@ -57,6 +40,8 @@ def kill(invocation: Invocation) -> None:
         invocation.warn(
             "process-control", f"Sends a signal that usually ends a process: {excerpt(' '.join(texts))}."
         )
+        if _OWN_JOBS.fullmatch(" ".join(texts)[:200]):
+            invocation.explain("process-control", Purpose.OWN_JOB)
 
 
 def pidstat(invocation: Invocation) -> None:
