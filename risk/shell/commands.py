@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from risk import effort
+from risk import effort, windows
 from risk.paths import excerpt
 from risk.programs import find_program
 from risk.programs.effects import EFFECTS
@@ -84,6 +84,9 @@ def _judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | No
             invocation.explain("runs-code", Purpose.ENVIRONMENT)
     elif is_installed:
         invocation.name = name
+    if windows.SHELL.fullmatch(name[-80:]):
+        line, scope = " ".join(["-c", *(word.text for word in rest)]), invocation.scope
+        invocation.include(windows.find_dangers(line, cwd=scope.folders[0], host=scope.host))
     if entry is None:
         _guess(invocation, name, rest)
         return None

@@ -8,6 +8,7 @@ from itertools import product
 from typing import Any
 from urllib.parse import urlencode
 
+from risk import windows
 from risk.graphql import assess_graphql
 from risk.http import assess_request
 from risk.shell import assess_argv, assess_shell
@@ -19,6 +20,7 @@ from risk.tools.shapes import Kind
 COMMANDS = ("command", "cmd", "commands", "script", "command_line", "argv")
 STATEMENTS = ("query", "sql", "statement", "statements", "queries", "sql_query")
 BODIES = ("body", "json", "data", "payload")
+SHELL_NAMES = ("shell", "executable")
 SHELLS = re.compile(r"(/usr/local|/usr|/opt/homebrew)?(/bin/)?(ba|da|z)?sh")
 URL_IN_TEXT = re.compile(r"\b(?:https?|file)://[^\s<>\"']+", re.IGNORECASE)
 MAX_VARIANTS = 4
@@ -28,7 +30,7 @@ def assess_shell_tool(arguments: Arguments) -> Assessment:
     arguments.enter_folder((*WORKING_FOLDERS, *FOLDERS))
     if arguments.is_set(("env", "env_vars", "stdin", "input")):
         arguments.doubt("The command is given variables or input that can change what it does.")
-    for _, shell in arguments.find(("shell", "executable")):
+    for _, shell in arguments.find(SHELL_NAMES):
         if not isinstance(shell, bool) and not SHELLS.fullmatch(str(shell)):
             arguments.doubt("The command is run by something other than a POSIX shell.")
     found = arguments.find_main(COMMANDS)
@@ -44,6 +46,8 @@ def _assess_command(arguments: Arguments, key: str, value: Any) -> list[Assessme
     if isinstance(value, str) or key == "commands":
         text = "\n".join(words) + (f" {shlex.join(extra)}" if extra else "")
         steps = assess_shell(text, cwd=arguments.cwd)
+        if any(windows.SHELL.fullmatch(str(shell)[-80:]) for _, shell in arguments.find(SHELL_NAMES)):
+            steps += windows.find_dangers(text, cwd=arguments.cwd)
     else:
         text, steps = shlex.join(words + extra), assess_argv(words + extra, cwd=arguments.cwd)
     return [Assessment(tuple(steps), Source(Language.SHELL, text, key))]

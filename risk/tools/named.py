@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from risk import windows
 from risk.findings import build_step, enumerate_names, shorten
 from risk.graphql import assess_graphql
 from risk.http import assess_http
@@ -137,6 +138,9 @@ def _assess_carried(arguments: Arguments, name: str) -> Iterator[Step]:
             yield from assess_graphql(text)
     for text in () if searching else _read_texts(arguments, ("command", "cmd")):
         yield from assess_shell(text, cwd=arguments.cwd)
+    if not {"powershell", "pwsh", "cmd"}.isdisjoint(find_nouns(split_words(arguments.tool))):
+        for text in _read_texts(arguments, ("command", "cmd", "script", "code")):
+            yield from windows.find_dangers(text, cwd=arguments.cwd)
     method = next(iter(_read_texts(arguments, ("method", "http_method"))), "GET")
     for url in _read_texts(arguments, URLS):
         yield from assess_http(method, url)
