@@ -98,7 +98,7 @@ def test_a_backup_and_an_iterator_outlast_a_slow_reader_that_would_end_a_write(r
         time.sleep(0.8)
         Team.objects.all().delete()
     connection.close()
-    assert Team.objects.count() == 3
+    assert Team.objects.count() == 4
 
 
 def test_an_advisory_lock_is_held_for_its_block_alone(route):

@@ -29,7 +29,8 @@ import os, signal, threading
 from sayso.startup import prepare
 prepare()
 from accounts.locks import lock_all_agents
-from audit import log, rows
+from audit import log
+from core.db import rows
 with log.transaction():
     lock_all_agents()
     log.lock_head()
