@@ -186,7 +186,7 @@ def test_damage_and_other_records_cost_only_their_own_lines(tmp_path, monkeypatc
         monkeypatch.setattr(f"{module}.MAX_LINE_LENGTH", 5000)
     others = [{"type": "summary"}, {"type": "assistant", "message": {"content": [1, {"type": "tool_use"}]}}]
     others += [{"type": [], "payload": 1, "cwd": 2}, codex("event_msg", type="item_completed", item=[])]
-    damaged = ["[" * 4000, "7", claude("x" * 12_000), {"tool": 1}, json.dumps(claude("rm b"))[:50]]
+    damaged = ["[" * 4000, "7", claude("x" * 12_000), {"arguments": {}}, json.dumps(claude("rm b"))[:50]]
     file = save(tmp_path / "a.jsonl", claude("ls"), *others, *damaged[:4], claude("rm a", 2), damaged[4])
     (tmp_path / "b.jsonl").write_bytes(b"\xff\xfe{")
 
