@@ -82,7 +82,9 @@ def _read_line(line: str, hosts: Iterable[ClaudeCode | Codex]) -> Iterator[tuple
         raise ValueError("It is cut short, or is not a line of JSON.") from None
     if not isinstance(record, dict):
         raise ValueError("It is not a JSON object.")
-    if {"tool", "arguments"} <= record.keys() or ("type" not in record and record.keys() & {"tool", "arguments"}):
+    if {"tool", "arguments"} <= record.keys() or (
+        "type" not in record and record.keys() & {"tool", "arguments"}
+    ):
         yield CALLS, Recorded(Call(**{"environment": "", **read_call(line)}))
         return
     for host in hosts:

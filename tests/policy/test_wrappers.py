@@ -4,6 +4,8 @@ import pytest
 
 from policy import Handling, load_policy
 from risk import Call, Risk
+from risk.programs import programs
+from risk.programs.entries import Role, read_entry
 
 
 def judge(pattern, command, *, match=None, then=(), environment="default", **settings):
@@ -115,3 +117,20 @@ def test_a_denial_of_the_wrapped_command_wins():
 def test_the_rule_sets_the_requirements_of_both_steps():
     verdict = judge("npx shipit *", "npx shipit check", handling="review", timeout="2h")
     assert verdict.requirements.timeout_seconds == 7200
+
+
+def list_wrappers(words, data, base=None):
+    entry = read_entry(data, base)
+    if entry.operands[-1:] in ((Role.COMMAND,), (Role.LINE,)):
+        yield " ".join([words, *["web1"] * (len(entry.operands) - 1)])
+    for key, child in data.get("like", data).get("commands", {}).items() if isinstance(data, dict) else ():
+        subcommand = " ".join(word.split("|")[0] for word in key.split())
+        yield from list_wrappers(f"{words} {subcommand}", child, entry.inheritance)
+
+
+def test_every_known_wrapper_takes_what_the_rule_shows_and_nothing_else():
+    wrappers = [wrapper for name, data in programs().items() for wrapper in list_wrappers(name, data)]
+    assert {"sudo", "uv run", "kubectl exec web1"} <= set(wrappers)
+    for wrapper in wrappers:
+        assert not judge(f"{wrapper} shipit check*", f"{wrapper} shipit check").held, wrapper
+        assert judge(f"{wrapper} *", f"{wrapper} shipit check").held, wrapper
