@@ -28,7 +28,7 @@ def read_programs(sections: Mapping[str, Any], reading: Reading) -> dict[str, En
         if isinstance(data, dict) and not data.keys() & {"does", "commands", "like", "traits"}:
             reader.complain(path, "needs `does` or `commands`. A wrapper that adds nothing has `does: read`.")
         for name in names.split():
-            if "/" in name:
+            if "/" in name and not name.startswith("@"):  # npm has names such as @shop/cli
                 reader.complain(path, "is a path. Give the file's name alone, with `traits: project_script`.")
             elif len(name) > MAX_NAME_LENGTH:
                 reader.complain(path, f"has a name of over {MAX_NAME_LENGTH} characters.")
