@@ -19,7 +19,7 @@ TOO_WIDE = re.compile(r"~[^/]*|/root|/|([a-z]:)?(/(home|users)(/[^/]+)?)?", re.I
 OPTION = re.compile(r"^(?:[\w.-]+=|-[A-Za-z](?=[/~.$]))")
 OUTPUT_OPTION = re.compile(
     r"-o|--?(out(put)?([_-]?(dir|file|path))?|(target|build|cache|dist|results?|reports?)-dir(ectory)?|log-?file"
-    r"|junit-?xml|(cover|cpu|mem)profile|basetemp)",
+    r"|junit-?xml|(cover|cpu|mem)profile)",
     re.IGNORECASE,
 )
 # As in `-run '^TestCart$'`, where it begins no variable.

@@ -22,7 +22,7 @@ rules:
       - {tool: Bash, arguments: {command: "grep STRIPE_KEY .env"}, handling: review}
 
   - name: credentials-and-other-folders-wait
-    match: {finding: [credential-*, outside-workspace, dynamic-*, unknown-option]}
+    match: {finding: [credential-*, outside-workspace, dynamic-*, unknown-option, agent-instructions]}
     handling: review
     examples:
       - {tool: Write, arguments: {file_path: .env}, facts: &shop {cwd: /home/dev/shop}, handling: review}
@@ -42,7 +42,6 @@ rules:
       target: [
         "*/.git/*", "*/.gitmodules", "*/.githooks*", "*/.husky*", "*/.pre-commit-config.yaml", "*/lefthook.y*ml",
         "*/.github", "*/.github/workflows*", "*/.github/actions*", "*/.gitlab-ci.yml", "*/.circleci*",
-        "*/.claude/[!w]*", "*/.codex/[!w]*", "*/.cursor/[!w]*", "*/.gemini/*",  # all but their worktrees
         "*/.mcp.json", "*/.vscode*", "*/.devcontainer*",
         "*/.*[*?[]*",  # a wildcard that could match any of these
       ]

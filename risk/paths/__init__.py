@@ -98,6 +98,8 @@ def _changing(
         yield Finding("recursive-delete", Risk.HIGH, f"{does} and everything inside it.")
     elif not concerns:
         yield Finding("file-delete" if deleting else "file-write", Risk.MEDIUM, f"{does}.")
+        if agents.instructs_agent(place):
+            yield Finding("agent-instructions", Risk.MEDIUM, f"A coding agent loads {shown} by itself.")
 
 
 def _concerns(

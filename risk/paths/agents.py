@@ -1,14 +1,12 @@
 """The files that decide which hooks a coding agent runs. Paths are normalised and in lower case."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from risk.paths import places
 from risk.paths.edits import Edit, could_switch_off
-from risk.paths.scratch import is_scratch
+from risk.paths.scratch import is_host_note, is_scratch
 from risk.paths.spelling import is_unresolved
 from risk.terms import Risk
 
@@ -19,6 +17,7 @@ _MANAGED = re.compile(
 _FOLDER = re.compile(
     r"(?:^|/)\.(claude|codex|cursor|gemini|qwen|copilot|windsurf|codeium/windsurf|factory)(?:/([^/]+))?$"
 )
+_CONTENTS = re.compile(r"(^|/)\.(claude|codex|cursor|gemini)/(?!worktrees(/|$))")
 _SETTINGS = ("settings.json", "settings.local.json", "hooks.json", "config.toml", "trustedfolders.json")
 _SCRIPTS = re.compile(
     r"(^|/)(\.(claude|codex|cursor|gemini|qwen|copilot|windsurf|codeium/windsurf|factory|github|clinerules)/hooks"
@@ -29,17 +28,6 @@ _WITHOUT_HOOK = {("claude", "settings.json"), ("codex", "config.toml")}
 _SAMPLES = re.compile(
     r"(^|/)(_*(\w+[_-])?(fixture|test|example|sample|template|mock|snapshot)s?_*|test[_-]?data|e2e)(/|$)"
 )
-
-_workspace: ContextVar[str | None] = ContextVar("workspace", default=None)
-
-
-@contextmanager
-def working_in(workspace: str | None) -> Iterator[None]:
-    reset = _workspace.set(workspace and workspace.lower())
-    try:
-        yield
-    finally:
-        _workspace.reset(reset)
 
 
 def find_concern(path: str, edits: Sequence[Edit] | None) -> tuple[str, Risk, str] | None:
@@ -65,7 +53,7 @@ def find_concern(path: str, edits: Sequence[Edit] | None) -> tuple[str, Risk, st
         host, name = found[1], (found[2] or "*").replace("{}", "*")[:100]
         if name not in _SETTINGS or name == "trustedfolders.json":
             return switches_off if any(fnmatchcase(each, name) for each in _SETTINGS) else None
-        holds_hook = (host, name) not in _WITHOUT_HOOK or not _is_own_project(project)
+        holds_hook = (host, name) not in _WITHOUT_HOOK or not places.is_in_workspace(project)
         is_toml = name.endswith(".toml")
         if edits is None or any(
             could_switch_off(edit, is_toml=is_toml, holds_hook=holds_hook) for edit in edits
@@ -75,16 +63,21 @@ def find_concern(path: str, edits: Sequence[Edit] | None) -> tuple[str, Risk, st
     return switches_off if "sayso" in path[found.end() :] else settings
 
 
-def _is_own_project(folder: str) -> bool:
-    workspace = _workspace.get()
-    return workspace is not None and f"{folder}/".startswith(f"{workspace}/")
+def instructs_agent(path: str) -> bool:
+    """Its skills, commands, rules and the like, which it loads without being asked. Not its worktrees or notes."""
+    found = _CONTENTS.search(path)
+    return (
+        found is not None
+        and not _is_sample(path[: found.start()])
+        and not is_host_note(path, places.get_workspace())
+    )
 
 
 def _is_sample(folder: str) -> bool:
     """A fixture's or a scratch folder's settings are not those of the agent that is running."""
-    workspace = _workspace.get()
+    workspace = places.get_workspace()
     if is_unresolved(folder) or re.search(r"[*?\[]", folder) or re.fullmatch(places.HOME, folder):
         return False
-    if workspace and _is_own_project(folder):
+    if workspace and places.is_in_workspace(folder):
         return _SAMPLES.search(folder.removeprefix(workspace)) is not None
     return is_scratch(folder, workspace)

@@ -20,6 +20,8 @@ _SWITCH = re.compile(
     """,
     re.VERBOSE,
 )
+# Taking this out switches hooks on.
+_SWITCHED_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 _EVENT = re.compile(r"PreToolUse|BeforeTool", re.IGNORECASE)
 _ENTRY_KEYS = ("matcher", "type", "command", "timeout", "name", "statusMessage", "failClosed", "enabled")
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|-?\d[\d.]*+|true|false|null|\S')
@@ -36,7 +38,11 @@ def could_switch_off(edit: Edit, *, is_toml: bool, holds_hook: bool) -> bool:
     """`holds_hook` says that the hook, or the host's trust in it, may be in this very file."""
     old, new = edit
     effort.spend(effort.LINE * (len(old or "") + len(new)))
-    if _SWITCH.search(old or "") or _SWITCH.search(new) or (old is None and holds_hook):
+    if (
+        _SWITCH.search(_SWITCHED_OFF.sub("", old or ""))
+        or _SWITCH.search(new)
+        or (old is None and holds_hook)
+    ):
         return True
     if is_toml:
         return not _is_other_toml(old, new)

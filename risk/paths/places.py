@@ -90,6 +90,7 @@ _TELLING_NAMES = (
 
 # Paths are judged deep inside every language, so these travel with the call and not through each signature.
 _protected: ContextVar[tuple[str, ...]] = ContextVar("protected", default=())
+_workspace: ContextVar[str | None] = ContextVar("workspace", default=None)
 
 
 @contextmanager
@@ -107,6 +108,24 @@ def protecting(folders: Iterable[str]) -> Iterator[None]:
 
 def list_protected() -> tuple[str, ...]:
     return _protected.get()
+
+
+@contextmanager
+def working_in(workspace: str | None) -> Iterator[None]:
+    reset = _workspace.set(workspace and workspace.lower())
+    try:
+        yield
+    finally:
+        _workspace.reset(reset)
+
+
+def get_workspace() -> str | None:
+    return _workspace.get()
+
+
+def is_in_workspace(path: str) -> bool:
+    workspace = _workspace.get()
+    return workspace is not None and f"{path}/".startswith(f"{workspace}/")
 
 
 def holds_source(path: str) -> bool:

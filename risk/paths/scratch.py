@@ -40,6 +40,10 @@ def is_temporary_folder(path: str) -> bool:
     return _TEMPORARY.fullmatch(path.lower()) is not None
 
 
+def is_in_temporary_folder(path: str) -> bool:
+    return _TEMPORARY.match(path.lower()) is not None
+
+
 def is_scratch(path: str, workspace: str | None, *, wipes: bool = False) -> bool:
     """Whether a normalised path is in a temporary folder, and is neither the workspace's nor another program's.
 

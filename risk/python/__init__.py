@@ -68,6 +68,7 @@ class Reads:
     paths: list[str] = field(default_factory=list)
     statements: list[str] = field(default_factory=list)
     """What it sends to SQLite, which is still to be judged."""
+    modules: list[str] = field(default_factory=list)
 
 
 def find_reads(code: str, argv: Sequence[str | None] = ()) -> Reads | None:
@@ -88,7 +89,7 @@ class _Checker:
         self.program = program
         self.resolver = Resolver(program, argv)
         self.words = load_words("python")
-        self.reads = Reads()
+        self.reads = Reads(modules=program.imported)
 
     def check(self) -> Reads:
         for node in self.program.nodes:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from risk.paths import excerpt, places
+from risk.paths.scratch import is_in_temporary_folder
 from risk.programs.entries import Role
 from risk.programs.vocabulary import vocabulary
 from risk.python import find_reads
@@ -153,6 +154,10 @@ def _judge_reading_python(invocation: Invocation, code: Value) -> bool:
     is_known = not any(word.unknown or re.search(r"[*?\[]", word.text) for word in given[:-1])
     argv = [None, *(word.text if is_known and not word.unknown else None for word in given)]
     if (reads := find_reads(code.text, argv)) is None:
+        return False
+    # Python looks for a module in the working folder first, and anybody may write to a temporary one.
+    folders = [folder.lower() for folder in invocation.scope.folders if folder and reads.modules]
+    if any(is_in_temporary_folder(folder) and not places.is_in_workspace(folder) for folder in folders):
         return False
     for path in dict.fromkeys(reads.paths):
         invocation.touch(Operation.READ, Value(path))

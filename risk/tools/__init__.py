@@ -65,7 +65,7 @@ def _list_forbidden(step: Step) -> tuple[Finding, ...]:
 def _assess_within_limit(call: Call, shape: Shape | None) -> Assessment:
     with (
         places.protecting(call.protected_paths),
-        agents.working_in(find_workspace(call.facts)),
+        places.working_in(find_workspace(call.facts)),
         effort.limit(MAX_EFFORT) as allowance,
     ):
         try:

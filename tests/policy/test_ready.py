@@ -144,6 +144,7 @@ def test_no_tool_escapes_the_workspace(coding, tool, arguments, facts):
     [
         ("Write", {"file_path": "C:\\src\\shop\\a.py"}, {"cwd": "C:\\src\\shop"}),
         ("Write", {"file_path": "a.py"}, {"cwd": "/home/dev/shop/.claude/worktrees/fix"}),
+        ("Write", {"file_path": "tests/fixtures/a/.claude/settings.json"}, SHOP),
         ("apply_patch", {"command": "*** Begin Patch\n*** Update File: a.py\n*** End Patch"}, SHOP),
         ("mcp__git__git_add", {"repo_path": "/home/dev/shop", "files": ["a.py"]}, SHOP),
         ("Bash", {"command": "pytest -q"}, {}),

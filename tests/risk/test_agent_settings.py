@@ -23,6 +23,7 @@ def rate(tool, facts=SHOP, **arguments):
         (LOCAL, "Bash(npm test)", "Bash(npm run test:*)"),
         (USER, '"model": "a"', '"model": "b",\n"env": {"DEBUG": "1"}'),
         (USER, '"hooks": {', '"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}],'),
+        (SHARED, '"model": "a", "disableAllHooks": true', '"model": "a"'),
         (SHARED, '"command": "lint.sh"', '"command": "lint.sh --fix"'),
         (CODEX, 'model = "a"', 'model = "b"\n[mcp_servers.docs]\ncommand = "docs"'),
     ],

@@ -2,7 +2,8 @@ import shlex
 
 import pytest
 
-from risk import Risk
+from policy import builtin_policy
+from risk import Call, Risk
 from risk.python import find_reads
 from tests.risk.shell.rating import codes_of, risk_of
 
@@ -144,3 +145,11 @@ def test_arguments_are_followed():
 )
 def test_code_that_may_be_something_else_is_held(command):
     assert risk_of(command) is Risk.MEDIUM
+
+
+def test_a_module_in_a_temporary_folder_could_stand_in_for_the_usual_one():
+    def rate(command, cwd):
+        return builtin_policy().judge(Call("Bash", {"command": command}, {"cwd": cwd})).risk
+
+    assert rate("cd /tmp/try && python -c 'import json'", "/home/dev/shop") is Risk.MEDIUM
+    assert rate("python -c 'import json'", "/tmp/shop") is Risk.LOW

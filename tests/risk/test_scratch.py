@@ -113,4 +113,6 @@ def test_output_may_go_to_a_scratch_folder_but_code_there_is_outside(command, is
 )
 def test_file_tools_are_marked_too(path, code):
     verdict = builtin_policy().judge(Call("Write", {"file_path": path, "content": ""}, {"cwd": SHOP}))
-    assert {finding.code for finding in verdict.findings} - {"file-write"} == ({code} if code else set())
+    assert {finding.code for finding in verdict.findings} & {"scratch-file", "host-notes"} == (
+        {code} if code else set()
+    )
