@@ -148,6 +148,13 @@ class User(AbstractBaseUser):
             setattr(self, f"is_{role}", role in held)
 
 
+class AgentManager(models.Manager["Agent"]):
+    def with_observation_ending(self) -> list["Agent"]:
+        now = timezone.now()
+        soon = self.filter(is_active=True, observed_until__range=(now, now + MAX_OBSERVATION_WARNING))
+        return [agent for agent in soon.select_related("team") if agent.is_observation_ending(now)]
+
+
 class Agent(models.Model):
     name = models.CharField(_("name"), max_length=64, unique=True, validators=[validate_agent_name])
     owner = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="agents")
@@ -160,6 +167,8 @@ class Agent(models.Model):
     observed_since = models.DateTimeField(null=True, blank=True)
     observed_until = models.DateTimeField(null=True, blank=True)
     """When observe mode ends. Both are cleared once the end is logged."""
+
+    objects: ClassVar[AgentManager] = AgentManager()
 
     is_authenticated = True
 
@@ -190,6 +199,10 @@ class Agent(models.Model):
 
     def may_act_in(self, environment: str) -> bool:
         return not self.environments or environment in self.environments
+
+    def concerns(self, person: User) -> bool:
+        """Whether they are told of its observe mode."""
+        return person.is_admin or person.is_supervisor or self.owner_id == person.pk
 
     def is_observed(self, now: datetime | None = None) -> bool:
         return self.observed_until is not None and (now or timezone.now()) < self.observed_until

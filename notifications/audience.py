@@ -49,6 +49,7 @@ def address_to(listeners: list[Destination], notices: Iterable[Notice]) -> list[
             key=notice.key,
             seq=notice.entry.seq if notice.entry else None,
             request_id=notice.approval.pk if notice.approval else None,
+            agent_id=notice.agent.pk if notice.agent else None,
             verification_id=notice.verification_id,
             due_at=gathered if listener.kind != Kind.WEBHOOK and digested_with(notice.topic) else now,
         )
@@ -60,7 +61,9 @@ def address_to(listeners: list[Destination], notices: Iterable[Notice]) -> list[
 
 
 def is_stale(notice: Notice) -> bool:
-    """Whether it asks for a decision that can no longer be made."""
+    """Whether it asks for a decision that can no longer be made, or warns of an end that is no longer near."""
+    if notice.topic == Topic.OBSERVATION and notice.entry is None:
+        return not (notice.agent and notice.agent.is_observation_ending())
     return notice.topic in ASKS and (notice.approval is None or notice.approval.status != Status.PENDING)
 
 
@@ -85,6 +88,7 @@ def topics_open_to(person: User) -> list[Topic]:
     only_for = {
         Topic.ESCALATED: person.is_supervisor,
         Topic.STOPPED: person.is_supervisor or person.agents.exists(),
+        Topic.OBSERVATION: person.is_admin or person.is_supervisor or person.agents.exists(),
         Topic.VERIFICATION_FAILED: person.is_auditor or person.is_admin,
         Topic.CHECKPOINT: person.is_auditor,
     }
@@ -107,6 +111,8 @@ def _concerns(person: User, notice: Notice) -> bool:
     if notice.topic == Topic.STOPPED:
         owns = notice.agent.owner_id == person.pk if notice.agent else person.agents.exists()
         return (person.is_supervisor or owns) and not _did_it(person, notice)
+    if notice.topic == Topic.OBSERVATION and notice.agent:
+        return notice.agent.concerns(person) and not _did_it(person, notice)
     return notice.topic in topics_open_to(person)
 
 

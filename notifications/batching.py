@@ -19,6 +19,7 @@ MAX_DIGEST = 2000
 NEWS_PATIENCE = 20
 
 SETTLED = "The request was settled first."
+OUTDATED = "Observe mode was extended or ended first."
 UNWANTED = "It no longer concerns this recipient."
 REPEATED = "The same call keeps expiring and coming back."
 
@@ -63,7 +64,7 @@ def _sift(destination: Destination, deliveries: list[Delivery], now: datetime) -
     for delivery, notice in recall(deliveries, now).items():
         ignored = history.count(notice.approval) if history and notice.approval else 0
         if is_stale(notice):
-            skipped[SETTLED].append(delivery.pk)
+            skipped[SETTLED if notice.agent is None else OUTDATED].append(delivery.pk)
         elif not wants(destination, notice):
             skipped[UNWANTED].append(delivery.pk)
         elif ignored >= repeats.MAX_ALERTS:

@@ -9,6 +9,7 @@ from itertools import chain, repeat
 
 from approvals.models import ApprovalRequest
 from audit.checkpoints import sign_checkpoint
+from audit.entries import format_time
 from audit.models import Payload, Verification
 from core.errors import LogError
 from core.masking import Masker
@@ -33,6 +34,14 @@ class Stop:
     run: str
     stopped_by: str
     reason: str
+
+
+@dataclass(frozen=True)
+class Observation:
+    agent: str
+    state: str
+    until: str | None
+    cause: str | None
 
 
 def describe_call(approval: ApprovalRequest) -> Call:
@@ -73,6 +82,16 @@ def describe_stop(notice: Notice) -> Stop:
         stopped_by=content.get("name", ""),
         reason=mask(content.get("reason", "")),
     )
+
+
+def describe_observation(notice: Notice) -> Observation:
+    """A warning comes from the clock, and so has no entry."""
+    if notice.entry is None:
+        assert notice.agent is not None
+        assert notice.agent.observed_until is not None
+        return Observation(notice.agent.name, "ending", format_time(notice.agent.observed_until), None)
+    data, state = notice.entry.decoded.data, notice.entry.type.partition(".")[2]
+    return Observation(notice.entry.agent, state, data.get("deadline"), data.get("cause"))
 
 
 def describe_problem(notice: Notice) -> str:

@@ -12,13 +12,15 @@ from django.conf import settings
 from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
+from accounts.events import Event as AccountEvent
+from accounts.models import Agent
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Cause, Status
 from audit import log
 from audit.models import Entry, Head
 from notifications.audience import active_destinations, address_to, load_listeners
 from notifications.models import Delivery, Destination, Kind, Position
-from notifications.notices import Notice, find_stopped_agent, load_requests
+from notifications.notices import Notice, load_requests
 from notifications.topics import Topic
 from policy import Handling
 
@@ -35,11 +37,16 @@ def _says(field: str, value: str) -> Q:
     return Q(header__contains=f'"{field}":"{value}"')
 
 
-_TYPES = (Event.SUBMITTED, Event.DECIDED, Event.APPROVED, Event.ESCALATED, Event.STOPPED)
+_TYPES = (Event.SUBMITTED, Event.DECIDED, Event.APPROVED, Event.ESCALATED)
+_ABOUT_AGENTS: dict[str, Topic] = {
+    Event.STOPPED: Topic.STOPPED,
+    AccountEvent.OBSERVATION_STARTED: Topic.OBSERVATION,
+    AccountEvent.OBSERVATION_ENDED: Topic.OBSERVATION,
+}
 _ENDINGS = (Event.REJECTED, Event.EXPIRED, Event.CANCELLED)
 # The database leaves out calls that were simply allowed, which are nearly all of a busy log.
-_NEWSWORTHY = Q(type__in=_TYPES + _ENDINGS) & (
-    Q(type__in=(Event.ESCALATED, Event.STOPPED, *_ENDINGS))
+_NEWSWORTHY = Q(type__in=(*_TYPES, *_ENDINGS, *_ABOUT_AGENTS)) & (
+    Q(type__in=(Event.ESCALATED, *_ENDINGS, *_ABOUT_AGENTS))
     | _says("handling", Handling.REVIEW)
     | _says("handling", Handling.NOTIFY)
     | _says("cause", Cause.PERSON)
@@ -117,8 +124,9 @@ def _read_notices(entries: list[Entry]) -> Iterator[Notice]:
     for entry in entries:
         # After a restore, a `seq` is used again for something else. The header is not.
         digest = sha256(entry.header.encode()).hexdigest()[:32]
-        if entry.type == Event.STOPPED:
-            yield Notice(Topic.STOPPED, digest, entry, agent=find_stopped_agent(entry))
+        if entry.type in _ABOUT_AGENTS:
+            agent = Agent.objects.select_related("team").filter(name=entry.agent).first()
+            yield Notice(_ABOUT_AGENTS[entry.type], digest, entry, agent=agent)
         elif entry.request and (approval := requests.get(UUID(entry.request))):
             for topic in _topics_of(entry, approval):
                 yield Notice(topic, f"{topic}:{digest}", entry, approval)

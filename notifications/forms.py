@@ -19,6 +19,7 @@ EXPLAINED = {
     Topic.SETTLED: _("A held request is approved, rejected, expired or cancelled"),
     Topic.RAN: _("A call ran without review, under a “notify” rule"),
     Topic.STOPPED: _("An agent or a run is stopped"),
+    Topic.OBSERVATION: _("An agent's observe mode starts, is about to end or ends"),
     Topic.VERIFICATION_FAILED: _("The audit log fails verification"),
     Topic.CHECKPOINT: _("A signed audit checkpoint is due"),
 }
@@ -40,7 +41,7 @@ KINDS = {
             "ntfy://TOPIC, tgram://BOT_TOKEN/CHAT_ID, pagerduty://INTEGRATION_KEY@API_KEY. "
             "It is encrypted and never shown again."
         ),
-        [*topics.ASKS, Topic.STOPPED],
+        [*topics.ASKS, Topic.STOPPED, Topic.OBSERVATION],
     ),
     Kind.WEBHOOK: Wording(
         _("Wakes a paused workflow when its request is settled."),

@@ -12,6 +12,7 @@ from django.utils.timesince import timeuntil
 from django.utils.translation import gettext as _
 
 from approvals.models import ApprovalRequest, Status
+from audit.entries import parse_time
 from notifications import descriptions, repeats
 from notifications.batching import Batch
 from notifications.descriptions import Call
@@ -72,6 +73,7 @@ def write_message(batch: Batch, disarm: Disarm, *, max_listed: int = MAX_LISTED)
         )
     writers = {
         Topic.STOPPED: _write_stop,
+        Topic.OBSERVATION: _write_observation,
         Topic.VERIFICATION_FAILED: _write_alarm,
         Topic.CHECKPOINT: _write_checkpoint,
         Topic.TEST: _write_test,
@@ -180,6 +182,41 @@ def _write_stop(notice: Notice, disarm: Disarm) -> Message:
         details=[(label, disarm(value)) for label, value in details if value],
         action=_("See it in Sayso"),
         url=settings.BASE_URL + (reverse("agent", args=[stop.agent]) if stop.agent else reverse("agents")),
+    )
+
+
+def _write_observation(notice: Notice, disarm: Disarm) -> Message:
+    observation = descriptions.describe_observation(notice)
+    title, lead = {
+        "started": (
+            _("%(agent)s is in observe mode"),
+            _("Its calls are logged and go ahead without review, even those that the policy forbids."),
+        ),
+        "ending": (
+            _("Observe mode ends soon for %(agent)s"),
+            _(
+                "Its calls will then wait for people, or be denied, as the policy says. An admin can extend it."
+            ),
+        ),
+        "ended": (
+            _("Observe mode has ended for %(agent)s"),
+            _("Its calls now wait for people, or are denied, as the policy says."),
+        ),
+    }[observation.state]
+    causes: dict[str | None, str] = {
+        "person": _("An admin ended it"),
+        "timeout": _("Its time ran out"),
+        "clock": _("The server's clock went back"),
+        "restored": _("Sayso was restored from a backup"),
+    }
+    until = observation.until and date_format(parse_time(observation.until), "j F Y, H:i") + " UTC"
+    details = [(_("Until"), until), (_("Reason"), causes.get(observation.cause))]
+    return Message(
+        title=title % {"agent": disarm(observation.agent)},
+        lead=lead,
+        details=[(label, value) for label, value in details if value],
+        action=_("See it in Sayso"),
+        url=settings.BASE_URL + reverse("agent", args=[observation.agent]),
     )
 
 

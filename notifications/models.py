@@ -105,6 +105,7 @@ class Delivery(models.Model):
     """Names the occasion, so that noticing it twice tells nobody twice."""
     seq = models.BigIntegerField(null=True)
     request_id = models.UUIDField(null=True)
+    agent_id = models.BigIntegerField(null=True)
     verification_id = models.BigIntegerField(null=True)
 
     state = models.TextField(choices=State, default=State.WAITING)

@@ -31,7 +31,7 @@ class Notice:
     entry: Entry | None = None
     approval: ApprovalRequest | None = None
     agent: Agent | None = None
-    """The agent that was stopped, unless all were."""
+    """The agent that is observed, or that was stopped unless all were."""
     verification_id: int | None = None
 
 
@@ -40,14 +40,13 @@ def load_requests(ids: Iterable[UUID], now: datetime) -> dict[UUID, ApprovalRequ
     return {pk: approval.as_of(now) for pk, approval in requests.items()}
 
 
-def find_stopped_agent(entry: Entry) -> Agent | None:
-    return Agent.objects.select_related("team").filter(name=entry.agent).first()
-
-
 def recall(deliveries: Sequence[Delivery], now: datetime) -> dict[Delivery, Notice]:
     """What these deliveries are about, as it stands now."""
     entries = Entry.objects.in_bulk({each.seq for each in deliveries if each.seq is not None})
     requests = load_requests((each.request_id for each in deliveries if each.request_id), now)
+    agents = Agent.objects.select_related("team").in_bulk(
+        {each.agent_id for each in deliveries if each.agent_id}
+    )
     notices = {}
     for delivery in deliveries:
         entry = entries.get(delivery.seq)
@@ -56,7 +55,7 @@ def recall(deliveries: Sequence[Delivery], now: datetime) -> dict[Delivery, Noti
             delivery.key,
             entry,
             approval=requests.get(delivery.request_id) if delivery.request_id else None,
-            agent=find_stopped_agent(entry) if entry and delivery.topic == Topic.STOPPED else None,
+            agent=agents.get(delivery.agent_id),
             verification_id=delivery.verification_id,
         )
     return notices

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.utils import timezone
 
+from accounts.models import Agent
 from approvals.models import ApprovalRequest
 from audit import log
 from audit.models import Verification
@@ -26,6 +27,9 @@ def check_timers() -> None:
         _tell_once(listeners, _checkpoint_for(now))
         _raise_alarms(listeners, now)
         _remind(listeners, now)
+        for agent in Agent.objects.with_observation_ending():
+            key = f"observation:{agent.pk}:{agent.observed_until:%Y%m%dT%H%M%S}"
+            _tell_once(listeners, Notice(Topic.OBSERVATION, key, agent=agent))
 
 
 def _remind(listeners: list[Destination], now: datetime) -> None:

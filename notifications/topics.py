@@ -14,6 +14,7 @@ class Topic(models.TextChoices):
     SETTLED = "request.settled", _("Settled")
     RAN = "request.ran", _("Ran without review")
     STOPPED = "stop.started", _("Stopped")
+    OBSERVATION = "agent.observation", _("Observe mode")
     VERIFICATION_FAILED = "audit.verification_failed", _("Audit verification failed")
     CHECKPOINT = "audit.checkpoint", _("Audit checkpoint")
     TEST = "test", _("Test")

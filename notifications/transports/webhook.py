@@ -83,6 +83,8 @@ def _describe(notice: Notice) -> dict[str, Any]:
         }
     if notice.topic == Topic.STOPPED:
         return asdict(descriptions.describe_stop(notice))
+    if notice.topic == Topic.OBSERVATION:
+        return asdict(descriptions.describe_observation(notice))
     if notice.topic == Topic.VERIFICATION_FAILED:
         return {"problem": descriptions.describe_problem(notice)}
     return {"checkpoint": descriptions.take_checkpoint()} if notice.topic == Topic.CHECKPOINT else {}
