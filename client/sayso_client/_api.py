@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from decimal import Decimal
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
@@ -90,6 +91,12 @@ class Api(NamedTuple):
 
         return self.call("GET", f"/agents/me/runs/{name_run(run)}", read=read)
 
+    def read_observed_until(self) -> Flow[datetime | None]:
+        def read(data: Any) -> datetime | None:
+            return datetime.fromisoformat(data["observed_until"]) if "observed_until" in data else None
+
+        return self.call("GET", "/agents/me/runs/doctor", read=read)
+
     def acknowledge(self, instruction_ids: Iterable[str]) -> Flow[None]:
         for identifier in instruction_ids:
             yield from self.call("POST", f"/instructions/{identifier}/acknowledge", {}, read=bool)
@@ -107,7 +114,9 @@ class Api(NamedTuple):
             # A proxy in front of a restarting server answers in its own ways, 404 among them.
             return self._unavailable(f"HTTP {reply.status}")
         if reply.status == 429 or not 400 <= reply.status < 500:
-            return self._unavailable(f"HTTP {reply.status}: {detail}")
+            unavailable = self._unavailable(f"HTTP {reply.status}: {detail}")
+            unavailable.status = reply.status
+            return unavailable
         return ApiError(f"Sayso turned this down ({code}): {detail}", reply.status, code, request)
 
     def _unavailable(self, why: str) -> Unavailable:

@@ -47,6 +47,9 @@ class StillPending(SaysoError):
 class Unavailable(SaysoError):
     """Sayso could not be reached, or what answered was not Sayso."""
 
+    status = 0
+    """The HTTP status, if Sayso itself answered that it cannot serve the call now."""
+
 
 class ApiError(SaysoError):
     """Sayso turned the HTTP request down: a revoked key, a bad field, a key used for another call."""

@@ -8,9 +8,10 @@ from sayso.cli.options import single_option
 from sayso.cli.state import prepare
 
 if TYPE_CHECKING:
-    from accounts.models import User
+    from accounts.models import Agent, User
 
 ROLE = click.Choice(["reviewer", "supervisor", "auditor", "admin"], case_sensitive=False)
+OBSERVE_HELP = "Log its calls and let them go ahead without review, for up to 90 days from now"
 
 
 @click.group()
@@ -115,7 +116,7 @@ def list_users() -> None:
 
     for person in User.objects.prefetch_related("teams"):
         cells = [person.username, person.email, ",".join(person.roles), ",".join(person.team_names)]
-        _print_row(cells, active=person.is_active)
+        _print_row([*cells, "active" if person.is_active else "deactivated"])
 
 
 @click.group()
@@ -134,22 +135,82 @@ def agent() -> None:
     help="Where it may act; repeat for several. Default: anywhere.",
 )
 @click.option("--trust-on-behalf-of", is_flag=True, help="Let rules rely on whom it says it acts for.")
+@click.option("--observe-days", type=int, metavar="N", help=f"{OBSERVE_HELP}.")
 def add_agent(
-    name: str, owner: str | None, team: str | None, environments: tuple[str, ...], trust_on_behalf_of: bool
+    name: str,
+    owner: str | None,
+    team: str | None,
+    environments: tuple[str, ...],
+    trust_on_behalf_of: bool,
+    observe_days: int | None,
 ) -> None:
     """Make an agent and print its key, which is shown only this once."""
     prepare()
     from accounts.actions import agents
 
-    _, key = agents.add_agent(
+    added, key = agents.add_agent(
         name,
         owner=find_person(owner) if owner else None,
         team=team,
         environments=environments,
         trust_on_behalf_of=trust_on_behalf_of,
+        observe_days=observe_days or None,
         actor=None,
     )
     click.echo(key)
+    _warn_if_observed(added)
+
+
+@agent.command("change")
+@click.argument("name")
+@single_option("--owner", metavar="USER", help="Replaces its owner; '' for nobody.")
+@single_option("--team", help="Replaces its team; '' for none.")
+@click.option(
+    "--environment",
+    "environments",
+    multiple=True,
+    help="Replaces its environments. Repeat for several; '' for anywhere.",
+)
+@click.option(
+    "--trust-on-behalf-of/--no-trust-on-behalf-of",
+    "trust",
+    default=None,
+    help="Whether rules may rely on whom it says it acts for.",
+)
+@click.option("--observe-days", type=int, metavar="N", help=f"{OBSERVE_HELP}. 0 ends that.")
+def change_agent(
+    name: str,
+    owner: str | None,
+    team: str | None,
+    environments: tuple[str, ...],
+    trust: bool | None,
+    observe_days: int | None,
+) -> None:
+    """Change what is given about an agent, and leave the rest."""
+    if not environments and all(given is None for given in (owner, team, trust, observe_days)):
+        raise click.UsageError("Say what to change.")
+    prepare()
+    from accounts.actions import agents, observation
+    from accounts.locks import lock_agent
+    from audit import log
+
+    new_owner = find_person(owner) if owner else None
+    with log.transaction():
+        found = lock_agent(_find_agent(name).pk)
+        agents.change_agent(
+            found,
+            owner=found.owner if owner is None else new_owner,
+            team=(found.team.name if found.team else None) if team is None else team,
+            environments=filter(None, environments) if environments else found.environments,
+            trust_on_behalf_of=found.trust_on_behalf_of if trust is None else trust,
+            actor=None,
+        )
+        if observe_days == 0:
+            observation.stop_observing(found, actor=None)
+        elif observe_days is not None:
+            observation.start_observing(found, days=observe_days, actor=None)
+    click.echo(f"Changed {found}.", err=True)
+    _warn_if_observed(_find_agent(name))
 
 
 @agent.command()
@@ -165,11 +226,8 @@ def rotate(name: str, overlap_hours: int) -> None:
     """Print a new key for an agent, and end its others."""
     prepare()
     from accounts.actions.keys import replace_keys
-    from accounts.models import Agent
 
-    if not (found := name.isprintable() and Agent.objects.filter(name__iexact=name).first()):
-        raise click.ClickException(f"There is no agent called {name!r}. `sayso agent list` shows them.")
-    click.echo(replace_keys(found, overlap=timedelta(hours=overlap_hours), actor=None))
+    click.echo(replace_keys(_find_agent(name), overlap=timedelta(hours=overlap_hours), actor=None))
 
 
 @agent.command("list")
@@ -180,11 +238,34 @@ def list_agents() -> None:
 
     for found in Agent.objects.select_related("owner", "team"):
         cells = [found.name, str(found.owner or ""), str(found.team or ""), ",".join(found.environments)]
-        _print_row(cells, active=found.is_active)
+        _print_row([*cells, _describe_state(found)])
 
 
-def _print_row(cells: list[str], *, active: bool) -> None:
-    click.echo("\t".join([*(cell or "-" for cell in cells), "active" if active else "deactivated"]))
+def _describe_state(found: "Agent") -> str:
+    if not found.is_active:
+        return "deactivated"
+    return f"observed until {found.observed_until:%Y-%m-%d %H:%M} UTC" if found.is_observed() else "active"
+
+
+def _warn_if_observed(found: "Agent") -> None:
+    if found.is_active and found.is_observed():
+        click.echo(
+            f"{found} is {_describe_state(found)}: its calls go ahead without review, even forbidden ones. "
+            f"`sayso agent change {found} --observe-days 0` ends that.",
+            err=True,
+        )
+
+
+def _print_row(cells: list[str]) -> None:
+    click.echo("\t".join(cell or "-" for cell in cells))
+
+
+def _find_agent(name: str) -> "Agent":
+    from accounts.models import Agent
+
+    if not (found := name.isprintable() and Agent.objects.filter(name__iexact=name).first()):
+        raise click.ClickException(f"There is no agent called {name!r}. `sayso agent list` shows them.")
+    return found
 
 
 def find_person(name: str, *, or_deactivated: bool = False) -> "User":

@@ -113,3 +113,32 @@ def test_a_mistake_is_a_sentence_and_changes_nothing(sayso, admin, line, words):
     assert words in done.stderr
     assert (done.exit_code > 0, done.stdout) == (True, "")
     assert (User.objects.filter(is_active=True).count(), Agent.objects.count()) == (1, 0)
+
+
+def test_changing_an_agent_leaves_what_is_not_given(sayso, reviewer):
+    sayso("agent add bot --owner reviewer --team ops --environment staging --trust-on-behalf-of")
+    assert sayso("agent change BOT --team finance").exit_code == 0
+    assert sayso("agent list").stdout == "bot\treviewer\tfinance\tstaging\tactive\n"
+    assert Agent.objects.get().trust_on_behalf_of
+    sayso("agent change bot --no-trust-on-behalf-of", "--owner", "", "--team", "", "--environment", "")
+    assert sayso("agent list").stdout == "bot\t-\t-\t-\tactive\n"
+    assert not Agent.objects.get().trust_on_behalf_of
+    assert "Say what to change" in sayso("agent change bot").stderr
+
+
+def test_observe_mode_is_started_shown_and_ended(sayso):
+    added = sayso("agent add bot --observe-days 14")
+    assert works(added)
+    assert "go ahead without review" in added.stderr
+    sayso("agent change bot --team ops")
+    assert f"\tobserved until {Agent.objects.get().observed_until:%Y-%m-%d}" in sayso("agent list").stdout
+    sayso("agent change bot --observe-days 0")
+    assert sayso("agent list").stdout.endswith("\tactive\n")
+    assert len(recorded("observation.started")) == len(recorded("observation.ended")) == 1
+
+
+@pytest.mark.parametrize("line", ["agent add new", "agent change deploy-bot --team other"])
+def test_too_long_a_trial_changes_nothing(sayso, agent, line):
+    done = sayso(f"{line} --observe-days 91")
+    assert (done.exit_code, "1 to 90 days" in done.stderr) == (1, True)
+    assert sayso("agent list").stdout == "deploy-bot\t-\tops\t-\tactive\n"

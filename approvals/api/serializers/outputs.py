@@ -108,6 +108,7 @@ class RequestPage(TypedDict):
 class RunState(TypedDict):
     state: Literal["active", "stopped"]
     instructions: list[InstructionObject]
+    observed_until: NotRequired[datetime]
 
 
 class StopState(TypedDict):
@@ -162,10 +163,13 @@ def present_requests(approvals: Sequence[ApprovalRequest]) -> list[dict[str, Any
 
 
 def present_run(agent: Agent, run: str) -> dict[str, Any]:
-    return {
+    presented = {
         "state": state_of(agent, run),
         "instructions": _open_instructions({(agent.pk, run)})[agent.pk, run],
     }
+    if agent.observed_until and agent.is_observed():
+        presented["observed_until"] = format_time(agent.observed_until)
+    return presented
 
 
 def state_of(agent: Agent | None, run: str) -> str:

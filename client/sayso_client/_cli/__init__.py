@@ -32,7 +32,11 @@ def _run_hook(arguments: argparse.Namespace) -> int:
 
         host = HOSTS[arguments.host]
         return run_hook(
-            host, url=arguments.url, key_file=arguments.key_file, timeout_seconds=arguments.timeout
+            host,
+            url=arguments.url,
+            key_file=arguments.key_file,
+            timeout_seconds=arguments.timeout,
+            observe=arguments.observe,
         )
     except SaysoError as error:
         print(error.message, file=sys.stderr)
@@ -49,7 +53,9 @@ def _run(arguments: argparse.Namespace) -> int:
         case "install":
             from .._hooks.install import install
 
-            return install(arguments.host, arguments.scope, timeout_seconds=arguments.timeout)
+            return install(
+                arguments.host, arguments.scope, timeout_seconds=arguments.timeout, observe=arguments.observe
+            )
         case "uninstall":
             from .._hooks.install import uninstall
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from .._api import Api
 from .._cli.terminal import show_plainly
-from .._errors import SaysoError, Stopped
+from .._errors import SaysoError, Stopped, Unavailable
 from .._settings import find_endpoint, read_key
 from . import wire
 from .hosts import HOSTS
@@ -31,8 +31,7 @@ def examine(name: str | None) -> int:
     for each in names:
         try:
             hook = _find_running_hook(each)
-            url = _try_hook(each, hook)
-            verdict = f"the gate is on. The hook in {hook.path} reaches {url}."
+            verdict = _try_hook(each, hook)
         except (SaysoError, OSError) as error:
             status, verdict = 1, f"the gate is NOT working. {error}"
         except (ValueError, LookupError, TypeError, AttributeError) as error:
@@ -62,7 +61,7 @@ def _find_running_hook(name: str) -> Installed:
 
 
 def _try_hook(name: str, hook: Installed) -> str:
-    """Does what the hook does, short of making a request. Returns the server's address."""
+    """Does what the hook does, short of making a request. Returns how the gate stands."""
     words = shlex.split(hook.entry["command"])
     program, arguments = words[: words.index("hook")], words[words.index("hook") :]
     again = (
@@ -81,10 +80,28 @@ def _try_hook(name: str, hook: Installed) -> str:
     if not starts(program):
         raise SaysoError(f"{program[0]} is missing or broken, so every call is refused. {again}")
     endpoint = find_endpoint(url, read_key(key_file) if key_file else None)
+    api, fails_open = Api(endpoint.url, timeout_seconds=5), "--observe" in arguments
     try:
-        wire.run(Api(endpoint.url, timeout_seconds=5).check("doctor"), endpoint)
+        wire.run(api.check("doctor"), endpoint)
+        until = wire.run(api.read_observed_until(), endpoint)
     except Stopped:
         raise SaysoError("A person has stopped this agent, so every call is refused.") from None
     except SaysoError as error:
+        if fails_open and isinstance(error, Unavailable) and error.status != 429:
+            raise SaysoError(
+                f"Calls run unchecked: Sayso is not answering at {endpoint.url}, and the hook has --observe."
+            ) from None
         raise SaysoError(f"Every call is refused. {error}") from None
-    return endpoint.url
+    state = (
+        f"the gate only observes until {until:%Y-%m-%d %H:%M} UTC, so calls go ahead without review."
+        if until
+        else "the gate is on."
+    )
+    sentences = [state, f"The hook in {hook.path} reaches {endpoint.url}."]
+    if fails_open:
+        sentences.append(
+            "It has --observe, so it obeys a refusal, but calls run unchecked while Sayso is down."
+        )
+        if not until:
+            sentences.append(f"This agent is not in observe mode. {again}")
+    return " ".join(sentences)

@@ -7,7 +7,7 @@ from typing import Any
 from .. import _json
 from .._api import Api
 from .._authorization import Authorization
-from .._errors import SaysoError, Stopped
+from .._errors import SaysoError, Stopped, Unavailable
 from .._models import Request
 from .._options import Options, digest
 from .._settings import find_endpoint, read_key
@@ -18,7 +18,7 @@ DENY = 2
 
 
 def run_hook(
-    installed_for: Host, *, url: str | None, key_file: str | None, timeout_seconds: int | None
+    installed_for: Host, *, url: str | None, key_file: str | None, timeout_seconds: int | None, observe: bool
 ) -> int:
     event = _json.loads(sys.stdin.buffer.read())
     name, host = event["hook_event_name"], recognise(event, installed_for)
@@ -29,7 +29,9 @@ def run_hook(
         if cursor_has_own_hook(event.get("workspace_roots") or []):
             return 0
     if name.lower() == host.before_event.lower():
-        return Hook(host, event, url, key_file).gate(timeout_seconds or host.default_timeout_seconds)
+        return Hook(host, event, url, key_file).gate(
+            timeout_seconds or host.default_timeout_seconds, observe=observe
+        )
     if name.lower() not in map(str.lower, host.after_events):
         raise SaysoError(
             f"The Sayso hook belongs on {host.title}'s {host.before_event} event, not on {name}."
@@ -51,7 +53,7 @@ class Hook:
         # Together these answer within ten seconds when Sayso is down or hangs.
         self.api = Api(self.endpoint.url, retry_seconds=2, timeout_seconds=6)
 
-    def gate(self, host_timeout_seconds: int) -> int:
+    def gate(self, host_timeout_seconds: int, *, observe: bool) -> int:
         margin_seconds = min(10, host_timeout_seconds / 2)
         options = self._describe(max(1, int(host_timeout_seconds - margin_seconds)))
         authorization = Authorization(self.api, self.tool, self.event["tool_input"], options)
@@ -60,6 +62,13 @@ class Hook:
                 request = wire.run(authorization.authorize(), self.endpoint)
         except (SaysoError, watchdog.Ended) as error:
             wire.run(authorization.withdraw(str(error), within_seconds=margin_seconds / 5), self.endpoint)
+            if observe and authorization.request is None and self._is_down(error, margin_seconds / 5):
+                print(
+                    f"Sayso is not answering at {self.endpoint.url}, so this call is unchecked and unlogged.",
+                    file=sys.stderr,
+                )
+                _answer(self.host.abstain())
+                return 0
             return self._deny(error if isinstance(error, SaysoError) else SaysoError(str(error)))
         return self._allow(request)
 
@@ -72,6 +81,18 @@ class Hook:
         if note := _compose_note(request, with_decision=not self.host.hears_before):
             _answer(self.host.tell(self.event, note))
             self._acknowledge(request)
+
+    def _is_down(self, error: BaseException, within_seconds: float) -> bool:
+        """A call must not get through by being too many, or by being so large that the connection breaks."""
+        if not isinstance(error, Unavailable | watchdog.Ended):
+            return False
+        if isinstance(error, Unavailable) and error.status:
+            return error.status >= 500
+        try:
+            wire.run(self.api._replace(timeout_seconds=within_seconds).check("hook"), self.endpoint)
+        except SaysoError as second:
+            return isinstance(second, Unavailable) and second.status != 429
+        return False
 
     def _describe(self, timeout_seconds: int) -> Options:
         event, arguments = self.event, self.event["tool_input"]

@@ -42,6 +42,10 @@ class ClaudeCode:
             answer["updatedInput"] = request.arguments
         return {"hookSpecificOutput": {"hookEventName": self.before_event, **answer}} if answer else None
 
+    def abstain(self) -> Event | None:
+        """Leaves the call to the host, as if there were no hook."""
+        return None
+
     def halt(self, message: str) -> Event | None:
         """Goes with exit status 2, which refuses the call whatever becomes of this."""
         return {"continue": False, "stopReason": message}
@@ -132,10 +136,13 @@ class Cursor(ClaudeCode):
         holding = (root for place in places for root in roots if f"{place}/".startswith(f"{root}/"))
         return next(holding, roots[0] if roots else None)
 
+    def abstain(self) -> Event:
+        """With `failClosed`, Cursor takes silence for a failure."""
+        return {"permission": "allow"}
+
     def allow(self, request: Request, asked: dict[str, Any], note: str) -> Event:
-        # With `failClosed`, Cursor takes silence for a failure.
         if not request.edited:
-            return {"permission": "allow"}
+            return self.abstain()
         _refuse_removals(request, asked)
         return {"permission": "allow", "updated_input": request.arguments}
 

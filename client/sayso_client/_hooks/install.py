@@ -24,13 +24,15 @@ _REPORT_TIMEOUT_SECONDS = 30
 _CODEX_REQUIREMENT = "hooks = true  # Added by sayso-client, so that no project can turn hooks off.\n"
 
 
-def install(name: str, scope: Scope, *, timeout_seconds: int) -> int:
+def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool) -> int:
     refuse_windows()
     host, endpoint = HOSTS[name], find_endpoint()
     path, key_file = find_settings(name, scope), find_key_file(name, scope)
     settings = _without_hooks(read_settings(path))
     warning = _try_key(endpoint)
     arguments = ["hook", name, "--url", endpoint.url, "--key-file", str(key_file)]
+    if observe:
+        arguments.append("--observe")
     command = shlex.join([*_find_program(), *arguments, "--timeout", str(timeout_seconds)])
     # Hosts run the tool after any exit status but 2, and so they would if this program were moved or broken.
     gating = host.describe_hook(f"{command} || exit 2", timeout_seconds, blocking=True)
@@ -52,6 +54,10 @@ def install(name: str, scope: Scope, *, timeout_seconds: int) -> int:
     _write(key_file, endpoint.secret + "\n", scope)
     _write_settings(path, settings, scope)
     print(f"Added the Sayso hook to {path}.")
+    if observe:
+        print(
+            "While Sayso is down, calls run unchecked. After the trial, install it again without --observe."
+        )
     if name == "codex" and scope != "managed":
         print("Start Codex and trust the hooks with /hooks. Until you do, nothing is gated.")
     print(f"Restart {host.title}. In a project, `sayso-client doctor {name}` says whether the gate is on.")
