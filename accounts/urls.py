@@ -49,6 +49,8 @@ administration = [
     path("agents/<int:agent_id>/", agents.agent, name="settings_agent"),
     path("agents/<int:agent_id>/deactivate/", agents.deactivate, name="settings_agent_deactivate"),
     path("agents/<int:agent_id>/reactivate/", agents.reactivate, name="settings_agent_reactivate"),
+    path("agents/<int:agent_id>/observe/", agents.observe, name="settings_agent_observe"),
+    path("agents/<int:agent_id>/enforce/", agents.enforce, name="settings_agent_enforce"),
     path("agents/<int:agent_id>/keys/", keys.add, name="settings_key_add"),
     path("agents/keys/<int:key_id>/rotate/", keys.rotate, name="settings_key_rotate"),
 ]

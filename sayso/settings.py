@@ -157,6 +157,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "accounts.context_processors.observations_ending",
                 "approvals.context_processors.everything_stopped",
                 "sayso.context_processors.navigation",
             ],

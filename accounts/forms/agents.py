@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.forms.optimistic_lock import OptimisticLockForm
 from accounts.forms.people import team_choices
-from accounts.models import Agent, User
+from accounts.models import MAX_OBSERVED_DAYS, Agent, User
 
 
 class AgentForm(OptimisticLockForm):
@@ -35,11 +35,18 @@ class AgentForm(OptimisticLockForm):
     trust_on_behalf_of = forms.BooleanField(
         label=_("Let rules rely on whom it says it acts for"), required=False
     )
+    observe_days = forms.IntegerField(
+        label=_("Days in observe mode"),
+        required=False,
+        min_value=1,
+        max_value=MAX_OBSERVED_DAYS,
+        help_text=_("For a trial: its calls are logged and go ahead without review. Empty means none."),
+    )
 
     def __init__(self, data: Any, agent: Agent | None = None) -> None:
         super().__init__(data)
         if agent:
-            del self.fields["name"]
+            del self.fields["name"], self.fields["observe_days"]
             owners: Any = self.fields["owner"]
             owners.queryset = User.objects.filter(Q(is_active=True) | Q(pk=agent.owner_id))
             self.show(agent)
@@ -54,3 +61,7 @@ class AgentForm(OptimisticLockForm):
 
     def clean_environments(self) -> list[str]:
         return [name for name in self.cleaned_data["environments"].split(",") if name.strip()]
+
+
+class ObservationForm(forms.Form):
+    days = forms.IntegerField(label=_("Days from now"), initial=14, min_value=1, max_value=MAX_OBSERVED_DAYS)

@@ -20,6 +20,7 @@ from approvals.eligibility import can_watch
 from approvals.forms import ControlForm, RunForm
 from approvals.grants import list_in_force
 from approvals.models import ApprovalRequest, StandingApproval, Stop
+from approvals.observing import count_verdicts
 from approvals.policies import active_policy
 from approvals.spending import spent
 from approvals.views.runs import list_runs, read_run
@@ -52,6 +53,8 @@ def overview(request: PersonRequest) -> HttpResponse:
 def agent(request: PersonRequest, name: str) -> HttpResponse:
     person, query = request.user, RunForm(request.GET)
     found = Agent.objects.filter(name=name).select_related("owner", "team").first()
+    if found and person.is_admin and request.method == "GET" and not can_watch(person, found):
+        return redirect("settings_agent", found.pk)  # Notifications about observe mode send admins here too.
     if found is None or not can_watch(person, found) or not query.is_valid():
         raise NotFound(_("There is no such agent or run, or it is not yours to see."))
     run, now = query.cleaned_data["run"], timezone.now()
@@ -71,6 +74,9 @@ def agent(request: PersonRequest, name: str) -> HttpResponse:
     midnight = now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
     context |= {
         "runs": list_runs(found, now),
+        "tally": count_verdicts(found.requests.filter(created_at__gte=since))
+        if (since := found.observed_since)
+        else None,
         "spent_today": spent(ApprovalRequest.objects.filter(agent=found, decided_at__gte=midnight), now),
         "standing": [each for each in _list_standing(person, now) if each.agent_id == found.pk],
     }

@@ -19,6 +19,7 @@ class Report:
         self._statuses: Counter[str] = Counter()
         self._risks: Counter[str] = Counter()
         self._agents: Counter[str] = Counter()
+        self._observed: Counter[str] = Counter()
         self._people: Counter[str] = Counter()
         self._listed: list[dict[str, str]] = []
 
@@ -28,6 +29,8 @@ class Report:
         self._statuses[cells["status"]] += 1
         self._risks[cells["risk"]] += 1
         self._agents[cells["agent"]] += 1
+        if row.observed:
+            self._observed[cells["agent"]] += 1
         self._people.update(row.deciders)
         self._reviewed += bool(row.deciders)
         if row.deciders and len(self._listed) < MAX_LISTED:
@@ -44,6 +47,7 @@ class Report:
             "statuses": self._statuses.most_common(),
             "risks": self._risks.most_common(),
             "agents": self._agents.most_common(),
+            "observed": self._observed.most_common(),
             "people": self._people.most_common(),
             "listed": self._listed,
         }

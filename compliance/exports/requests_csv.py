@@ -58,6 +58,7 @@ class Row:
     def __init__(self, *, content: bool) -> None:
         self.cells = dict.fromkeys(COLUMNS, "") | {"content": "included" if content else "left out"}
         self.deciders: list[str] = []
+        self.observed = False
 
     def add(self, header: Header, payload: Mapping[str, Any] | None, names: Mapping[str, str]) -> None:
         cells, data, step = self.cells, header.data, header.type.partition(".")[2]
@@ -81,6 +82,7 @@ class Row:
             case "approved" | "rejected" | "denied" | "expired" | "cancelled":
                 cells.update(status=step, decided_at=cells["decided_at"] or _time(header))
                 self._set(data, "cause")
+                self.observed |= cells["cause"] == "observed"
             case "redeemed":
                 cells.update(status=step, ran_at=_time(header), ran=_arguments(payload))
             case "outcome":

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from approvals.models import ApprovalRequest, Cause, Channel, Decision, Status
+from approvals.observing import count_verdicts
 from policy import Handling
 
 # Held for review, and neither denied on arrival nor covered by a standing approval.
@@ -38,8 +39,8 @@ class Period:
         return ApprovalRequest.objects.filter(created_at__gte=midnight(self.days[0]), observed=False)
 
     @property
-    def observed(self) -> QuerySet[ApprovalRequest]:
-        return ApprovalRequest.objects.filter(created_at__gte=midnight(self.days[0]), observed=True)
+    def observed(self) -> dict[str, int]:
+        return count_verdicts(ApprovalRequest.objects.filter(created_at__gte=midnight(self.days[0])))
 
     @property
     def timed_out(self) -> Q:

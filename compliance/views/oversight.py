@@ -26,6 +26,7 @@ def oversight(request: PersonRequest) -> HttpResponse:
         "lengths": [int(each) for each in LENGTHS],
         "total": sum(day.total for day in days),
         "asked": sum(day.asked for day in days),
+        "observed": period.observed,
         "median": _describe_wait(figures.wait_at(period, 0.5)),
         "slow": _describe_wait(figures.wait_at(period, 0.9)),
         "volume": _draw_columns(days),

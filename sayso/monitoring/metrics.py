@@ -15,6 +15,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from accounts.authentication import bearer_secret
+from accounts.models import Agent
 from approvals.models import ApprovalRequest, Status
 from approvals.models.requests import OPEN
 from audit.models import Verification
@@ -55,6 +56,8 @@ def _queue(now: datetime) -> Iterator[Metric]:
     oldest = pending.aggregate(oldest=Min("created_at"))["oldest"] or now
     age = max((now - oldest).total_seconds(), 0)
     yield GaugeMetricFamily("sayso_oldest_pending_seconds", "How long the oldest has waited.", age)
+    observed = Agent.objects.filter(is_active=True, observed_until__gt=now).count()
+    yield GaugeMetricFamily("sayso_observed_agents", "Agents whose calls go ahead without review.", observed)
 
 
 def _history() -> Iterator[Metric]:

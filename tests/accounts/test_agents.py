@@ -54,3 +54,24 @@ def test_a_deactivated_agent_cannot_use_its_approval(console, agent, reviewer):
     press(console, "settings_agent_reactivate", agent.model.pk)
     assert ok(agent.redeem(request))["proceed"]
     assert [entry["active"] for entry in recorded("agent.changed")] == [False, True]
+
+
+def test_observe_mode_starts_on_the_agents_page_and_ends_without_a_recent_sign_in(console, admin, agent):
+    assert "Observed until" in text(press(console, "settings_agent_observe", agent.model.pk, days=7))
+    press(console, "settings_agent", agent.model.pk, team="ops")
+    assert agent.ask()["cause"] == "observed"
+    assert "Observed until" not in text(press(admin.signed_in(), "settings_agent_enforce", agent.model.pk))
+    assert agent.ask()["status"] == "pending"
+    entries = recorded("observation.started") + recorded("observation.ended")
+    assert [entry["actor"] for entry in entries] == [admin.model.actor] * 2
+
+
+def test_an_agent_can_be_added_in_observe_mode(console):
+    key = secret_on(press(console, "settings_agent_add", name="builder", observe_days=3))
+    assert ok(Caller(key).post("/requests", {"tool": "deploy"}))["cause"] == "observed"
+
+
+@pytest.mark.parametrize("days", ["", "0", "91", "1.5"])
+def test_a_bad_number_of_days_starts_nothing(console, agent, days):
+    assert "from 1 to 90" in text(press(console, "settings_agent_observe", agent.model.pk, days=days))
+    assert recorded("observation.started") == []

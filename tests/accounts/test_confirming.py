@@ -66,6 +66,7 @@ def test_a_browser_left_signed_in_can_give_no_access(admin, agent):
         ("settings_agent_add",),
         ("settings_agent", bot),
         ("settings_agent_reactivate", bot),
+        ("settings_agent_observe", bot),
         ("settings_key_add", bot),
         ("settings_key_rotate", agent.model.keys.get().pk),
         ("mfa_activate_totp",),

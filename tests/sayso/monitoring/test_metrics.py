@@ -94,3 +94,11 @@ def test_every_metric_is_documented(scrape):
     assert scrape()
     names = [line.split()[2] for line in fetch().content.decode().splitlines() if line.startswith("# TYPE")]
     assert [name for name in names if f"`{name}`" not in page] == []
+
+
+def test_observed_calls_count_as_neither_waiting_nor_decided(clock, scrape, observed):
+    observed.ask(HIGH, attempt="a single step")
+    names = ("sayso_observed_agents", "sayso_pending_requests high", "sayso_decision_seconds_count")
+    assert [scrape()[name] for name in names] == [1, 0, 0]
+    clock(days=10)
+    assert scrape()["sayso_observed_agents"] == 0
