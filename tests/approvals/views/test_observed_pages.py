@@ -1,5 +1,7 @@
 """Observe mode is marked wherever its agent and calls appear, and counts as nobody's oversight."""
 
+import re
+
 import pytest
 
 from accounts.actions.observation import stop_observing
@@ -32,7 +34,9 @@ def test_agent_is_marked_while_it_is_observed(observed, calls):
 def test_calls_stay_marked_afterwards(observed, calls, supervisor):
     stop_observing(observed.model, actor=None)
     browser = supervisor.signed_in()
-    for path in ("/?tab=history", "/agents/trial-bot/?run=run-1", f"/requests/{calls[-1]['id']}/"):
+    rows = re.findall(r'<li class="request-row.*?</li>', text(browser.get("/?tab=history")), re.DOTALL)
+    assert [">Observed<" in row for row in rows] == [True] * 4
+    for path in ("/agents/trial-bot/?run=run-1", f"/requests/{calls[-1]['id']}/"):
         page = text(browser.get(path))
         assert "Observed: would wait" in page
         assert "Observed: would be denied" in page
