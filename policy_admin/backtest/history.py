@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from enum import StrEnum
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Cause, Channel, Decision, Purchase, Status
@@ -29,18 +29,18 @@ class ActiveSpan(NamedTuple):
     end: datetime | None
 
 
-class Answer(StrEnum):
+class Answer(TextChoices):
     """What people said to a call."""
 
-    APPROVED = "approved"
-    GRANTED = "granted"
+    APPROVED = "approved", gettext_lazy("Approved")
+    GRANTED = "granted", gettext_lazy("Standing approval")
     """A standing approval covered it."""
-    EDITED = "edited"
-    REJECTED = "rejected"
+    EDITED = "edited", gettext_lazy("Edited")
+    REJECTED = "rejected", gettext_lazy("Rejected")
     """Or its approval was taken back."""
-    OBSERVED = "observed"
+    OBSERVED = "observed", gettext_lazy("Observed")
     """It went ahead in observe mode, and nobody was asked."""
-    NONE = "unanswered"
+    NONE = "unanswered", gettext_lazy("Unanswered")
 
 
 class Revision(NamedTuple):

@@ -83,13 +83,13 @@ def survey_history(
     """Rank the `last` of these requests that were held. Every refusal counts, however old and whoever may see it.
 
     Ranking stops after `seconds`. If the refusals take longer than `refusal_seconds`, nothing is drafted.
-    The rows for the steps of `focus` come first.
+    Both are processor time, so that a busy machine gives the same answer. The rows for `focus` come first.
     """
     policy = load_policy(version.text, check=False)
     held = select_held(requests).filter(erased_at=None)
     newest = select_newest(held, last).order_by("-created_at")
     survey = Survey()
-    tallies, waiting = _rank(survey, policy, newest, time.monotonic() + seconds)
+    tallies, waiting = _rank(survey, policy, newest, time.thread_time() + seconds)
     survey.waiting = len(waiting)
     survey.is_partial = bool(survey.since) and held.filter(created_at__lt=survey.since).exists()
     first = _find_kinds(policy, focus) if focus else set()
@@ -102,7 +102,7 @@ def survey_history(
     survey.rows, survey.unlisted = [row for row, _ in rows], len(ranked) - len(rows)
 
     is_checked = _mark_refused(
-        policy, [each for _, own in rows for each in own], time.monotonic() + refusal_seconds
+        policy, [each for _, own in rows for each in own], time.thread_time() + refusal_seconds
     )
     for row, patterns in rows:
         if patterns:
@@ -110,7 +110,9 @@ def survey_history(
             row.setback = Obstacle.REFUSED if is_checked else Obstacle.UNCHECKED
     if survey.proposals:
         draft = _load_draft(survey, version.text)
-        _backtest(survey, draft, newest.filter(created_at__gte=survey.since), waiting)
+        drafted = {row.tally for row in survey.rows if row.proposals}
+        concerned = {request for request, own in waiting.items() if own & drafted}
+        _backtest(survey, draft, newest.filter(created_at__gte=survey.since), concerned)
     return survey
 
 
@@ -124,9 +126,10 @@ def add_proposed(text: str, rules: Sequence[Entry]) -> str:
 
 def _rank(
     survey: Survey, policy: Policy, requests: QuerySet[ApprovalRequest], deadline: float
-) -> tuple[list[Tally], set[UUID]]:
+) -> tuple[list[Tally], dict[UUID, set[Tally]]]:
+    """Each kind's tally, and the tallies of each request that the policy holds."""
     tallies: dict[Kind, Tally] = {}
-    waiting = set()
+    waiting: dict[UUID, set[Tally]] = {}
     forgotten = _find_erased_refusals()
     with open_replay(policy, requests) as replay:
         for revision in each_revision(requests):
@@ -136,13 +139,14 @@ def _rank(
                 not revision.is_edit
                 and (verdict := replay.judge(revision).verdict).handling is Handling.REVIEW
             ):
-                waiting.add(approval.pk)
+                waiting[approval.pk] = set()
                 erased = forgotten.get((approval.agent_id, fold_name(approval.tool)))
                 for case in each_case(revision, verdict):
                     kind = case.kind
                     tally = tallies.setdefault(kind, Tally(kind))
+                    waiting[approval.pk].add(tally)
                     tally.add(case, is_evidence=erased is None or approval.created_at > erased)
-            if time.monotonic() > deadline:
+            if time.thread_time() > deadline:
                 break
     return list(tallies.values()), waiting
 
@@ -170,7 +174,7 @@ def _mark_refused(policy: Policy, patterns: Sequence[Pattern], deadline: float) 
     commands = Globs(glob for step in steps for glob in step.commands)
     targets = Globs(glob for step in steps for glob in step.targets)
     for revision in each_revision(select_refused().filter(erased_at=None)):
-        if time.monotonic() > deadline:
+        if time.thread_time() > deadline:
             return False
         if revision.answer not in REFUSALS:
             continue
@@ -225,11 +229,13 @@ def _add_examples(proposal: Proposal, draft: Policy, *, others: set[str]) -> Non
             rule["examples"] = examples[:EXAMPLES]
 
 
-def _backtest(survey: Survey, draft: Policy, requests: QuerySet[ApprovalRequest], waiting: set[UUID]) -> None:
+def _backtest(
+    survey: Survey, draft: Policy, requests: QuerySet[ApprovalRequest], concerned: set[UUID]
+) -> None:
     owners = {rule["name"]: proposal for proposal in survey.proposals for rule in proposal.rules}
     with open_replay(draft, requests) as replay:
         for revision in each_revision(requests):
-            if revision.is_edit or revision.approval.pk not in waiting:
+            if revision.is_edit or revision.approval.pk not in concerned:
                 continue
             verdict = replay.judge(revision).verdict
             if verdict.handling.rank >= Handling.REVIEW.rank:

@@ -24,6 +24,7 @@ TITLE_LENGTH = 100
 GUARDED = (
     *("credential-*", "outside-workspace", "dynamic-*", "unknown-option", "runs-program", "skips-checks"),
     *("inline-code", "privileged", "remote-command", "environment-change", "redefinition", "unparseable"),
+    "agent-settings",
 )
 _GUARDED = Globs(GUARDED)
 # These say what a step is for, beside the findings that say what it does.
@@ -41,13 +42,14 @@ PLACE_ID = re.compile(
 
 
 class Obstacle(TextChoices):
-    """Why nothing is drafted. The earliest that applies is shown."""
+    """Why nothing is drafted."""
 
     HIGH = "high", _("It is high risk.")
     CREDENTIAL = "credential", _("It involves a credential, or holds what looks like a secret.")
     RULE = "rule", _("A rule holds it. To let it go ahead, change that rule.")
     DEMANDS = "demands", _("The policy asks for more than a reviewer to approve it, or it is a purchase.")
     REFUSED = "refused", _("Somebody rejected or edited a call that the rule would allow.")
+    INLINE = "inline", _("It runs code that is written into the call, which a rule cannot vouch for.")
     VAGUE = "vague", _("Its words alone do not say what it does or where, so a rule would allow too much.")
     COMPANY = "company", _("It comes with other steps that must wait.")
     EXAMPLE = "example", _("The policy would not load with the rule, as when an example says that it waits.")
@@ -145,6 +147,8 @@ class Case:
             return Obstacle.HIGH
         if any(code.startswith("credential") for code in self.codes):
             return Obstacle.CREDENTIAL
+        if "inline-code" in self.codes:
+            return Obstacle.INLINE
         if any(map(_GUARDED.match, self.codes)) or not all(map(self._speaks_for_itself, self.steps)):
             return Obstacle.VAGUE
         if any(step.rule for step in self.steps):

@@ -73,6 +73,8 @@ class Proposal:
     observed: bool
     allowed: list[str]
     """Its globs, without those of wrapped commands."""
+    agents: str
+    environments: str
     examples: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """For each rule by name, calls that it should allow."""
     frees: int = 0
@@ -143,7 +145,9 @@ def _draft(tally: Tally, patterns: Sequence[Pattern], *, observed: bool) -> Prop
                 groups[*shared, bool(step.targets)].append((pattern, step))
     outer = (pattern.steps[0] for pattern in patterns)
     allowed = (glob for step in outer for glob in (step.targets if step.is_write else step.commands))
-    proposal = Proposal([], observed, list(dict.fromkeys(allowed)))
+    names = sorted({name for agents, *_ in groups for name in agents})
+    environments = sorted({environment for _, environment, *_ in groups})
+    proposal = Proposal([], observed, list(dict.fromkeys(allowed)), ", ".join(names), ", ".join(environments))
     for (agents, environment, condition, _), members in groups.items():
         listed = {
             "tool": [escape(tally.kind.tool)],

@@ -44,7 +44,7 @@ class Evidence:
 class Sample(NamedTuple):
     request: UUID
     summary: str
-    fate: str
+    answer: Answer
 
 
 @dataclass(slots=True, eq=False)
@@ -72,7 +72,7 @@ class Tally:
             self._counted = approval.pk
             self.answers[revision.answer] += 1
             if sum(answer is revision.answer for _, answer in self.samples) < SAMPLES:
-                sample = Sample(approval.pk, approval.summary, revision.fate)
+                sample = Sample(approval.pk, approval.summary, revision.answer)
                 self.samples.setdefault((approval.summary, revision.answer), sample)
         if obstacle := case.find_obstacle():
             self.obstacles[obstacle] += 1

@@ -18,8 +18,8 @@ from policy_admin.drafts import load_draft, read_base
 from policy_admin.views.editor import show_review
 
 # A page must answer in seconds. The command line reads further back.
-REQUESTS = 2000
-SECONDS = 4
+REQUESTS = 1000
+SECONDS = 8
 REFUSAL_SECONDS = 10
 
 

@@ -113,6 +113,7 @@ def test_an_argument_that_names_another_place_is_kept(agent, reviewer):
         ("cat .env", Obstacle.CREDENTIAL),
         ("shipit sync pwd=hunter2", Obstacle.CREDENTIAL),
         ("shipit sync postgres://ann:hunter2@db/shop", Obstacle.CREDENTIAL),
+        ("python -c 'import os; os.kill(1, 9)'", Obstacle.INLINE),
         ("sudo make docs", Obstacle.VAGUE),
         ("rm *.txt", Obstacle.VAGUE),
         ("git push", Obstacle.VAGUE),
