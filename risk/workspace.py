@@ -11,7 +11,7 @@ from risk.findings import shorten
 from risk.paths import is_unresolved, normalise
 from risk.paths.scratch import is_scratch
 from risk.steps import Finding, Step
-from risk.terms import Risk
+from risk.terms import Purpose, Risk
 
 ABSOLUTE = re.compile(r"/|~|[A-Za-z]:")
 # An agent that is started in, or moves to, a home folder or above it has no workspace.
@@ -62,7 +62,7 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
         named = (
             find_outside(
                 [path],
-                starts if starts and ".." in path else [cwd],
+                starts if starts and ".." in path.split("/") else [cwd],
                 or_scratch=is_git or OUTPUT_OPTION.fullmatch(option) is not None,
             )
             for option, path in _find_paths(step)
@@ -93,7 +93,7 @@ def _find_folders(steps: Sequence[Step]) -> list[str]:
 
 def _works_in_folder(step: Step) -> bool:
     return step.command.startswith("git ") or any(
-        finding.code in ("runs-code", "declared-install") for finding in step.findings
+        finding.code in ("runs-code", Purpose.INSTALL, Purpose.GIT) for finding in step.findings
     )
 
 

@@ -66,6 +66,20 @@ rules:
       - {tool: Edit, arguments: {file_path: ../billing/tax.py}, facts: *shop, handling: review}
       - {tool: Bash, arguments: {command: "mkdir -p docs && echo hi > docs/a.md"}, facts: *shop, handling: allow}
 
+  - name: caches-can-be-made-again
+    match:
+      operation: delete
+      command: rm *
+      target: [
+        "{workspace}*/__pycache__", "{workspace}*/.pytest_cache", "{workspace}*/.mypy_cache", "{workspace}*/.ruff_cache",
+        "{workspace}*/.venv", "{workspace}*/.tox", "{workspace}*/node_modules", "{workspace}*/node_modules/.[cv]*",
+        "{workspace}*/.next", "{workspace}*/.turbo",
+      ]
+    handling: allow
+    examples:
+      - {tool: Bash, arguments: {command: "rm -rf .venv web/node_modules"}, facts: *shop, handling: allow}
+      - {tool: Bash, arguments: {command: "rm -rf node_modules data"}, facts: *shop, handling: review}
+
   - name: tests-and-builds
     match: {risk: medium, finding: [project-checks, project-build, project-environment, declared-install, own-job]}
     handling: allow

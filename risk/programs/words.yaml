@@ -66,7 +66,7 @@ check_tasks: >
   doctest precommit pre-commit py
 build_tasks: build compile assemble jar classes codegen typegen
 # These say too little beside another word, as in `docs:serve` and `ci:notify`.
-lone_tasks: all package bundle docs doc ci static style types
+lone_tasks: help spotlessApply all package bundle docs doc ci static style types
 task_verbs: build run generate write
 
 # Options by which a check or a build does more than that.

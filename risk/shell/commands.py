@@ -95,6 +95,7 @@ def _judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | No
 
 def _guess(invocation: Invocation, name: str, words: Sequence[Value]) -> None:
     """An unknown program is held anyway. Its words may show that it is worse than that."""
+    invocation.rest = words
     if words and PLAIN_WORD.fullmatch(words[0].text):
         invocation.name += f" {words[0].text}"
     is_installed = name == invocation.words[0].text

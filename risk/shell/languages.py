@@ -37,6 +37,11 @@ _DESTRUCTIVE_CODE = re.compile(
     re.IGNORECASE,
 )
 _PYTHON = re.compile(r"(.*/)?(python|pypy)(3[\d.]*)?")
+# The usual way to print a package's version.
+_JSON_FIELD = re.compile(
+    r"""(?P<log>console\.log\()?require\((?P<quote>['"])(?P<file>\.?\.?/[\w@./-]{1,200}\.json)(?P=quote)\)"""
+    r"""(\??\.\w{1,80}){0,8}(?(log)\));?"""
+)
 _SPAWNS = re.compile(r"system|subprocess|popen|exec|spawn", re.IGNORECASE)
 
 
@@ -124,6 +129,9 @@ def judge_code(invocation: Invocation, code: Value) -> None:
     """Code is held unless it is Python that only computes and reads. Its text may show that it is worse."""
     text = check_code(invocation, code)
     if _judge_reading_python(invocation, code):
+        return
+    if invocation.name == "node" and not code.unknown and (field := _JSON_FIELD.fullmatch(text)):
+        invocation.touch(Operation.READ, Value(field["file"]))
         return
     invocation.doubt(
         "inline-code", f"Runs {excerpt(invocation.name)} code, which can do anything: {excerpt(text)}"

@@ -17,7 +17,7 @@ from risk.shell.values import Stream, Value, as_command
 from risk.steps import Place, Step
 from risk.terms import Risk
 
-_MESSAGE_OPTION = re.compile(r"-[a-z]*m|--(message|body|title|notes|comment|description)")
+_MESSAGE_OPTION = re.compile(r"-[a-z]*m|--(message|body|title|notes|comment|description|reason)")
 _PACKAGE = re.compile(r"(@[\w.-]+/)?\w[\w.-]*(\[[\w,-]+\])?([@=<>~!][\w.^~,<>=-]+)?")
 _ARCHIVE = re.compile(r"\.(whl|tgz|gz|zip|deb|rpm|gem|txt)$")
 _OUTSIDE_FOLDER = re.compile(r"[/~]|(.*/)?\.\.(/|$)")

@@ -142,6 +142,12 @@ CASES = [
     ),
     ("./sync.sh --dry-run", ["./sync.sh --dry-run"], ["./sync.sh", "cd web && ./sync.sh --dry-run"]),
     ("make lint", [], ["make clean"]),
+    ("npm install", ["cd web && npm install"], ["npm install left-pad"]),
+    (
+        "tracker close 7 --reason Done",
+        ["tracker close 7 --reason 'Not needed' --json"],
+        ["tracker close 8 --reason Done", "tracker close 7 --all", "tracker open 7"],
+    ),
     (
         "gh pr comment 7 --body 'It works'",
         ["gh pr comment 7 --body Done"],

@@ -22,6 +22,7 @@ gh glab:
     project item-list|field-list: read
     repo deploy-key|autolink|gitignore|license list|view: read
     secret|variable|ssh-key|gpg-key|label|cache|org|extension|alias|config|codespace list|get: read
+    pr|mr checkout: {does: local_git (Switches to the branch of a pull request), when: {-f --force: rewrite}}
     pr|mr merge:
       does: change (Merges a pull request)
       when: {--admin: rewrite (Merges past the branch's protections)}

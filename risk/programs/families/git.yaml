@@ -95,7 +95,7 @@ git:
       flags: -v --verbose
       commands:
         show|get-url: {does: read, flags: -n --push, when: {"*::*": run}}
-        prune: {does: change, instead: {-n --dry-run: read}}
+        prune: {does: local_git, instead: {-n --dry-run: read}}
         add|remove|rm|rename|set-url|update: change (Changes where the repository fetches from and pushes to)
     branch:
       does: read
@@ -242,9 +242,13 @@ git:
       instead:
         --dry-run: read
     clone:
-      does: change (`{name}` brings in commits from another repository)
+      does: local_git (`{name}` brings in commits from another repository)
+      flags: -q --single-branch --no-tags
+      values: -b --branch --depth --filter
+      operands: address write...
       when:
         --upload-pack -u -c --config *::*: run
+        ".[!./]* [!h]*/.[!./]*": change
     am|worktree|bisect|lfs|archive: change
   examples: |
     low: git -C ../api -c color.ui=never log -n 5 --format='%h %s' -- src

@@ -20,7 +20,7 @@ terraform tofu terragrunt:
       flags: -destroy -refresh -refresh-only -input -lock -detailed-exitcode -compact-warnings
       values: -var -var-file -target -parallelism -lock-timeout -replace -state
       takes: {-out: write}
-    fmt: {does: change, flags: -recursive -diff, instead: {-check: read}}
+    fmt: {does: check, flags: -recursive -diff, instead: {-check: read}}
     "... destroy": destroy (Destroys the infrastructure that this configuration manages)
     "... apply": {does: deploy (Changes real infrastructure), when: {-destroy: destroy}}
     state rm|push|mv|replace-provider: rewrite (Changes the record of what exists)
@@ -110,3 +110,17 @@ ansible-galaxy:
   examples: |
     low: ansible-galaxy collection list
     medium: ansible-galaxy collection install community.general
+juju:
+  values: -m -c --model --controller
+  traits: verbs live helpful
+  commands:
+    status: {does: read, flags: --relations --integrations --storage, values: --watch}
+    debug-log: {does: read, flags: --replay --no-tail, values: -n -i -l --include --level --lines --limit}
+    models|controllers|clouds|machines|storage|actions|resources|offers|find|secrets: read
+    show-secret|show-unit|show-credential|credentials: secret
+    switch: {does: read, when: {"*": change}}
+    refresh: deploy
+  examples: |
+    low: juju status --relations
+    medium: juju show-secret db --reveal
+    high: juju destroy-model shop

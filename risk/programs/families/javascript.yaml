@@ -21,6 +21,7 @@ npm:
   does: install
   flags: -g -s --global --silent --json --workspaces --if-present
   values: --prefix --workspace -w
+  traits: helpful
   instead:
     -v: read
   commands: &package_manager
@@ -76,6 +77,7 @@ pnpm yarn:
     -g -s -r -w --global --silent --json --recursive --workspace-root --parallel --stream --if-present --no-bail
     --frozen-lockfile --immutable
   values: --prefix --filter -F --cwd -C --dir --reporter --workspace-concurrency
+  traits: helpful
   instead:
     -v: read
   commands: *package_manager
@@ -163,7 +165,9 @@ deno:
     high: deno
 tsc tsgo:
   does: build (Compiles the project and writes the result)
-  flags: --pretty --strict --skipLibCheck --listFiles --noUnusedLocals --esModuleInterop --allowJs --checkJs
+  flags: >
+    --pretty --strict --skipLibCheck --listFiles --listFilesOnly --explainFiles --traceResolution --diagnostics
+    --noUnusedLocals --noUnusedParameters --noImplicitAny --esModuleInterop --allowJs --checkJs
   values: -p --project --target --module --moduleResolution --lib --jsx --types
   instead:
     -b --build --incremental: build (Compiles the project and writes the result)

@@ -140,6 +140,22 @@ kubectx kubens:
   examples: |
     low: kubectx
     medium: kubectx staging
+talosctl omnictl:
+  flags: -w --watch
+  values: -n -e -o -l --nodes --endpoints --output --selector --namespace --cluster --context
+  traits: verbs live helpful
+  when:
+    "*secret* *token* *cred* *config* *key* *patch* mc": secret
+  commands:
+    apply|apply-config|upgrade|upgrade-k8s|bootstrap: deploy
+    cluster template sync: deploy
+    cluster template validate|status: {does: read, values: -f --file}
+    health|dmesg|services|containers: read
+    kubeconfig|talosconfig|read: secret
+  examples: |
+    low: talosctl -n 192.0.2.1 get members
+    medium: talosctl get machineconfig -o yaml
+    high: talosctl reset
 argocd flux istioctl linkerd eksctl kops kubeadm helmfile skaffold nomad consul etcdctl:
   flags: any
   values: -n --namespace

@@ -30,7 +30,17 @@ ip:
   examples: |
     low: ip -br addr
     high: ip link set eth0 down
-ifconfig route arp ethtool:
+route:
+  does: read
+  flags: -n -e -v -4 -6
+  operands: text
+  reader: interface
+  commands:
+    get: read
+  examples: |
+    low: route -n get 192.0.2.1
+    high: route add default gw 192.0.2.1
+ifconfig arp ethtool:
   does: read
   flags: -a -n -i -S -k -g -c -e -v
   reader: interface
@@ -88,6 +98,8 @@ wg:
     medium: wg show wg0 private-key
 tailscale fail2ban-client:
   traits: verbs
+  commands:
+    ping|ip|netcheck: {does: read, flags: -4 -6, values: -c --c --timeout}
   examples: |
     low: nmcli device status
     medium: tailscale down
@@ -108,7 +120,7 @@ socat telnet ftp sftp lftp nmap tcpdump ngrok cloudflared mail mailx sendmail mu
     medium: nmap -p 1-1024 example.com
 ssh autossh mosh:
   does: read
-  flags: -t -T -q -v -n -C -4 -6 -x -V
+  flags: -t -T -q -v -n -C -4 -6 -x -V -G
   values: -p -l -i -J -o -F -L -R -D
   operands: host line
   stdin: shell

@@ -80,3 +80,16 @@ add-apt-repository apt-key apt-mark:
     list|showhold|showmanual: read
   examples: |
     high: add-apt-repository ppa:example/tools
+charmcraft snapcraft rockcraft:
+  flags: -v -q
+  traits: helpful
+  commands:
+    version|whoami|status|revisions|list-extensions|extensions|expand-extensions|list-lib: read
+    pack|build|analyse|analyze|lint:
+      {does: build, when: {--destructive-mode: install (Builds on this machine and installs what it needs)}}
+    fetch-libs: install_declared
+    init|clean|fetch-lib: change
+    upload|upload-resource|release|promote|publish-lib|close: deploy (`{name}` changes a published package)
+  examples: |
+    medium: charmcraft init --profile kubernetes
+    high: snapcraft upload shop.snap

@@ -150,7 +150,7 @@ mise:
     run|r *: *task
     exec|x: {does: activate (Runs a command with the project's tools), operands: command, reader: mise_exec}
     install|i: install_declared
-    use|uninstall|upgrade|prune: install
+    use|unuse|rm|remove|uninstall|upgrade|prune: install
     env|set: secret
     "*": *task
   examples: |

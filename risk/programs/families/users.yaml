@@ -114,7 +114,19 @@ vault bao:
   examples: |
     medium: vault kv get secret/shop
     forbidden: vault policy write admin admin.hcl
-op pass gopass bw sops security secret-tool keyring ansible-vault doppler infisical:
+doppler:
+  does: secret
+  values: -p -c --project --config
+  operands: text
+  traits: guess
+  commands:
+    secrets delete|set|upload|download|get|substitute: {does: secret, traits: guess}
+    secrets: {does: secret, instead: {--only-names: read}}
+  examples: |
+    low: doppler secrets --only-names
+    medium: doppler secrets
+    medium: doppler secrets get KEY --only-names
+op pass gopass bw sops security secret-tool keyring ansible-vault infisical:
   does: secret
   traits: guess
   examples: |

@@ -21,7 +21,7 @@ _FILE = re.compile(r"[^/]*\.[A-Za-z]\w*|\w*[a-z]file|[A-Z]{4,}")
 # `git checkout NAME` overwrites a folder of that name if there is no such branch, so it must read as a branch.
 _BRANCH = re.compile(
     r"-|main|master|trunk|develop|dev|next|staging|HEAD([~^]\d*)*|[0-9a-f]{7,40}|v?\d+(\.\d+)+[\w.-]*"
-    r"|(origin|upstream|feat|feature|fix|bugfix|hotfix|chore|refactor|perf|release|revert|pr|issue|wip|topic"
+    r"|(origin|upstream|dev|feat|feature|fix|bugfix|hotfix|chore|refactor|perf|release|revert|pr|issue|wip|topic"
     r"|claude|codex|cursor|copilot|dependabot|renovate)[/-][\w./-]*\w|([A-Za-z]+-)?\d+-[\w-]+"
 )
 
@@ -38,7 +38,9 @@ def config(invocation: Invocation) -> None:
             message = "Prints git settings, which can hold tokens in addresses and headers."
             invocation.warn("credential-read", message, operation=Operation.READ)
         return
-    invocation.cause(EFFECTS["change"], invocation.arguments.operands)
+    names_author = len(operands) == 2 and operands[0] in ("user.name", "user.email")
+    is_local = names_author and all(name == "--local" for name, _ in invocation.arguments.options)
+    invocation.cause(EFFECTS["local_git" if is_local else "change"], invocation.arguments.operands)
     key = next((operand for operand in operands if "." in operand), "")
     if len(operands) > 1 and not vocabulary().harmless_git_settings.match(key.lower()):
         message = f"Sets {excerpt(key)}, which may make git run a command later, unasked."

@@ -24,6 +24,8 @@ def ssh(invocation: Invocation) -> None:
     if [word.text for word in invocation.rest] == ["-V"]:
         return
     operands = invocation.arguments.operands
+    if [word.text for word in invocation.rest[:1]] == ["-G"] and len(invocation.rest) == 2:
+        return  # it prints the settings for a host, and connects to none
     # With no host it is the value of `rsync -e`, which adds the rest.
     has_no_shell = not operands or operands[0].text.startswith("git@") or invocation.arguments.has("-N", "-G")
     if len(operands) < 2 and has_no_shell:
