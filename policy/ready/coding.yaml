@@ -1,6 +1,6 @@
 # Coding agent
 # Edits inside the workspace, tests, builds, local git and installing what the project declares go ahead. Pushing,
-# adding packages, deleting, credentials and anything outside the workspace wait for a person.
+# adding packages, deleting work, credentials and anything outside the workspace wait for a person.
 
 version: 1
 

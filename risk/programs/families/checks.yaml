@@ -19,7 +19,7 @@ eslint oxlint stylelint vue-tsc svelte-check knip depcheck madge publint commitl
   traits: local
   examples: |
     medium: eslint deploy
-biome @biomejs/biome dprint markdownlint markdownlint-cli markdownlint-cli2 rumdl cspell codespell typos vale taplo:
+biome dprint markdownlint markdownlint-cli markdownlint-cli2 rumdl cspell codespell typos vale taplo:
   *linter
 golangci-lint staticcheck govulncheck gosec revive rustfmt clang-format clang-tidy cppcheck swiftlint swiftformat:
   *linter

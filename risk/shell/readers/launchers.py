@@ -95,10 +95,16 @@ def _run_package(invocation: Invocation, is_tool: Callable[[str], bool]) -> None
     operands = invocation.arguments.operands
     if operands and is_tool(operands[0].text):
         note_wrapped(invocation, operands[0], is_script=False)
-        operands[0] = operands[0].with_text(drop_version(operands[0].text))
+        operands[0] = operands[0].with_text(_find_program_in(drop_version(operands[0].text)))
     else:
         invocation.forget_purposes()
     apply_roles(invocation)
+
+
+def _find_program_in(package: str) -> str:
+    return {"@biomejs/biome": "biome", "@playwright/test": "playwright", "typescript": "tsc"}.get(
+        package, package
+    )
 
 
 def package_script(invocation: Invocation) -> None:
