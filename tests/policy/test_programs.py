@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from policy import Handling, PolicyError, builtin_policy, load_policy
+from policy import Handling, PolicyError, builtin_policy, load_policy, ready_policies
 from risk import Call
 from risk.programs import families
 
@@ -111,3 +111,11 @@ def test_a_fault_is_refused_with_its_line(entry, line, complaint):
     [problem] = refusal.value.problems
     assert problem.line == line
     assert complaint in problem.message
+
+
+@pytest.mark.parametrize("command", ["verify", "g commit -m x"])
+def test_coding_allows_a_described_everyday_program_only_in_the_workspace(command):
+    [coding] = (each.text for each in ready_policies() if each.name == "coding")
+    policy = load_policy(coding + "\nprograms: {verify: check, g: {like: git}}")
+    calls = (Call("Bash", {"command": f"cd {to} && {command}"}, {"cwd": "/srv/a"}) for to in ("web", "../b"))
+    assert [policy.judge(call).handling for call in calls] == [Handling.ALLOW, Handling.REVIEW]
