@@ -63,7 +63,7 @@ class Vocabulary:
     def find_purpose(self, task: str) -> Purpose | None:
         """For a task that is named for a check or a build, and for nothing besides."""
         tokens = _tokens(task[:200])
-        if not tokens or len(task) > 200 or self.find_side_effect(task):
+        if not tokens or "and" in tokens or len(task) > 200 or self.find_side_effect(task):
             return None
         if task in self._lone_tasks:
             return Purpose.BUILD

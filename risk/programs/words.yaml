@@ -57,6 +57,7 @@ prompting_subcommands: shell console repl ssh tinker dbconsole start-session int
 side_effects: >
   migrate seed push upload install uninstall kill and+release clean+db clear+db clean+database clear+database
   clean+tables clear+tables drop wipe purge nuke destroy truncate delete erase flush reset teardown deploy publish
+  format+disk format+drive
 # A task that has one of these words in its name is a check or a build, unless it has a side effect or another verb.
 check_tasks: >
   test tests spec specs unit unittest e2e integration coverage cov bench benchmark check checks lint linter linters

@@ -111,6 +111,7 @@ bazel bazelisk meson mix swift zig flutter dart stack cabal dune:
     pub get: install_declared
     deps.get: install_declared
     build install|run|deploy|publish: run
+    package: run
   examples: |
     medium: bazel test //...
     high: mix ecto.drop

@@ -189,8 +189,14 @@ tmux screen:
     high: tmux new -d -s job 'rm -rf cache'
 rtk:
   does: read
-  flags: -u -v proxy err test summary
+  flags: -u -v
   operands: command
+  commands:
+    read: {does: read, flags: -n, values: -l -m --level --max-lines, operands: read}
+    proxy: {does: read, operands: command}
+    err|test|summary: {does: read, operands: line}
   examples: |
+    medium: rtk read .env
+    high: rtk test echo 'a; rm -r data'
     low: rtk git status
     high: rtk git push --force
