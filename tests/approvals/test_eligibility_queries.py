@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 from datetime import timedelta
 
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -59,6 +60,7 @@ def could_approve(person, approval):
     )
 
 
+@pytest.mark.exhaustive
 def test_awaiting_and_visible_to_agree_with_eligibility(auditor, admin):
     pick, now = random.Random(1).choice, timezone.now()
     cast = [

@@ -79,6 +79,7 @@ def fuzz(operation, caller, real, *, examples):
 
 
 @pytest.mark.parametrize("who", ["agent", "supervisor"])
+@pytest.mark.exhaustive
 def test_generated_calls_get_documented_answers(request, scene, who):
     caller = request.getfixturevalue(who)
     description = Client().get("/api/v1/openapi.json").json()

@@ -12,6 +12,7 @@ from datetime import datetime, timedelta
 from types import SimpleNamespace
 
 import hypothesis
+import pytest
 from django.utils import timezone
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -231,6 +232,7 @@ class Gate(RuleBasedStateMachine):
             assert (row.revision, row.approvals_given) == (known.revision, len(known.approvers))
 
 
+@pytest.mark.exhaustive
 def test_the_guarantees_hold_in_any_history(request, use_policy, clock):
     use_policy(POLICY)
     cast = {name: request.getfixturevalue(name) for name in (*DECIDERS, "auditor", "outsider")}

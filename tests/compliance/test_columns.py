@@ -195,6 +195,7 @@ def test_every_table_is_compared_or_knowingly_exempt():
 
 
 @pytest.mark.parametrize("model", [ApprovalRequest, *PARTS.values()], ids=lambda model: model.__name__)
+@pytest.mark.exhaustive
 def test_change_to_any_column_of_a_request_is_reported(requests, model):
     assert verify_live().problem == ""
     rows = requests if model is ApprovalRequest else model.objects.all()
@@ -216,6 +217,7 @@ def test_unreadable_requirements_are_reported(agent, text):
     assert "something that Sayso did not write" in verify_live().problem
 
 
+@pytest.mark.exhaustive
 def test_change_to_any_column_of_an_erased_request_is_reported(requests):
     erase_request(requests[0].pk, actor=None, reason="Asked to")
     assert verify_live().problem == ""
@@ -224,6 +226,7 @@ def test_change_to_any_column_of_an_erased_request_is_reported(requests):
     assert find_unreported(Purchase, Purchase.objects.filter(request__in=rows)) == []
 
 
+@pytest.mark.exhaustive
 def test_change_to_any_column_of_another_table_is_reported(settings_made):
     assert verify_live().problem == ""
     found = {table.model: find_unreported(table.model, table.model.objects.all()) for table in TABLES}

@@ -68,6 +68,7 @@ def test_download_that_was_cut_short_is_named(zip, length):
     assert_refused(zip.path, "cut short")
 
 
+@pytest.mark.exhaustive
 def test_no_damaged_byte_causes_a_traceback(zip):
     sound, key, chance, refused = zip.save().read_bytes(), verifier_key(), random.Random(1), 0
     for position in [*chance.sample(range(len(sound)), 200), *range(-400, 60)]:

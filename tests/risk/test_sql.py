@@ -79,6 +79,7 @@ def test_nesting_too_deep_to_follow_is_held(text):
     assert "unparseable" in [finding.code for step in assess_sql(text) for finding in step.findings]
 
 
+@pytest.mark.exhaustive
 def test_backtracking_in_the_parser_is_cut_short():
     assert rate("SELECT * FROM a " + "JOIN b " * 60 + "WHERE") is Risk.MEDIUM
 

@@ -43,6 +43,7 @@ def is_taken_for_a_path(command, core):
     return any(core in target.lower() for step in steps for target in step.targets)
 
 
+@pytest.mark.exhaustive
 def test_no_secret_among_the_operands_of_any_known_program_leaves():
     leaks, tried = [], 0
     for name, data in programs().items():

@@ -24,7 +24,7 @@ def pytest_addoption(parser):
     parser.addoption(
         "--quick",
         action="store_true",
-        help="Leave out tests that need a server, a browser or any other process.",
+        help="Leave out long sweeps, and tests that need a server, a browser or any other process.",
     )
 
 
@@ -44,18 +44,22 @@ def pytest_load_initial_conftests(early_config):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "postgresql_only: belongs to the run with --database=postgresql")
+    config.addinivalue_line("markers", "exhaustive: a sweep of many cases, which --quick leaves out")
     config.addinivalue_line("markers", "sqlite_only: needs no second run with --database=postgresql")
 
 
 def pytest_ignore_collect(collection_path, config):
-    """These never use the database, and the client's frameworks take long to import."""
-    folders = [config.rootpath / "tests" / name for name in ("client", "policy", "risk")]
-    return (config.option.database == "postgresql" and collection_path in folders) or None
+    """These never use the database. The client's tests need a server, and its frameworks take long to import."""
+    left_out = ["client", "policy", "risk"] if config.option.database == "postgresql" else []
+    if config.option.quick:
+        left_out.append("client")
+    return collection_path in [config.rootpath / "tests" / name for name in left_out] or None
 
 
 def pytest_collection_modifyitems(config, items):
     def belongs(item):
-        if config.option.quick and SERVICE_FIXTURES.intersection(item.fixturenames):
+        is_sweep = item.get_closest_marker("exhaustive") or item.get_closest_marker("hypothesis")
+        if config.option.quick and (is_sweep or SERVICE_FIXTURES.intersection(item.fixturenames)):
             return False
         if config.option.database == "sqlite":
             return not item.get_closest_marker("postgresql_only")

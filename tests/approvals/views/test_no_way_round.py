@@ -65,6 +65,7 @@ def keep_signed_in(person):
 @pytest.mark.parametrize(
     "who", ["agent key", "stranger", "auditor", "auditor token", "outsider", "outsider token", "admin"]
 )
+@pytest.mark.exhaustive
 def test_nobody_else_can_approve_by_any_route(who, agent, reviewer, auditor, outsider, admin):
     request = agent.ask()
     callers = {"agent": agent, "auditor": auditor, "outsider": outsider, "admin": admin}
@@ -81,6 +82,7 @@ def test_nobody_else_can_approve_by_any_route(who, agent, reviewer, auditor, out
     assert agent.redeem(request).status_code == 409
 
 
+@pytest.mark.exhaustive
 def test_the_walk_finds_every_way_that_a_reviewer_has(agent, reviewer):
     client, ways = reviewer.signed_in(), set()
     template = {"id": "0" * 8 + "-0000" * 3 + "-" + "0" * 12, "agent": agent.name}
@@ -100,12 +102,14 @@ def test_the_walk_finds_every_way_that_a_reviewer_has(agent, reviewer):
     }
 
 
+@pytest.mark.exhaustive
 def test_following_links_decides_nothing(agent, supervisor):
     request = agent.ask()
     walk(keep_signed_in(supervisor), request, methods=("GET", "HEAD"))
     assert history(request) == ["submitted"]
 
 
+@pytest.mark.exhaustive
 def test_another_site_cannot_decide_with_a_reviewers_cookie(agent, reviewer):
     request, client = agent.ask(), Client(enforce_csrf_checks=True)
     client.force_login(reviewer.model)

@@ -186,6 +186,7 @@ def test_findings_quote_little_of_the_agents_text():
     assert all(len(finding.message) < 200 and finding.message.isprintable() for finding in findings)
 
 
+@pytest.mark.exhaustive
 def test_threads_get_the_same_answers():
     commands = [command for command, _, _ in CASES]
     with ThreadPoolExecutor(8) as pool:
