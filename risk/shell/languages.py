@@ -5,9 +5,11 @@ from collections.abc import Callable
 
 from risk.paths import excerpt, places
 from risk.paths.scratch import is_in_temporary_folder
+from risk.programs.effects import EFFECTS
 from risk.programs.entries import Role
 from risk.programs.vocabulary import vocabulary
 from risk.python import find_reads
+from risk.python.lookups import only_looks_up
 from risk.shell.awk import awk_acts
 from risk.shell.invocation import Invocation
 from risk.shell.sed import SedError, read_sed
@@ -162,7 +164,9 @@ def _judge_reading_python(invocation: Invocation, code: Value) -> bool:
     is_known = not any(word.unknown or re.search(r"[*?\[]", word.text) for word in given[:-1])
     argv = [None, *(word.text if is_known and not word.unknown else None for word in given)]
     if (reads := find_reads(code.text, argv)) is None:
-        return False
+        if looks_up := only_looks_up(code.text):
+            invocation.cause(EFFECTS["check"])
+        return looks_up
     # Python looks for a module in the working folder first, and anybody may write to a temporary one.
     folders = [folder.lower() for folder in invocation.scope.folders if folder and reads.modules]
     if any(is_in_temporary_folder(folder) and not places.is_in_workspace(folder) for folder in folders):
