@@ -26,7 +26,7 @@ _SCRIPTS = re.compile(
 # In a project, `sayso-client install` puts nothing in these.
 _WITHOUT_HOOK = {("claude", "settings.json"), ("codex", "config.toml")}
 _SAMPLES = re.compile(
-    r"(^|/)(_*(\w+[_-])?(fixture|test|example|sample|template|mock|snapshot)s?_*|test[_-]?data|e2e)(/|$)"
+    r"(^|/)((\w{0,40}[_-])?(fixture|test|example|sample|template|mock|snapshot)s?_*|test[_-]?data|e2e)(/|$)"
 )
 
 

@@ -10,13 +10,16 @@ from typing import NamedTuple
 
 from risk import effort
 
+# tomllib takes quadratic time over a dotted key.
+MAX_TOML_LENGTH = 8000
+
 # The hosts' own switches, as `sayso-client doctor` knows them, and variables that steer the hook's process.
 _SWITCH = re.compile(
     r"""
       (?i:sayso | disableAllHooks | allow_?Managed_?Hooks_?Only | strictPluginOnly | hooksConfig | folderTrust
          | trust_level | trusted_hash | \\u | _proxy\b )
     | CLAUDE_CODE_(SIMPLE|SAFE_MODE|SHELL) | CLAUDE_(CONFIG_DIR|ENV_FILE) | (CODEX|GEMINI_CLI)_HOME
-    | "(PATH|HOME|SHELL|ENV|BASH_ENV|(PYTHON|LD_|DYLD_|XDG_|SSL_)\w+)"
+    | "(PATH|HOME|SHELL|ENV|BASH_ENV|(PYTHON|LD_|DYLD_|XDG_|SSL_)\w++)"
     """,
     re.VERBOSE,
 )
@@ -24,7 +27,8 @@ _SWITCH = re.compile(
 _SWITCHED_OFF = re.compile(r'"disableAllHooks"\s*:\s*true')
 _EVENT = re.compile(r"PreToolUse|BeforeTool", re.IGNORECASE)
 _ENTRY_KEYS = ("matcher", "type", "command", "timeout", "name", "statusMessage", "failClosed", "enabled")
-_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|-?\d[\d.]*+|true|false|null|\S')
+# Anything else takes the rest of the text with it, so that an open string is read only once.
+_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|-?\d[\d.]*+|true|false|null|[][{},:]|(?P<rest>\S[\s\S]*)')
 _PERMISSION = re.compile(r'\w+\([^"\\\n]*\)')
 
 
@@ -50,9 +54,8 @@ def could_switch_off(edit: Edit, *, is_toml: bool, holds_hook: bool) -> bool:
         return not _is_json(new)
     if _PERMISSION.fullmatch(old) and _PERMISSION.fullmatch(new):
         return False
-    before, after = _TOKEN.findall(old), _TOKEN.findall(new)
-    frame = _find_frame(before)
-    if frame is None or frame != _find_frame(after):
+    before, after = _split_json(old), _split_json(new)
+    if before is None or after is None or _find_frame(before) != _find_frame(after):
         return True
     if not holds_hook:
         return False
@@ -64,10 +67,16 @@ def could_switch_off(edit: Edit, *, is_toml: bool, holds_hook: bool) -> bool:
     return not is_elsewhere or bool(is_entry) or opened[0] != opened[1]
 
 
-def _find_frame(tokens: list[str]) -> list[str] | None:
-    """The brackets that a piece of JSON closes or leaves open, with their keys. None if it cuts into a setting."""
-    if tokens and tokens[0][0] not in '"{}[],':
+def _split_json(text: str) -> list[str] | None:
+    """None if the piece begins or ends inside a string, or begins with a value whose key is not shown."""
+    tokens = list(_TOKEN.finditer(text))
+    if tokens and (tokens[-1]["rest"] or tokens[0][0][0] not in '"{}[],'):
         return None
+    return [token[0] for token in tokens]
+
+
+def _find_frame(tokens: list[str]) -> list[str]:
+    """The brackets that a piece of JSON closes or leaves open, with their keys."""
     frame: list[str] = []
     for index, token in enumerate(tokens):
         if token in ("{", "["):
@@ -79,8 +88,6 @@ def _find_frame(tokens: list[str]) -> list[str] | None:
                 frame.pop()
             else:
                 frame.append(token)
-        elif len(token) == 1 and token not in ",:0123456789":
-            return None
     return frame
 
 
@@ -93,6 +100,8 @@ def _is_json(text: str) -> bool:
 
 
 def _is_other_toml(old: str | None, new: str) -> bool:
+    if max(len(old or ""), len(new)) > MAX_TOML_LENGTH:
+        return False
     try:
         keys, _ = tomllib.loads(old or ""), tomllib.loads(new)
     except ValueError:

@@ -118,7 +118,7 @@ class _Checker:
 
     def _is_member(self, name: str, *, exactly: bool = False) -> bool:
         """With `exactly`, also whatever is reached through a member or a builtin, which is an ordinary value."""
-        parts = name.split(".")
+        parts = name.split(".", 3)[:3]  # No member's name is longer.
         starts = [".".join(parts[: end + 1]) for end in range(len(parts))] if exactly else [name]
         members = self.words["members"]
         return any(

@@ -4,6 +4,8 @@ import ast
 import builtins
 from collections import defaultdict
 
+from risk import effort
+
 # The checks rely on what these do, so the code may not give them another meaning.
 TRUSTED = frozenset({"open", "type", "sorted", "list", "str", "len", "print", "enumerate"})
 
@@ -56,6 +58,7 @@ class Program:
     def qualify(self, node: ast.AST) -> str | None:
         """The full name of something imported or trusted, such as `os.path.join`."""
         if isinstance(node, ast.Attribute):
+            effort.spend(effort.LINE)
             owner = self.qualify(node.value)
             return owner and f"{owner}.{node.attr}"
         return self._globals.get(node.id) if isinstance(node, ast.Name) else None
@@ -78,6 +81,7 @@ class Program:
 
     def is_left_unchanged(self, node: ast.AST) -> bool:
         """Whether this use of a list can neither change it nor give it another name."""
+        effort.spend(effort.LINE)
         match self.parents[node]:
             case ast.For() | ast.comprehension() | ast.Subscript(ctx=ast.Load()) | ast.If() | ast.UnaryOp():
                 return True

@@ -9,7 +9,7 @@ from risk import effort
 from risk.calls import Call
 from risk.findings import build_step
 from risk.names import is_plain_verb, split_words
-from risk.paths import agents, places
+from risk.paths import places
 from risk.programs import knowing
 from risk.programs.entries import Entry
 from risk.scratch import mark_scratch

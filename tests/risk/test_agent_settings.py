@@ -125,3 +125,8 @@ def test_a_patch_is_rated_alike_as_a_tool_and_through_the_shell(body, risk):
 
 def test_a_patch_that_is_not_shown_is_held():
     assert rate("Bash", command="apply_patch < a.patch") == "medium"
+
+
+def test_a_large_edit_of_open_strings_is_read_once():
+    text = '"\\' * 100_000  # Searching on from each quote would take minutes.
+    assert rate("Edit", file_path=LOCAL, old_string=text, new_string=text) == "forbidden"
