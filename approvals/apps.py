@@ -7,7 +7,7 @@ class ApprovalsConfig(AppConfig):
     def ready(self) -> None:
         from accounts.actions.teams import uses_wanted
         from approvals import converters, teams
-        from approvals.actions.voiding import void_after_clock_step
+        from approvals.actions.cancel_all import void_after_clock_step
         from audit import clock
 
         converters.register()

@@ -15,7 +15,7 @@ from filelock import FileLock
 
 from audit import log, rollbacks
 from audit.models import Head, IssuedCheckpoint
-from audit.notes import Checkpoint, VerifierKey
+from audit.signed_notes import Checkpoint, VerifierKey
 from audit.stored_tree import ensure_extends
 from core import keys
 from core.errors import LogError

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from audit.errors import Unsound
 from audit.merkle import HASH_BYTES
 from audit.models import Entry, Head
-from audit.notes import Checkpoint
 from audit.proofs import Span, is_consistent, prove_consistency
+from audit.signed_notes import Checkpoint
 from core.errors import LogError
 
 MAX_REMEMBERED = 10_000

@@ -27,7 +27,7 @@ def run_one_request() -> None:
     from accounts.actions.people import add_person
     from accounts.models import Role
     from approvals.actions.decide import approve_request
-    from approvals.actions.decisions import DecisionInput
+    from approvals.actions.decision_records import DecisionInput
     from approvals.actions.redeem import redeem_request, report_outcome
     from approvals.actions.submit import Submission, submit_request
     from approvals.eligibility import Via

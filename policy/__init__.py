@@ -1,10 +1,10 @@
 """Rules: a call's steps go in, and a verdict comes out. Plain Python, with no Django and no I/O."""
 
 from policy.engine import Policy, builtin_policy
+from policy.enums import Approver, Choice, Handling
 from policy.grants import GrantScope, StepScope
 from policy.loading import PolicyError, Problem, decode_policy, load_policy
 from policy.ready import BUILTIN_TEXT, ReadyPolicy, ready_policies
-from policy.terms import Approver, Choice, Handling
 from policy.verdicts import Budget, Period, Purchase, Requirements, StepVerdict, Verdict
 
 __all__ = [

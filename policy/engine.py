@@ -4,20 +4,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from policy.enums import Approver, Handling
 from policy.globs import Globs
 from policy.grants import find_scope
 from policy.purchases import Pricing
 from policy.rules import Rule
 from policy.rulings import RuleEvaluator, Ruling
 from policy.settings import Treatment, add_up, resolve_tiers
-from policy.terms import Approver, Handling
 from policy.verdicts import Budget, Verdict
 from risk.calls import Call
+from risk.enums import Operation, Risk
 from risk.environments import is_production
 from risk.findings import shorten, summarise, worst
 from risk.programs.entries import Entry
 from risk.steps import Finding, Step
-from risk.terms import Operation, Risk
 from risk.tools import Shape, assess_call
 
 NO_REASON = "This call needs a reason. Send it again with one that says why it is needed."

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 from risk.calls import Call
+from risk.enums import Operation, Purpose
 from risk.findings import enumerate_names
 from risk.paths import is_unresolved
 from risk.steps import Place, Step
-from risk.terms import Operation, Purpose
 from risk.tools.arguments import FOLDERS, PATHS, URLS, WORKING_FOLDERS, fold_name
 from risk.tools.files import DESTINATIONS, SOURCES
 from risk.tools.languages import BODIES, COMMANDS, STATEMENTS

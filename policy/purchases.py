@@ -8,8 +8,8 @@ from typing import Any
 
 from policy.expressions import Expression, ExpressionError, Scope
 from policy.verdicts import Purchase
+from risk.enums import Risk
 from risk.steps import Finding
-from risk.terms import Risk
 
 UNKNOWN_ITEM = "(unknown)"
 MAX_ITEM_LENGTH = 200

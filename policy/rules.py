@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from policy.enums import Handling
 from policy.expressions import Expression
 from policy.globs import WILDCARD, Globs, TargetGlobs
 from policy.settings import Settings
-from policy.terms import Handling
 from risk.calls import Call
+from risk.enums import Risk
 from risk.findings import worst
 from risk.steps import Step
-from risk.terms import Risk
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from policy.enums import Handling
 from policy.expressions import ExpressionError, Scope
 from policy.rules import Rule
 from policy.settings import Treatment
-from policy.terms import Handling
 from policy.wrappers import find_inner_patterns
 from risk.calls import Call
+from risk.enums import Risk
 from risk.steps import Finding, Step, Wrapper
-from risk.terms import Risk
 from risk.wording import public_finding
 from risk.workspace import find_workspace
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from policy.terms import Approver, Choice, Handling
+from policy.enums import Approver, Choice, Handling
 from policy.verdicts import Requirements
-from risk.terms import Risk
+from risk.enums import Risk
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,10 +5,10 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
 
+from policy.enums import Approver, Choice, Handling
 from policy.grants import GrantScope
-from policy.terms import Approver, Choice, Handling
+from risk.enums import Risk
 from risk.steps import Finding, Source, Step
-from risk.terms import Risk
 
 
 @dataclass(frozen=True, slots=True)

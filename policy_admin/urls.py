@@ -1,13 +1,13 @@
 from django.urls import path
 
-from policy_admin.views import editor, media, suggestions, trials, versions
+from policy_admin.views import draft_checks, editor, media, suggestions, versions
 
 urlpatterns = [
     path("policy/", editor.edit, name="policy"),
     path("policy/review/", editor.resume_review, name="policy_review"),
-    path("policy/problems/", trials.list_problems, name="policy_problems"),
-    path("policy/try/", trials.try_a_call, name="policy_try"),
-    path("policy/backtest/", trials.backtest, name="policy_backtest"),
+    path("policy/problems/", draft_checks.list_problems, name="policy_problems"),
+    path("policy/try/", draft_checks.try_a_call, name="policy_try"),
+    path("policy/backtest/", draft_checks.backtest, name="policy_backtest"),
     path("policy/suggestions/", suggestions.suggest, name="policy_suggestions"),
     path("policy/versions/", versions.list_versions, name="policy_versions"),
     path("policy/versions/<number:number>/", versions.show_version, name="policy_version"),

@@ -1,9 +1,9 @@
 """A call goes in, and its steps and findings come out. Plain Python, with no Django."""
 
 from risk.calls import ApprovedCall, Call, Requester
+from risk.enums import Operation, Purpose, Risk
 from risk.spelling import respell_call
 from risk.steps import Finding, Language, Source, Step
-from risk.terms import Operation, Purpose, Risk
 
 __all__ = [
     "ApprovedCall",

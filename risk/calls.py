@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from risk.terms import Risk
+from risk.enums import Risk
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from risk.enums import Risk
 from risk.steps import Finding
-from risk.terms import Risk
 
 # What each piece of work counts for, roughly in microseconds.
 LINE = 1

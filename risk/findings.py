@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from risk.enums import Operation, Risk
 from risk.steps import Finding, Place, Step
-from risk.terms import Operation, Risk
 
 MAX_FINDINGS = 20
 MAX_MESSAGE_LENGTH = 500

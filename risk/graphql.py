@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from risk import effort
+from risk.enums import Operation, Risk
 from risk.findings import build_step, enumerate_names, shorten, unparseable
 from risk.names import find_danger, is_plain_verb, names_secret, split_words
 from risk.steps import Finding, Step
-from risk.terms import Operation, Risk
 from risk.wording import publish
 
 if TYPE_CHECKING:

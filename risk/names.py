@@ -7,9 +7,9 @@ from functools import cache
 from itertools import pairwise
 
 from risk import effort
+from risk.enums import Operation, Risk
 from risk.findings import enumerate_names, shorten
 from risk.steps import Finding
-from risk.terms import Operation, Risk
 from risk.vocabulary import load_words
 
 WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])[0-9]*|[A-Z]?[a-z0-9]+|[^\x00-\x7f]+")

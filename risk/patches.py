@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
+from risk.enums import Operation
 from risk.paths.edits import Edit
-from risk.terms import Operation
 
 NO_FILE = "The patch names no file in a form that Sayso knows."
 

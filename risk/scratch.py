@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from risk.enums import Operation, Risk
 from risk.paths import find_place
 from risk.paths.scratch import is_host_note, is_scratch, is_temporary_folder
 from risk.steps import Finding, Place, Step
-from risk.terms import Operation, Risk
 
 ORDINARY_CHANGES = frozenset({"file-write", "file-delete", "recursive-delete"})
 SCRATCH = Finding("scratch-file", Risk.MEDIUM, "It changes only scratch files in a temporary folder.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from risk.terms import Operation, Risk
+from risk.enums import Operation, Risk
 
 
 class Language(StrEnum):

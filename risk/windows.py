@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import pairwise
 
 from risk import effort
+from risk.enums import Operation, Risk
 from risk.findings import build_step
 from risk.paths import assess_path, excerpt
 from risk.steps import Finding, Step
-from risk.terms import Operation, Risk
 from risk.vocabulary import load_words
 
 SHELL = re.compile(r"(.*[\\/])?(cmd|powershell|pwsh)(\.exe)?", re.IGNORECASE)

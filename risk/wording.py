@@ -11,8 +11,8 @@ from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
+from risk.enums import Purpose, Risk
 from risk.steps import Finding
-from risk.terms import Purpose, Risk
 
 # Without the marks that bring credentials or parameters into a URL or a connection string.
 PLAIN_NAME = re.compile(r"[\w ./~*…:,+-]+")

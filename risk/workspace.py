@@ -7,11 +7,11 @@ from dataclasses import replace
 from typing import Any
 
 from risk import effort
+from risk.enums import Purpose, Risk
 from risk.findings import shorten
 from risk.paths import is_unresolved, normalise
 from risk.paths.scratch import is_scratch
 from risk.steps import Finding, Step
-from risk.terms import Purpose, Risk
 
 ABSOLUTE = re.compile(r"/|~|[A-Za-z]:")
 # An agent that is started in, or moves to, a home folder or above it has no workspace.

@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.locks import lock_person
 from approvals import eligibility
 from approvals.actions import cooldowns
-from approvals.actions.decisions import CONFIRMATION, DecisionInput, record_decision, save_decision
+from approvals.actions.decision_records import CONFIRMATION, DecisionInput, record_decision, save_decision
 from approvals.actions.revisions import adopt_judgement, record_revision
 from approvals.actions.standing import Grant, grant_standing_approval
 from approvals.actions.transitions import (

@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.locks import lock_agent, lock_people, lock_person
 from accounts.models import User
 from approvals import events
-from approvals.actions.decisions import DecisionInput, record_decision
+from approvals.actions.decision_records import DecisionInput, record_decision
 from approvals.actions.transitions import mark_approved, settle
 from approvals.eligibility import Via, can_see, reason_cannot_approve, reason_cannot_decide
 from approvals.errors import DecisionNotAllowed, NotEligible

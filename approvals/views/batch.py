@@ -14,7 +14,7 @@ from django.utils.translation import ngettext
 
 from accounts.permissions import PersonRequest, person_required
 from approvals.actions.decide import BatchResult, decide_batch
-from approvals.actions.decisions import DecisionInput
+from approvals.actions.decision_records import DecisionInput
 from approvals.api.serializers.inputs import MAX_BATCH
 from approvals.eligibility import has_approved, reason_channel_refused
 from approvals.forms import BatchForm

@@ -16,7 +16,7 @@ from approvals.actions import standing
 from approvals.actions.cancel import cancel_request
 from approvals.actions.cooldowns import lift_cooldown
 from approvals.actions.decide import approve_request, reject_request
-from approvals.actions.decisions import DecisionInput
+from approvals.actions.decision_records import DecisionInput
 from approvals.actions.escalate import escalate_request, extend_request
 from approvals.actions.transitions import find_request
 from approvals.eligibility import Via

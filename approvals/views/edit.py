@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from accounts.permissions import PersonRequest, person_required
 from approvals.actions.decide import edit_request, edit_would_count, preview_edit
-from approvals.actions.decisions import CONFIRMATION, DecisionInput
+from approvals.actions.decision_records import CONFIRMATION, DecisionInput
 from approvals.actions.expire import read_request
 from approvals.actions.transitions import ensure_pending
 from approvals.eligibility import reason_channel_refused

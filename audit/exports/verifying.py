@@ -13,8 +13,8 @@ from audit.exports import format
 from audit.exports.archive import MEBIBYTE, Archive, Unreadable
 from audit.exports.format import MALFORMED, Line, Manifest
 from audit.merkle import Frontier, leaf_hash
-from audit.notes import Checkpoint, VerifierKey
 from audit.proofs import is_consistent, is_included
+from audit.signed_notes import Checkpoint, VerifierKey
 from core.errors import LogError
 
 PROGRESS_STEP = 1000

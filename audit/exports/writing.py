@@ -14,10 +14,10 @@ from audit.exports.format import Line, Manifest, describe_scope
 from audit.exports.periods import find_bounds, find_misdated
 from audit.filters import Filter
 from audit.models import Entry, IssuedCheckpoint
-from audit.notes import Checkpoint
 from audit.proofs import frontier_at, prove_consistency, prove_inclusion
 from audit.reading import Content, batched, decode, first_at, read_payloads, walk
 from audit.seq_set import SeqSet
+from audit.signed_notes import Checkpoint
 from audit.stored_tree import StoredTree
 from core.errors import Conflict
 

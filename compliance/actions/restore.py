@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from approvals.actions.voiding import void_all_open
+from approvals.actions.cancel_all import void_all_open
 from approvals.models import Cause
 from audit.models import Head
 from audit.restore import start_new_origin

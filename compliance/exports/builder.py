@@ -17,7 +17,8 @@ from audit.seq_set import SeqSet
 from audit.verification import Progress
 from compliance.exports import requests_csv
 from compliance.exports.report import Report
-from compliance.verification.register import (
+from compliance.verification.replay import PREFIX, SUBMITTED
+from compliance.verification.replay_context import (
     OBSERVATION_TYPES,
     PERSON_TYPES,
     REGISTERED_TYPES,
@@ -26,7 +27,6 @@ from compliance.verification.register import (
     agent_in,
     person_in,
 )
-from compliance.verification.replay import PREFIX, SUBMITTED
 
 REQUESTS_AT_ONCE = 200
 

@@ -19,8 +19,8 @@ from audit.models import Entry
 from audit.reading import batched, find_histories, read_headers, walk
 from audit.tables import compare_tables
 from compliance.verification.expected import id_in, work_out
-from compliance.verification.register import REGISTERED_TYPES, Register
 from compliance.verification.replay import PREFIX, SUBMITTED, Replay
+from compliance.verification.replay_context import REGISTERED_TYPES, ReplayContext
 from core import jsontext
 from core.errors import LogError
 
@@ -40,11 +40,11 @@ Parts = dict[tuple[UUID, str], list[Columns]]
 def compare_with_log() -> None:
     """Raise LogError at the first difference. Safe beside writers: a difference is confirmed under their lock."""
     compare_tables()
-    register = _LiveRegister()
+    context = _LiveContext()
     for batch in batched(walk(Entry.objects.filter(type=SUBMITTED)), REQUESTS_AT_ONCE):
         submitted = {header.tags["request"]: header for header in batch}
-        for id, _ in list(_find_differences(list(submitted), register)):
-            _confirm_difference(submitted[id], register)
+        for id, _ in list(_find_differences(list(submitted), context)):
+            _confirm_difference(submitted[id], context)
     _find_unlogged_requests()
     _find_stray_parts()
 
@@ -71,7 +71,7 @@ def describe_request(row: ApprovalRequest, parts: Parts) -> Columns:
     return described
 
 
-class _LiveRegister(Register):
+class _LiveContext(ReplayContext):
     """Also counts what one request's entries do to the rows of another."""
 
     def __init__(self) -> None:
@@ -101,19 +101,19 @@ class _LiveRegister(Register):
         return (header for header in walk(likely, start=self._position) if key in header.data)
 
 
-def _confirm_difference(submitted: Header, register: _LiveRegister) -> None:
+def _confirm_difference(submitted: Header, context: _LiveContext) -> None:
     with log.transaction():
         if agent_id := id_in(submitted.actor):
             lock_agent(agent_id)
-        for _, difference in _find_differences([submitted.tags["request"]], register):
+        for _, difference in _find_differences([submitted.tags["request"]], context):
             raise difference
 
 
-def _find_differences(ids: list[str], register: _LiveRegister) -> Iterator[tuple[str, Unsound]]:
-    replays = {id: Replay(register) for id in ids}
+def _find_differences(ids: list[str], context: _LiveContext) -> Iterator[tuple[str, Unsound]]:
+    replays = {id: Replay(context) for id in ids}
     histories: dict[str, list[Header]] = {id: [] for id in ids}
     seqs = [seq for seq, _ in find_histories(ids, type_prefix="")]
-    register.read_new_entries()
+    context.read_new_entries()
     for header in read_headers(seqs):
         if header.type.startswith(PREFIX):
             replays[header.tags["request"]].apply(header)
@@ -123,7 +123,7 @@ def _find_differences(ids: list[str], register: _LiveRegister) -> Iterator[tuple
     for batch in batched(ids, ROWS_AT_ONCE):
         rows = ApprovalRequest.objects.in_bulk(batch)
         for id, expected in work_out(chain.from_iterable(histories[id] for id in batch)).items():
-            register.add_counts(expected.columns)
+            context.add_counts(expected.columns)
             first = replays[id].submitted.seq
             if (row := rows.get(UUID(id))) is None:
                 yield id, Unsound(first, f"request {id} is missing from the database")

@@ -12,10 +12,10 @@ from audit.errors import Unsound
 from audit.exports import format
 from audit.exports.archive import open_zip
 from audit.exports.verifying import ExportVerifier
-from audit.notes import VerifierKey
+from audit.signed_notes import VerifierKey
 from compliance.exports import requests_csv
-from compliance.verification.register import USER_CREATED, Register, person_in
 from compliance.verification.replay import FIXED_TAGS, PREFIX, Replay
+from compliance.verification.replay_context import USER_CREATED, ReplayContext, person_in
 from core import jsontext
 from core.errors import LogError
 
@@ -77,7 +77,7 @@ class _Requests:
 
     def __init__(self, export: ExportVerifier, lines: Iterator[bytes]) -> None:
         self._export, self._filter, self._lines = export, export.manifest.filter, lines
-        self._register = Register()
+        self._context = ReplayContext()
         self._names: dict[str, str] = {}
         self._open: dict[str, _Open] = {}
         # Under a filter that matches only some of a request's entries, a row cut short would pass unnoticed.
@@ -116,7 +116,7 @@ class _Requests:
 
     def _read(self, record: Record) -> None:
         header = record.header
-        self._register.note(header)
+        self._context.note(header)
         if header.type == USER_CREATED and (name := requests_csv.name_in(record)):
             self._names[person_in(header)] = name
         if not header.type.startswith(PREFIX) or header.seq >= self._export.manifest.end:
@@ -125,7 +125,7 @@ class _Requests:
         if self._bounds and self._bounds[0] == header.seq and id not in self._open:
             self.count += 1
             row = requests_csv.Row(content=self._export.manifest.content)
-            self._open[id] = _Open(self._line, self.count + 1, self._bounds[1], row, Replay(self._register))
+            self._open[id] = _Open(self._line, self.count + 1, self._bounds[1], row, Replay(self._context))
             self._advance()
         if request := self._open.get(id):
             self._follow(request, record)

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from audit.entries import Header, parse_time
 from audit.errors import Unsound
 from audit.exports.format import MALFORMED
-from compliance.verification.register import Register
+from compliance.verification.replay_context import ReplayContext
 
 PREFIX = "request."
 SUBMITTED = "request.submitted"
@@ -18,8 +18,8 @@ FIXED_TAGS = ("agent", "run", "environment", "tool")
 
 
 class Replay:
-    def __init__(self, register: Register) -> None:
-        self._register = register
+    def __init__(self, context: ReplayContext) -> None:
+        self._context = context
         self.status = self.cause = ""
         self.approvers: dict[str, list[str]] = {}
         """Those who approved the current revision, with their roles."""
@@ -71,7 +71,7 @@ class Replay:
     def _decide(self, header: Header) -> None:
         decision = header.data["decision"]
         self._require("pending", "was decided", revisions_on=int(decision == "edit"))
-        if fault := self._register.find_account_fault(header):
+        if fault := self._context.find_account_fault(header):
             raise Unsound(header.seq, fault)
         if decision == "reject":
             self._refused = True
@@ -102,7 +102,7 @@ class Replay:
         if self.needs["confirm"] and not header.data["confirmed"]:
             self._fail(f"was approved by {header.actor} without the confirmation that it needed")
         by_standing_approval = header.data["channel"] == "standing_approval"
-        if by_standing_approval and (fault := self._register.find_standing_fault(header)):
+        if by_standing_approval and (fault := self._context.find_standing_fault(header)):
             raise Unsound(header.seq, fault)
         self.approvers[header.actor] = header.data["roles"]
 
@@ -118,7 +118,7 @@ class Replay:
         self._move("approved", header)
 
     def _require_observation(self, did: str) -> None:
-        if fault := self._register.find_observation_fault(self.submitted.actor, self._header):
+        if fault := self._context.find_observation_fault(self.submitted.actor, self._header):
             self._fail(f"{did} in observe mode, which {fault}")
 
     def _require_approvals(self) -> None:

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 
 from policy.engine import Policy
+from policy.enums import Handling
 from policy.globs import WILDCARD, Globs, TargetGlobs
 from policy.loading.schema import Document, MatchSection, RuleSection, TierSection
 from policy.purchases import Pricing
 from policy.rules import Match, Rule
 from policy.settings import Settings, resolve_tiers
-from policy.terms import Handling
 from policy.verdicts import Budget
+from risk.enums import Risk
 from risk.programs.entries import Entry
-from risk.terms import Risk
 from risk.tools import Shape
 
 REQUIREMENTS = {

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from policy.engine import Policy
+from policy.enums import Handling
 from policy.globs import WILDCARD
 from policy.loading.building import find_demands
 from policy.loading.problems import Problem
 from policy.loading.programs import check_programs
 from policy.loading.reading import Reading
 from policy.loading.schema import Document, ExampleSection, MatchSection, TierSection
-from policy.terms import Handling
 from risk.calls import ApprovedCall, Call, Requester
-from risk.terms import Risk
+from risk.enums import Risk
 
 
 def find_problems(policy: Policy, document: Document, reading: Reading) -> Iterator[Problem]:

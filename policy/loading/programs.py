@@ -7,12 +7,12 @@ from policy.loading.problems import PolicyError, Problem, suggest
 from policy.loading.reading import Path, Reading, fold_key
 from policy.loading.values import read_dialect
 from risk.calls import Call
+from risk.enums import Risk
 from risk.findings import shorten, summarise, worst
 from risk.programs import find_program, programs
 from risk.programs.effects import EFFECTS
 from risk.programs.entries import KEYS, Entry, Role, Trait, read_entry
 from risk.shell.readers import READERS
-from risk.terms import Risk
 from risk.tools import assess_call
 
 MAX_NAME_LENGTH = 39

@@ -5,13 +5,13 @@ from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, PlainValidator, field_validator, model_validator
 
+from policy.enums import Approver, Choice, Handling
 from policy.expressions import Expression
 from policy.loading import values
 from policy.loading.reading import fold_key
 from policy.loading.values import Flag, Listed, Teams, Text, Texts, Wait, expression_giving, one_of
-from policy.terms import Approver, Choice, Handling
 from policy.verdicts import Period
-from risk.terms import Risk
+from risk.enums import Risk
 from risk.tools import Kind
 
 RiskWord = Annotated[Risk, one_of(Risk)]

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, PlainValidator
 from policy.expressions import Expression, ExpressionError
 from policy.globs import WORKSPACE, Globs
 from policy.loading.problems import suggest
-from risk.terms import Operation, Risk
+from risk.enums import Operation, Risk
 
 UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),

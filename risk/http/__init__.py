@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from risk import effort
+from risk.enums import Operation, Risk
 from risk.findings import build_step, shorten, unparseable
 from risk.graphql import assess_graphql
 from risk.http.bodies import Body, Fields, looks_like_graphql, read_body
@@ -13,7 +14,6 @@ from risk.http.routes import READING_METHODS, assess_route
 from risk.http.urls import Address, parse_url
 from risk.sql import assess_sql, looks_like_sql
 from risk.steps import Assessment, Finding, Language, Place, Source, Step
-from risk.terms import Operation, Risk
 
 OVERRIDES = frozenset({"_method", "x-http-method-override", "x-http-method", "x-method-override"})
 ACTIONS = frozenset({"action", "op", "operation", "cmd", "command", "do", "method"})

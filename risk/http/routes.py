@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 from urllib.parse import urlencode
 
+from risk.enums import Operation, Risk
 from risk.findings import build_step, shorten
 from risk.http.urls import Address, is_metadata_host
 from risk.names import (
@@ -19,7 +20,6 @@ from risk.names import (
     words_for,
 )
 from risk.steps import Finding, Place, Step
-from risk.terms import Operation, Risk
 from risk.wording import attribute
 
 READING_METHODS = frozenset({"GET", "HEAD", "OPTIONS", "PROPFIND"})

@@ -4,11 +4,11 @@ import posixpath
 from collections.abc import Iterator, Sequence
 
 from risk import effort
+from risk.enums import Operation, Risk
 from risk.paths import agents, places, reach
 from risk.paths.edits import Edit
 from risk.paths.spelling import LONGEST_PATH, as_target, excerpt, is_unresolved, normalise
 from risk.steps import Finding, Place, Step
-from risk.terms import Operation, Risk
 from risk.wording import publish
 
 __all__ = ["as_target", "assess_path", "excerpt", "find_place", "is_unresolved", "normalise"]

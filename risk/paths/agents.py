@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
+from risk.enums import Risk
 from risk.paths import places
 from risk.paths.edits import Edit, could_switch_off
 from risk.paths.scratch import is_host_note, is_scratch
 from risk.paths.spelling import is_unresolved
-from risk.terms import Risk
 
 _MANAGED = re.compile(
     r"^/etc/(claude-code|codex|cursor|gemini-cli)(/|$)|(^|/)managed-settings(\.json$|\.d(/|$))"

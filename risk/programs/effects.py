@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
-from risk.terms import Operation, Purpose, Risk
+from risk.enums import Operation, Purpose, Risk
 
 
 @dataclass(frozen=True, slots=True)

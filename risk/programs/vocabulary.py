@@ -6,10 +6,10 @@ from fnmatch import translate
 from functools import cache
 
 from risk import effort
+from risk.enums import Purpose
 from risk.environments import is_production
 from risk.programs import load
 from risk.programs.effects import EFFECTS, Effect
-from risk.terms import Purpose
 
 _READING_PREFIXES = ("list", "get", "describe", "show")
 _LISTING = ("list", "ls", "describe", "status")

@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Sequence
 
+from risk.enums import Operation, Risk
 from risk.shell.values import Scope
 from risk.shell.walker import Walker
 from risk.steps import Step
-from risk.terms import Operation, Risk
 
 __all__ = ["assess_argv", "assess_shell"]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from risk import effort, windows
+from risk.enums import Operation, Purpose, Risk
 from risk.paths import excerpt
 from risk.programs import find_program
 from risk.programs.effects import EFFECTS
@@ -27,7 +28,6 @@ from risk.shell.runners import check_launching_options, check_program_variables,
 from risk.shell.subcommands import find_subcommand, hold_unknown_subcommand
 from risk.shell.values import A_NAME, Stream, Value, inside
 from risk.shell.wrapping import guess_wrapped
-from risk.terms import Operation, Purpose, Risk
 
 _SYSTEM_FOLDER = re.compile(r"(/usr)?/s?bin|/(usr/local|opt/homebrew|snap)/bin")
 # As in `basename /-delete`, whose output is no mere name.

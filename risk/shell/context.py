@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from risk import effort
+from risk.enums import Operation, Purpose, Risk
 from risk.shell.syntax import DEEPEST_NESTING, Script, Span, TooComplex
 from risk.shell.values import Scope, Stream, Value
 from risk.steps import Finding, Step
-from risk.terms import Operation, Purpose, Risk
 from risk.wording import describe_purpose, withhold
 
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from risk.enums import Operation, Risk
 from risk.paths import excerpt
 from risk.programs.vocabulary import vocabulary
 from risk.shell.arguments import LONGEST_SUBCOMMAND
 from risk.shell.invocation import Invocation
 from risk.shell.values import Value
-from risk.terms import Operation, Risk
 
 _PRODUCTION = re.compile(r"(?<![a-z])(?<!non-)(?<!pre-)prod(uction)?(?![a-z])", re.IGNORECASE)
 _DOCUMENT = re.compile(r"\.(md|txt|json|toml|html|css|[jt]sx|go|rs|java|log|png)$")

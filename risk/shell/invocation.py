@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from risk import effort
+from risk.enums import Operation, Purpose, Risk
 from risk.paths import as_target, assess_path, excerpt, normalise
 from risk.programs import redact_command
 from risk.programs.effects import Effect
@@ -13,7 +14,6 @@ from risk.shell.arguments import Arguments
 from risk.shell.context import Context
 from risk.shell.values import SUBSTITUTED, Stream, Value, as_command
 from risk.steps import Finding, Place, Step, Wrapper
-from risk.terms import Operation, Purpose, Risk
 from risk.wording import attribute, describe_purpose, withhold
 
 MOST_FINDINGS = 6

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from risk.enums import Operation, Risk
 from risk.paths import excerpt, places
 from risk.paths.scratch import is_in_temporary_folder
 from risk.programs.effects import EFFECTS
@@ -15,7 +16,6 @@ from risk.shell.invocation import Invocation
 from risk.shell.sed import SedError, read_sed
 from risk.shell.values import Stream, Value
 from risk.shell.wrapping import check_code, run_script
-from risk.terms import Operation, Risk
 
 _STRING = re.compile(r"""'([^'\n]*+)'|"([^"\n]*+)\"""")
 

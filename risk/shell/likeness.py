@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from risk.enums import Risk
 from risk.paths import as_target, normalise, places
 from risk.programs.effects import EFFECTS
 from risk.programs.entries import Trait
@@ -15,7 +16,6 @@ from risk.programs.vocabulary import vocabulary
 from risk.shell.invocation import Invocation
 from risk.shell.values import Stream, Value, as_command
 from risk.steps import Place, Step
-from risk.terms import Risk
 
 _MESSAGE_OPTION = re.compile(r"-[a-z]*m|--(message|body|title|notes|comment|description|reason)")
 _PACKAGE = re.compile(r"(@[\w.-]+/)?\w[\w.-]*(\[[\w,-]+\])?([@=<>~!][\w.^~,<>=-]+)?")

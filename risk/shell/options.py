@@ -1,11 +1,11 @@
 """The options that raise a command's risk, and the allow-list that a low command must pass."""
 
+from risk.enums import Operation
 from risk.paths import excerpt, places
 from risk.programs.entries import Entry, Role
 from risk.programs.vocabulary import vocabulary
 from risk.shell.arguments import Arguments
 from risk.shell.invocation import Invocation
-from risk.terms import Operation
 
 
 def heed_options(invocation: Invocation, entry: Entry, arguments: Arguments) -> None:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from risk.enums import Purpose
 from risk.programs.effects import Effect
 from risk.programs.entries import Entry, Role, Trait
 from risk.programs.vocabulary import vocabulary
@@ -16,7 +17,6 @@ from risk.shell.arguments import Arguments
 from risk.shell.invocation import Invocation
 from risk.shell.project import is_in_environment
 from risk.shell.values import Value
-from risk.terms import Purpose
 
 _THE_PROJECT = re.compile(r"\.(/[\w./-]*)?(\[[\w, -]+\])?")
 _TASK_ARGUMENT = re.compile(r"\d+$|\w+=|.*/|.*\.\w+$")

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from risk import effort
+from risk.enums import Operation
 from risk.paths import excerpt, normalise, places
 from risk.shell.context import Context
 from risk.shell.expansion import expand, expand_whole
 from risk.shell.invocation import Invocation
 from risk.shell.syntax import Redirection
 from risk.shell.values import Stream, Value
-from risk.terms import Operation
 
 _DESCRIPTOR = re.compile(r"[0-9]*-?")
 _SILENT = re.compile(r"(:|true|false)( .*)?|echo( -[ne]+)? *|printf *|cat /dev/null|")

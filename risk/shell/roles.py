@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
+from risk.enums import Operation, Risk
 from risk.paths import excerpt, places
 from risk.programs.entries import Entry, Role, Trait
 from risk.programs.vocabulary import vocabulary
@@ -15,7 +16,6 @@ from risk.shell.prompts import open_prompt
 from risk.shell.purposes import find_script_purpose
 from risk.shell.values import ANYTHING, Value, join
 from risk.shell.wrapping import guess_wrapped, note_wrapped, run_script, run_unseen, run_wrapped
-from risk.terms import Operation, Risk
 
 _PLACES = (Role.HOST, Role.CWD)
 _JUDGED_APART = (Role.CWD, Role.SHELL, Role.LINE, Role.SQL, Role.SED)

@@ -6,6 +6,7 @@ Each sign is a step of its own, so a rule that allows `go test *` does not carry
 import re
 from collections.abc import Iterator, Sequence
 
+from risk.enums import Risk
 from risk.environments import is_production
 from risk.paths import excerpt
 from risk.programs.effects import EFFECTS
@@ -14,7 +15,6 @@ from risk.shell.invocation import Invocation
 from risk.shell.values import Value
 from risk.shell.wrapping import guess_wrapped
 from risk.steps import Step
-from risk.terms import Risk
 
 # These take any word as text.
 _TEXT_READERS = ("echo", "printf", "names")

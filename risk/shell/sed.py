@@ -2,7 +2,7 @@
 
 import re
 
-from risk.terms import Operation
+from risk.enums import Operation
 
 # Inside brackets a delimiter does not delimit, and a backslash does not escape.
 _BRACKETS = r"\[\^?+\]?+(?>(?:\[:\w+:\]|[^\]\[\n]|\[(?![.=:]))*)\]"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from risk.enums import Risk
 from risk.paths import excerpt
 from risk.programs.effects import EFFECTS
 from risk.programs.entries import Entry, Role, Trait
@@ -15,7 +16,6 @@ from risk.shell.invocation import Invocation
 from risk.shell.options import heed_options, hold_unknown_option
 from risk.shell.roles import apply_role
 from risk.shell.values import Value
-from risk.terms import Risk
 
 _GROUP = re.compile(r"[a-z][a-z-]+|[a-z]{1,2}\d[a-z]?")
 

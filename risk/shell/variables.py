@@ -2,6 +2,7 @@
 
 import re
 
+from risk.enums import Purpose
 from risk.paths import excerpt, places
 from risk.programs.vocabulary import vocabulary
 from risk.shell.context import Context
@@ -9,7 +10,6 @@ from risk.shell.expansion import expand, expand_whole
 from risk.shell.project import is_environment_folder, is_in_project
 from risk.shell.syntax import Assignment
 from risk.shell.values import Scope, Value, stand_in
-from risk.terms import Purpose
 
 DECLARATIONS = ("declare", "export", "local", "readonly", "typeset")
 SETTING = re.compile(r"([A-Za-z_]\w*)(\+?)=")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from risk import effort
+from risk.enums import Risk
 from risk.paths import excerpt
 from risk.shell import commands, variables
 from risk.shell.context import Context
@@ -14,7 +15,6 @@ from risk.shell.redirections import prints_nothing, redirect
 from risk.shell.salvage import cut_into_scripts, read_from_each_start
 from risk.shell.syntax import Chain, Compound, Form, Pipeline, Script, Simple, TooComplex, Unparseable
 from risk.shell.values import ANYTHING, Scope, Stream, Value
-from risk.terms import Risk
 
 MOST_VARIABLES = 1000
 

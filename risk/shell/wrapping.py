@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from risk import effort
+from risk.enums import Risk
 from risk.paths import excerpt
 from risk.programs import find_program
 from risk.programs.vocabulary import vocabulary
@@ -13,7 +14,6 @@ from risk.shell.invocation import Invocation
 from risk.shell.values import FOUND, SUBSTITUTED, Scope, Value, as_command
 from risk.shell.variables import SETTING
 from risk.steps import Wrapper
-from risk.terms import Risk
 
 MOST_WORDS_BEFORE = 6
 MOST_WRAPPED = 8

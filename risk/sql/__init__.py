@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from risk import effort
+from risk.enums import Operation, Risk
 from risk.findings import build_step
 from risk.sql.lexing import DISPUTED, STYLES, Statement, Style, split_statements
 from risk.sql.statements import assess_statement
 from risk.steps import Step
-from risk.terms import Operation, Risk
 
 DIALECT_NAMES = {"postgresql": "postgres", "psql": "postgres", "mariadb": "mysql", "sqlite3": "sqlite"}
 DIALECT_NAMES |= {"mssql": "tsql", "sqlserver": "tsql"}

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from risk.enums import Operation, Risk
 from risk.findings import build_step, enumerate_names, shorten
 from risk.names import find_danger, split_words
 from risk.sql.lexing import Statement
 from risk.sql.tables import check_changing, check_reading, known
 from risk.steps import Finding, Step
-from risk.terms import Operation, Risk
 from risk.wording import publish
 
 FILLERS = frozenset({"IF", "NOT", "EXISTS", "ONLY", "TABLE", "CONCURRENTLY", "FROM", "INTO", "BY"})

@@ -5,11 +5,11 @@ from typing import Any
 
 from sqlglot import exp
 
+from risk.enums import Operation, Risk
 from risk.findings import build_step, enumerate_names, shorten
 from risk.names import find_danger, split_words
 from risk.sql.tables import check_changing, check_reading, known
 from risk.steps import Finding, Step
-from risk.terms import Operation, Risk
 from risk.wording import publish
 
 READS = (exp.Query, exp.Values)

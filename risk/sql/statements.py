@@ -5,12 +5,12 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 from risk import effort
+from risk.enums import Operation, Risk
 from risk.findings import build_step, shorten, unparseable, worst
 from risk.sql.commands import assess_command, check_functions, read_names
 from risk.sql.lexing import Statement, Style, Token, split_statements
 from risk.sql.tables import check_changing
 from risk.steps import Finding, Step
-from risk.terms import Operation, Risk
 
 QUERY_STARTS = frozenset({"SELECT", "WITH", "VALUES", "TABLE", "FROM", "("})
 CHANGE_STARTS = frozenset({"INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "UPSERT"})

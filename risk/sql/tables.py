@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from risk.enums import Risk
 from risk.findings import enumerate_names
 from risk.names import find_nouns, names_secret, split_words, words_for
 from risk.steps import Finding
-from risk.terms import Risk
 from risk.vocabulary import load_words
 
 # Last words that make a column a fact about a secret, such as password_changed_at.

@@ -7,6 +7,7 @@ from functools import cache
 
 from risk import effort
 from risk.calls import Call
+from risk.enums import Operation, Risk
 from risk.findings import build_step
 from risk.names import is_plain_verb, split_words
 from risk.paths import places
@@ -15,7 +16,6 @@ from risk.programs.entries import Entry
 from risk.scratch import mark_scratch
 from risk.sql import looks_like_sql
 from risk.steps import Assessment, Finding, Step
-from risk.terms import Operation, Risk
 from risk.tools import languages
 from risk.tools.annotations import heed_annotations
 from risk.tools.arguments import FOLDERS, PATHS, URLS, Arguments

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from risk.enums import Operation, Risk
 from risk.findings import worst
 from risk.steps import Finding, Step
-from risk.terms import Operation, Risk
 from risk.tools.shapes import Kind
 
 # A hint describes the worst that a tool can do. For these kinds, the arguments say what this call does.

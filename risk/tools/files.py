@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from risk.enums import Operation, Risk
 from risk.findings import build_step
 from risk.patches import NO_FILE, read_patch
 from risk.paths import assess_path
 from risk.paths.edits import Edit
 from risk.searches import seeks_credentials
 from risk.steps import Assessment, Finding, Step
-from risk.terms import Operation, Risk
 from risk.tools.arguments import FOLDERS, PATHS, WORKING_FOLDERS, Arguments, fold_name
 from risk.tools.shapes import Kind
 

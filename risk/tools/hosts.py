@@ -3,10 +3,10 @@
 import re
 
 from risk.calls import Call
+from risk.enums import Operation, Risk
 from risk.findings import build_step
 from risk.names import split_words
 from risk.steps import Finding, Step
-from risk.terms import Operation, Risk
 from risk.tools.arguments import PATHS, Arguments
 from risk.vocabulary import load_words
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from risk import windows
+from risk.enums import Operation, Risk
 from risk.findings import build_step, enumerate_names, shorten
 from risk.graphql import assess_graphql
 from risk.http import assess_http
@@ -24,7 +25,6 @@ from risk.paths import as_target, assess_path, find_place, normalise
 from risk.shell import assess_shell
 from risk.sql import assess_sql, looks_like_sql
 from risk.steps import Finding, Step
-from risk.terms import Operation, Risk
 from risk.tools.arguments import FOLDERS, PATHS, URLS, Arguments
 from risk.tools.hosts import only_looks
 from risk.vocabulary import load_words

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 from django.conf import settings
 
 from audit import checkpoints
-from audit.notes import Checkpoint
+from audit.signed_notes import Checkpoint
 from core.errors import Refusal
 from sayso import environment
 

@@ -18,7 +18,7 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 def _checkpoint_option(help: str) -> Callable[[Any], Any]:
     def read(context: click.Context, option: click.Parameter, path: Path | None) -> str | None:
-        from audit.notes import tidy_note
+        from audit.signed_notes import tidy_note
 
         return tidy_note(read_text(path)) if path else None
 
@@ -105,7 +105,7 @@ def verify(file: Path | None, key: str | None, note: str | None) -> None:
 
 
 def _verify_export(file: Path, key: str, note: str | None) -> list[str]:
-    from audit.notes import VerifierKey
+    from audit.signed_notes import VerifierKey
     from compliance.verification.offline import verify_export
 
     is_file = os.path.isfile(key)  # noqa: PTH113

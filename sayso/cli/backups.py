@@ -40,7 +40,7 @@ def restore(file: IO[bytes], checkpoint: Path | None) -> None:
     """
     set_up_django()
     from audit.checkpoints import verifier_key
-    from audit.notes import tidy_note
+    from audit.signed_notes import tidy_note
     from compliance.actions.restore import REPEAT_LOST_CHANGES
     from compliance.verification.live import verify_live
     from sayso.backups.restoring import restore_backup

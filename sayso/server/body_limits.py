@@ -10,7 +10,7 @@ from django.conf import settings
 from core.asgi import Application, Message, Receive, Send
 from sayso.server.connections import STALL_SECONDS
 from sayso.server.problems import API_PREFIX, CONTENT_TYPE, RETRY_SECONDS, problem_body
-from sayso.server.shares import Quota
+from sayso.server.quotas import Quota
 
 BODY_SECONDS = 2 * STALL_SECONDS
 # A body this small is taken whatever else is held, so that strangers cannot keep anyone from signing in.

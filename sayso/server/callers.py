@@ -22,7 +22,7 @@ from accounts.models import Key
 from approvals.live.long_polls import ROUTINE_READS_AT_ONCE
 from core.asgi import Application, Message, Receive, Send
 from core.db import rows
-from sayso.server.shares import Lane, Share
+from sayso.server.quotas import Lane, Share
 
 REMEMBER_SECONDS = 60
 LOOK_UP_SECONDS = 2

@@ -21,7 +21,7 @@ from a2wsgi.wsgi import build_environ
 
 from core.asgi import Message, Receive, Send
 from sayso.server.body_limits import Refused
-from sayso.server.shares import Busy, Share
+from sayso.server.quotas import Busy, Share
 
 HEAVY_BODY_BYTES = 8 * 1024
 PIECE_BYTES = 64 * 1024

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from approvals.actions.decide import reject_request
-from approvals.actions.decisions import DecisionInput
+from approvals.actions.decision_records import DecisionInput
 from approvals.eligibility import Via
 from approvals.models import Channel
 from tests.support.cast import ok, refusal

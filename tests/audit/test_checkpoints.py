@@ -3,7 +3,7 @@ import pytest
 from audit import log
 from audit.checkpoints import keep_checkpoint, read_kept, sign_checkpoint, verifier_key
 from audit.models import Entry
-from audit.notes import VerifierKey, tidy_note
+from audit.signed_notes import VerifierKey, tidy_note
 from core.errors import LogError
 from sayso.startup import check_state
 from tests.support.database import empty_tables

@@ -8,7 +8,7 @@ from accounts.actions.invitations import invite
 from accounts.actions.second_factors import changing_second_factors
 from accounts.models import Role
 from approvals.actions.decide import approve_request
-from approvals.actions.decisions import DecisionInput
+from approvals.actions.decision_records import DecisionInput
 from approvals.actions.policies import activate_policy
 from approvals.actions.standing import Grant
 from approvals.eligibility import Via

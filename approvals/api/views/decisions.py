@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from approvals.actions import decide
 from approvals.actions.cooldowns import lift_cooldown
-from approvals.actions.decisions import DecisionInput
+from approvals.actions.decision_records import DecisionInput
 from approvals.actions.escalate import escalate_request, extend_request
 from approvals.actions.standing import Grant, revoke_standing_approval
 from approvals.api.pagination import paginate

@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
+from risk.enums import Operation
 from risk.shell import variables
 from risk.shell.invocation import Invocation
 from risk.shell.roles import apply_roles
 from risk.shell.values import ANYTHING, UNKNOWN_FOLDER, Stream, Value, stand_in
-from risk.terms import Operation
 
 _OPTION_OFF = re.compile(r"\+[euxvo]+|pipefail")
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
+from risk.enums import Operation
 from risk.programs.entries import Role
 from risk.shell.arguments import Arguments, parse
 from risk.shell.invocation import Invocation
 from risk.shell.roles import apply_role, apply_roles
 from risk.shell.values import FOUND, UNKNOWN_FOLDER, Stream, Value, inside, join
 from risk.shell.wrapping import run_wrapped
-from risk.terms import Operation
 
 MOST_NAMES = 16
 

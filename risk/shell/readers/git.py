@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from risk.enums import Operation, Risk
 from risk.findings import enumerate_names
 from risk.paths import excerpt, places
 from risk.programs.effects import EFFECTS
 from risk.programs.vocabulary import vocabulary
 from risk.shell.invocation import Invocation
 from risk.shell.values import Value
-from risk.terms import Operation, Risk
 
 _LOOKUPS = ("-l", "--list", "--get", "--get-all", "--get-regexp", "--get-urlmatch")
 _SECRET_SETTING = re.compile(r"token|pass|secret|header|api-?key|cookie|^http$", re.IGNORECASE)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from risk.enums import Purpose
 from risk.programs import find_program
 from risk.programs.entries import Role, Trait
 from risk.programs.vocabulary import drop_version, vocabulary
@@ -15,7 +16,6 @@ from risk.shell.roles import apply_roles, read_stdin
 from risk.shell.values import Value, stand_in
 from risk.shell.variables import SETTING
 from risk.shell.wrapping import note_wrapped, run_script, run_wrapped
-from risk.terms import Purpose
 
 # Bash syntax that a plain `sh` splits into different commands, not refuses.
 _READ_DIFFERENTLY = re.compile(

@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
+from risk.enums import Operation
 from risk.shell.escapes import unescape
 from risk.shell.invocation import Invocation
 from risk.shell.roles import apply_roles
 from risk.shell.values import ANYTHING, Stream, Value, join
-from risk.terms import Operation
 
 _ONE_STRING = re.compile(r"([^%]*)%s([^%]*)")
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from risk.enums import Operation, Purpose
 from risk.paths import reach
 from risk.programs.effects import EFFECTS
 from risk.searches import seeks_credentials
 from risk.shell.invocation import Invocation
 from risk.shell.roles import apply_roles
 from risk.shell.values import Value
-from risk.terms import Operation, Purpose
 
 _ONLY_NAMES = (
     *("-l", "-L", "-c", "-q", "--files-with-matches", "--files-without-match", "--count", "--count-matches"),

@@ -2,6 +2,7 @@
 
 import re
 
+from risk.enums import Purpose, Risk
 from risk.paths import excerpt
 from risk.programs.effects import EFFECTS
 from risk.programs.vocabulary import vocabulary
@@ -9,7 +10,6 @@ from risk.shell.invocation import Invocation
 from risk.shell.roles import apply_roles
 from risk.shell.values import Value
 from risk.shell.wrapping import run_wrapped
-from risk.terms import Purpose, Risk
 
 _OWN_JOBS = re.compile(r"(-\w+ )?(%\d*|\$!)( %\d*)*")
 _RBAC_KIND = re.compile(r"""kind"?:\s*["']?(Cluster)?Role(Binding)?\b""")

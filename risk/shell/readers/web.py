@@ -5,12 +5,12 @@ import re
 from collections.abc import Sequence
 from urllib.parse import quote_plus
 
+from risk.enums import Operation
 from risk.paths import excerpt
 from risk.shell.invocation import Invocation
 from risk.shell.languages import send_request
 from risk.shell.roles import apply_roles
 from risk.shell.values import Stream, Value, join
-from risk.terms import Operation
 
 _CURL_DATA = ("-d", "--data", "--data-binary", "--data-ascii", "--data-raw", "--json")
 _CURL_FORM = ("-F", "--form", "--form-string")

@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from risk.terms import Ranked
+from risk.enums import Ranked
 
 
 class Handling(Ranked):

@@ -23,7 +23,7 @@ class _Grant:
     used_by: set[str] = field(default_factory=set)
 
 
-class Register:
+class ReplayContext:
     def __init__(self) -> None:
         self._people: dict[str, list[Header]] = defaultdict(list)
         self._grants: dict[int, _Grant] = {}
