@@ -29,12 +29,13 @@ rules:
       - {tool: Bash, arguments: {command: "cd ../billing && make"}, facts: *shop, handling: review}
 
   - name: scratch-files-and-notes
-    match: {finding: [scratch-file, host-notes]}
+    match: {finding: [scratch-file, host-notes], production: false}
     handling: allow
     examples:
       - {tool: Bash, arguments: {command: "git log > /tmp/log.txt; rm -r /tmp/shop-try"}, facts: *shop, handling: allow}
       - {tool: Write, arguments: {file_path: /home/dev/.claude/plans/cart.md}, facts: *shop, handling: allow}
       - {tool: Bash, arguments: {command: "rm -r /tmp/*"}, facts: *shop, handling: review}
+      - {tool: Bash, arguments: {command: "rm -r /tmp/shop-try"}, environment: production, handling: review}
 
   - name: what-runs-by-itself-waits
     match:
@@ -69,6 +70,7 @@ rules:
   - name: caches-can-be-made-again
     match:
       operation: delete
+      production: false
       command: rm *
       target: [
         "{workspace}*/__pycache__", "{workspace}*/.pytest_cache", "{workspace}*/.mypy_cache", "{workspace}*/.ruff_cache",
