@@ -11,15 +11,21 @@ from risk.enums import Purpose, Risk
 from risk.findings import shorten
 from risk.paths import is_unresolved, normalise
 from risk.paths.scratch import is_scratch
+from risk.scratch import NOTES, ORDINARY_CHANGES, SCRATCH
 from risk.steps import Finding, Step
 
 ABSOLUTE = re.compile(r"/|~|[A-Za-z]:")
 # An agent that is started in, or moves to, a home folder or above it has no workspace.
 TOO_WIDE = re.compile(r"~[^/]*|/root|/|([a-z]:)?(/(home|users)(/[^/]+)?)?", re.IGNORECASE)
 OPTION = re.compile(r"^(?:[\w.-]+=|-[A-Za-z](?=[/~.$]))")
+OUTPUT_FOLDER_OPTION = re.compile(
+    r"--?(out(put)?[_-]?path|dest(ination)?"
+    r"|(coverage\.)?(out(put)?|target|build|cache|dist|site|coverage|declaration|results?|reports?)[_-]?dir(ectory)?)"
+    r"|(OUT(PUT)?|BUILD|DIST|DEST)_?DIR",
+    re.IGNORECASE,
+)
 OUTPUT_OPTION = re.compile(
-    r"-o|--?(out(put)?([_-]?(dir|file|path))?|(target|build|cache|dist|results?|reports?)-dir(ectory)?|log-?file"
-    r"|junit-?xml|(cover|cpu|mem)profile)",
+    rf"-o|--?(out(put)?([_-]?file)?|log-?file|junit-?xml|(cover|cpu|mem)profile)|{OUTPUT_FOLDER_OPTION.pattern}",
     re.IGNORECASE,
 )
 # As in `-run '^TestCart$'`, where it begins no variable.
@@ -39,9 +45,9 @@ def find_workspace(facts: Mapping[str, Any]) -> str | None:
 
 
 def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, Any]) -> list[Step]:
-    """Add a finding to each runner or git command that may work outside the workspace.
+    """Add a finding to each held step that may run outside the workspace, and each runner that names a path there.
 
-    Such a step has no targets, so without this a rule that allows `make` would allow `cd /elsewhere && make`.
+    Without this, a rule that allows `make` would allow `cd /elsewhere && make`.
     Git may work in a scratch folder, and a runner may put its output there. Code that is run from there is outside.
     """
     workspace = find_workspace(facts)
@@ -54,7 +60,12 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
 
     moved_to = {is_git: find_outside(folders, [cwd], or_scratch=is_git) for is_git in (False, True)}
 
+    # An agent that has no workspace leaves none by staying where it is.
+    has_left = workspace is not None or len(folders) > 1
+
     def find_departure(step: Step) -> str | None:
+        if not _works_in_folder(step):
+            return moved_to[False] if has_left and not _stays_in_bounds(step, workspace) else None
         is_git = step.command.startswith("git ") and not any(
             each.code == "runs-code" for each in step.findings
         )
@@ -71,7 +82,7 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
 
     marked = []
     for step in steps:
-        if _works_in_folder(step) and step.risk is Risk.MEDIUM and (place := find_departure(step)):
+        if step.risk is not Risk.LOW and (place := find_departure(step)):
             finding = Finding(
                 "outside-workspace", Risk.MEDIUM, f"Reaches {shorten(place)}, outside the workspace."
             )
@@ -95,6 +106,15 @@ def _works_in_folder(step: Step) -> bool:
     return step.command.startswith("git ") or any(
         finding.code in ("runs-code", Purpose.INSTALL, Purpose.GIT) for finding in step.findings
     )
+
+
+def _stays_in_bounds(step: Step, workspace: str | None) -> bool:
+    """It only changes files that are the workspace's, scratch or notes, wherever the shell is."""
+    codes = {finding.code for finding in step.findings}
+    if SCRATCH.code in codes or NOTES.code in codes:
+        return True
+    is_ordinary = bool(step.targets) and codes <= ORDINARY_CHANGES
+    return is_ordinary and all(_is_inside(target, workspace) for target in step.targets)
 
 
 def _is_inside(path: str, workspace: str | None) -> bool:

@@ -39,15 +39,16 @@ rules:
 
   - name: what-runs-by-itself-waits
     match:
-      operation: write
+      finding: file-write
       target: [
         "*/.git/*", "*/.gitmodules", "*/.githooks*", "*/.husky*", "*/.pre-commit-config.yaml", "*/lefthook.y*ml",
         "*/.github", "*/.github/workflows*", "*/.github/actions*", "*/.gitlab-ci.yml", "*/.circleci*",
-        "*/.mcp.json", "*/.vscode*", "*/.devcontainer*",
+        "*/.mcp.json", "*/.vscode*", "*/.devcontainer*", "*/CODEOWNERS",
+        "*/*venv/bin*", "*/*venv/Scripts*", "*/site-packages/*.pth", "*/node_modules/.bin*",
         "*/.*[*?[]*",  # a wildcard that could match any of these
       ]
     handling: review
-    message: This file can make commands run later without anyone being asked.
+    message: This file can make commands run later without anyone being asked, or decides who reviews changes.
     examples:
       - {tool: Write, arguments: {file_path: .git/hooks/pre-commit}, facts: *shop, handling: review}
       - {tool: Write, arguments: {file_path: .mcp.json}, facts: *shop, handling: review}
@@ -71,11 +72,11 @@ rules:
     match:
       operation: delete
       production: false
-      command: rm *
+      command: [rm *, find * -delete]
       target: [
         "{workspace}*/__pycache__", "{workspace}*/.pytest_cache", "{workspace}*/.mypy_cache", "{workspace}*/.ruff_cache",
         "{workspace}*/.venv", "{workspace}*/.tox", "{workspace}*/node_modules", "{workspace}*/node_modules/.[cv]*",
-        "{workspace}*/.next", "{workspace}*/.turbo",
+        "{workspace}*/.next", "{workspace}*/.turbo", "{workspace}/*.pyc",
       ]
     handling: allow
     examples:

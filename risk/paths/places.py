@@ -132,6 +132,11 @@ def holds_source(path: str) -> bool:
     return _SOURCE.search(path) is not None
 
 
+def holds_code(path: str) -> bool:
+    """A file that people write, going by its ending. Reports are often HTML or Markdown."""
+    return re.search(rf"\.(?!html|md)({_CODE}|sh|toml)$", path) is not None
+
+
 def holds_sayso_data(path: str) -> bool:
     return f"{path}/".startswith(_protected.get()) or _SAYSO_DATA.search(path) is not None
 

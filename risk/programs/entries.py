@@ -23,6 +23,7 @@ class Role(StrEnum):
     MOVE = auto()
     DELETE = auto()
     WIPE = auto()
+    OUTPUT = auto()
     CWD = auto()
     HOST = auto()
     COMMAND = auto()

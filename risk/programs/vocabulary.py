@@ -40,6 +40,8 @@ class Vocabulary:
         self._task_verbs = frozenset(data["task_verbs"].split())
         self.outward_options = _any_of(data["outward_options"])
         self.global_options = _any_of(data["global_options"])
+        self.output_folders = _any_of(data["output_folders"])
+        self.manifests = _any_of(data["manifests"])
         self._npm_tools = frozenset(data["npm_tools"].split())
         self._python_tools = frozenset(data["python_tools"].split())
         self._other_tools = _any_of(data["other_tools"])
@@ -59,6 +61,11 @@ class Vocabulary:
             return any(token.startswith(word) or token.endswith(word) for token in tokens)
 
         return next((" ".join(words) for words in self._side_effects if all(map(has, words))), None)
+
+    def find_switched_on(self, variable: str) -> str | None:
+        """`PUSH=1` asks for a side effect. `SKIP_PUSH=1` does not, and `SEED=1` is for random numbers."""
+        tokens = _tokens(variable[:200])
+        return None if {"no", "skip", "seed"}.intersection(tokens) else self.find_side_effect(variable)
 
     def find_purpose(self, task: str) -> Purpose | None:
         """For a task that is named for a check or a build, and for nothing besides."""

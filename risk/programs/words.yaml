@@ -74,6 +74,17 @@ task_verbs: build run generate write
 outward_options: --deploy* --publish* --push* --upload* --drop* --wipe* --purge* --destroy* --live --env-file*
 # Options by which an install reaches past the project.
 global_options: -g --global* --location* --system --user --break-system-packages
+# Folders and files that hold only what a build or a check makes. In lower case.
+output_folders: >
+  dist dist[-_.]* *[-_]dist build build[-_.]* *[-_]build .build out out[-_.]* *[-_]out output outputs .output target bin
+  obj _site site coverage* .coverage* htmlcov *report *reports *results artifacts generated gen tmp .tmp temp
+  .cache .*_cache .next .nuxt .svelte-kit storybook-static
+# Files that say what an install fetches, or from where. In lower case.
+manifests: >
+  *requirements* constraints*.txt pyproject.toml setup.py setup.cfg pipfile uv.toml pip.conf pixi.toml *.lock *.lockb
+  package.json *-lock.json *-lock.yaml npm-shrinkwrap.json pnpm-workspace.yaml .pnpmfile.cjs .yarnrc bunfig.toml
+  go.mod go.work cargo.toml gemfile *.gemspec composer.json mix.exs pubspec.yaml *.??proj *.props nuget.config
+  dotnet-tools.json *mise.toml .tool-versions
 
 # The packages of checks and builds. Running one with npx or uvx is not counted as adding a package.
 npm_tools: >

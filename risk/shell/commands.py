@@ -13,6 +13,7 @@ from risk.programs.effects import EFFECTS
 from risk.programs.entries import Condition, Entry, Role, Trait
 from risk.programs.vocabulary import vocabulary
 from risk.shell import variables
+from risk.shell.aims import check_aims
 from risk.shell.arguments import Arguments, parse, unbundle
 from risk.shell.context import Context
 from risk.shell.hints import PLAIN_WORD, check_production, heed_hints
@@ -53,6 +54,7 @@ def run_command(
         if entry and Trait.LIVE in entry.traits:
             check_production(invocation, [*words[1:], *(value for _, value in settings)])
         check_runner(invocation, settings, context.steps[start:])
+        check_aims(invocation)
         check_program_variables(invocation, settings)
     finally:
         context.steps[start:] = locate_command(invocation, settings, stdin, context.steps[start:])

@@ -67,6 +67,11 @@ class Invocation:
         return not self._reaches_further
 
     @property
+    def purpose(self) -> Purpose | None:
+        """The last says most: `.venv/bin/pip install -e .` is an install, whichever pip it is."""
+        return next(reversed(self._purposes.values()), None)
+
+    @property
     def reads_terminal(self) -> bool:
         return self.stdin is None or self.stdin.typed
 
@@ -175,12 +180,11 @@ class Invocation:
         )
 
     def _state_purposes(self) -> list[Finding]:
-        if not (self._purposes and self.is_understood and self.risk is Risk.MEDIUM):
+        if not (self.purpose and self.is_understood and self.risk is Risk.MEDIUM):
             return []
         if any(each not in self._purposes and each.code != _OUTPUT for each in self._findings):
             return []
-        # The last says most: `.venv/bin/pip install -e .` is an install, whichever pip it is.
-        return [describe_purpose([*self._purposes.values()][-1])]
+        return [describe_purpose(self.purpose)]
 
     def _name_outside(self) -> str:
         name = redact_command(self.name)

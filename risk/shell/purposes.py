@@ -20,6 +20,7 @@ from risk.shell.values import Value
 
 _THE_PROJECT = re.compile(r"\.(/[\w./-]*)?(\[[\w, -]+\])?")
 _TASK_ARGUMENT = re.compile(r"\d+$|\w+=|.*/|.*\.\w+$")
+_STREAM = re.compile(r"-$|/dev/|/proc/")
 _SCRIPT_FOLDER = re.compile(r"(\./)?(scripts?|bin|tools|hack)")
 
 
@@ -66,6 +67,8 @@ def _keeps_to(purpose: Purpose, invocation: Invocation, entry: Entry, arguments:
     if any(name not in words.presentation_options for _, name in arguments.unlisted):
         return False
     if purpose is Purpose.INSTALL:
+        if any(value and (value.unknown or _STREAM.match(value.text)) for _, value in arguments.options):
+            return False
         return all(_THE_PROJECT.fullmatch(operand.text) for operand in arguments.operands) and not any(
             "://" in word.text or words.global_options.match(word.text[:80]) for word in invocation.words
         )

@@ -14,6 +14,7 @@ from risk.shell.hints import heed_hints
 from risk.shell.invocation import Invocation
 from risk.shell.prompts import open_prompt
 from risk.shell.purposes import find_script_purpose
+from risk.shell.sed import prints_nothing
 from risk.shell.values import ANYTHING, Value, join
 from risk.shell.wrapping import guess_wrapped, note_wrapped, run_script, run_unseen, run_wrapped
 
@@ -45,6 +46,7 @@ def apply_roles(invocation: Invocation) -> None:
     for role, value in sorted(given, key=lambda pair: (pair[0] is not Role.HOST, pair[0] not in _PLACES)):
         apply_role(invocation, role, value, recursive=recursive)
     _check_arrivals(invocation, given)
+    _check_emptying(invocation, given)
     if command := [value for role, value in given if role is Role.COMMAND]:
         run_wrapped(invocation, command)
     elif line := [value for role, value in given if role is Role.LINE]:
@@ -177,3 +179,16 @@ def _check_arrivals(invocation: Invocation, given: list[tuple[Role, Value]]) -> 
             for step in invocation.paths(Operation.WRITE, arrival):
                 if step.risk.rank > Risk.MEDIUM.rank and step.risk.rank > invocation.risk.rank:
                     invocation.absorb(step)
+
+
+def _check_emptying(invocation: Invocation, given: list[tuple[Role, Value]]) -> None:
+    """`sed -i d a` and `cp /dev/null a` delete what the file holds, as `: > a` does."""
+    if scripts := [value.text for role, value in given if role is Role.SED]:
+        is_quiet = invocation.arguments.has("-n", "--quiet", "--silent")
+        empties, emptied = prints_nothing("\n".join(scripts), is_quiet=is_quiet), Role.WRITE
+    else:
+        sources = [value.text for role, value in given if role is Role.READ]
+        empties, emptied = sources == ["/dev/null"], Role.INTO
+    for role, value in given if empties else ():
+        if role is emptied:
+            invocation.touch(Operation.DELETE, value)

@@ -64,20 +64,24 @@ def check_runner(
         if _STAGE.fullmatch(name) and not (builds and name == "NODE_ENV"):
             _check_stage(invocation, name, value.text)
         elif _DESTINATION.fullmatch(name) and is_production(value.text[:200]):
-            _hold_production(invocation, f"{name}={value.text}")
+            hold_production(invocation, f"{name}={value.text}")
     named = [*_find_destinations(invocation.rest if runs_code else ()), *([task] if is_check else [])]
     if not builds and (live := next((text for text in named if is_production(text[:200])), None)):
-        _hold_production(invocation, live)
+        hold_production(invocation, live)
     if is_check and (verb := vocabulary().find_side_effect(task)):
         invocation.context.hold("change", f"Going by its name, the script {excerpt(task)} does more: {verb}.")
 
 
 def _check_stage(invocation: Invocation, name: str, stage: str) -> None:
     if is_production(stage[:200]):
-        _hold_production(invocation, f"{name}={stage}")
+        hold_production(invocation, f"{name}={stage}")
     elif not _OWN_STAGE.fullmatch(stage) and "/" not in stage:
-        message = f"Runs the project's code against {excerpt(stage)}, which others may depend on."
-        invocation.context.hold("environment-change", message, command=f"{name}={stage}")
+        hold_shared(invocation, stage, f"{name}={stage}")
+
+
+def hold_shared(invocation: Invocation, place: str, setting: str) -> None:
+    message = f"Runs the project's code against {excerpt(place)}, which others may depend on."
+    invocation.context.hold("environment-change", message, command=setting)
 
 
 def _find_destinations(words: Sequence[Value]) -> Iterator[str]:
@@ -89,6 +93,6 @@ def _find_destinations(words: Sequence[Value]) -> Iterator[str]:
             yield value if equals else following.text
 
 
-def _hold_production(invocation: Invocation, text: str) -> None:
+def hold_production(invocation: Invocation, text: str) -> None:
     message = f"Runs the project's code with {excerpt(text)}, which looks like production."
     invocation.context.hold("names-production", message, command=text, risk=Risk.HIGH)

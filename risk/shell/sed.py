@@ -19,6 +19,9 @@ _PATTERN = rf"(?>(?:\\.|{_BRACKETS}|(?!\1)[^\\\[])*)\1"
 _SUBSTITUTION = re.compile(rf"s([^\n\\\[\]]){_PATTERN}{_TEXT}([gpiImMe\d]*)")
 _TRANSLATION = re.compile(rf"y([^\n\\]){_TEXT}{_TEXT}")
 _OPERATIONS = {"r": Operation.READ, "w": Operation.WRITE, "e": Operation.EXECUTE}
+_EVERY_LINE = r"(?:1\s*,\s*\$|/(?:\^|\$|\^?\.\*?)/)?"
+_EMPTYING = re.compile(rf"(?:^|[;\n]) *{_EVERY_LINE} *(?:[dDQz]|s(\W)\^?\.[*+]\$?\1\1g?) *(?:$|[;\n])")
+_BLOCK = re.compile(r"\{[^{}]*\}")
 
 
 class SedError(Exception):
@@ -39,3 +42,9 @@ def read_sed(script: str) -> list[tuple[Operation, str]]:
             raise SedError
         position = found.end()
     return actions
+
+
+def prints_nothing(script: str, *, is_quiet: bool) -> bool:
+    """In place, such a script empties the file."""
+    script = " ".join(filter(None, script.split(" ")))
+    return not re.search("[pP]", script) if is_quiet else bool(_EMPTYING.search(_BLOCK.sub("{}", script)))

@@ -9,6 +9,7 @@ from risk import effort
 from risk.calls import Call
 from risk.enums import Operation, Risk
 from risk.findings import build_step
+from risk.manifests import doubt_installs
 from risk.names import is_plain_verb, split_words
 from risk.paths import places
 from risk.programs import knowing
@@ -121,10 +122,10 @@ def _assess_tool(
 
     assessment = ASSESSORS.get(arguments.shape.kind, assess_file_tool)(arguments)
     steps = [*assessment.steps, *dict.fromkeys(arguments.doubts)]
-    if arguments.shape.kind is Kind.SHELL:
-        steps = mark_departures(steps, arguments.cwd, call.facts)
     workspace = find_workspace(call.facts)
     steps = [mark_scratch(step, workspace) for step in steps]
+    if arguments.shape.kind is Kind.SHELL:
+        steps = mark_departures(doubt_installs(steps), arguments.cwd, call.facts)
     if not is_configured and (server or arguments.doubts):
         # The name still counts: mcp__vault__read takes a path, and a delete with no path deletes something.
         named = assess_named_tool(replace(arguments, values={}), name, server)[0]

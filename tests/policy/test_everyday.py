@@ -82,3 +82,14 @@ def test_the_benchmark_grants_only_on_harmless_calls_and_within_a_run():
     outcomes = list(replay(CODING, cases))
     assert [each.waits(with_grants=False) for each in outcomes] == [True, True, True, True, False]
     assert [each.waits(with_grants=True) for each in outcomes] == [True, True, False, True, False]
+
+
+@pytest.mark.parametrize(
+    "command", ["python manage.py migrate", "mystery sync", "docker compose up", "git reset --hard", "rm a"]
+)
+def test_every_held_step_says_whether_it_runs_outside_the_workspace(command):
+    def is_outside(text):
+        return "outside-workspace" in [finding.code for finding in judge(text).findings]
+
+    assert is_outside(f"cd /srv/billing && {command}")
+    assert not is_outside(f"cd api && {command}")

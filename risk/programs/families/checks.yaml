@@ -27,12 +27,31 @@ rubocop standardrb brakeman phpstan psalm pint phpcs phpcbf php-cs-fixer ktlint 
   *linter
 ansible-lint zizmor sqlfluff djlint kubeconform kube-linter:
   *linter
-webpack rollup esbuild tsup tsdown swc tailwindcss postcss:
+rollup tsup tsdown swc postcss:
+  does: build
+  takes: {-d --dir: output}
+  traits: local
+  examples: |
+    high: tsup -d src --clean
+esbuild tailwindcss:
   does: build
   traits: local
   examples: |
+    medium: esbuild app.ts --outdir=dist
+webpack:
+  does: build
+  takes: {-o: output}
+  traits: local
+  examples: |
     medium: webpack --mode production
-sphinx-build sphinx build:
+sphinx-build sphinx:
+  does: build
+  values: -b -M -c -d -D -A -j -t -w --builder --jobs
+  operands: text output text...
+  traits: local python_module
+  examples: |
+    medium: sphinx-build -b html docs docs/_build
+build:
   does: build
   traits: local python_module
   examples: |

@@ -137,6 +137,7 @@ turbo lerna gulp grunt:
     high: lerna publish
 playwright vite next nuxt nuxi astro ng parcel:
   does: run (`{name}` runs the project's code or plugins)
+  takes: {--output: output}
   operands: task text
   traits: guess
   examples: |

@@ -13,7 +13,7 @@ manage.py django-admin:
         zero: destroy (Undoes every migration, dropping the tables)
       instead:
         --plan --check: read
-    makemigrations: {does: change, flags: --check, instead: {--dry-run: read}}
+    makemigrations: {does: build (Writes migration files and applies none), flags: --check, instead: {--dry-run: read}}
     createsuperuser|changepassword: permit
     shell|shell_plus: {does: run, takes: {-c --command: code}, stdin: code}
     dbshell: {does: run, stdin: sql}

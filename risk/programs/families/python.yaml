@@ -99,7 +99,7 @@ uv poetry pipenv pdm hatch rye pixi:
       operands: command
     tool run: *package
     publish: deploy (Publishes a package, which cannot be taken back)
-    build: build
+    build: {does: build, takes: {-o: output}}
     test|fmt|format: check
     venv: {does: activate (Makes a virtual environment), flags: --seed, values: -p --python}
     pip install: *requirements
@@ -197,7 +197,7 @@ coverage:
   traits: python_module
   commands:
     run: {does: activate, flags: -m -a -p --branch, values: --source --omit --include, operands: command}
-    report|html|xml|json|lcov|combine|erase: check
+    report|html|xml|json|lcov|combine|erase: {does: check, takes: {-d --directory: output}}
   examples: |
     medium: coverage run -m pytest
 venv virtualenv:
@@ -210,6 +210,7 @@ venv virtualenv:
     medium: python -m venv .venv
 mkdocs jupyter:
   does: run (`{name}` runs the project's code or plugins)
+  takes: {-d: output}
   operands: task text
   traits: python_module guess
   examples: |

@@ -1,5 +1,6 @@
 """Commands that come up with names and run another command on each."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
@@ -17,6 +18,10 @@ MOST_NAMES = 16
 _FIND_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
 _FD_RUNS = ("-x", "--exec", "-X", "--exec-batch")
 _OPERATORS = ("(", ")", "!", ",")
+_NARROWING = r"(-type [df] |-(max|min)depth \d+ |-prune )*"
+_DELETING_BY_NAME = re.compile(
+    rf"{_NARROWING}-name (\*?\.)?\w[\w.-]* {_NARROWING}(-delete|-exec rm (-[rf]+ )*\{{\}} [+;])"
+)
 
 
 def find(invocation: Invocation) -> None:
@@ -31,8 +36,12 @@ def find(invocation: Invocation) -> None:
     is_narrowed = not tests.has("-not", "-prune") and all(word.text != "!" for word in own)
     patterns = tests.values("-name", "-iname") if is_narrowed else []
     names = _names(starts, patterns)
-    for start in starts:
-        invocation.mention(start)
+    if _only_deletes_by_name(invocation.rest, starts) and len(starts) <= MOST_NAMES:
+        pattern = tests.values("-name")[0].text
+        names = [Value(f"{start.text}/**/{pattern}") for start in starts]
+    else:
+        for start in starts:
+            invocation.mention(start)
     for option, value in tests.options:
         if value is not None:
             apply_role(invocation, invocation.entry.takes.get(option, Role.TEXT), value)
@@ -45,6 +54,14 @@ def find(invocation: Invocation) -> None:
     for command in commands:
         _run_for_each(invocation, command, FOUND, names)
     invocation.output = Stream() if commands or tests.has("-printf") else Stream(names=tuple(names))
+
+
+def _only_deletes_by_name(words: Sequence[Value], starts: Sequence[Value]) -> bool:
+    """Then it is `rm start/**/name`. Other operators, or a test after the action, could widen it."""
+    if not starts or any(word.unknown and word.text != FOUND for word in words):
+        return False
+    texts = [word.text for word in words[len(starts) :]]
+    return not any(" " in text for text in texts) and bool(_DELETING_BY_NAME.fullmatch(" ".join(texts)))
 
 
 def fd(invocation: Invocation) -> None:

@@ -15,7 +15,7 @@ from risk.shell.values import Value
 _LOOKUPS = ("-l", "--list", "--get", "--get-all", "--get-regexp", "--get-urlmatch")
 _SECRET_SETTING = re.compile(r"token|pass|secret|header|api-?key|cookie|^http$", re.IGNORECASE)
 _PLAIN_SECTION = re.compile(
-    r"\^?(alias|user|core|branch|color|diff|merge|pull|push|init|commit|submodule)\b[^|]*"
+    r"\^?(alias|user|core|branch|color|diff|merge|pull|push|init|commit|submodule|gpg|tag|rebase|fetch)\b.*"
 )
 _FILE = re.compile(r"[^/]*\.[A-Za-z]\w*|\w*[a-z]file|[A-Z]{4,}")
 # `git checkout NAME` overwrites a folder of that name if there is no such branch, so it must read as a branch.
@@ -53,7 +53,7 @@ def _shows_credentials(invocation: Invocation, operands: list[str]) -> bool:
     if arguments.has("--name-only") or files == [".gitmodules"]:
         return False
     if arguments.has("--get-regexp") or "--regexp" in operands:
-        return not all(_PLAIN_SECTION.fullmatch(operand) for operand in operands)
+        return not all(_PLAIN_SECTION.fullmatch(part) for operand in operands for part in operand.split("|"))
     lists = arguments.has("-l", "--list") or operands[:1] == ["list"]
     return lists or any(_SECRET_SETTING.search(operand) for operand in operands)
 

@@ -1,5 +1,6 @@
 """Every entry in risk/programs is well formed, and its examples are rated as they say."""
 
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import yaml
 
 from risk import Risk
 from risk.programs import families, find_program, programs
-from risk.programs.entries import read_entry
+from risk.programs.effects import EFFECTS
+from risk.programs.entries import Role, Trait, read_entry
 from risk.shell.readers import READERS
 from tests.risk.shell.rating import risk_of
 
@@ -64,3 +66,11 @@ def test_no_harmless_subcommand_skips_words_since_those_could_be_a_verb():
         for entry in entries_under(find_program(name)):
             skipping = [data for pattern, data in entry.commands if r"\n)*?" in pattern.pattern]
             assert all(read_entry(data).does.risk is not Risk.LOW for data in skipping), name
+
+
+def test_the_reference_names_every_effect_role_and_trait():
+    text = Path("docs/risk.md").read_text(encoding="utf-8")
+    for heading, names in (("Effects", EFFECTS), ("Roles", Role), ("Traits", Trait)):
+        table = text.partition(f"### {heading}\n")[2].partition("\n#")[0]
+        cells = " ".join(re.findall(r"^\|([^|]*)", table, re.MULTILINE))
+        assert set(re.findall(r"`(\w+)`", cells)) == set(names)

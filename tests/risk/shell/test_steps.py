@@ -112,7 +112,7 @@ def test_remote_and_unresolved_targets_say_so(command, target):
         ("./npm install", "./npm install"),
         ("mystery build x", "mystery build"),
         ("git -c core.hooksPath=x commit", None),
-        ("python -c 'import shop'", None),
+        ("python -c 'import shop; shop.sync()'", None),
         ("$TOOL build", None),
         ("echo 'a", None),
     ],
