@@ -14,8 +14,9 @@ from approvals.models import ApprovalRequest, Cause
 from approvals.policies import active_policy
 from approvals.requirements import ApprovalRequirements, Seat
 from core import jsontext, keys
+from core.counts import Facts, as_measured
 from core.visible_text import one_line
-from policy import Approver, Handling, Policy, Verdict
+from policy import Approver, Handling, Policy, Verdict, is_no_stricter
 from risk import ApprovedCall, Call, Finding, Requester, Risk, Source, respell_call
 
 SUMMARY_LENGTH = 200
@@ -33,10 +34,12 @@ class Judgement:
         return replace(self, verdict=self.policy.hold(self.verdict, finding, role=role))
 
 
-def judge(approval: ApprovalRequest, arguments: Mapping[str, Any]) -> Judgement:
+def judge(approval: ApprovalRequest, arguments: Mapping[str, Any], facts: Facts | None = None) -> Judgement:
     """Parsing a large call takes a while, so ask before taking locks. Nothing else that it reads can change."""
     version, policy = active_policy()
     call = describe_call(approval, arguments)
+    if facts is not None:
+        call = replace(call, facts=facts)
     if "approved" in policy.variables:
         tools = _approved_in_run(approval).order_by("tool").values_list("tool", flat=True).distinct()
         call = replace(call, approved=tuple(tools))
@@ -46,6 +49,13 @@ def judge(approval: ApprovalRequest, arguments: Mapping[str, Any]) -> Judgement:
         call = replace(call, requester=find_requester(approval.agent, approval.on_behalf_of))
     verdict = policy.judge(call)
     return Judgement(version, policy, verdict, _digest_call(approval, arguments, verdict.source))
+
+
+def stretches_to(approval: ApprovalRequest, verdict: Verdict, facts: Facts) -> bool:
+    """Whether the policy asks no more of the call with these counts than `verdict` does with its own."""
+    if jsontext.same(as_measured(facts), as_measured(approval.facts)):
+        return True
+    return is_no_stricter(judge(approval, approval.arguments, facts).verdict, verdict)
 
 
 def digest_request(approval: ApprovalRequest) -> str:

@@ -1,6 +1,6 @@
 """Rules: a call's steps go in, and a verdict comes out. Plain Python, with no Django and no I/O."""
 
-from policy.engine import Policy, builtin_policy
+from policy.engine import Policy, builtin_policy, is_no_stricter
 from policy.enums import Approver, Choice, Handling
 from policy.grants import GrantScope, StepScope
 from policy.loading import PolicyError, Problem, decode_policy, load_policy
@@ -26,6 +26,7 @@ __all__ = [
     "Verdict",
     "builtin_policy",
     "decode_policy",
+    "is_no_stricter",
     "load_policy",
     "ready_policies",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+from core.counts import as_measured
 from policy.enums import Approver, Handling
 from policy.globs import Globs
 from policy.grants import find_scope
@@ -42,7 +43,7 @@ class Policy:
     def judge(self, call: Call) -> Verdict:
         """Never raises."""
         try:
-            return self._judge(_trim_names(call))
+            return self._judge(replace(_trim_names(call), facts=as_measured(call.facts)))
         except Exception as error:
             message = f"The policy could not be applied to this call ({type(error).__name__})."
             finding = Finding("policy-failed", Risk.HIGH, message)
@@ -107,6 +108,24 @@ class Policy:
 @cache
 def builtin_policy() -> Policy:
     return Policy()
+
+
+def is_no_stricter(other: Verdict, given: Verdict) -> bool:
+    """Whether what lets a call go ahead under `given` would be enough under `other` too."""
+    if other.purchase and not (
+        given.purchase
+        and other.purchase.item == given.purchase.item
+        and other.purchase.cost <= given.purchase.cost
+    ):
+        return False
+    if other.handling is not given.handling:
+        return other.handling.rank < given.handling.rank
+    if given.handling is not Handling.REVIEW:
+        return True
+    if given.scope and not (other.scope and set(other.scope.steps) <= set(given.scope.steps)):
+        return False  # A standing approval may have given it.
+    needs = given.requirements
+    return other.risk.rank <= given.risk.rank and add_up([needs, other.requirements]) == add_up([needs])
 
 
 def _trim_names(call: Call) -> Call:

@@ -3,7 +3,7 @@
 import hmac
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from accounts.models import Agent
@@ -19,15 +19,21 @@ from approvals.errors import (
     WrongStatus,
 )
 from approvals.explanations import explain
-from approvals.judging import judge
+from approvals.judging import judge, stretches_to
 from approvals.models import ApprovalRequest, Cause, Purchase, Status, Stop
 from approvals.models.purchases import to_micros
 from approvals.observing import is_always_enforced
 from audit import log
 from core import jsontext
+from core.counts import as_measured, at_ceilings, still_hold
 from policy import Handling
 
 REPLAY_WINDOW = timedelta(seconds=60)
+
+
+class Recheck(NamedTuple):
+    denied: bool
+    facts_hold: bool
 
 
 def redeem_request(
@@ -42,18 +48,16 @@ def redeem_request(
     """Returns only if the caller may run this call now. Every other result is an error, and is logged."""
     # Judged before the locks, and again under them only if it was approved meanwhile.
     seen = find_request(request_id, agent)
-    denied = _is_denied(seen) if seen.status == Status.APPROVED else None
+    recheck = _recheck(seen, facts) if seen.status == Status.APPROVED else None
     with log.transaction():
         approval, now = lock_request(request_id, agent)
         same_call = tool == approval.tool and jsontext.same(arguments, approval.arguments)
-        same_facts = jsontext.same(facts, approval.facts)
-        if same_call and same_facts and is_replay(approval, attempt, now):
+        if same_call and is_replay(approval, attempt, now) and _may_replay_with(approval, facts):
             return approval
         usable = approval.status == Status.APPROVED and same_call
         if usable:
-            denied = _is_denied(approval) if denied is None else denied
-            if not _cancel_if_void(approval, now, same_facts=same_facts, denied=denied):
-                mark_redeemed(approval, attempt, now)
+            if not _cancel_if_void(approval, now, recheck or _recheck(approval, facts)):
+                mark_redeemed(approval, attempt, now, facts)
             approval.save_progress()
             if approval.status == Status.REDEEMED:
                 return approval
@@ -79,20 +83,31 @@ def is_replay(approval: ApprovalRequest, attempt: str, now: datetime) -> bool:
     return True
 
 
-def _is_denied(approval: ApprovalRequest) -> bool:
+def _may_replay_with(approval: ApprovalRequest, facts: dict[str, Any]) -> bool:
+    if jsontext.same(as_measured(facts), as_measured(approval.facts)):
+        return True
+    return _recheck(approval, facts).facts_hold
+
+
+def _recheck(approval: ApprovalRequest, facts: dict[str, Any]) -> Recheck:
     # The stored arguments are what will run. A condition could tell them from the caller's: 10 from 10.0.
     verdict = judge(approval, approval.arguments).verdict
-    return is_always_enforced(verdict) if approval.observed else verdict.handling is Handling.DENY
+    denied = is_always_enforced(verdict) if approval.observed else verdict.handling is Handling.DENY
+    # The caller may go up to the ceilings, and an edit or a new policy may have put those out of bounds.
+    facts_hold = still_hold(approval.facts, facts) and all(
+        stretches_to(approval, verdict, each) for each in (facts, at_ceilings(approval.facts))
+    )
+    return Recheck(denied, facts_hold)
 
 
-def _cancel_if_void(approval: ApprovalRequest, now: datetime, *, same_facts: bool, denied: bool) -> bool:
+def _cancel_if_void(approval: ApprovalRequest, now: datetime, recheck: Recheck) -> bool:
     if stops := Stop.covering(approval.agent, approval.run):
         settle(approval, Status.CANCELLED, Cause.STOPPED, now, reason=stops[0].reason)
-    elif not same_facts:
+    elif not recheck.facts_hold:
         settle(approval, Status.CANCELLED, Cause.FACTS_CHANGED, now)
     elif approval.observed and not approval.agent.is_observed(now):
         settle(approval, Status.CANCELLED, Cause.OBSERVATION_ENDED, now)
-    elif denied or not approval.agent.may_act_in(approval.environment):
+    elif recheck.denied or not approval.agent.may_act_in(approval.environment):
         settle(approval, Status.CANCELLED, Cause.POLICY, now)
     return approval.status == Status.CANCELLED
 

@@ -13,7 +13,7 @@ from approvals.actions.redeem import is_replay
 from approvals.actions.revisions import adopt_judgement, record_revision
 from approvals.actions.transitions import apply_deadlines, mark_approved, mark_redeemed, settle
 from approvals.errors import IdempotencyConflict, TooManyPending
-from approvals.judging import Judgement, judge
+from approvals.judging import Judgement, judge, stretches_to
 from approvals.models import ApprovalRequest, Cause, Status, Stop
 from approvals.observing import is_always_enforced
 from approvals.policies import active_policy
@@ -22,6 +22,7 @@ from audit import clock, log
 from audit.columns import read_columns
 from audit.entries import format_time
 from core import jsontext, keys
+from core.counts import Count, as_measured, at_ceilings, replace_counts
 from core.db import rows
 from policy import Handling, Requirements, Verdict
 from risk import Finding, Risk
@@ -67,7 +68,12 @@ def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
         with log.transaction():
             if Stop.covering(lock_agent(agent.pk), approval.run):  # It may just have been resumed.
                 return _store(approval, submission, Judgement(*active_policy(), UNRATED))
-    return _store(approval, submission, judge(approval, approval.arguments))
+    judgement = judge(approval, approval.arguments)
+    if not stretches_to(approval, judgement.verdict, at_ceilings(approval.facts)):
+        approval.facts = replace_counts(
+            approval.facts, lambda count: count._replace(ceiling=count.measured).to_json()
+        )
+    return _store(approval, submission, judgement)
 
 
 def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgement) -> Receipt:
@@ -80,7 +86,7 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         if earlier := _find_earlier(approval):
             apply_deadlines(earlier, now)
             replay = is_replay(earlier, submission.attempt, now) and jsontext.same(
-                earlier.facts, approval.facts
+                as_measured(earlier.facts), as_measured(approval.facts)
             )
             return Receipt(earlier, created=False, proceed=replay)
 
@@ -116,7 +122,7 @@ def _draft(submission: Submission, agent: Agent) -> ApprovalRequest:
         environment=submission.environment or agent.default_environment,
         tool=submission.tool,
         arguments=submission.arguments,
-        facts=submission.facts,
+        facts=replace_counts(submission.facts, Count.to_json),
         context=submission.context,
         attachments=submission.attachments,
         reason=submission.reason,

@@ -13,7 +13,8 @@ from approvals.events import Event
 from approvals.models import ApprovalRequest, Cause, Status
 from audit import clock
 from audit.entries import SYSTEM, format_time
-from core import keys
+from core import jsontext, keys
+from core.counts import Facts, as_measured
 from core.db import rows
 
 _SETTLED = {
@@ -106,10 +107,13 @@ def mark_approved(approval: ApprovalRequest, cause: Cause, now: datetime, *, act
     events.record(Event.APPROVED, approval, now, actor=actor, cause=cause, deadline=deadline)
 
 
-def mark_redeemed(approval: ApprovalRequest, attempt: str, now: datetime) -> None:
+def mark_redeemed(approval: ApprovalRequest, attempt: str, now: datetime, facts: Facts | None = None) -> None:
+    """`facts` are those measured afresh. They are logged if a count has drifted."""
     approval.status, approval.redeemed_at = Status.REDEEMED, now
     approval.attempt_digest = digest_attempt(attempt)
     payload = {"tool": approval.tool, "arguments": approval.arguments}
+    if facts is not None and not jsontext.same(as_measured(facts), as_measured(approval.facts)):
+        payload["facts"] = facts
     events.record(Event.REDEEMED, approval, now, actor=approval.agent.actor, payload=payload)
 
 

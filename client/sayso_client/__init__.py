@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from ._counts import Count
 from ._errors import (
     AlreadyRan,
     ApiError,
@@ -36,6 +37,7 @@ __all__ = [
     "ApiError",
     "AsyncGate",
     "Cancelled",
+    "Count",
     "Denied",
     "Expired",
     "Gate",

@@ -4,6 +4,8 @@ import re
 from datetime import datetime
 from typing import Any
 
+from ._counts import replace_counts
+
 _STATUSES = {"pending", "approved", "redeemed", "rejected", "denied", "expired", "cancelled"}
 
 
@@ -65,6 +67,11 @@ class Request(_Answer):
         self.expires_at = datetime.fromisoformat(expires_at) if expires_at else None
         if self.status not in _STATUSES or (self.proceed and self.status != "redeemed"):
             raise ValueError("its status makes no sense")
+
+    @property
+    def ceilings(self) -> dict[str, Any]:
+        """The facts that were approved, with each `Count` as the most that the call may reach."""
+        return dict(replace_counts(self.raw.get("facts") or {}, lambda _, ceiling: ceiling))
 
     @property
     def note(self) -> str:

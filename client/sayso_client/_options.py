@@ -22,7 +22,7 @@ class Options(TypedDict, total=False):
     """Links for the reviewer, each with `name`, `media_type` and `url`."""
     facts: Facts | Callable[[str, dict[str, Any]], Facts | Awaitable[Facts]]
     """What must still hold when the call runs. A function gets the tool and its arguments, and is called
-    before the review and again before the approval is used."""
+    before the review and again before the approval is used. Each must stay the same, unless it is a `Count`."""
     environment: str
     run: str
     """The thread or conversation, which a person can stop or steer."""

@@ -102,9 +102,8 @@ class _Server:
     def _submit(self, identifier: str, body: dict[str, Any]) -> dict[str, Any]:
         blank = {"id": identifier, "url": f"{_URL}/requests/{identifier}/", "risk": "medium", "edited": False}
         blank |= {"proceed": False, "outcome": None, "instructions": [], "expires_at": None}
-        request = self.requests.setdefault(
-            identifier, blank | body | self._decide(body["tool"]) | {"sent": body}
-        )
+        stored = {"facts": _set_ceilings(body["facts"]), "sent": body}
+        request = self.requests.setdefault(identifier, blank | body | self._decide(body["tool"]) | stored)
         if not all(_json.same(request["sent"].get(name), body.get(name)) for name in ("tool", "arguments")):
             detail = "This key was used for another call."
             return {"code": "idempotency_conflict", "detail": detail, "request": request}
@@ -128,10 +127,30 @@ class _Server:
         elif action == "cancel":
             request.update(status="cancelled", cause="agent", message="The agent withdrew this call.")
             request["comment"] = body.get("reason", "")
-        elif action == "redeem" and not _json.same(body["facts"], request["facts"]):
+        elif action == "redeem" and not _still_hold(request["facts"], body["facts"]):
             request.update(status="cancelled", cause="facts_changed", message="The facts changed.")
             return {"code": "facts_changed", "detail": request["message"]}
         elif action == "redeem":
             request["status"] = "redeemed"
             return request | {"proceed": True}
         return request
+
+
+def _set_ceilings(value: Any) -> Any:
+    if isinstance(value, dict) and "$count" in value:
+        return {"$at_most": value["$count"] + (value["$count"] + 9) // 10} | value
+    if isinstance(value, dict):
+        return {name: _set_ceilings(member) for name, member in value.items()}
+    return list(map(_set_ceilings, value)) if isinstance(value, list) else value
+
+
+def _still_hold(reviewed: Any, fresh: Any) -> bool:
+    if isinstance(reviewed, dict) and isinstance(fresh, dict):
+        if "$count" in reviewed and "$count" in fresh:
+            return bool(fresh["$count"] <= reviewed["$at_most"])
+        return reviewed.keys() == fresh.keys() and all(
+            _still_hold(reviewed[key], fresh[key]) for key in fresh
+        )
+    if isinstance(reviewed, list) and isinstance(fresh, list):
+        return len(reviewed) == len(fresh) and all(map(_still_hold, reviewed, fresh))
+    return _json.same(reviewed, fresh)

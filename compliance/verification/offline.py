@@ -17,6 +17,7 @@ from compliance.exports import requests_csv
 from compliance.verification.replay import FIXED_TAGS, PREFIX, Replay
 from compliance.verification.replay_context import USER_CREATED, ReplayContext, person_in
 from core import jsontext
+from core.counts import still_hold
 from core.errors import LogError
 
 FILES = (
@@ -69,6 +70,7 @@ class _Open:
     row: requests_csv.Row
     replay: Replay
     shown: bytes | None = None
+    facts: dict[str, Any] | None = None
     matched: bool = False
 
 
@@ -139,6 +141,7 @@ class _Requests:
         self._export.expect_payload(record)
         request.replay.apply(header)
         _check_call(request, header, payload)
+        _check_facts(request, header, payload)
         request.row.add(header, payload, self._names)
         request.matched = request.matched or self._filter.matches(header)
 
@@ -162,6 +165,15 @@ def _check_call(request: _Open, header: Header, payload: dict[str, Any] | None) 
         raise Unsound(
             header.seq, f"request {header.tags['request']} ran with arguments that were not approved"
         )
+
+
+def _check_facts(request: _Open, header: Header, payload: dict[str, Any] | None) -> None:
+    if payload and header.type == "request.submitted":
+        request.facts = payload.get("facts", {})
+    elif payload and header.type == "request.redeemed" and request.facts is not None:
+        used = payload.get("facts", request.facts)
+        if not still_hold(request.facts, used):
+            raise Unsound(header.seq, f"request {header.tags['request']} ran on facts that were not approved")
 
 
 def _digest(payload: dict[str, Any]) -> bytes:

@@ -1,7 +1,7 @@
 import asyncio
 
 import pytest
-from sayso_client import AlreadyRan, Denied, Expired, Gate, Rejected, Stopped
+from sayso_client import AlreadyRan, Count, Denied, Expired, Gate, Rejected, Stopped
 from sayso_client.testing import FakeGate
 
 
@@ -49,3 +49,11 @@ def test_it_steers_and_stops():
     gate.stop()
     with pytest.raises(Stopped):
         gate.check()
+
+
+def test_it_keeps_the_ceiling_of_a_count():
+    gate, counts = FakeGate(), iter([100, 111, 111, 123])
+    gate.approve()
+    request = gate.authorize("resize", facts=lambda *call: {"rows": [Count(next(counts))]})
+    assert request.ceilings == {"rows": [123]}
+    assert [request.status for request in gate.requests] == ["cancelled", "redeemed"]

@@ -1,7 +1,8 @@
 import itertools
 
 import pytest
-from sayso_client import AlreadyRan, ApiError, Cancelled, StillPending
+from sayso_client import AlreadyRan, ApiError, Cancelled, Count, Request, StillPending
+from sayso_client._cli.review_card import draw_card
 
 
 def approve_under_key(inbox, **options):
@@ -81,3 +82,14 @@ def test_facts_that_cannot_be_measured_again_refuse_the_call(inbox, background):
     with pytest.raises(IndexError):
         running.result()
     assert inbox.statuses() == ["cancelled"]
+
+
+def test_a_count_that_grows_a_little_keeps_the_approval(inbox, background):
+    counts = iter([100, 200, 200, 201])
+    running = background(
+        lambda: inbox.gate().authorize("resize", facts=lambda *call: {"rows": Count(next(counts))})
+    )
+    assert "100 (may grow to 110)" in draw_card(Request(inbox.approve()), "1 of 1")
+    inbox.approve()
+    assert running.result().ceilings == {"rows": 220}
+    assert sorted(inbox.statuses()) == ["cancelled", "redeemed"]

@@ -106,6 +106,15 @@ def test_call_that_ran_with_other_arguments(agent, reviewer, export):
         export().verify()
 
 
+def test_call_that_ran_past_its_ceiling(agent, reviewer, export):
+    within, past = (ok(reviewer.approve(agent.ask(facts={"rows": {"$count": 10}}))) for _ in range(2))
+    ok(agent.redeem(within, facts={"rows": {"$count": 11}}))
+    export().verify()
+    forge(past, "redeemed", payload={"arguments": past["arguments"], "facts": {"rows": {"$count": 12}}})
+    with pytest.raises(Unsound, match="facts that were not approved"):
+        export().verify()
+
+
 def test_call_that_ran_late(agent, reviewer, clock, assert_caught):
     request = ok(reviewer.approve(agent.ask()))
     clock(hours=1)

@@ -8,6 +8,7 @@ from django.core.validators import RegexValidator
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from core.counts import check_counts
 from core.visible_text import one_line
 
 OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
@@ -102,3 +103,13 @@ class JSONObjectField(serializers.Field):  # type: ignore[type-arg]
         if not isinstance(data, dict):
             raise serializers.ValidationError("Expected a JSON object.")
         return data
+
+
+class FactsField(JSONObjectField):
+    def to_internal_value(self, data: Any) -> dict[str, Any]:
+        facts = super().to_internal_value(data)
+        try:
+            check_counts(list(facts.values()))
+        except ValueError as error:
+            raise serializers.ValidationError(str(error)) from None
+        return facts

@@ -9,6 +9,7 @@ from rest_framework.serializers import ValidationError
 from approvals.actions import standing
 from approvals.api.serializers.fields import (
     OPTIONAL,
+    FactsField,
     JSONObjectField,
     QuerySerializer,
     StrictBooleanField,
@@ -77,7 +78,7 @@ class SubmitSerializer(StrictSerializer):
     reason = optional_text_field("Why, in the agent's words.")
     impact = optional_text_field("What it touches, in the agent's words.")
     context = JSONObjectField(required=False, help_text="Anything else for the reviewer.")  # type: ignore[assignment]
-    facts = JSONObjectField(
+    facts = FactsField(
         required=False, help_text="What the calling code measured. It must still hold at redeem."
     )
     attachments = serializers.ListField(child=AttachmentSerializer(), max_length=100, required=False)
@@ -92,7 +93,7 @@ class SubmitSerializer(StrictSerializer):
 class RedeemSerializer(StrictSerializer):
     tool = _tool()
     arguments = JSONObjectField(default=dict)
-    facts = JSONObjectField(default=dict)
+    facts = FactsField(default=dict)
     attempt = _attempt()
 
 
@@ -167,7 +168,7 @@ class SteerSerializer(StrictSerializer):
 class CheckSerializer(StrictSerializer):
     tool = _tool()
     arguments = JSONObjectField(default=dict)
-    facts = JSONObjectField(default=dict)
+    facts = FactsField(default=dict)
     agent = StrictCharField(max_length=200, **OPTIONAL)
     environment = StrictCharField(max_length=200, **OPTIONAL)
     reason = optional_text_field("For rules that require one.")

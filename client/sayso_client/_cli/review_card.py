@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from .. import _json
+from .._counts import replace_counts
 from .._models import Request
 from .terminal import paint, show_plainly
 
@@ -23,7 +24,7 @@ _TITLES = {
 
 def draw_card(request: Request, place: str) -> str:
     """The call comes last, next to the prompt, so that no amount of other text can push it out of sight."""
-    raw = request.raw
+    raw = request.raw | {"facts": replace_counts(request.raw.get("facts"), _describe_count)}
     where = " / ".join(str(raw[name]) for name in ("agent", "environment", "run") if raw.get(name))
     lines = [
         "",
@@ -64,6 +65,10 @@ def _describe(value: Any) -> str:
             return value
     short = _json.dumps(value, ascii_only=False)
     return short if len(short) < 60 else _json.dumps(value, indent="  ", ascii_only=False)
+
+
+def _describe_count(count: int, ceiling: int) -> str:
+    return f"{count:,} (may not grow)" if ceiling == count else f"{count:,} (may grow to {ceiling:,})"
 
 
 def _describe_state(request: Request) -> str:
