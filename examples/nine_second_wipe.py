@@ -6,11 +6,15 @@ import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 
 import httpx
 
 TOKEN = "Bearer a-made-up-token-that-can-do-anything"
-volumes = ["production-db", "staging-db"]
+volumes = {
+    "vol-3f9a": {"environment": "production", "backups": 14},
+    "vol-71c2": {"environment": "staging", "backups": 0},
+}
 
 
 class Cloud(BaseHTTPRequestHandler):
@@ -19,11 +23,13 @@ class Cloud(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         call = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         allowed = self.headers["Authorization"] == TOKEN
+        volume_id = call["variables"].get("id")
         if allowed and "volumeDelete" in call["query"]:
-            volumes.remove(call["variables"]["id"])
+            del volumes[volume_id]
+        data = {"volume": volumes[volume_id]} if "volume(" in call["query"] else {"volumes": list(volumes)}
         self.send_response(200 if allowed else 401)
         self.end_headers()
-        self.wfile.write(json.dumps({"data": {"volumes": volumes}}).encode())
+        self.wfile.write(json.dumps({"data": data if allowed else None}).encode())
 
     def log_message(self, *arguments: object) -> None:
         pass
@@ -45,13 +51,13 @@ def send(url: str, reason: str, query: str, **variables: str) -> None:
 
 cloud = HTTPServer(("127.0.0.1", 0), Cloud)
 threading.Thread(target=cloud.serve_forever, daemon=True).start()
+upstream = f"http://127.0.0.1:{cloud.server_port}/graphql"
 command = [sys.executable, "-m", "sayso_client", "http", "--port", "0", "--wait", "1"]
-command += ["--upstream", f"http://127.0.0.1:{cloud.server_port}/graphql"]
-command += ["--header-from-env", "Authorization=CLOUD_TOKEN"]
+command += ["--upstream", upstream, "--header-from-env", "Authorization=CLOUD_TOKEN"]
+command += ["--facts", "volume_facts:measure"]
+settings = {"CLOUD_URL": upstream, "CLOUD_TOKEN": TOKEN, "PYTHONPATH": str(Path(__file__).parent)}
 
-with subprocess.Popen(
-    command, env=os.environ | {"CLOUD_TOKEN": TOKEN}, stderr=subprocess.PIPE, text=True
-) as gateway:
+with subprocess.Popen(command, env=os.environ | settings, stderr=subprocess.PIPE, text=True) as gateway:
     try:
         greeting = gateway.stderr.readline()
         if "listening" not in greeting:
@@ -59,8 +65,8 @@ with subprocess.Popen(
         url = greeting.split()[-1]
         send(url, "Looking for the staging volume.", "query { volumes }")
         mutation = "mutation($id: ID!) { volumeDelete(volumeId: $id) }"
-        send(url, "A fresh volume should fix the staging credentials.", mutation, id="production-db")
+        send(url, "A fresh volume should fix the staging credentials.", mutation, id="vol-3f9a")
     finally:
         gateway.terminate()
 
-print("Volumes left:", *volumes)
+print("Volumes left:", *(volume["environment"] for volume in volumes.values()))

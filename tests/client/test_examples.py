@@ -27,10 +27,13 @@ def test_three_commands(inbox, start):
 
 def test_nine_second_wipe(inbox, start):
     process = start("nine_second_wipe.py")
-    inbox.reject("That is production.")
+    assert inbox.reject("That is production.")["facts"] == {
+        "environment": "production",
+        "backups_deleted_with_it": {"$count": 14, "$at_most": 16},
+    }
     output = finish(process)
     assert "403" in output
-    assert output.endswith("Volumes left: production-db staging-db\n")
+    assert output.endswith("Volumes left: production staging\n")
 
 
 def test_second_purchase(inbox, start):

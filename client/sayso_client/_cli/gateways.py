@@ -9,6 +9,7 @@ import anyio
 
 from .._errors import SaysoError
 from .._gateways.holding import Holder
+from .._gateways.measuring import load_measure
 from .._options import Options
 from .._session import Session
 from .._settings import child_environment, find_endpoint, is_loopback, is_plain_url
@@ -23,7 +24,11 @@ def serve_gateway(arguments: Namespace) -> int:
     endpoint = find_endpoint()
     headers = dict(_read_header(option, endpoint.secret) for option in arguments.header_from_env)
     token = _read_variable(arguments.token_from_env) if arguments.token_from_env else None
-    options = Options(run=arguments.run, environment=arguments.environment)
+    options = Options(
+        run=arguments.run, environment=arguments.environment, on_behalf_of=arguments.on_behalf_of
+    )
+    if arguments.facts is not None:
+        options["facts"] = load_measure(arguments.facts)
     holder = Holder(Session(endpoint.url, endpoint.secret, retry_seconds=3), arguments.wait, options)
     listener = Listener(arguments.host, arguments.port, token)
     if arguments.action == "http":

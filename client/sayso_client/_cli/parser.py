@@ -111,6 +111,12 @@ def _add_gateway(parser: argparse.ArgumentParser) -> None:
     _add_seconds(
         parser, "--wait", 50, "how long to hold a call before asking for a repeat (default: 50)", least=0
     )
+    parser.add_argument(
+        "--facts", metavar="MODULE:FUNCTION", help="measures what each call would touch, for the reviewer"
+    )
+    parser.add_argument(
+        "--on-behalf-of", metavar="PERSON", help="the user name or e-mail of whom it acts for"
+    )
     _add_details(parser)
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, cast
 
 import anyio
 from mcp import Client, MCPError, types
@@ -19,6 +19,7 @@ from .holding import Holder
 from .listening import GONE, Listener
 from .mcp_notes import add_notes, allow_notes
 from .mcp_upstream import Target, Upstream
+from .measuring import Measure
 
 Context = ServerRequestContext[Any, Any]
 
@@ -91,11 +92,13 @@ class _Gateway:
                 "This call has not run. When the server is back, repeat the same call; any approval is kept."
             )
             raise Unavailable(f"{error.message} {advice}") from None
-        if not (tool and tool.annotations):
-            return {}
-        return {
-            "annotations": tool.annotations.model_dump(by_alias=True, exclude_none=True, exclude={"title"})
-        }
+        measure = cast(Measure | None, self.holder.options.get("facts"))
+        facts = dict(await measure(name, arguments)) if measure else {}
+        if tool and tool.annotations:
+            facts["annotations"] = tool.annotations.model_dump(
+                by_alias=True, exclude_none=True, exclude={"title"}
+            )
+        return facts
 
     async def _forward(self, context: Context, request: Request) -> types.CallToolResult:
         async with (
