@@ -16,6 +16,7 @@ from risk.shell.readers import READERS
 from risk.tools import assess_call
 
 MAX_NAME_LENGTH = 39
+WARY = Entry(traits=frozenset({Trait.WARY}))
 
 
 def read_programs(sections: Mapping[str, Any], reading: Reading) -> dict[str, Entry]:
@@ -37,7 +38,11 @@ def read_programs(sections: Mapping[str, Any], reading: Reading) -> dict[str, En
             described[name] = data
     if reader.problems:
         raise PolicyError(reader.problems)
-    return {name: read_entry(data) for name, data in described.items()}
+    return {name: read_entry(data, None if _is_alias(data) else WARY) for name, data in described.items()}
+
+
+def _is_alias(data: Any) -> bool:
+    return isinstance(data, dict) and "like" in data and data["like"] in programs().values()
 
 
 def check_programs(

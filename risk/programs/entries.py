@@ -48,6 +48,8 @@ class Role(StrEnum):
 class Trait(StrEnum):
     LIVE = auto()
     """Acts on servers or databases, so that a name such as `prod` matters."""
+    WARY = auto()
+    """Any of its words may name production or a credential. A policy's own programs have it."""
     LOCAL = auto()
     """Works only on the project, whatever its arguments, so a standing approval covers others."""
     GUESS = auto()

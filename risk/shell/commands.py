@@ -16,7 +16,7 @@ from risk.shell import variables
 from risk.shell.aims import check_aims
 from risk.shell.arguments import Arguments, parse, unbundle
 from risk.shell.context import Context
-from risk.shell.hints import PLAIN_WORD, check_production, heed_hints
+from risk.shell.hints import PLAIN_WORD, check_production, heed_hints, heed_own_words
 from risk.shell.invocation import Invocation
 from risk.shell.likeness import locate_command
 from risk.shell.options import check_allow_list, heed_options
@@ -53,6 +53,8 @@ def run_command(
         entry = _judge_program(invocation, words)
         if entry and Trait.LIVE in entry.traits:
             check_production(invocation, [*words[1:], *(value for _, value in settings)])
+        if entry and Trait.WARY in entry.traits:
+            heed_own_words(invocation, [*words[1:], *(value for _, value in settings)], context.steps[start:])
         check_runner(invocation, settings, context.steps[start:])
         check_aims(invocation)
         check_program_variables(invocation, settings)

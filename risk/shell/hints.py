@@ -10,6 +10,7 @@ from risk.programs.vocabulary import vocabulary
 from risk.shell.arguments import LONGEST_SUBCOMMAND
 from risk.shell.invocation import Invocation
 from risk.shell.values import Value
+from risk.steps import Step
 
 _PRODUCTION = re.compile(r"(?<![a-z])(?<!non-)(?<!pre-)prod(uction)?(?![a-z])", re.IGNORECASE)
 _DOCUMENT = re.compile(r"\.(md|txt|json|toml|html|css|[jt]sx|go|rs|java|log|png)$")
@@ -45,7 +46,22 @@ def check_production(invocation: Invocation, words: Sequence[Value]) -> None:
         for finding in step.findings
     ):
         return
+    _heed_production(invocation, words, step.operation)
+
+
+def heed_own_words(invocation: Invocation, words: Sequence[Value], wrapped: Sequence[Step]) -> None:
+    """For a program whose entry may not say which of its words are paths or environments."""
+    judged = set(map(id, invocation.judged))
+    own = [word for word in words if id(word) not in judged]
+    acts = any(step.risk is not Risk.LOW for step in (invocation.step(), *wrapped))
+    if acts and not invocation.has_finding("names-production"):
+        _heed_production(invocation, own, Operation.EXECUTE)
+    for word in own:
+        for step in invocation.paths(Operation.READ, word.with_text(word.text.rpartition("=")[2])):
+            if any(finding.code.startswith("credential") for finding in step.findings):
+                invocation.absorb(step)
+
+
+def _heed_production(invocation: Invocation, words: Sequence[Value], operation: Operation) -> None:
     if named := next((word.text for word in words if _PRODUCTION.search(word.text)), None):
-        invocation.warn(
-            "names-production", f"{excerpt(named)} looks like production.", Risk.HIGH, step.operation
-        )
+        invocation.warn("names-production", f"{excerpt(named)} looks like production.", Risk.HIGH, operation)

@@ -119,3 +119,28 @@ def test_coding_allows_a_described_everyday_program_only_in_the_workspace(comman
     policy = load_policy(coding + "\nprograms: {verify: check, g: {like: git}}")
     calls = (Call("Bash", {"command": f"cd {to} && {command}"}, {"cwd": "/srv/a"}) for to in ("web", "../b"))
     assert [policy.judge(call).handling for call in calls] == [Handling.ALLOW, Handling.REVIEW]
+
+
+@pytest.mark.parametrize(
+    ("command", "risk", "code"),
+    [
+        ("devx --profile prod pytest", "high", "names-production"),
+        ("devx --profile=prod pytest", "high", "names-production"),
+        ("ledgerctl -e production verify", "high", "names-production"),
+        ("ledgerctl reindex prod", "high", "names-production"),
+        ("ledgerctl show .env", "medium", "credential-read"),
+        ("ledgerctl show --env=.env", "medium", "credential-read"),
+        ("devx --profile dev pytest tests/test_prod.py", "medium", None),
+        ("devx --profile prod git status", "low", None),
+        ("ledgerctl -e prod show 7", "low", None),
+    ],
+)
+def test_an_entry_heeds_production_and_credentials_untold(command, risk, code):
+    policy = load_policy(f"""{ready_policies()[0].text}
+programs:
+  ledgerctl: {{values: -e --env, commands: {{show: read, verify: check, reindex: change}}}}
+  devx: {{does: read, values: --profile, operands: command}}
+""")
+    verdict = judge(policy, command)
+    assert (verdict.risk, verdict.handling) == (risk, Handling.REVIEW if code else Handling.ALLOW)
+    assert code is None or code in {finding.code for finding in verdict.findings}
