@@ -242,15 +242,24 @@ def list_agents() -> None:
 
 
 def _describe_state(found: "Agent") -> str:
+    from approvals.models import Stop
+
     if not found.is_active:
         return "deactivated"
-    return f"observed until {found.observed_until:%Y-%m-%d %H:%M} UTC" if found.is_observed() else "active"
+    states = ["stopped" if stop.agent_id else "stopped with all agents" for stop in Stop.covering(found)]
+    if found.is_observed():
+        states.append(_describe_observation(found))
+    return ", ".join(states) or "active"
+
+
+def _describe_observation(found: "Agent") -> str:
+    return f"observed until {found.observed_until:%Y-%m-%d %H:%M} UTC"
 
 
 def _warn_if_observed(found: "Agent") -> None:
     if found.is_active and found.is_observed():
         click.echo(
-            f"{found} is {_describe_state(found)}: its calls go ahead without review, even forbidden ones. "
+            f"{found} is {_describe_observation(found)}: its calls go ahead without review, even forbidden ones. "
             f"`sayso agent change {found} --observe-days 0` ends that.",
             err=True,
         )

@@ -16,7 +16,7 @@ def prepare(*, check: bool = True) -> None:
 
     if not Entry.objects.exists():
         click.echo(
-            f"This is a new, empty install, with its data in {settings.DATA_DIR}. "
-            "If you meant another, set SAYSO_DATA_DIR and DATABASE_URL as its server has them.",
+            f"The install in {settings.DATA_DIR} has recorded nothing yet. "
+            "If your server keeps its data elsewhere, set SAYSO_DATA_DIR and DATABASE_URL as it has them.",
             err=True,
         )

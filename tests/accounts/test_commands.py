@@ -4,6 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from accounts.models import Agent, User
+from approvals.actions.runs import stop
 from sayso.cli import main
 from tests.accounts.support import add_app, recorded, sign_in, try_password, who
 from tests.support.cast import PASSWORD, Caller
@@ -31,7 +32,7 @@ def test_a_command_says_when_it_finds_an_empty_install(db):
 
     first, second = add("first"), add("second")
     assert works(first)
-    assert "new, empty install" in first.stderr
+    assert "has recorded nothing yet" in first.stderr
     assert second.stderr == ""
 
 
@@ -142,3 +143,15 @@ def test_too_long_a_trial_changes_nothing(sayso, agent, line):
     done = sayso(f"{line} --observe-days 91")
     assert (done.exit_code, "1 to 90 days" in done.stderr) == (1, True)
     assert sayso("agent list").stdout == "deploy-bot\t-\tops\t-\tactive\n"
+
+
+def test_the_list_of_agents_shows_a_stop(sayso, agent, supervisor):
+    def state():
+        return sayso("agent list").stdout.strip().rpartition("\t")[2]
+
+    stop(Agent.objects.get(), "one-run", actor=User.objects.get())
+    assert state() == "active"
+    stop(Agent.objects.get(), actor=User.objects.get())
+    assert state() == "stopped"
+    stop(None, actor=User.objects.get())
+    assert state() == "stopped with all agents, stopped"

@@ -76,7 +76,7 @@ def test_live_log_is_verified_and_the_result_kept(sayso, tmp_path):
 
 
 def test_an_empty_log_is_not_called_sound_without_a_word(sayso):
-    assert "new, empty install" in sayso("verify").stderr
+    assert "has recorded nothing yet" in sayso("verify").stderr
 
 
 def test_an_export_can_go_to_standard_output(sayso, agent, tmp_path):
