@@ -13,7 +13,8 @@ from django.db.models import QuerySet
 
 from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, read_approved_calls
 from approvals.models import ApprovalRequest
-from policy import Approver, Policy
+from approvals.versions import find_version
+from policy import Approver, Policy, Verdict, load_policy
 from policy_admin.backtest.history import (
     Revision,
     each_revision,
@@ -53,6 +54,7 @@ class Replay:
     def __init__(self, draft: Policy, ledger: Ledger) -> None:
         self._draft, self._ledger = draft, ledger
         self._find_requester = lru_cache(maxsize=1000)(find_requester)
+        self._load_version = lru_cache(maxsize=20)(lambda n: load_policy(find_version(n).text, check=False))
 
     def recall(self, requests: QuerySet[ApprovalRequest]) -> None:
         """Fill the ledger with as much of the past as the draft can ask about."""
@@ -73,7 +75,9 @@ class Replay:
     def compare(self, revision: Revision) -> Change:
         approval = copy(revision.approval)
         approval.arguments = revision.arguments
-        apply_judgement(approval, self.judge(revision))
+        apply_judgement(approval, judgement := self.judge(revision))
+        after = Terms.of(approval)
+        is_rehandled = after.handling is not revision.terms.handling
         return Change(
             request=approval.pk,
             at=revision.life.start,
@@ -82,9 +86,9 @@ class Replay:
             summary=approval.summary,
             fate=revision.fate,
             risk=max(Risk(revision.risk), Risk(approval.risk), key=lambda risk: risk.rank),
-            rule=approval.rule,
+            rule=self._credit(revision, judgement.verdict) if is_rehandled else approval.rule,
             before=revision.terms,
-            after=Terms.of(approval),
+            after=after,
         )
 
     def judge(self, revision: Revision) -> Judgement:
@@ -98,6 +102,16 @@ class Replay:
             if any(self._ledger.overspends(revision, purchase, budget) for budget in budgets):
                 judgement = judgement.held(role=Approver.SUPERVISOR)
         return judgement
+
+    def _credit(self, revision: Revision, verdict: Verdict) -> str:
+        """The rules of the steps that changed. The verdict's own may have taken its step all along."""
+        steps = verdict.explain()
+        if len({step.rule for step in steps}) > 1:
+            then = self._load_version(revision.approval.policy_version).judge(self._build_call(revision))
+            before = {(step.command, step.handling) for step in then.explain()}
+            if changed := [step for step in steps if (step.command, step.handling) not in before]:
+                return ", ".join(dict.fromkeys(step.rule for step in changed if step.rule))
+        return verdict.rule or ""
 
     def _build_call(self, revision: Revision) -> Call:
         approval = revision.approval

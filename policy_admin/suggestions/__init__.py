@@ -41,8 +41,8 @@ class Row:
     @property
     def obstacle(self) -> Obstacle:
         obstacles = self.tally.obstacles
-        if self.setback or obstacles[Obstacle.REFUSED]:
-            return self.setback or Obstacle.REFUSED
+        if self.setback:
+            return self.setback
         if 2 * obstacles.total() < self.tally.calls:
             return Obstacle.RARE
         return obstacles.most_common(1)[0][0]

@@ -48,14 +48,15 @@ class Obstacle(TextChoices):
     CREDENTIAL = "credential", _("It involves a credential, or holds what looks like a secret.")
     RULE = "rule", _("A rule holds it. To let it go ahead, change that rule.")
     DEMANDS = "demands", _("The policy asks for more than a reviewer to approve it, or it is a purchase.")
-    REFUSED = "refused", _("Somebody rejected or edited a call that the rule would allow.")
+    REFUSED = "refused", _("Somebody rejected or edited a call with the same words or the same target.")
+    UNWANTED = "unwanted", _("People rejected or edited calls of this kind.")
     INLINE = "inline", _("It runs code that is written into the call, which a rule cannot vouch for.")
     VAGUE = "vague", _("Its words alone do not say what it does or where, so a rule would allow too much.")
     COMPANY = "company", _("It comes with other steps that must wait.")
     EXAMPLE = "example", _("The policy would not load with the rule, as when an example says that it waits.")
     UNAPPROVED = "unapproved", _("Nobody approved it, and it changes, deletes or sends something.")
     UNCHECKED = "unchecked", _("There was no time to check every rejection. Run sayso policy suggest.")
-    RARE = "rare", _("The same call has not been approved or observed often enough yet.")
+    RARE = "rare", _("A rule needs the same call to be approved three times, or observed three times.")
 
 
 class Kind(NamedTuple):

@@ -77,7 +77,7 @@ class Tally:
         if obstacle := case.find_obstacle():
             self.obstacles[obstacle] += 1
         elif revision.answer in REFUSALS:
-            self.obstacles[Obstacle.REFUSED] += 1
+            self.obstacles[Obstacle.UNWANTED] += 1
         elif revision.answer is Answer.OBSERVED and not case.is_mild:
             self.obstacles[Obstacle.UNAPPROVED] += 1
         elif is_evidence and revision.answer is not Answer.NONE:

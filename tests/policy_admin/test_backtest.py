@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from approvals.models import ApprovalRequest, Purchase
 from audit.models import Entry
-from policy import BUILTIN_TEXT, load_policy
+from policy import BUILTIN_TEXT, load_policy, ready_policies
 from policy_admin.backtest import run_backtest
 from tests.support.cast import HIGH, MEDIUM, Bot, ok
 
@@ -198,3 +198,12 @@ def test_the_number_of_queries_does_not_grow_with_the_history(agent, django_asse
         agent.ask({"command": f"rm {number}.txt"})
     with django_assert_max_num_queries(4):
         assert backtest(BUILTIN_TEXT).replayed == 12
+
+
+def test_a_change_is_credited_to_the_rule_that_made_it(agent, use_policy):
+    coding = ready_policies()[0].text
+    use_policy(coding)
+    agent.ask({"command": "uv run python manage.py migrate"}, facts={"cwd": "/home/dev/shop"})
+    draft = coding + "  - {name: migrations, match: {command: '*manage.py migrate'}, handling: allow}"
+
+    assert [change.rule for change in backtest(draft).loosened.listed] == ["migrations"]

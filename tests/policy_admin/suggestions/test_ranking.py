@@ -80,7 +80,7 @@ def test_nothing_is_drafted_while_a_refusal_is_unread(agent, reviewer, clock):
     ok(reviewer.reject(ask(agent, "rm notes.txt")))
     clock(seconds=1)
     approve(agent, reviewer, "shipit sync")
-    assert obstacles() == [None, Obstacle.REFUSED]
+    assert obstacles() == [None, Obstacle.UNWANTED]
 
     [row] = survey(last=3, refusal_seconds=-1).rows
 
@@ -92,3 +92,19 @@ def test_the_queries_do_not_grow_with_the_history(agent, reviewer, django_assert
 
     with django_assert_max_num_queries(10):
         assert survey().freed == 15
+
+
+def test_the_rejection_of_another_call_is_not_given_as_the_reason(agent, reviewer):
+    approve(agent, reviewer, "git push")
+    before = obstacles()
+    ok(reviewer.reject(ask(agent, "git push origin main")))
+
+    assert obstacles() == before == [Obstacle.VAGUE]
+
+
+def test_three_different_calls_are_told_that_it_takes_the_same_one(agent, reviewer):
+    approve(agent, reviewer, *(f"python manage.py makemigrations {app}" for app in "abc"), times=1)
+
+    [obstacle] = obstacles()
+
+    assert "the same call to be approved three times" in str(obstacle.label)
