@@ -1,17 +1,17 @@
 import json
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from functools import partial
 from io import BufferedReader
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 import click
 
+from sayso.cli.policy_source import PolicySource, explaining, read_source
 from sayso.cli.replay import replay
 from sayso.cli.state import prepare
 
 if TYPE_CHECKING:
-    from policy import Policy, Verdict
+    from policy import Verdict
     from policy_admin.backtest import Changes
     from risk import Finding
 
@@ -25,10 +25,10 @@ policy.add_command(replay)
 
 
 @policy.command()
-@click.argument("file", type=click.File("rb"))
+@click.argument("source", metavar="FILE|NAME", callback=read_source)
 @click.option("--note", default="", help="Why, for the list of versions and the log.")
-def load(file: IO[bytes], note: str) -> None:
-    """Make FILE the active policy. A bad file is refused whole, and the active policy stays."""
+def load(source: PolicySource, note: str) -> None:
+    """Make a file or a ready policy the active one. A bad file is refused whole, and changes nothing."""
     if not note.isprintable():
         raise click.BadParameter("Give one line of plain text.", param_hint="--note")
     prepare()
@@ -36,8 +36,8 @@ def load(file: IO[bytes], note: str) -> None:
     from policy import decode_policy, load_policy
     from policy_admin.teams import find_unknown_teams
 
-    with _explaining(f"{file.name} was not loaded."):
-        text = decode_policy(file.read())
+    with explaining(f"{source.title} was not loaded."):
+        text = decode_policy(source.data)
         for problem in find_unknown_teams(load_policy(text), text):
             click.echo(f"Warning: {problem}", err=True)
         version = activate_policy(text, note=note, actor=None)
@@ -60,10 +60,14 @@ def show(number: int | None) -> None:
 @policy.command()
 @click.argument("calls", metavar="CALLS.jsonl", type=click.File("rb"))
 @click.option(
-    "--policy", "file", type=click.File("rb"), help="Use this file, and no data folder or database."
+    "--policy",
+    "source",
+    metavar="FILE|NAME",
+    callback=read_source,
+    help="Use this file or ready policy, and no data folder or database.",
 )
 @click.option("--explain", is_flag=True, help='Add "steps": each step, and the rule that took it.')
-def check(calls: BufferedReader, file: IO[bytes] | None, explain: bool) -> None:
+def check(calls: BufferedReader, source: PolicySource | None, explain: bool) -> None:
     """Print how each call would be handled, as a line of JSON. Nothing is stored.
 
     Each line holds "tool" and "arguments", and may hold "agent", "environment", "facts" and "reason". Other keys
@@ -71,7 +75,7 @@ def check(calls: BufferedReader, file: IO[bytes] | None, explain: bool) -> None:
     """
     from sayso.cli.calls import read_calls
 
-    judge = _judge_by_file(file) if file else _judge_by_active_policy()
+    judge = _judge_by_file(source) if source else _judge_by_active_policy()
     for call in read_calls(calls):
         verdict = judge(**call)
         answer: dict[str, object] = {
@@ -89,7 +93,7 @@ def check(calls: BufferedReader, file: IO[bytes] | None, explain: bool) -> None:
 
 
 @policy.command()
-@click.argument("file", type=click.File("rb"))
+@click.argument("source", metavar="FILE|NAME", callback=read_source)
 @click.option("--last", type=click.IntRange(1, 10**9), help="Replay only this many of the newest requests.")
 @click.option(
     "--list",
@@ -99,9 +103,9 @@ def check(calls: BufferedReader, file: IO[bytes] | None, explain: bool) -> None:
     show_default=True,
     help="Calls listed of each kind.",
 )
-def backtest(file: IO[bytes], last: int | None, listed: int) -> None:
-    """Replay past requests against FILE, and list what it would handle differently. Nothing is changed."""
-    draft = _read_policy(file)
+def backtest(source: PolicySource, last: int | None, listed: int) -> None:
+    """Replay past requests against a file or a ready policy, and list what differs. Nothing is changed."""
+    draft = source.load()
     prepare()
     from policy_admin.backtest import run_backtest
 
@@ -115,27 +119,10 @@ def backtest(file: IO[bytes], last: int | None, listed: int) -> None:
     )
 
 
-@contextmanager
-def _explaining(headline: str) -> Iterator[None]:
-    from policy import PolicyError
-
-    try:
-        yield
-    except PolicyError as error:
-        raise click.ClickException(f"{headline}\n{error}") from error
-
-
-def _read_policy(file: IO[bytes]) -> "Policy":
-    from policy import load_policy
-
-    with _explaining(f"{file.name} is not a valid policy."):
-        return load_policy(file.read())
-
-
-def _judge_by_file(file: IO[bytes]) -> Callable[..., "Verdict"]:
+def _judge_by_file(source: PolicySource) -> Callable[..., "Verdict"]:
     from risk import Call
 
-    draft = _read_policy(file)
+    draft = source.load()
     return lambda environment="", **call: draft.judge(Call(environment=environment or "default", **call))
 
 

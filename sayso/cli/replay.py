@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sayso.cli.policy_source import PolicySource, find_ready, read_source
+
 if TYPE_CHECKING:
     from collections import Counter
-
-    from policy import Policy
 
 DEFAULT_POLICY = "coding"
 MAX_WARNINGS = 10
@@ -22,7 +22,11 @@ MAX_WARNINGS = 10
     type=click.Path(exists=True, allow_dash=True, path_type=Path),
 )
 @click.option(
-    "--policy", "name", metavar="FILE|NAME", help=f"A file or a ready policy. Default: {DEFAULT_POLICY}."
+    "--policy",
+    "source",
+    metavar="FILE|NAME",
+    callback=read_source,
+    help=f"A file or a ready policy. Default: {DEFAULT_POLICY}.",
 )
 @click.option("--agent", default="", help="For calls that name no agent, if rules match on it.")
 @click.option("--environment", default="default", help="For calls that name no environment.")
@@ -33,7 +37,12 @@ MAX_WARNINGS = 10
     "--held", is_flag=True, help="Print the calls that would not go ahead instead, for `policy check`."
 )
 def replay(
-    paths: tuple[Path, ...], name: str | None, agent: str, environment: str, listed: int, held: bool
+    paths: tuple[Path, ...],
+    source: PolicySource | None,
+    agent: str,
+    environment: str,
+    listed: int,
+    held: bool,
 ) -> None:
     """Report how many of your agents' past calls would have waited, and why. Needs no server or data folder.
 
@@ -46,7 +55,8 @@ def replay(
     from sayso.replay.reading import Reader
     from sayso.replay.report import HELD, Report
 
-    policy, title = _choose_policy(name)
+    chosen = source or find_ready()[DEFAULT_POLICY]
+    policy, title = chosen.load(), chosen.title + ("" if source else ", since none was named with --policy")
     reader, report = Reader(), Report()
     for call in reader.read(paths):
         call = replace(call, agent=call.agent or agent, environment=call.environment or environment)
@@ -72,25 +82,6 @@ def replay(
     ]
     # The summary comes last, where a terminal leaves it in view.
     click.echo("\n".join(summary if held else [*report.describe_causes(listed), *summary]), err=held)
-
-
-def _choose_policy(name: str | None) -> tuple["Policy", str]:
-    from policy import BUILTIN_TEXT, PolicyError, load_policy, ready_policies
-
-    ready = {"builtin": BUILTIN_TEXT} | {each.name: each.text for each in ready_policies()}
-    if name is None:
-        title = f"the ready policy {DEFAULT_POLICY}, since none was named with --policy"
-        return load_policy(ready[DEFAULT_POLICY], check=False), title
-    if name in ready and not Path(name).is_file():
-        return load_policy(ready[name], check=False), f"the ready policy {name}"
-    try:
-        with click.open_file(name, "rb") as file:
-            return load_policy(file.read()), name
-    except OSError as error:
-        message = f"{name}: {error.strerror}. Give a file, or one of: {', '.join(ready)}."
-        raise click.BadParameter(message, param_hint="--policy") from error
-    except PolicyError as error:
-        raise click.ClickException(f"{name} is not a valid policy.\n{error}") from error
 
 
 def _describe_files(files: "Counter[str]") -> str:

@@ -47,7 +47,9 @@ class Report:
         kind = kind[:EXAMPLE_LENGTH]
         cause.kinds[kind] += 1
         if kind not in cause.examples:
-            example = outcome.command if verdict.source else " ".join([call.tool, *step.targets[:3]])
+            # A step's own words have variables and wrappers worked out, so nobody may have typed them.
+            sent = verdict.source and verdict.source.text[slice(*step.span or (0, None))]
+            example = sent or " ".join([call.tool, *step.targets[:3]])
             cause.examples[kind] = one_line(example, EXAMPLE_LENGTH)
 
     def describe_causes(self, listed: int) -> Iterator[str]:

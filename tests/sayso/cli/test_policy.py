@@ -186,3 +186,13 @@ def test_backtest_lists_loosened_calls_first_and_as_text(agent, sayso):
     assert r"rm '\x1b]0;title\x07.txt'" in output
     assert output.endswith("Replayed 2 calls: 1 loosened, 1 tightened.\n")
     assert not PolicyVersion.objects.exists()
+
+
+def test_every_command_takes_a_ready_policy_by_name(sayso, db):
+    call = '{"tool": "Bash", "arguments": {"command": "pytest"}}'
+    assert '"rule": "tests-and-builds"' in sayso("check --policy coding calls", calls=call).stdout
+    assert "Replayed 0 calls" in sayso("backtest coding").stdout
+    assert sayso("load coding").stdout == "Policy version 1 is active.\n"
+    assert sayso("show").stdout.startswith("# Coding agent")
+    assert "one of: builtin, coding" in sayso("load codign").stderr
+    assert '"rule": null' in sayso("check --policy coding calls", coding="version: 1").stdout

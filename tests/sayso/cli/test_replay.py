@@ -213,3 +213,16 @@ def test_a_transcript_cannot_act_on_the_terminal(tmp_path, options):
 
     assert "Replayed 2 calls" in output
     assert all(line.isprintable() and not line.startswith("forged") for line in output.split("\n"))
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"),
+    [
+        ("ls; find . -name old -exec rm -rf {} +", "find . -name old -exec rm -rf {} +"),
+        ("ls | xargs rm -r", "xargs rm -r"),
+        ('for d in $(ls); do rm -rf "./$d/old"; done', 'rm -rf "./$d/old"'),
+        ("ls; bash -c 'cd a && rm -r b'", "rm -r b"),
+    ],
+)
+def test_an_example_is_what_the_agent_sent(tmp_path, command, shown):
+    assert f"1 like {shown}" in lines(replay(save(tmp_path / "calls.jsonl", bash(command))))
