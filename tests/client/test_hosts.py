@@ -179,8 +179,8 @@ def test_gemini_with_a_moved_home_has_mcp_calls_rated_and_its_parent_agent_steer
     running = background(lambda: run_gemini(calls, environment=home, cwd=project))
     assert inbox.pending()["tool"] == "mcp__orders_db__query"
     inbox.reject()
-    assert inbox.approve()["tool"] == "invoke_agent"
     request = inbox.pending()
+    assert request["arguments"]["command"] == "rm src/a"
     inbox.steer(request["run"], "Mind the backups.")
     inbox.approve(reason="Only this once.")
     *_, subagent, parent = map(json.dumps, running.result())
