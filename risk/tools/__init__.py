@@ -16,6 +16,7 @@ from risk.programs import knowing
 from risk.programs.entries import Entry
 from risk.scratch import mark_scratch
 from risk.sql import looks_like_sql
+from risk.sql.counts import heed_counts
 from risk.steps import Assessment, Finding, Step
 from risk.tools import languages
 from risk.tools.annotations import heed_annotations
@@ -107,6 +108,7 @@ def _assess(call: Call, configured: Shape | None) -> Assessment:
             held = [step for step in other.steps if step.risk is not Risk.LOW]
             assessment = replace(other, steps=(*assessment.steps, *held))
             break
+    assessment = heed_counts(assessment, call.facts)
     return replace(assessment, steps=heed_annotations(assessment.steps, arguments.shape.kind, call.facts))
 
 

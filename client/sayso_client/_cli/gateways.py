@@ -15,6 +15,7 @@ from .._session import Session
 from .._settings import child_environment, find_endpoint, is_loopback, is_plain_url
 
 _EXTRAS = {"http": ["starlette", "uvicorn"], "mcp": ["starlette", "uvicorn", "mcp"]}
+_EXTRAS["sql"] = [*_EXTRAS["mcp"], "psycopg", "sqlglot"]
 
 
 def serve_gateway(arguments: Namespace) -> int:
@@ -35,6 +36,14 @@ def serve_gateway(arguments: Namespace) -> int:
         from .._gateways.http import serve_http
 
         anyio.run(serve_http, holder, listener, arguments.upstream, headers, arguments.pass_header)
+    elif arguments.action == "sql":
+        from .._gateways.sql import serve_sql
+        from .._gateways.sql.database import Database
+
+        if not (url := os.environ.get(arguments.url_from_env, "").strip()):
+            raise SaysoError("--url-from-env takes the name of a variable that holds the database's address.")
+        database = Database(url, arguments.statement_timeout)
+        anyio.run(serve_sql, holder, None if arguments.port is None else listener, database)
     else:
         from .._gateways.mcp import serve_mcp
         from .._gateways.mcp_upstream import Target

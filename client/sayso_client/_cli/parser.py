@@ -46,6 +46,7 @@ def _build_parser() -> argparse.ArgumentParser:
     _describe_hook(add("hook", "Gate the call on standard input. Coding agents run this."))
     _describe_mcp(add("mcp", "Serve an MCP server's tools behind the gate."))
     _describe_http(add("http", "Serve a REST or GraphQL API behind the gate."))
+    _describe_sql(add("sql", "Serve a PostgreSQL database over MCP, and count what each write would change."))
     return parser
 
 
@@ -100,19 +101,31 @@ def _describe_http(parser: argparse.ArgumentParser) -> None:
     _add_gateway(parser)
 
 
+def _describe_sql(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--url-from-env", metavar="VAR", required=True, help="holds the database's address")
+    parser.add_argument("--port", type=_read_port, help="serve HTTP at /mcp, in place of standard input")
+    _add_seconds(parser, "--statement-timeout", 60, "how long a statement may run (default: 60)", least=1)
+    _add_holding(parser)
+    parser.set_defaults(upstream=None, header_from_env=[], facts=None)
+
+
 def _add_gateway(parser: argparse.ArgumentParser) -> None:
     _add_repeated(
         parser, "--header-from-env", "NAME=VAR", "send the upstream this header, with the value of VAR"
     )
+    parser.add_argument(
+        "--facts", metavar="MODULE:FUNCTION", help="measures what each call would touch, for the reviewer"
+    )
+    _add_holding(parser)
+
+
+def _add_holding(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--host", default="127.0.0.1", help="any but loopback needs --token-from-env")
     parser.add_argument(
         "--token-from-env", metavar="VAR", help="callers must send VAR's value as a bearer token"
     )
     _add_seconds(
         parser, "--wait", 50, "how long to hold a call before asking for a repeat (default: 50)", least=0
-    )
-    parser.add_argument(
-        "--facts", metavar="MODULE:FUNCTION", help="measures what each call would touch, for the reviewer"
     )
     parser.add_argument(
         "--on-behalf-of", metavar="PERSON", help="the user name or e-mail of whom it acts for"

@@ -1,6 +1,7 @@
 """The MCP gateway: tool calls wait for Sayso; lists, resources and prompts pass through."""
 
 import os
+from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
 from typing import Any, cast
 
@@ -29,23 +30,66 @@ async def serve_mcp(holder: Holder, listener: Listener | None, target: Target) -
         upstream = Upstream(target, tasks)
         async with upstream.borrow() as client:
             name = client.server_info.name if client.server_info else "sayso-gateway"
-            server = _Gateway(holder, upstream, name).build_server(client)
-        if listener:
-            # The listener checks who is calling.
-            unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
-            await listener.serve(server.streamable_http_app(transport_security=unchecked), "/mcp")
-        else:
-            async with stdio_server() as (incoming, outgoing):
-                await server.run(incoming, outgoing, server.create_initialization_options())
+            server = _Proxy(holder, upstream, name).build_server(client)
+        await serve(server, listener)
         tasks.cancel_scope.cancel()
 
 
-class _Gateway:
-    def __init__(self, holder: Holder, upstream: Upstream, name: str) -> None:
+async def serve(server: Server[Any], listener: Listener | None) -> None:
+    if listener:
+        # The listener checks who is calling.
+        unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        await listener.serve(server.streamable_http_app(transport_security=unchecked), "/mcp")
+    else:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+class Gateway(ABC):
+    """Holds an MCP tool call, and tells the model what people said about it."""
+
+    def __init__(self, holder: Holder, name: str) -> None:
         self.holder = holder
-        self.upstream = upstream
         self.name = name
         self.run = holder.options.get("run") or f"mcp-{os.urandom(4).hex()}"
+
+    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        options = Options(run=self.run, context={"mcp_server": self.name}, facts=self._fetch_facts)
+        # Over stdio the SDK cancels this handler when the caller leaves. Over HTTP it does not always.
+        gone = context.request.scope[GONE] if context.request else anyio.Event()
+        try:
+            request = await self.holder.authorize(params.name, params.arguments or {}, options, gone.wait)
+        except SaysoError as error:
+            return await self._tell(_describe_failure(error.message), "", error.request, gone)
+        try:
+            result = await self._forward(context, request)
+        except (MCPError, SaysoError) as error:
+            result = _describe_failure(error.message)
+        except Exception as error:  # The SDK's, at a result that it cannot read or that breaks its schema.
+            result = _describe_failure(f"This call was sent, and may have run. {describe_error(error)}")
+        return await self._tell(result, request.note, request, gone)
+
+    async def _tell(
+        self, result: types.CallToolResult, note: str, request: Request | None, gone: anyio.Event
+    ) -> types.CallToolResult:
+        instructions = request.instructions if request else ()
+        add_notes(result, [text for text in (note, *map(str, instructions)) if text])
+        if instructions and not gone.is_set():
+            session = self.holder.session
+            await session.run_async(session.acknowledge([entry.id for entry in instructions]))
+        return result
+
+    @abstractmethod
+    async def _fetch_facts(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]: ...
+
+    @abstractmethod
+    async def _forward(self, context: Context, request: Request) -> types.CallToolResult: ...
+
+
+class _Proxy(Gateway):
+    def __init__(self, holder: Holder, upstream: Upstream, name: str) -> None:
+        super().__init__(holder, name)
+        self.upstream = upstream
 
     def build_server(self, client: Client) -> Server[Any]:
         offers = client.server_capabilities
@@ -66,22 +110,6 @@ class _Gateway:
             handlers["on_call_tool"] = self.call_tool
         version = client.server_info.version if client.server_info else ""
         return Server(self.name, version=version, instructions=client.instructions, **handlers)
-
-    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
-        options = Options(run=self.run, context={"mcp_server": self.name}, facts=self._fetch_facts)
-        # Over stdio the SDK cancels this handler when the caller leaves. Over HTTP it does not always.
-        gone = context.request.scope[GONE] if context.request else anyio.Event()
-        try:
-            request = await self.holder.authorize(params.name, params.arguments or {}, options, gone.wait)
-        except SaysoError as error:
-            return await self._tell(_describe_failure(error.message), "", error.request, gone)
-        try:
-            result = await self._forward(context, request)
-        except (MCPError, SaysoError) as error:
-            result = _describe_failure(error.message)
-        except Exception as error:  # The SDK's, at a result that it cannot read or that breaks its schema.
-            result = _describe_failure(f"This call was sent, and may have run. {describe_error(error)}")
-        return await self._tell(result, request.note, request, gone)
 
     async def _fetch_facts(self, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
         """Runs again just before the approval is used, so none is spent on a server that is away."""
@@ -112,16 +140,6 @@ class _Gateway:
             result = await client.call_tool(request.tool, request.arguments, progress_callback=progress)
             if result.is_error:
                 execution.failure = " ".join(getattr(part, "text", "") for part in result.content)
-        return result
-
-    async def _tell(
-        self, result: types.CallToolResult, note: str, request: Request | None, gone: anyio.Event
-    ) -> types.CallToolResult:
-        instructions = request.instructions if request else ()
-        add_notes(result, [text for text in (note, *map(str, instructions)) if text])
-        if instructions and not gone.is_set():
-            session = self.holder.session
-            await session.run_async(session.acknowledge([entry.id for entry in instructions]))
         return result
 
     def _pass_on(self, fetch: Callable[[Client, Any], Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:

@@ -1,0 +1,70 @@
+import hashlib
+
+import pytest
+
+from policy import builtin_policy
+from risk import Call, Risk
+
+DELETE = "DELETE FROM carts WHERE old"
+PLACE = "database shop on db:5432"
+
+
+def judge(text, **facts):
+    digest = hashlib.sha256(text.encode()).hexdigest()[:32]
+    facts = {"database": "shop", "host": "db:5432", "counted_for": digest} | facts
+    return builtin_policy().judge(Call("query", {"sql": text}, facts))
+
+
+def change(action, table, rows, by="statement", **more):
+    return {"action": action, "table": table, "rows": {"$count": rows}, "by": by, **more}
+
+
+@pytest.mark.parametrize(
+    ("changes", "sentence"),
+    [
+        (
+            [change("delete", "carts", 9278, of=10000), change("delete", "cart_lines", 27825, "cascade")],
+            "Deletes 9,278 of 10,000 rows in carts, and 27,825 in cart_lines by cascade",
+        ),
+        (
+            [change("delete", "carts", 0, of=5), change("delete", "cart_lines", 0, "cascade")],
+            "Deletes 0 of 5 rows in carts",
+        ),
+        (
+            [change("delete", "a", 1), change("update", "b", 2, "cascade"), change("insert", "c", 3, "rollback")],
+            "Deletes 1 row in a, adds 3 rows in c as a rolled-back run showed, and changes 2 rows in b by cascade",
+        ),
+        (
+            [change("empty", "a", 20), change("empty", "b", 0, "cascade")],
+            "Removes all 20 rows in a, and 0 in b by cascade",
+        ),
+    ],
+)  # fmt: skip
+def test_counts_are_the_first_thing_that_a_reviewer_reads(changes, sentence):
+    assert (
+        judge(DELETE, changes=changes).findings[0].message == f"{sentence}. Counted by the caller in {PLACE}."
+    )
+
+
+def test_a_long_list_of_tables_ends_with_the_sum_of_the_rest():
+    changes = [change("delete", f"t{number}", number) for number in range(1, 17)]
+    assert "5 in t5, and reaches 9 more elsewhere." in judge(DELETE, changes=changes).findings[0].message
+
+
+def test_counts_raise_the_risk_and_never_lower_it():
+    insert, added = "INSERT INTO carts VALUES (1)", change("insert", "carts", 1)
+    assert judge(insert, changes=[added]).risk is Risk.MEDIUM
+    assert judge(insert, changes=[added, change("delete", "old", 5, "rollback")]).risk is Risk.HIGH
+    assert judge(DELETE, changes=[change("delete", "carts", 0)]).risk is Risk.HIGH
+    assert judge("GRANT ALL ON carts TO PUBLIC", changes=[added]).risk is Risk.FORBIDDEN
+
+
+def test_a_write_that_was_not_counted_says_so():
+    assert judge(DELETE, uncounted="counting took too long").findings[0].message == (
+        f"Nothing limits what this changes in {PLACE}. It was not counted, because counting took too long."
+    )
+
+
+@pytest.mark.parametrize("changes", [[], "many", [3], [{"action": []}], [change("delete", "a", 1, of="2")]])
+def test_counts_of_another_shape_are_no_counts(changes):
+    assert judge(DELETE, changes=changes).findings[0].code == "sql-uncounted"
