@@ -150,6 +150,9 @@ def _define(words: list[str]) -> Step:
     at = next((index for index, word in enumerate(words[:8]) if word.lower() in kinds), 0)
     kind, names = (words[at].lower(), read_names(words[at + 1 :])) if at else ("object", [])
     what = f"the {kind} {enumerate_names(names)}".strip()
+    if kind == "index" and names == ["on"]:
+        names = read_names(words[words.index("ON") + 1 :]) if "ON" in words else []
+        what = f"an index on {enumerate_names(names, 'a table')}"
     if kind in known("principals") or any(pair in ACCESS_PHRASES for pair in pairwise(words)):
         return _change_access(words)
     if words[0] == "DROP" and kind in ("snapshot", "backup"):

@@ -41,6 +41,7 @@ def heed_counts(assessment: Assessment, facts: Mapping[str, Any]) -> Assessment:
         operation=Operation.DELETE if deletes else operation,
         risk=worst([step.risk, finding.risk]),
         findings=(finding, *step.findings),
+        details=None,  # Its approval is for these counts, so no other statement is like it.
     )
     return replace(assessment, steps=(step, *others))
 

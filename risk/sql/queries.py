@@ -67,9 +67,8 @@ def _judge_change(node: Any) -> Iterator[Finding]:
     yield from check_changing(
         tables, [each.this.name.lower() for each in assigned if isinstance(each, exp.EQ)]
     )
-    if isinstance(node, exp.Update | exp.Delete) and (reason := _explain_every_row(node)):
-        verb = "Deletes" if isinstance(node, exp.Delete) else "Changes"
-        yield Finding("sql-no-where", Risk.HIGH, f"{verb} every row of {name}: {reason}.")
+    if isinstance(node, exp.Update | exp.Delete) and (message := _explain_every_row(node, name)):
+        yield Finding("sql-no-where", Risk.HIGH, message)
     elif isinstance(node, exp.Delete) or _merge_deletes(node):
         yield Finding("data-loss", Risk.HIGH, f"Deletes the rows of {name} that match.")
     elif node.args.get("overwrite"):
@@ -79,25 +78,32 @@ def _judge_change(node: Any) -> Iterator[Finding]:
         yield Finding("sql-write", Risk.MEDIUM, f"{what} {name}.")
 
 
-def _explain_every_row(node: Any) -> str | None:
+def _explain_every_row(node: Any, table: str) -> str | None:
+    verb = "delete" if isinstance(node, exp.Delete) else "change"
     where = node.args.get("where")
     if where is None:
-        return "there is no WHERE"
-    return "its WHERE leaves no row out" if _selects_everything(where.this) else None
+        return f"{verb.title()}s every row of {table}: there is no WHERE."
+    if _selects_everything(where.this, surely=True):
+        return f"{verb.title()}s every row of {table}: its WHERE leaves no row out."
+    if _selects_everything(where.this, surely=False):
+        return f"May {verb} every row of {table}: its WHERE does not tell one row from another."
+    return None
 
 
-def _selects_everything(condition: Any) -> bool:
+def _selects_everything(condition: Any, *, surely: bool) -> bool:
+    """A condition that names no column, such as `random() < 0.5`, may be true of every row."""
     condition = condition.unnest()
-    if isinstance(condition, exp.Or):
-        return any(map(_selects_everything, condition.flatten()))
-    if isinstance(condition, exp.And):
-        return all(map(_selects_everything, condition.flatten()))
+    if isinstance(condition, exp.Or | exp.And):
+        combine = any if isinstance(condition, exp.Or) else all
+        return combine(_selects_everything(part, surely=surely) for part in condition.flatten())
     if isinstance(condition, exp.EQ | exp.GTE | exp.LTE) and condition.left == condition.right:
         return True
     if isinstance(condition, exp.Like | exp.ILike) and condition.expression.name == "%":
         return True
     if isinstance(condition, exp.GT | exp.GTE | exp.NEQ) and condition.left.name.lower() == "id":
         return condition.right.sql() in ("0", "-1")
+    if surely:
+        return bool(condition == exp.true())
     return not condition.find(exp.Column, exp.Placeholder, exp.Parameter) and condition != exp.false()
 
 

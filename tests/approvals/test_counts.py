@@ -1,3 +1,5 @@
+from hashlib import sha256
+
 import pytest
 
 from tests.approvals.checks import problem, stored_state
@@ -117,3 +119,22 @@ def test_the_log_has_the_ceiling_and_the_count_at_use(agent, reviewer):
     [submitted], [redeemed] = logged(type="request.submitted"), logged(type="request.redeemed")
     assert payload_of(submitted)["facts"] == rows(10, **{"$at_most": 11})
     assert payload_of(redeemed)["facts"] == rows(11)
+
+
+@pytest.mark.parametrize(
+    "counted",
+    [
+        {"uncounted": "it is opaque"},
+        {"changes": [{"action": "update", "table": "a", "by": "statement", **rows(1)}]},
+    ],
+)
+def test_no_standing_approval_covers_a_write_through_the_sql_gateway(agent, reviewer, counted):
+    text = "UPDATE a SET b = 1 WHERE c = 2"
+    facts = counted | {"counted_for": sha256(text.encode()).hexdigest()[:32]}
+
+    def ask(**more):
+        return agent.ask({"sql": text}, tool="query", **more)
+
+    assert refusal(reviewer.approve(ask(facts=facts), standing={}))[1] == "decision_not_allowed"
+    ok(reviewer.approve(ask(), standing={}))
+    assert (ask()["cause"], ask(facts=facts)["status"]) == ("standing_approval", "pending")

@@ -111,6 +111,15 @@ def shop(postgresql):
             "DELETE FROM users WHERE banned",  # Two paths lead to each line.
             {"delete users": 2, "delete carts": 20, "delete cart_lines": 60, "update visits": 1},
         ),
+        (
+            "DELETE FROM archive WHERE id IN (SELECT id FROM archive a FOR UPDATE OF a SKIP LOCKED LIMIT 2)",
+            {"delete archive": 2},
+        ),
+        (
+            "WITH few AS (SELECT id FROM carts LIMIT 5 FOR NO KEY UPDATE) "
+            "UPDATE carts SET note = 'for update' FROM few WHERE few.id = carts.id",
+            {"update carts": 5},
+        ),
         ("DELETE FROM nodes WHERE id IN (2, 4)", {"delete nodes": 7}),
         ("DELETE FROM events WHERE id <= 10", {"delete events": 10, "delete tags": 4}),
         ("DELETE FROM events_old", {"delete events": 10, "delete tags": 2}),
@@ -245,8 +254,9 @@ def test_without_track_counts_nothing_is_written(shop):
         ("DELETE FROM archive\0 WHERE id = 1", "NUL"),
         ("DELETE FROM archive WHERE id = '1", "not closed"),
         ("DELETE FROM missing", '"missing" does not exist'),
-        ("SELECT purge()", "read-only"),
-        ("SELECT 1 INTO other", "read-only"),
+        ("SELECT purge()", "call a function that writes with DO"),
+        ("SELECT 1 INTO other", "did not run.*CREATE TABLE AS"),
+        ("SELECT * FROM archive FOR SHARE", "did not run.*cannot lock rows"),
         ("EXPLAIN ANALYZE DELETE FROM archive", "read-only"),
         ("""SELECT setval('"Odd % Notes_id_seq"', 99)""", "read-only"),
         ("SELECT set_config('transaction_read_only', 'off', true), purge()", "before any query"),

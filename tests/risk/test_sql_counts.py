@@ -1,18 +1,19 @@
 import hashlib
+from pathlib import Path
 
 import pytest
 
-from policy import builtin_policy
+from policy import Handling, builtin_policy, load_policy
 from risk import Call, Risk
 
 DELETE = "DELETE FROM carts WHERE old"
 PLACE = "database shop on db:5432"
 
 
-def judge(text, **facts):
+def judge(text, policy=None, **facts):
     digest = hashlib.sha256(text.encode()).hexdigest()[:32]
     facts = {"database": "shop", "host": "db:5432", "counted_for": digest} | facts
-    return builtin_policy().judge(Call("query", {"sql": text}, facts))
+    return (policy or builtin_policy()).judge(Call("query", {"sql": text}, facts, agent="shop-sql"))
 
 
 def change(action, table, rows, by="statement", **more):
@@ -68,3 +69,26 @@ def test_a_write_that_was_not_counted_says_so():
 @pytest.mark.parametrize("changes", [[], "many", [3], [{"action": []}], [change("delete", "a", 1, of="2")]])
 def test_counts_of_another_shape_are_no_counts(changes):
     assert judge(DELETE, changes=changes).findings[0].code == "sql-uncounted"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("DELETE FROM a WHERE true", "Deletes every row of a: its WHERE leaves no row out."),
+        ("DELETE FROM a WHERE random() < 0.1", "May delete every row of a: its WHERE does not tell"),
+        ("UPDATE a SET b = 1 WHERE id > 0 AND 1 = 0", "May change every row of a: its WHERE does not tell"),
+        ("CREATE INDEX CONCURRENTLY ON a (b)", "Creates an index on a."),
+    ],
+)
+def test_the_words_beside_a_count_claim_no_more_than_the_text_shows(text, message):
+    assert judge(text).findings[1].message.startswith(message)
+
+
+def test_the_documented_rules_pass_small_changes_and_raise_what_has_no_ceiling():
+    example = Path("docs/integrations/sql.md").read_text(encoding="utf-8").split("```yaml")[1].split("```")[0]
+    policy = load_policy(f"version: 1{example}")
+    for rows, handling in ((10, Handling.NOTIFY), (11, Handling.REVIEW)):
+        changes = [change("update", "a", rows)]
+        assert judge("UPDATE a SET b = 1 WHERE c", policy, rows=rows, changes=changes).handling is handling
+    for text in ("CALL tidy()", "DO $$ BEGIN DELETE FROM a WHERE b; END $$", "CREATE INDEX i ON a (b)"):
+        assert judge(text, policy, uncounted="it is opaque").requirements.confirm

@@ -16,7 +16,7 @@ from ... import _counts
 from ..._errors import Refused, SaysoError, Unavailable
 from .catalog import Connection, Tables, count_rows
 from .counting import Change, Count, count_changes
-from .statements import Kind, Statement, Uncountable
+from .statements import READ_ONLY_ADVICE, Kind, Statement, Uncountable
 from .watching import SCHEMA, Watch, ensure_counters
 
 MOST_ROWS = 1000
@@ -88,7 +88,8 @@ class Database:
                     self._remember(connection, statement, changes)
                     raise Refused(
                         f"Rolled back, so no row was changed: this went beyond what was approved. It {excess}. "
-                        "If that is intended, repeat the same call, and it will be asked for with these counts."
+                        "If that is intended, send the statement again, as it was approved and with any edit. "
+                        "It will be asked for with these counts."
                     )
                 lines += [f"It {_describe(change, rows)}." for change, rows in changes.items()]
             if cursor.description:
@@ -131,7 +132,9 @@ class Database:
                 yield connection
             except psycopg.Error as error:
                 kind = Unavailable if connection.broken else SaysoError
-                raise kind(f"Nothing was committed. PostgreSQL says: {error}") from None
+                is_read_only = read_only and isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
+                advice = f"\n{READ_ONLY_ADVICE}" if is_read_only else ""
+                raise kind(f"Nothing was committed. PostgreSQL says: {error}{advice}") from None
             finally:
                 # Closing is not enough behind a pooler, which keeps the session and its advisory locks.
                 with suppress(psycopg.Error):

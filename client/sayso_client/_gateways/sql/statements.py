@@ -6,7 +6,7 @@ costs only a count: what runs is always the original text, and the ceiling is ch
 
 import re
 from enum import Enum, auto
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 import sqlglot
@@ -14,10 +14,15 @@ from sqlglot.errors import SqlglotError
 
 from ..._errors import Refused
 
+READ_ONLY_ADVICE = (
+    "A SELECT or an EXPLAIN is read-only here, and cannot lock rows. "
+    "Write with INSERT, UPDATE, DELETE or CREATE TABLE AS, and call a function that writes with DO."
+)
 _READS = ("SELECT", "WITH", "VALUES", "TABLE", "SHOW", "EXPLAIN")
 _CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _COMMANDS = ("TRUNCATE", "CREATE", "ALTER", "DROP", "COMMENT", "GRANT", "REVOKE", "DO", "CALL", "REFRESH")
 _UPKEEP = ("ANALYZE", "VACUUM", "REINDEX")
+_LOCKS = {("FOR", word) for word in ("UPDATE", "SHARE", "NO", "KEY")}
 _NO_TRANSACTION = re.compile(r"VACUUM|REINDEX|(CREATE|CREATE UNIQUE|DROP) INDEX CONCURRENTLY\b")
 
 
@@ -71,6 +76,9 @@ class Statement:
             )
         inner = [b for a, b in pairwise(self._all) if a.upper in ("(", ")") and b.upper in _CHANGES]
         self._changes = self._all[:1] if self.verb in _CHANGES else inner if self.verb == "WITH" else []
+        self._unlocked = _blank_locks(text, self._all)
+        if self.kind is Kind.READ and (self._unlocked != text or self._selects_into()):
+            raise Refused(f"This did not run. {READ_ONLY_ADVICE}")
 
     @property
     def kind(self) -> Kind:
@@ -88,7 +96,7 @@ class Statement:
             raise Uncountable("it changes rows inside a WITH")
         if (verb := self._changes[0]).upper == "MERGE":
             raise Uncountable("the gateway cannot tell beforehand what MERGE will change")
-        prefix = self.text[: verb.start]
+        prefix = self._unlocked[: verb.start]
         words, _ = _cut(self._words[self._words.index(verb) + 1 :], "RETURNING")
         if verb.upper == "INSERT":
             return self._read_insert(prefix, words[1:])
@@ -144,8 +152,11 @@ class Statement:
                 names.add(name[1:-1].replace('""', '"') if name.startswith('"') else name.lower())
         return frozenset(names)
 
+    def _selects_into(self) -> bool:
+        return any(b.upper == "INTO" and a.upper not in (".", "AS") for a, b in pairwise(self._words))
+
     def _quote(self, words: list[_Word]) -> str:
-        return self.text[words[0].start : words[-1].end]
+        return self._unlocked[words[0].start : words[-1].end]
 
 
 def _split(text: str) -> list[_Word]:
@@ -162,6 +173,16 @@ def _split(text: str) -> list[_Word]:
             words.append(_Word(upper, token.start, token.end + 1, depth))
         depth += upper in ("(", "[")
     return words
+
+
+def _blank_locks(text: str, words: list[_Word]) -> str:
+    """Without clauses such as FOR UPDATE SKIP LOCKED, which a read-only transaction refuses."""
+    characters, is_lock = list(text), False
+    for word, after in zip_longest(words, words[1:], fillvalue=_Word("", 0, 0, 0)):
+        ends_it = word.upper in (")", "LIMIT", "OFFSET", "FETCH", "ON", "RETURNING")
+        if is_lock := (word.upper, after.upper) in _LOCKS or (is_lock and not ends_it):
+            characters[word.start : word.end] = " " * (word.end - word.start)
+    return "".join(characters)
 
 
 def _cut(words: list[_Word], keyword: str) -> tuple[list[_Word], list[_Word]]:
