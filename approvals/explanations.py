@@ -4,6 +4,7 @@ from approvals.changes import describe_changes
 from approvals.models import OPEN, ApprovalRequest, Cause, Status
 from core.visible_text import one_line
 from policy import Choice
+from risk.sql.counts import COUNT_CODES
 
 TOO_FEW_APPROVERS = "too-few-approvers"
 MAX_CHANGES = 10
@@ -96,7 +97,8 @@ def explain_policy_denial(approval: ApprovalRequest) -> str:
             if approval.rule
             else "The policy denies this call."
         )
-    reasons = [finding["message"] for finding in approval.findings[:3]]
+    # A count comes from rows that nobody has allowed the agent to read.
+    reasons = [each["message"] for each in approval.findings if each["code"] not in COUNT_CODES][:3]
     return " ".join(filter(None, [opening, *reasons, approval.assessment.message]))
 
 

@@ -9,6 +9,7 @@ from risk.enums import Operation, Risk
 from risk.findings import shorten, worst
 from risk.steps import Assessment, Finding, Language
 
+COUNT_CODES = COUNTED, UNCOUNTED = "sql-counted", "sql-uncounted"
 VERBS = {"insert": "adds", "update": "changes", "upsert": "adds or changes", "delete": "deletes"}
 VERBS |= {"empty": "removes", "alter": "alters"}
 CAUSES = {"statement": "", "cascade": " by cascade", "rollback": " as a rolled-back run showed"}
@@ -23,13 +24,13 @@ def heed_counts(assessment: Assessment, facts: Mapping[str, Any]) -> Assessment:
     place = f"database {shorten(str(facts.get('database')))} on {shorten(str(facts.get('host')))}"
     deletes = False
     if facts["counted_for"] != hashlib.sha256(source.text.encode(errors="replace")).hexdigest()[:32]:
-        code = "sql-uncounted"
+        code = UNCOUNTED
         message = "Any counts here are from before the edit. It is counted and judged again before it runs."
     elif isinstance(changes, list) and changes and all(map(_is_change, changes)):
-        code, message = "sql-counted", f"{_describe(changes)}. Counted by the caller in {place}."
+        code, message = COUNTED, f"{_describe(changes)}. Counted by the caller in {place}."
         deletes = any(each["action"] in ("delete", "empty") and each["rows"] for each in changes)
     else:
-        code, reason = "sql-uncounted", str(facts.get("uncounted", "the counts cannot be read"))[:200]
+        code, reason = UNCOUNTED, str(facts.get("uncounted", "the counts cannot be read"))[:200]
         message = f"Nothing limits what this changes in {place}. It was not counted, because {reason}."
     # At the step's own tier it is read first. It is never a reason to forbid.
     finding = Finding(

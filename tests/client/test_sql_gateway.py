@@ -392,6 +392,21 @@ def test_a_reviewer_reads_the_counts_and_the_approval_is_a_ceiling(shop, postgre
     assert password not in str(inbox.requests())
 
 
+def test_a_denial_tells_the_model_nothing_that_counting_found(shop, inbox, environment):
+    shop.sql("CREATE TABLE approvals_stop AS SELECT generate_series(1, 4321) AS id")
+    server = StdioServerParameters(
+        command=PROGRAM, args=["sql", "--url-from-env", "SHOP"], env=environment | {"SHOP": shop.url}
+    )
+    with connect(server) as caller:
+        answers = {
+            read(caller.start("query", sql=f"DELETE FROM approvals_stop WHERE {condition}"))
+            for condition in ("id < 9", "id < 999", "1 / (id - 7) > 0")
+        }
+    [(failed, text)] = answers
+    assert (failed, "forbidden" in text) == (True, True)
+    assert "Deletes 8 of 4,321 rows" in str(inbox.requests())
+
+
 @pytest.mark.parametrize(
     ("url", "error"),
     [
