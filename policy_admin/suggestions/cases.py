@@ -142,7 +142,7 @@ class Case:
         names = self.verdict.scope.arguments.keys() - self.free.keys() if self.verdict.scope else set()
         return {name: self.revision.arguments[name] for name in sorted(names)}
 
-    def find_obstacle(self) -> Obstacle | None:
+    def reason_cannot_suggest(self) -> Obstacle | None:
         needs = self.verdict.requirements
         if any(step.risk.rank > Risk.MEDIUM.rank for step in self.steps):
             return Obstacle.HIGH

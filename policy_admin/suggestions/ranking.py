@@ -74,7 +74,7 @@ class Tally:
             if sum(answer is revision.answer for _, answer in self.samples) < SAMPLES:
                 sample = Sample(approval.pk, approval.summary, revision.answer)
                 self.samples.setdefault((approval.summary, revision.answer), sample)
-        if obstacle := case.find_obstacle():
+        if obstacle := case.reason_cannot_suggest():
             self.obstacles[obstacle] += 1
         elif revision.answer in REFUSALS:
             self.obstacles[Obstacle.UNWANTED] += 1
