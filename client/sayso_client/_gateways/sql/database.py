@@ -105,9 +105,6 @@ class Database:
             return f"Done: {connection.execute(statement.text, binary=True).statusmessage}."
         except psycopg.Error as error:
             raise SaysoError(f"This failed outside a transaction, and may be partly done: {error}") from None
-        finally:
-            with suppress(psycopg.Error):
-                connection.execute("RESET statement_timeout")
 
     def _remember(
         self, connection: Connection, statement: Statement, changes: Mapping[Change, int | None]
