@@ -132,7 +132,7 @@ def _can_be_covered(step: Step) -> bool:
         bool(step.signature)
         and step.details is not None
         and len(set(step.places)) <= MAX_PLACES
-        and not any(finding.code.startswith("credential") for finding in step.findings)
+        and not step.involves_credential
         and not any(is_unresolved(name) or WILDCARD.search(name) for name in names)
     )
 

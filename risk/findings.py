@@ -44,6 +44,13 @@ def build_step(
     return Step(operation, risk, found, targets, command, signature, places=tuple(places))
 
 
+def lead_with(step: Step, finding: Finding) -> Step:
+    """Adds what the caller says that the step changes. It can raise the risk, and never lower it."""
+    operation = Operation.WRITE if step.operation is Operation.READ else step.operation
+    risk = worst([step.risk, finding.risk])
+    return replace(step, operation=operation, risk=risk, findings=(finding, *step.findings))
+
+
 def unparseable(message: str, command: str = "") -> Step:
     return build_step(Operation.EXECUTE, [Finding("unparseable", Risk.MEDIUM, message)], command=command)
 

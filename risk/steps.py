@@ -66,6 +66,10 @@ class Step:
     wrappers: tuple[Wrapper, ...] = ()
     """The commands that it runs inside, outermost first."""
 
+    @property
+    def involves_credential(self) -> bool:
+        return any(finding.code.startswith("credential") for finding in self.findings)
+
 
 @dataclass(frozen=True, slots=True)
 class Source:

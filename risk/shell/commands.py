@@ -51,10 +51,11 @@ def run_command(
     start, stdin = len(context.steps), context.stdin
     try:
         entry = _judge_program(invocation, words)
+        given = [*words[1:], *(value for _, value in settings)]
         if entry and Trait.LIVE in entry.traits:
-            check_production(invocation, [*words[1:], *(value for _, value in settings)])
+            check_production(invocation, given)
         if entry and Trait.WARY in entry.traits:
-            heed_own_words(invocation, [*words[1:], *(value for _, value in settings)], context.steps[start:])
+            heed_own_words(invocation, given, context.steps[start:])
         check_runner(invocation, settings, context.steps[start:])
         check_aims(invocation)
         check_program_variables(invocation, settings)

@@ -58,7 +58,7 @@ def heed_own_words(invocation: Invocation, words: Sequence[Value], wrapped: Sequ
         _heed_production(invocation, own, Operation.EXECUTE)
     for word in own:
         for step in invocation.paths(Operation.READ, word.with_text(word.text.rpartition("=")[2])):
-            if any(finding.code.startswith("credential") for finding in step.findings):
+            if step.involves_credential:
                 invocation.absorb(step)
 
 

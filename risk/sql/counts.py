@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from risk.enums import Operation, Risk
-from risk.findings import shorten, worst
+from risk.findings import lead_with, shorten
 from risk.steps import Assessment, Finding, Language
 
 COUNT_CODES = COUNTED, UNCOUNTED = "sql-counted", "sql-uncounted"
@@ -36,14 +36,9 @@ def heed_counts(assessment: Assessment, facts: Mapping[str, Any]) -> Assessment:
     finding = Finding(
         code, Risk.HIGH if deletes or step.risk.rank >= Risk.HIGH.rank else Risk.MEDIUM, message
     )
-    operation = Operation.WRITE if step.operation is Operation.READ else step.operation
-    step = replace(
-        step,
-        operation=Operation.DELETE if deletes else operation,
-        risk=worst([step.risk, finding.risk]),
-        findings=(finding, *step.findings),
-        details=None,  # Its approval is for these counts, so no other statement is like it.
-    )
+    step = lead_with(step, finding)
+    # Its approval is for these counts, so no other statement is like it.
+    step = replace(step, operation=Operation.DELETE if deletes else step.operation, details=None)
     return replace(assessment, steps=(step, *others))
 
 

@@ -1,11 +1,10 @@
 """What an MCP server says of its own tool. A server can lie, so its hints only ever raise the risk."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
-from risk.enums import Operation, Risk
-from risk.findings import worst
+from risk.enums import Risk
+from risk.findings import lead_with, worst
 from risk.steps import Finding, Step
 from risk.tools.shapes import Kind
 
@@ -17,15 +16,7 @@ def heed_annotations(steps: Sequence[Step], kind: Kind, facts: Mapping[str, Any]
     finding = _read_hints(facts.get("annotations"), kind)
     if finding is None or worst(step.risk for step in steps).rank >= finding.risk.rank:
         return tuple(steps)
-    return tuple(
-        replace(
-            step,
-            operation=Operation.WRITE if step.operation is Operation.READ else step.operation,
-            risk=finding.risk,
-            findings=(finding, *step.findings),
-        )
-        for step in steps
-    )
+    return tuple(lead_with(step, finding) for step in steps)
 
 
 def _read_hints(hints: object, kind: Kind) -> Finding | None:

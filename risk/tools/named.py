@@ -117,7 +117,7 @@ def _find_switches(arguments: Arguments) -> list[str]:
 
 
 def _is_worse(carried: Step, own: Step) -> bool:
-    if any(finding.code.startswith("credential") for finding in carried.findings):
+    if carried.involves_credential:
         return True
     return carried.risk.rank > min(own.risk.rank, Risk.MEDIUM.rank)
 
