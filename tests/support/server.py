@@ -1,8 +1,10 @@
 """A real `sayso serve` process on loopback."""
 
+import fcntl
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -35,18 +37,21 @@ class Server:
         self.stop()
 
     @property
+    def log(self):
+        return self.folder / f"server-{self.port}.log"
+
+    @property
     def output(self):
-        return (self.folder / f"server-{self.port}.log").read_text()
+        return self.log.read_text()
 
     def spawn(self, *arguments, log):
         with (self.folder / log).open("a") as file:
+            fcntl.flock(file, fcntl.LOCK_SH)  # Held until the process and all its children have ended.
             command = [*self.program, *arguments]
             return subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=file, stderr=file)
 
     def start(self):
-        self.process = self.spawn(
-            "serve", "--port", str(self.port), *self.options, log=f"server-{self.port}.log"
-        )
+        self.process = self.spawn("serve", "--port", str(self.port), *self.options, log=self.log.name)
         eventually(lambda: self.process.poll() is not None or self.is_ready())
         assert self.process.poll() is None, self.output
 
@@ -59,6 +64,14 @@ class Server:
     def stop(self):
         self.process.terminate()
         self.process.wait(PATIENCE_SECONDS)
+        # A killed parent's workers free the port before they end, and could write into the next test's data.
+        eventually(self._has_ended)
+
+    def _has_ended(self):
+        with self.log.open() as file, suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        return False
 
     def kill(self):
         self.process.kill()
