@@ -81,7 +81,7 @@ def test_several_workers_need_postgresql(server_env, tmp_path):
 
 
 @production
-def test_the_bell_crosses_processes_and_all_carries_on_through_a_redis_restart(
+def test_a_wakeup_crosses_processes_and_all_carries_on_through_a_redis_restart(
     server, redis_server, settings, agent, reviewer
 ):
     def assert_a_write_rings():
