@@ -229,7 +229,7 @@ def test_a_call_that_reads_the_servers_own_data_folder_is_denied(agent, settings
     assert (request["status"], codes(request)) == ("denied", ["self-approval"])
 
 
-def test_only_a_call_that_waits_for_a_person_rings_the_bell(agent, monkeypatch):
+def test_only_a_call_that_waits_for_a_person_publishes_a_wakeup(agent, monkeypatch):
     wakeups = []
     monkeypatch.setattr("audit.wakeup.publish", lambda: wakeups.append("wakeup"))
     agent.ask({"command": "ls"}, attempt="an attempt")
