@@ -34,6 +34,14 @@ def authenticated_recently(request: HttpRequest) -> bool:
     return bool(abs(time.time() - latest) < settings.ACCOUNT_REAUTHENTICATION_TIMEOUT)
 
 
+def _explain_end(key: Key) -> str:
+    if key.agent is None:
+        return "This token has been revoked or has ended. Make a new one under Settings."
+    if key.agent.personal:
+        return "This key has been revoked. `sayso-client login` gets a new one."
+    return "This key has been revoked. Ask an admin for a new one."
+
+
 class BearerAuthentication(BaseAuthentication):
     def authenticate(self, request: "Request") -> tuple[Agent | User, Key] | None:
         if (secret := bearer_secret(request._request)) is None:
@@ -48,7 +56,7 @@ class BearerAuthentication(BaseAuthentication):
             raise AuthenticationFailed("Sayso does not know this key. Check that it was copied whole.")
         now = timezone.now()
         if key.has_ended:
-            raise AuthenticationFailed("This key has been revoked. Ask an admin for a new one.")
+            raise AuthenticationFailed(_explain_end(key))
         if not key.holder.is_active:
             raise AuthenticationFailed("This key's holder has been deactivated. An admin can undo that.")
         if key.user:

@@ -12,6 +12,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from accounts.scopes import Scope
 from audit.entries import format_time
 from core import keys
 from core.db import rows
@@ -138,6 +139,13 @@ class User(AbstractBaseUser):
     def decides(self) -> bool:
         return self.is_active and (self.is_reviewer or self.is_supervisor)
 
+    @property
+    def usable_scopes(self) -> list[Scope]:
+        """Those that open something to their roles. Anyone may own an agent, and so have calls to decide."""
+        by_role = {Scope.DECIDE: True, Scope.AUDIT: self.is_auditor}
+        by_role[Scope.POLICIES] = self.is_admin or self.is_auditor
+        return [scope for scope in Scope if by_role.get(scope, self.is_admin)]
+
     def describe(self) -> dict[str, Any]:
         """What the log says of an account."""
         return {"user": self.pk, "roles": self.roles, "teams": self.team_names, "active": self.is_active}
@@ -162,6 +170,8 @@ class Agent(models.Model):
     environments = models.JSONField(default=list, blank=True)
     """Where it may act, its default first. An empty list allows any."""
     trust_on_behalf_of = models.BooleanField(default=False)
+    personal = models.BooleanField(default=False)
+    """One person's own, such as their laptop. Neither this nor its owner ever changes."""
     is_active = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
     observed_since = models.DateTimeField(null=True, blank=True)
@@ -179,7 +189,12 @@ class Agent(models.Model):
                 Lower("name"),
                 name="agent_name_unique_in_any_case",
                 violation_error_message=_("Another agent already has that name."),
-            )
+            ),
+            models.CheckConstraint(
+                condition=Q(personal=False) | Q(owner__isnull=False),
+                name="personal_agent_has_an_owner",
+                violation_error_message=_("A personal agent needs an owner."),
+            ),
         ]
 
     def __str__(self) -> str:
@@ -221,6 +236,7 @@ class Agent(models.Model):
             "team": self.team.name if self.team else None,
             "environments": self.environments,
             "trust_on_behalf_of": self.trust_on_behalf_of,
+            "personal": self.personal,
             "active": self.is_active,
         }
 
@@ -237,7 +253,9 @@ class Key(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True, blank=True)
     ends_at = models.DateTimeField(null=True, blank=True)
-    """When it was revoked, or will be at the end of a rotation's overlap."""
+    """When it was revoked, or will be: at the end of a token's term, or of a rotation's overlap."""
+    scopes = models.JSONField(default=list, blank=True)
+    """What a token may be used for. An agent's key has none."""
 
     class Meta:
         ordering = ["-created_at"]
@@ -272,6 +290,7 @@ class Key(models.Model):
             "holder": self.holder.actor,
             "fingerprint": self.fingerprint,
             "ends": format_time(self.ends_at) if self.ends_at else None,
+            "scopes": self.scopes,
         }
 
 

@@ -1,14 +1,17 @@
 """Which kind of caller a route or a page is for. What each may then do is checked by the action."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponseBase
-from rest_framework.permissions import BasePermission
+from rest_framework.permissions import SAFE_METHODS, BasePermission
 
-from accounts.models import Agent, Role, User
+from accounts.authentication import authenticated_recently
+from accounts.models import Agent, Key, Role, User
+from accounts.scopes import ORIGINAL_SCOPES, Scope
 from core.errors import NotPermitted
 
 if TYPE_CHECKING:
@@ -24,11 +27,49 @@ class PersonRequest(HttpRequest):
     user: User
 
 
+class InsufficientScope(NotPermitted):
+    code = "insufficient_scope"
+
+
+class ConfirmationRequired(NotPermitted):
+    code = "confirmation_required"
+
+
+@dataclass(frozen=True)
+class Access:
+    """What a person needs for a route: a browser or a token with one of `scopes`, and one of `roles` if any."""
+
+    scopes: tuple[Scope, ...]
+    roles: tuple[Role, ...] = ()
+
+    def check(self, request: "Request", person: User) -> None:
+        if self.roles and not set(self.roles) & set(person.roles):
+            raise NotPermitted(f"This route needs the {' or '.join(self.roles)} role.")
+        if isinstance(token := request.auth, Key):
+            if not set(self.scopes) & set(token.scopes):
+                raise InsufficientScope(
+                    f"This route needs a token with the {' or '.join(self.scopes)} scope, and this one has "
+                    f"only {', '.join(token.scopes)}. Make another under Settings."
+                )
+        elif self._gives_access(request) and not authenticated_recently(request._request):
+            raise ConfirmationRequired("Confirm who you are in the browser first, or use a token.")
+
+    def _gives_access(self, request: "Request") -> bool:
+        """The pages ask for a recent sign-in before an admin's changes, so a browser must not get round that here."""
+        return request.method not in SAFE_METHODS and set(self.scopes).isdisjoint(ORIGINAL_SCOPES)
+
+
 class IsPerson(BasePermission):
+    """A person who has the view's `access`."""
+
     message = "This route is for people. An agent's key cannot use it."
 
     def has_permission(self, request: "Request", view: "APIView") -> bool:
-        return isinstance(request.user, User)
+        if not isinstance(request.user, User):
+            return False
+        access: Access = view.access  # type: ignore[attr-defined]
+        access.check(request, request.user)
+        return True
 
 
 class IsAgent(BasePermission):

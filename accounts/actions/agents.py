@@ -9,7 +9,7 @@ from accounts.locks import lock_agent
 from accounts.models import Agent, User
 from audit import log
 from audit.columns import STORED, read_columns
-from core.errors import Refusal
+from core.errors import Conflict, Refusal
 
 MAX_ENVIRONMENT_LENGTH = 200
 
@@ -22,6 +22,7 @@ def add_agent(
     team: str | None = None,
     environments: Iterable[str] = (),
     trust_on_behalf_of: bool = False,
+    personal: bool = False,
     observe_days: int | None = None,
     actor: User | None,
 ) -> tuple[Agent, str]:
@@ -33,6 +34,7 @@ def add_agent(
         team=find_or_add_teams([team], actor=actor)[0] if team else None,
         environments=_clean_environments(environments),
         trust_on_behalf_of=trust_on_behalf_of,
+        personal=personal,
     )
     save_valid(agent)
     _record(Event.AGENT_CREATED, agent, actor)
@@ -56,6 +58,8 @@ def change_agent(
     agent = lock_agent(agent.pk)
     if check:
         check(agent)
+    if agent.personal and owner != agent.owner:
+        raise Conflict(f"{agent} is a personal agent, so its owner cannot change. Deactivate it instead.")
     before = agent.describe()
     agent.owner = owner
     agent.team = find_or_add_teams([team], actor=actor)[0] if team else None

@@ -1,4 +1,5 @@
 import secrets
+from collections.abc import Iterable
 from datetime import timedelta
 from hashlib import sha256
 
@@ -8,13 +9,15 @@ from accounts.actions.checks import ensure_admin, save_valid
 from accounts.events import Event, actor_of
 from accounts.locks import lock_person
 from accounts.models import Agent, Key, User
+from accounts.scopes import Scope
 from audit import log
 from audit.columns import STORED, read_columns
-from core.errors import Conflict, NotPermitted
+from core.errors import Conflict, NotPermitted, Refusal
 
 AGENT_PREFIX = "sayso_agent_"
 USER_PREFIX = "sayso_user_"
 HINT_LENGTH = 6
+MAX_TOKEN_DAYS = 3650
 
 
 def hash_secret(secret: str) -> str:
@@ -23,15 +26,38 @@ def hash_secret(secret: str) -> str:
 
 
 @log.transaction()
-def issue_key(holder: Agent | User, *, name: str = "", actor: User | None) -> str:
-    """Return the new secret, which cannot be shown again."""
+def issue_key(
+    holder: Agent | User,
+    *,
+    name: str = "",
+    scopes: Iterable[Scope] | None = None,
+    days: int | None = None,
+    actor: User | None,
+) -> str:
+    """Return the new secret, which cannot be shown again.
+
+    `scopes` and `days` limit a token. With neither, it does what its holder's present roles allow, until revoked.
+    """
     if isinstance(holder, Agent):
         ensure_admin(actor)
-        prefix, key = AGENT_PREFIX, Key(agent=holder, name=name)
-    elif actor in (holder, None):
-        prefix, key = USER_PREFIX, Key(user=lock_person(holder), name=name)
-    else:
+        if holder.personal and actor:
+            raise NotPermitted(f"{holder} is personal. Its owner gets a key with `sayso-client login`.")
+        return store_key(Key(agent=holder, name=name), actor=actor)
+    if actor not in (holder, None):
         raise NotPermitted("A token decides in its holder's name, so only they may make one.")
+    person = lock_person(holder)
+    if not (chosen := set(person.usable_scopes if scopes is None else scopes)):
+        raise Refusal("Choose at least one thing that the token is for.")
+    if days is not None and not 1 <= days <= MAX_TOKEN_DAYS:
+        raise Refusal(f"A token can last for 1 to {MAX_TOKEN_DAYS} days, or until it is revoked.")
+    token = Key(user=person, name=name, scopes=[scope for scope in Scope if scope in chosen])
+    token.ends_at = token.created_at + timedelta(days=days) if days else None
+    return store_key(token, actor=actor)
+
+
+def store_key(key: Key, *, actor: User | None) -> str:
+    """Give a new key its secret, and return that. The caller has checked that the actor may."""
+    prefix = AGENT_PREFIX if key.agent else USER_PREFIX
     secret = prefix + secrets.token_hex(24)
     key.digest, key.hint = hash_secret(secret), secret[: len(prefix) + HINT_LENGTH]
     save_valid(key)

@@ -10,10 +10,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
-from rest_framework.views import APIView
 
-from accounts.models import User
-from accounts.permissions import IsPerson
+from accounts.models import Role
+from accounts.permissions import Access
+from accounts.scopes import Scope
 from approvals.api.views.base import PersonView
 from audit import checkpoints
 from audit.entries import format_time
@@ -34,15 +34,8 @@ from core import jsontext
 from core.db.sizes import count_fitting, size_of
 
 
-class IsAuditor(IsPerson):
-    message = "This route needs the auditor role."
-
-    def has_permission(self, request: Request, view: APIView) -> bool:
-        return isinstance(request.user, User) and request.user.is_auditor
-
-
 class AuditorView(PersonView):
-    permission_classes = [IsAuditor]
+    access = Access((Scope.AUDIT,), (Role.AUDITOR,))
     http_method_names = ["get"]  # A HEAD would record an export and then throw it away.
 
 
@@ -101,6 +94,8 @@ class CheckpointView(AuditorView):
 
 
 class EraseView(PersonView):
+    access = Access((Scope.ERASE,), (Role.ADMIN,))
+
     @extend_schema(operation_id="erase_request", request=ErasureSerializer, responses=Erased)
     def post(self, request: Request, id: UUID) -> Response:
         """An admin erases the content of a settled request, and of those denied as repeats of it."""

@@ -6,6 +6,7 @@ from allauth.socialaccount.models import SocialAccount
 
 from accounts.events import Event
 from accounts.models import Agent, Invitation, Key, Role, Team, User
+from accounts.scopes import ORIGINAL_SCOPES
 from audit.clock import ClockStep
 from audit.columns import Unlogged, describe_row
 from audit.entries import format_time, parse_time
@@ -60,6 +61,7 @@ class Agents(Table):
             id=data["agent"],
             name=change.header.tags["agent"],
             is_active=data["active"],
+            personal=data.get("personal", False),
             **{name: data[name] for name in ("owner", "team", "environments", "trust_on_behalf_of")},
             **change.read_stored("created_at"),
         )
@@ -82,6 +84,7 @@ class Keys(Table):
             id=data["key"],
             digest=data["fingerprint"],
             ends_at=data["ends"],
+            scopes=data.get("scopes", list(ORIGINAL_SCOPES) if holder["user"] else []),
             name=change.payload["name"],
             hint=change.payload["hint"],
             **holder,

@@ -35,7 +35,7 @@ from notifications.models import Destination, Kind
 from policy import Approver, Choice, GrantScope, Handling, StepVerdict
 from risk import Language, Risk
 from tests.approvals.purchasing import POLICY, buy
-from tests.support.cast import ok
+from tests.support.cast import Bot, ok
 
 COMPARED = [ApprovalRequest, *PARTS.values(), *(table.model for table in TABLES)]
 
@@ -175,6 +175,7 @@ def requests(agent, reviewer, use_policy):
 @pytest.fixture
 def settings_made(agent, supervisor, admin, use_policy):
     """A row in each table that belongs to no request."""
+    Bot("laptop", owner=admin, personal=True)
     use_policy("version: 1")
     runs.stop(agent.model, "run-9", actor=supervisor.model, reason="Looping")
     runs.steer(agent.model, "run-1", actor=supervisor.model, text="Use staging")

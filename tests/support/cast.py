@@ -11,6 +11,7 @@ from accounts.actions.agents import add_agent
 from accounts.actions.keys import issue_key
 from accounts.actions.people import add_person
 from accounts.models import Role
+from accounts.scopes import Scope
 from core import jsontext
 
 PASSWORD = "correct horse battery"
@@ -75,7 +76,11 @@ class Person(Caller):
         details = {"teams": teams, "email": f"{name}@example.com", "password_hash": _password_hash()}
         self.model = add_person(name, roles=map(Role, roles), actor=None, **details)
         self.name = name
-        super().__init__(issue_key(self.model, actor=None))
+        super().__init__(issue_key(self.model, scopes=Scope, actor=None))
+
+    def token(self, *scopes, **options):
+        """A caller with another token of theirs, limited to these scopes."""
+        return Caller(issue_key(self.model, scopes=map(Scope, scopes), actor=None, **options))
 
     def decide(self, request, decision, **body):
         return self.act(

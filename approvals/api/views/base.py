@@ -7,7 +7,8 @@ from rest_framework.views import APIView
 
 from accounts.authentication import authenticated_recently
 from accounts.models import Agent, Key, User
-from accounts.permissions import IsAgent, IsPerson
+from accounts.permissions import Access, IsAgent, IsPerson
+from accounts.scopes import Scope
 from approvals.actions.transitions import find_request
 from approvals.api.serializers.fields import StrictSerializer
 from approvals.eligibility import Via
@@ -15,6 +16,9 @@ from approvals.models import Channel
 
 
 class CallerView(APIView):
+    access = Access((Scope.DECIDE,))
+    """What a person needs. Every view that is not about requests and runs names its own."""
+
     @property
     def caller(self) -> User | Agent:
         return cast(User | Agent, self.request.user)

@@ -2,6 +2,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.permissions import Access
+from accounts.scopes import Scope
 from approvals.api.serializers import inputs, outputs
 from approvals.api.views.base import PersonView
 from approvals.judging import try_call
@@ -9,6 +11,8 @@ from approvals.policies import active_policy
 
 
 class CheckView(PersonView):
+    access = Access((Scope.DECIDE, Scope.POLICIES))
+
     @extend_schema(operation_id="check_policy", request=inputs.CheckSerializer, responses=outputs.CheckResult)
     def post(self, request: Request) -> Response:
         """How the active policy would handle a call. Nothing is stored."""
