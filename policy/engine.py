@@ -83,7 +83,9 @@ class Policy:
         by_step = [list(evaluator.rule_on(step)) for step in steps]
         purchase, failures = tariff.price(evaluator.scope) if tariff else (None, [])
         floors = self._find_floors(call, by_step, [*evaluator.failures, *failures])
-        verdict = replace(_combine(by_step, floors), source=assessment.source, purchase=purchase)
+        verdict = replace(
+            _combine(by_step, floors), source=assessment.source, purchase=purchase, wanted=assessment.wanted
+        )
         rulings = [*(ruling for rulings in by_step for ruling in rulings), *floors]
         if not call.reason.strip() and any(ruling.treatment.require_reason for ruling in rulings):
             return _demand_reason(verdict, rulings)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from policy.enums import Approver, Choice, Handling
 from policy.grants import GrantScope
 from risk.enums import Risk
+from risk.looks import Look
 from risk.steps import Finding, Source, Step
 
 
@@ -79,6 +80,8 @@ class Verdict:
     """What a standing approval would have to cover. None if none can."""
     handlings: tuple[Handling, ...] = ()
     """Of each of `steps` by itself. The call as a whole may be handled more strictly than any."""
+    wanted: tuple[Look, ...] = ()
+    """What the client could measure, and has not, that would tell more."""
 
     def explain(self) -> list[StepVerdict]:
         """One for each of `steps`. A step with no words of its own is named for its findings."""

@@ -2,6 +2,7 @@
 
 from risk.calls import ApprovedCall, Call, Requester
 from risk.enums import Operation, Purpose, Risk
+from risk.looks import Look
 from risk.spelling import respell_call
 from risk.steps import Finding, Language, Source, Step
 
@@ -10,6 +11,7 @@ __all__ = [
     "Call",
     "Finding",
     "Language",
+    "Look",
     "Operation",
     "Purpose",
     "Requester",

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from risk.enums import Operation, Risk
+from risk.looks import Look
 
 
 class Language(StrEnum):
@@ -88,3 +89,5 @@ class Assessment:
     source: Source | None = None
     is_plain: bool = False
     """The tool is known only by its name, so Sayso cannot tell which of its arguments matter."""
+    wanted: tuple[Look, ...] = ()
+    """What the client could measure, and has not, that would tell more."""

@@ -25,7 +25,7 @@ from core import jsontext, keys
 from core.counts import Count, as_measured, at_ceilings, replace_counts
 from core.db import rows
 from policy import Handling, Requirements, Verdict
-from risk import Finding, Risk
+from risk import Finding, Look, Risk
 
 # Rating takes time in proportion to a call's length, and a stop denies the call whatever its rating.
 ALWAYS_RATED_CHARACTERS = 1000
@@ -53,6 +53,17 @@ class Submission:
     timeout_seconds: int | None = None
     attempt: str = ""
     idempotency_key: str = ""
+    can_look: frozenset[str] = frozenset()
+    """The kinds of look that the caller offers to take."""
+
+
+class LookFirst(Exception):
+    """Nothing was stored. The caller should measure these subjects, and submit again with the answers."""
+
+    def __init__(self, looks: list[Look]) -> None:
+        self.subjects: dict[str, list[str]] = {}
+        for kind, subject in looks:
+            self.subjects.setdefault(kind, []).append(subject)
 
 
 class Receipt(NamedTuple):
@@ -69,6 +80,9 @@ def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
             if Stop.covering(lock_agent(agent.pk), approval.run):  # It may just have been resumed.
                 return _store(approval, submission, Judgement(*active_policy(), UNRATED))
     judgement = judge(approval, approval.arguments)
+    wanted = [look for look in judgement.verdict.wanted if look.kind in submission.can_look]
+    if wanted and judgement.verdict.risk is not Risk.FORBIDDEN:
+        raise LookFirst(wanted)
     if not stretches_to(approval, judgement.verdict, at_ceilings(approval.facts)):
         approval.facts = replace_counts(
             approval.facts, lambda count: count._replace(ceiling=count.measured).to_json()

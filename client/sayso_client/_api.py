@@ -37,7 +37,7 @@ class Api(NamedTuple):
         """One try. `read` raises `ValueError` at an answer that is not the expected one."""
         content = None if body is None else _json.dumps(body).encode()
         reply: Reply = yield Send(method, f"/api/v1{path}", content, self.timeout_seconds + wait_seconds, key)
-        if reply.status not in (200, 201):
+        if reply.status not in (200, 201, 202):
             raise self._explain(reply)
         try:
             return read(_json.loads(reply.body))

@@ -11,6 +11,7 @@ from . import _json
 from ._api import Api, quietly
 from ._errors import ApiError, SaysoError, StillPending, Unavailable, explain_refusal
 from ._flows import Flow, Invoke, Sleep
+from ._looks import KINDS, Looks, Wanted, read_wanted
 from ._models import Request
 from ._options import Options, digest, name_run
 from ._values import to_json
@@ -23,7 +24,10 @@ _LOCAL_OPTIONS = ("facts", "key", "retry_failed", "on_pending")
 class Authorization:
     """One execution's case for running. It can be driven again after `StillPending` or an interruption."""
 
-    def __init__(self, api: Api, tool: str, arguments: Mapping[str, Any], options: Options) -> None:
+    def __init__(
+        self, api: Api, tool: str, arguments: Mapping[str, Any], options: Options, *, can_look: bool = False
+    ) -> None:
+        """`can_look` is for a caller on the machine where the call will run, which may read its files."""
         self.api = api
         self.tool = tool
         self.options = options
@@ -32,6 +36,8 @@ class Authorization:
         self._key = digest(options["key"]) if options.get("key") else _make_token()
         self._attempt = _make_token()
         self._facts_changed = False
+        self._can_look = can_look
+        self._looks = Looks()
         self._unanswered: dict[str, Any] | None = None
         self._deadline = math.inf
 
@@ -67,7 +73,8 @@ class Authorization:
         if self._unanswered:
             # Sayso may hold a request whose id never arrived. The same key finds it.
             with suppress(SaysoError):
-                self.request = yield from self._send(hurried, self._unanswered)
+                if isinstance(answer := (yield from self._send(hurried, self._unanswered)), Request):
+                    self.request = answer
         if self.request and self.request.status in ("pending", "approved"):
             yield from quietly(hurried.cancel(self.request.id, reason), "withdraw the request")
 
@@ -78,25 +85,37 @@ class Authorization:
         body["facts"] = yield from self._measure(self._arguments)
         if "run" in body:
             body["run"] = name_run(body["run"])
+        self._looks = Looks()
+        while not isinstance(answer := (yield from self._post(body, redeem=redeem)), Request):
+            self._looks.answer(answer)
+            body["facts"]["looks"] = self._looks.answers
+        return answer
+
+    def _post(self, body: dict[str, Any], *, redeem: bool) -> Flow[Request | Wanted]:
         self._unanswered = body
         sent = body | {"attempt": self._attempt} if redeem else body
         try:
-            request = yield from self.api.persist(lambda: self._send(self.api, sent))
+            answer = yield from self.api.persist(lambda: self._send(self.api, sent))
         except SaysoError:
             self._unanswered = None
             raise
         self._unanswered = None
-        return request
+        return answer
 
-    def _send(self, api: Api, body: dict[str, Any]) -> Flow[Request]:
-        def read(data: Any) -> Request:
+    def _send(self, api: Api, body: dict[str, Any]) -> Flow[Request | Wanted]:
+        offers_looks = self._can_look and self._looks.can_go_on
+
+        def read(data: Any) -> Request | Wanted:
+            if offers_looks and "look" in data:
+                return read_wanted(data["look"])
             request = Request(data)
             unchanged = _json.same(request.arguments, self._arguments)
             if request.tool != self.tool or (request.proceed and not ("attempt" in body and unchanged)):
                 raise ValueError("it is about another call")
             return request
 
-        return api.call("POST", "/requests", body, key=self._key, read=read)
+        path = f"/requests?can_look={','.join(KINDS)}" if offers_looks else "/requests"
+        return api.call("POST", path, body, key=self._key, read=read)
 
     def _wait(self, request: Request) -> Flow[Request]:
         started = time.monotonic()
@@ -120,6 +139,8 @@ class Authorization:
 
     def _redeem(self, request: Request) -> Flow[Request]:
         facts = yield from self._measure(request.arguments)
+        if self._looks.answers:
+            facts["looks"] = self._looks.measure_again()
         body = {"tool": self.tool, "arguments": request.arguments, "facts": facts, "attempt": self._attempt}
         try:
             answer = yield from self.api.about(request.id, "POST", "/redeem", body)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
-from risk import effort
+from risk import effort, looks
 from risk.calls import Call
 from risk.enums import Operation, Risk
 from risk.findings import build_step
@@ -68,15 +68,16 @@ def _assess_within_limit(call: Call, shape: Shape | None) -> Assessment:
     with (
         places.protecting(call.protected_paths),
         places.working_in(find_workspace(call.facts)),
+        looks.answering_from(call.facts) as inquiry,
         effort.limit(MAX_EFFORT) as allowance,
     ):
         try:
             assessment = _assess(call, shape)
         except RecursionError:
             return _refuse(call, "it is nested too deeply")
-    return (
-        _refuse(call, "it holds too many commands, statements or paths") if allowance.ran_out else assessment
-    )
+    if allowance.ran_out:
+        return _refuse(call, "it holds too many commands, statements or paths")
+    return replace(assessment, wanted=tuple(inquiry.wanted)) if inquiry.wanted else assessment
 
 
 def _refuse(call: Call, cause: str) -> Assessment:

@@ -100,6 +100,11 @@ class RequestObject(TypedDict):
     requirements: Needs
 
 
+class LookObject(TypedDict):
+    proceed: Literal[False]
+    look: dict[str, list[str]]
+
+
 class RequestPage(TypedDict):
     results: list[RequestObject]
     next: str | None

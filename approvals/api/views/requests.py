@@ -14,10 +14,16 @@ from accounts.permissions import IsAgent
 from approvals.actions.cancel import cancel_request
 from approvals.actions.expire import read_request
 from approvals.actions.redeem import redeem_request, report_outcome
-from approvals.actions.submit import Submission, submit_request
+from approvals.actions.submit import LookFirst, Submission, submit_request
 from approvals.api.pagination import paginate
 from approvals.api.serializers import inputs
-from approvals.api.serializers.outputs import RequestObject, RequestPage, present_request, present_requests
+from approvals.api.serializers.outputs import (
+    LookObject,
+    RequestObject,
+    RequestPage,
+    present_request,
+    present_requests,
+)
 from approvals.api.views.base import AgentView, SharedView
 from approvals.live.long_polls import ask_to_wait
 from approvals.models import ApprovalRequest, Status
@@ -28,6 +34,11 @@ IDEMPOTENCY_KEY = OpenApiParameter(
     {"type": "string", "minLength": 1, "maxLength": MAX_KEY_LENGTH},
     OpenApiParameter.HEADER,
     description="A repeat under the same key answers 200 with the same request as it now stands.",
+)
+CAN_LOOK = OpenApiParameter(
+    "can_look",
+    str,
+    description="The kinds of look that the caller can take, with commas between. The answer may then be 202.",
 )
 
 
@@ -52,17 +63,24 @@ class RequestListView(SharedView):
 
     @extend_schema(
         operation_id="submit_request",
-        parameters=[IDEMPOTENCY_KEY],
+        parameters=[IDEMPOTENCY_KEY, CAN_LOOK],
         request=inputs.SubmitSerializer,
-        responses={200: RequestObject, 201: RequestObject},
+        responses={200: RequestObject, 201: RequestObject, 202: LookObject},
     )
     def post(self, request: Request) -> Response:
         """Ask whether a call may run. With an `attempt`, one that is approved outright is redeemed at once."""
         key = request.META.get("HTTP_IDEMPOTENCY_KEY")
         if key is not None and not 0 < len(key) <= MAX_KEY_LENGTH:
             raise ValidationError({"Idempotency-Key": [f"Expected 1 to {MAX_KEY_LENGTH} characters."]})
-        submission = Submission(**inputs.SubmitSerializer.read(request.data), idempotency_key=key or "")
-        approval, created, proceed = submit_request(submission, agent=cast(Agent, self.caller))
+        submission = Submission(
+            **inputs.SubmitSerializer.read(request.data),
+            idempotency_key=key or "",
+            can_look=frozenset(request.query_params.get("can_look", "").split(",")),
+        )
+        try:
+            approval, created, proceed = submit_request(submission, agent=cast(Agent, self.caller))
+        except LookFirst as wanted:
+            return Response(LookObject(proceed=False, look=wanted.subjects), status=202)
         return Response(present_request(approval, proceed=proceed), status=201 if created else 200)
 
 

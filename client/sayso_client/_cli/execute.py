@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .._authorization import Authorization
 from .._errors import SaysoError
 from .._models import Request
 from .._options import Options
@@ -29,7 +30,8 @@ def execute(arguments: argparse.Namespace) -> int:
     )
     # Ending the wait this way withdraws the request.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    request = session.authorize("Bash", asked, options)
+    authorization = Authorization(session.api, "Bash", asked, options, can_look=True)
+    request = session.wait(authorization, authorization.authorize(), resumable=bool(arguments.key))
     with session.reporting(request) as execution:
         status = _run(_read_edit(request) if request.edited else arguments.command)
         execution.failure = f"Exit status {status}" if status else None

@@ -56,7 +56,7 @@ class Hook:
     def gate(self, host_timeout_seconds: int, *, observe: bool) -> int:
         margin_seconds = min(10, host_timeout_seconds / 2)
         options = self._describe(max(1, int(host_timeout_seconds - margin_seconds)))
-        authorization = Authorization(self.api, self.tool, self.event["tool_input"], options)
+        authorization = Authorization(self.api, self.tool, self.event["tool_input"], options, can_look=True)
         try:
             with watchdog.watch(host_timeout_seconds - margin_seconds * 0.7):
                 request = wire.run(authorization.authorize(), self.endpoint)
