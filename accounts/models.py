@@ -28,6 +28,7 @@ validate_agent_name = RegexValidator(
     _("An agent's name has letters, digits and . - _, such as “deploy-bot”. The name “me” is reserved."),
 )
 
+DEFAULT_POLICY = "default"
 MAX_OBSERVED_DAYS = 90
 # People are warned when a fifth of the period is left, but no earlier than this.
 OBSERVATION_WARNING_SHARE = 5
@@ -169,6 +170,8 @@ class Agent(models.Model):
     team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="agents")
     environments = models.JSONField(default=list, blank=True)
     """Where it may act, its default first. An empty list allows any."""
+    policy = models.CharField(max_length=64, default=DEFAULT_POLICY)
+    """The name of the policy that judges its calls."""
     trust_on_behalf_of = models.BooleanField(default=False)
     personal = models.BooleanField(default=False)
     """One person's own, such as their laptop. Neither this nor its owner ever changes."""
@@ -235,6 +238,7 @@ class Agent(models.Model):
             "owner": self.owner_id,
             "team": self.team.name if self.team else None,
             "environments": self.environments,
+            "policy_name": self.policy,
             "trust_on_behalf_of": self.trust_on_behalf_of,
             "personal": self.personal,
             "active": self.is_active,

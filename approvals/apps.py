@@ -6,10 +6,12 @@ class ApprovalsConfig(AppConfig):
 
     def ready(self) -> None:
         from accounts.actions.teams import uses_wanted
-        from approvals import converters, teams
+        from accounts.policy_names import names_wanted
+        from approvals import converters, policies, teams
         from approvals.actions.cancel_all import void_after_clock_step
         from audit import clock
 
         converters.register()
         uses_wanted.connect(teams.list_uses)
+        names_wanted.connect(policies.list_stored_names)
         clock.set_back.connect(void_after_clock_step)

@@ -65,6 +65,7 @@ def describe_verdict(approval: ApprovalRequest) -> dict[str, Any]:
     """What a revision needs, as header data: the replay checks every approval against it."""
     return {
         "policy": approval.policy_version,
+        "policy_name": approval.policy_name,
         "handling": approval.handling,
         "requirements": approval.requirements.to_log(),
     }

@@ -25,6 +25,7 @@ MAX_APPROVED_CALLS = 100
 
 @dataclass(frozen=True, slots=True)
 class Judgement:
+    name: str
     version: int
     policy: Policy
     verdict: Verdict
@@ -36,7 +37,7 @@ class Judgement:
 
 def judge(approval: ApprovalRequest, arguments: Mapping[str, Any], facts: Facts | None = None) -> Judgement:
     """Parsing a large call takes a while, so ask before taking locks. Nothing else that it reads can change."""
-    version, policy = active_policy()
+    name, version, policy = active_policy(approval.agent.policy)
     call = describe_call(approval, arguments)
     if facts is not None:
         call = replace(call, facts=facts)
@@ -48,7 +49,7 @@ def judge(approval: ApprovalRequest, arguments: Mapping[str, Any], facts: Facts 
     if "requester" in policy.variables:
         call = replace(call, requester=find_requester(approval.agent, approval.on_behalf_of))
     verdict = policy.judge(call)
-    return Judgement(version, policy, verdict, _digest_call(approval, arguments, verdict.source))
+    return Judgement(name, version, policy, verdict, _digest_call(approval, arguments, verdict.source))
 
 
 def stretches_to(approval: ApprovalRequest, verdict: Verdict, facts: Facts) -> bool:
@@ -70,9 +71,10 @@ def _digest_call(approval: ApprovalRequest, arguments: Mapping[str, Any], source
     return keys.digest("repeat", jsontext.canonical([approval.agent_id, *names, call]))
 
 
-def try_call(policy: Policy, *, agent: str = "", environment: str = "", **call: Any) -> Verdict:
-    """The verdict on a call that nobody has made. The agent need not exist."""
+def try_call(policy: Policy | None, *, agent: str = "", environment: str = "", **call: Any) -> Verdict:
+    """The verdict on a call that nobody has made, by this policy or else the agent's. The agent need not exist."""
     known = Agent.objects.filter(name=agent).first() or Agent()
+    policy = policy or active_policy(known.policy).policy
     environment = environment or known.default_environment
     tried = Call(agent=agent, environment=environment, requester=find_requester(known), **call)
     return policy.judge(replace(tried, protected_paths=protected_paths()))
@@ -133,7 +135,7 @@ def read_approved_calls(approved: QuerySet[ApprovalRequest]) -> tuple[ApprovedCa
 def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
     """Set everything that follows from the verdict on the request's current arguments, except deadlines."""
     verdict = judgement.verdict
-    approval.policy_version = judgement.version
+    approval.policy_name, approval.policy_version = judgement.name, judgement.version
     approval.risk = verdict.risk.value
     approval.handling = verdict.handling.value
     approval.rule = verdict.rule or ""

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from django.utils import timezone
 
 from accounts.models import Team
+from accounts.policy_names import list_policy_names
 from approvals.models import ApprovalRequest
 from approvals.policies import active_policy
 from policy import Policy
@@ -21,8 +22,12 @@ class Mention(NamedTuple):
 
 def list_uses(team: Team, **kwargs: Any) -> list[str]:
     """Answers `accounts.actions.teams.uses_wanted`."""
-    mentions = list_mentions(active_policy().policy)
-    uses = [f"{each.by} of the active policy" for each in mentions if each.team == team.name]
+    uses = [
+        f"{each.by} of the {name} policy"
+        for name in list_policy_names()
+        for each in list_mentions(active_policy(name).policy)
+        if each.team == team.name
+    ]
     pending = ApprovalRequest.objects.pending(timezone.now())
     in_use = pending.values_list("requirements", flat=True).distinct()
     if any(team.name in (*needs.teams, *needs.escalate_to) for needs in in_use):

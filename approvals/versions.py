@@ -1,15 +1,18 @@
-"""Stored policy versions, with the built-in policy as version 0."""
+"""Stored policy versions, with the built-in policy as the default one's version 0."""
 
+from accounts.models import DEFAULT_POLICY
+from accounts.policy_names import ensure_policy_exists
 from approvals.models import PolicyVersion
 from core.errors import NotFound
 from policy import BUILTIN_TEXT
 
 
-def find_version(number: int | None = None) -> PolicyVersion:
+def find_version(number: int | None = None, *, name: str = DEFAULT_POLICY) -> PolicyVersion:
     """The active version, or the one with this number. Version 0 has no row, and is not to be saved."""
-    versions = PolicyVersion.objects.select_related("author")
+    ensure_policy_exists(name, NotFound)
+    versions = PolicyVersion.objects.filter(name=name).select_related("author")
     if version := (versions if number is None else versions.filter(number=number)).first():
         return version
-    if number:
-        raise NotFound(f"There is no policy version {number}.")
+    if number or name != DEFAULT_POLICY:
+        raise NotFound(f"There is no {PolicyVersion(name=name, number=number or 0)}.")
     return PolicyVersion(number=0, text=BUILTIN_TEXT)

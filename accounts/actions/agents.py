@@ -6,7 +6,8 @@ from accounts.actions.observation import start_observing
 from accounts.actions.teams import find_or_add_teams
 from accounts.events import Event, actor_of
 from accounts.locks import lock_agent
-from accounts.models import Agent, User
+from accounts.models import DEFAULT_POLICY, Agent, User
+from accounts.policy_names import ensure_policy_exists
 from audit import log
 from audit.columns import STORED, read_columns
 from core.errors import Conflict, Refusal
@@ -21,6 +22,7 @@ def add_agent(
     owner: User | None = None,
     team: str | None = None,
     environments: Iterable[str] = (),
+    policy: str = DEFAULT_POLICY,
     trust_on_behalf_of: bool = False,
     personal: bool = False,
     observe_days: int | None = None,
@@ -28,11 +30,13 @@ def add_agent(
 ) -> tuple[Agent, str]:
     """Return the agent and its first key, which cannot be shown again."""
     ensure_admin(actor)
+    ensure_policy_exists(policy)
     agent = Agent(
         name=name,
         owner=owner,
         team=find_or_add_teams([team], actor=actor)[0] if team else None,
         environments=_clean_environments(environments),
+        policy=policy,
         trust_on_behalf_of=trust_on_behalf_of,
         personal=personal,
     )
@@ -50,6 +54,7 @@ def change_agent(
     owner: User | None,
     team: str | None,
     environments: Iterable[str],
+    policy: str,
     trust_on_behalf_of: bool,
     check: Callable[[Agent], None] | None = None,
     actor: User | None,
@@ -60,10 +65,12 @@ def change_agent(
         check(agent)
     if agent.personal and owner != agent.owner:
         raise Conflict(f"{agent} is a personal agent, so its owner cannot change. Deactivate it instead.")
+    ensure_policy_exists(policy)
     before = agent.describe()
     agent.owner = owner
     agent.team = find_or_add_teams([team], actor=actor)[0] if team else None
     agent.environments = _clean_environments(environments)
+    agent.policy = policy
     agent.trust_on_behalf_of = trust_on_behalf_of
     if agent.describe() != before:
         save_valid(agent)

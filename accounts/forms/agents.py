@@ -6,7 +6,8 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.forms.optimistic_lock import OptimisticLockForm
 from accounts.forms.people import team_choices
-from accounts.models import MAX_OBSERVED_DAYS, Agent, User
+from accounts.models import DEFAULT_POLICY, MAX_OBSERVED_DAYS, Agent, User
+from accounts.policy_names import list_policy_names
 
 
 class AgentForm(OptimisticLockForm):
@@ -25,6 +26,13 @@ class AgentForm(OptimisticLockForm):
         required=False,
         choices=lambda: [("", _("None: any reviewer")), *team_choices()],
         help_text=_("Reviews its calls, unless a rule names another."),
+    )
+    policy = forms.ChoiceField(
+        label=_("Policy"),
+        required=False,
+        initial=DEFAULT_POLICY,
+        choices=lambda: [(name, name) for name in list_policy_names()],
+        help_text=_("Decides which of its calls go ahead, wait or are denied."),
     )
     environments = forms.CharField(
         label=_("Environments"),
@@ -45,6 +53,7 @@ class AgentForm(OptimisticLockForm):
 
     def __init__(self, data: Any, agent: Agent | None = None) -> None:
         super().__init__(data)
+        self._policy = agent.policy if agent else DEFAULT_POLICY
         if agent:
             del self.fields["name"], self.fields["observe_days"]
             owners: Any = self.fields["owner"]
@@ -55,9 +64,13 @@ class AgentForm(OptimisticLockForm):
         return {
             "owner": subject.owner_id,
             "team": subject.team.name if subject.team else "",
+            "policy": subject.policy,
             "environments": ", ".join(subject.environments),
             "trust_on_behalf_of": subject.trust_on_behalf_of,
         }
+
+    def clean_policy(self) -> str:
+        return str(self.cleaned_data["policy"] or self._policy)
 
     def clean_environments(self) -> list[str]:
         return [name for name in self.cleaned_data["environments"].split(",") if name.strip()]

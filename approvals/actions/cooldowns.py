@@ -25,7 +25,7 @@ from policy import Choice
 
 def start_cooldown(approval: ApprovalRequest, choice: Choice, reason: str, now: datetime) -> Columns | None:
     """Returns what the decision's entry must say of it, if the policy has cooldowns."""
-    if not (seconds := active_policy().policy.repeat_cooldown_seconds):
+    if not (seconds := active_policy(approval.agent.policy).policy.repeat_cooldown_seconds):
         return None
     ends_at = now + timedelta(seconds=seconds)
     cooldown = approval.cooldowns.create(

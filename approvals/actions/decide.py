@@ -193,7 +193,7 @@ def _check_budget_again(approval: ApprovalRequest, decision: DecisionInput, now:
     purchase = rows.first(Purchase, "request_id = %s", approval.pk)
     if purchase is None or any(finding["code"] == OVER_BUDGET for finding in approval.findings):
         return
-    if finding := find_overspend(approval, purchase.cost, active_policy().policy, now):
+    if finding := find_overspend(approval, purchase.cost, active_policy(approval.agent.policy).policy, now):
         approval.findings.append(describe_finding(finding))
         approval.supervisor_required = True
         mark_escalated(approval, "over_budget", now, payload={"findings": [describe_finding(finding)]})

@@ -78,7 +78,7 @@ def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
     if is_long and Stop.covering(agent, approval.run):
         with log.transaction():
             if Stop.covering(lock_agent(agent.pk), approval.run):  # It may just have been resumed.
-                return _store(approval, submission, Judgement(*active_policy(), UNRATED))
+                return _store(approval, submission, Judgement(*active_policy(agent.policy), UNRATED))
     judgement = judge(approval, approval.arguments)
     wanted = [look for look in judgement.verdict.wanted if look.kind in submission.can_look]
     if wanted and judgement.verdict.risk is not Risk.FORBIDDEN:

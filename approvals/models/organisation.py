@@ -3,13 +3,18 @@
 from django.db import models
 from django.utils import timezone
 
-from accounts.models import User
+from accounts.models import DEFAULT_POLICY, User
+
+
+def name_version(name: str, number: int) -> str:
+    return f"policy version {number}" if name == DEFAULT_POLICY else f"policy {name} version {number}"
 
 
 class PolicyVersion(models.Model):
-    """The highest number is the active policy. Version 0 is the built-in one and has no row."""
+    """A name's highest number is active. The default policy's version 0 is the built-in one, and has no row."""
 
-    number = models.PositiveIntegerField(primary_key=True)
+    name = models.CharField(max_length=64, default=DEFAULT_POLICY)
+    number = models.PositiveIntegerField()
     digest = models.TextField()
     text = models.TextField()
     note = models.TextField(blank=True)
@@ -18,9 +23,10 @@ class PolicyVersion(models.Model):
 
     class Meta:
         ordering = ["-number"]
+        constraints = [models.UniqueConstraint(fields=["name", "number"], name="policy_version_unique")]
 
     def __str__(self) -> str:
-        return f"policy version {self.number}"
+        return name_version(self.name, self.number)
 
 
 class MediaOrigin(models.Model):

@@ -10,7 +10,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import Agent, User
+from accounts.models import DEFAULT_POLICY, Agent, User
 from approvals.assessments import Assessment
 from approvals.models.decisions import Decision
 from approvals.models.fields import DataclassField, JSONTextField
@@ -185,6 +185,7 @@ class ApprovalRequest(models.Model):
 
     # The verdict on the current revision.
     revision = models.PositiveIntegerField(default=1)
+    policy_name = models.TextField(default=DEFAULT_POLICY)
     policy_version = models.PositiveIntegerField(default=0)
     declared_risk = models.TextField(blank=True)
     risk = models.TextField()

@@ -67,7 +67,7 @@ def agent(request: PersonRequest, name: str) -> HttpResponse:
         "stops": stops,
         "stopped_here": any(stop.agent_id and stop.run == run for stop in stops),
         "may_stop": runs.may_stop(person, found),
-        "currency": active_policy().policy.currency,
+        "currency": active_policy(found.policy).policy.currency,
     }
     if run:
         return render(request, "approvals/agents/run.html", context | read_run(found, run, person, now))

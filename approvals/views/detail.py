@@ -154,7 +154,7 @@ def _describe_purchase(approval: ApprovalRequest, person: User, now: datetime) -
     return {
         "item": purchase.item,
         "cost": purchase.cost,
-        "currency": active_policy().policy.currency,
+        "currency": active_policy(approval.agent.policy).policy.currency,
         "earlier": list(earlier.select_related("purchase").order_by("-created_at")[:MAX_NEIGHBOURS]),
         "spent_today": spending.spent(spending.in_period(approval, Period.DAY, now), now),
         "spent_in_run": spending.spent(spending.in_period(approval, Period.RUN, now), now)

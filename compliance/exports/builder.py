@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from accounts.events import actor_of
-from accounts.models import User
+from accounts.models import DEFAULT_POLICY, User
 from approvals.events import Event
 from audit.entries import Header
 from audit.exports import format
@@ -106,7 +106,7 @@ class _Support:
 
     def relate(self, header: Header) -> None:
         standing = (f"standing:{number}" for number in header.data.get("standing_approvals", ()))
-        for subject in (header.actor, f"policy:{header.data.get('policy')}", *standing):
+        for subject in (header.actor, _policy_in(header), *standing):
             if seqs := self._unrelated.pop(subject, None):
                 for record in self._draft.read(list(read_headers(sorted(seqs)))):
                     if record.header.type == USER_CREATED and (name := requests_csv.name_in(record)):
@@ -120,4 +120,8 @@ def _subject_of(header: Header) -> str:
         return agent_in(header)
     if header.type in STANDING_TYPES:
         return f"standing:{header.data['standing_approval']}"
-    return f"policy:{header.data['policy']}"
+    return _policy_in(header)
+
+
+def _policy_in(header: Header) -> str:
+    return f"policy:{header.data.get('policy_name', DEFAULT_POLICY)}:{header.data.get('policy')}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from allauth.socialaccount.models import SocialAccount
 
 from accounts.events import Event
-from accounts.models import Agent, Invitation, Key, Role, Team, User
+from accounts.models import DEFAULT_POLICY, Agent, Invitation, Key, Role, Team, User
 from accounts.scopes import ORIGINAL_SCOPES
 from audit.clock import ClockStep
 from audit.columns import Unlogged, describe_row
@@ -60,6 +60,7 @@ class Agents(Table):
             change,
             id=data["agent"],
             name=change.header.tags["agent"],
+            policy=data.get("policy_name", DEFAULT_POLICY),
             is_active=data["active"],
             personal=data.get("personal", False),
             **{name: data[name] for name in ("owner", "team", "environments", "trust_on_behalf_of")},

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from hashlib import sha256
 
+from accounts.models import DEFAULT_POLICY
 from approvals.events import Event
 from approvals.models import Instruction, MediaOrigin, PolicyVersion, Stop
+from approvals.models.organisation import name_version
 from audit.columns import STORED, Unlogged, describe_row
 from audit.tables import Change, Row, Table
 from compliance.verification.expected import id_in
@@ -17,9 +19,11 @@ class Policies(Table):
 
     def apply(self, change: Change) -> None:
         number, digest = change.header.data["policy"], _digest(change.payload["text"])
+        name = change.header.data.get("policy_name", DEFAULT_POLICY)
         self.expect(
-            f"policy version {number}",
+            name_version(name, number),
             change,
+            name=name,
             number=number,
             text=digest,
             digest=digest,
@@ -29,12 +33,12 @@ class Policies(Table):
         )
 
     def read_rows(self) -> Iterator[Row]:
-        versions = PolicyVersion.objects.order_by("number")
+        versions = PolicyVersion.objects.order_by("pk")
         batch = list(versions[:POLICIES_AT_ONCE])
         while batch:
             for each in batch:
-                yield Row(f"policy version {each.number}", describe_row(each, text=_digest(each.text)))
-            batch = list(versions.filter(number__gt=batch[-1].number)[:POLICIES_AT_ONCE])
+                yield Row(str(each), describe_row(each, text=_digest(each.text)))
+            batch = list(versions.filter(pk__gt=batch[-1].pk)[:POLICIES_AT_ONCE])
 
 
 class Stops(Table):

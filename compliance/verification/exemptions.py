@@ -32,6 +32,7 @@ EXEMPT_COLUMNS |= {
     },
     "approvals.Decision": {"id": _UNUSED_ID},
     "approvals.Cooldown": {"id": _UNUSED_ID},
+    "approvals.PolicyVersion": {"id": _UNUSED_ID},
     "approvals.Stop": {"id": _UNUSED_ID},
     "approvals.MediaOrigin": {"id": _UNUSED_ID},
     "accounts.Team": {"id": "Members are compared by their teams' names."},

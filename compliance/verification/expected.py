@@ -5,6 +5,7 @@ from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
+from accounts.models import DEFAULT_POLICY
 from approvals.assessments import Assessment
 from approvals.events import Event
 from approvals.models import ApprovalRequest, Cause, Channel
@@ -130,6 +131,7 @@ class Expected:
     def _revise(self) -> None:
         columns, data, needs = self.columns, self._data, self._data["requirements"]
         columns.update(revision=data["revision"], policy_version=data["policy"], handling=data["handling"])
+        columns["policy_name"] = data.get("policy_name", DEFAULT_POLICY)
         columns.update(risk=self._header.tags["risk"], approvals_needed=needs["approvals"])
         seat = Columns(
             {name: needs[name] for name in ("role", "teams", "escalate_to")}, count=needs["approvals"]

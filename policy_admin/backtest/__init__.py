@@ -92,7 +92,7 @@ class Replay:
         )
 
     def judge(self, revision: Revision) -> Judgement:
-        judgement = Judgement(0, self._draft, self._draft.judge(self._build_call(revision)))
+        judgement = Judgement("", 0, self._draft, self._draft.judge(self._build_call(revision)))
         if revision.is_edit:
             judgement = judgement.held()
         if purchase := judgement.verdict.purchase:

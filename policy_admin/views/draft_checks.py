@@ -34,7 +34,7 @@ def try_a_call(request: PersonRequest) -> HttpResponse:
     if draft.policy and form.is_valid():
         context["verdict"] = try_call(draft.policy, **form.cleaned_data)
         context["steps"], context["more_steps"] = list_steps(context["verdict"])
-        context["now"] = try_call(active_policy().policy, **form.cleaned_data)
+        context["now"] = try_call(active_policy("default").policy, **form.cleaned_data)
     return render(request, "policy_admin/verdict.html", context)
 
 

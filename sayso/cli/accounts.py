@@ -128,6 +128,7 @@ def agent() -> None:
 @click.argument("name")
 @single_option("--owner", metavar="USER", help="The person it works for, who may stop and steer it.")
 @single_option("--team", help="The team that reviews its calls.")
+@single_option("--policy", metavar="NAME", help="The policy that judges its calls. Default: default.")
 @click.option(
     "--environment",
     "environments",
@@ -140,6 +141,7 @@ def add_agent(
     name: str,
     owner: str | None,
     team: str | None,
+    policy: str | None,
     environments: tuple[str, ...],
     trust_on_behalf_of: bool,
     observe_days: int | None,
@@ -147,12 +149,14 @@ def add_agent(
     """Make an agent and print its key, which is shown only this once."""
     prepare()
     from accounts.actions import agents
+    from accounts.models import DEFAULT_POLICY
 
     added, key = agents.add_agent(
         name,
         owner=find_person(owner) if owner else None,
         team=team,
         environments=environments,
+        policy=DEFAULT_POLICY if policy is None else policy,
         trust_on_behalf_of=trust_on_behalf_of,
         observe_days=observe_days or None,
         actor=None,
@@ -165,6 +169,7 @@ def add_agent(
 @click.argument("name")
 @single_option("--owner", metavar="USER", help="Replaces its owner; '' for nobody.")
 @single_option("--team", help="Replaces its team; '' for none.")
+@single_option("--policy", metavar="NAME", help="Replaces its policy.")
 @click.option(
     "--environment",
     "environments",
@@ -182,12 +187,13 @@ def change_agent(
     name: str,
     owner: str | None,
     team: str | None,
+    policy: str | None,
     environments: tuple[str, ...],
     trust: bool | None,
     observe_days: int | None,
 ) -> None:
     """Change what is given about an agent, and leave the rest."""
-    if not environments and all(given is None for given in (owner, team, trust, observe_days)):
+    if not environments and all(given is None for given in (owner, team, policy, trust, observe_days)):
         raise click.UsageError("Say what to change.")
     prepare()
     from accounts.actions import agents, observation
@@ -202,6 +208,7 @@ def change_agent(
             owner=found.owner if owner is None else new_owner,
             team=(found.team.name if found.team else None) if team is None else team,
             environments=filter(None, environments) if environments else found.environments,
+            policy=found.policy if policy is None else policy,
             trust_on_behalf_of=found.trust_on_behalf_of if trust is None else trust,
             actor=None,
         )

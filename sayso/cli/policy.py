@@ -129,9 +129,8 @@ def _judge_by_file(source: PolicySource) -> Callable[..., "Verdict"]:
 def _judge_by_active_policy() -> Callable[..., "Verdict"]:
     prepare()
     from approvals.judging import try_call
-    from approvals.policies import active_policy
 
-    return partial(try_call, active_policy().policy)
+    return partial(try_call, None)
 
 
 def _describe_findings(findings: Iterable["Finding"]) -> list[dict[str, str]]:

@@ -32,7 +32,7 @@ def finance(db):
 )
 def test_a_team_that_the_policy_names_stays(finance, use_policy, text, use):
     use_policy(text)
-    with pytest.raises(Conflict, match=f"in use by: {use} of the active policy.$"):
+    with pytest.raises(Conflict, match=f"in use by: {use} of the default policy.$"):
         remove_team(finance, actor=None)
 
 

@@ -41,7 +41,7 @@ COMPARED = [ApprovalRequest, *PARTS.values(), *(table.model for table in TABLES)
 
 SET_AT_SUBMIT = """id agent run environment tool created_at idempotency_digest submitted_digest facts context
     attachments reason impact on_behalf_of declared_risk timeout_seconds owner escalate_at repeat_of observed"""
-SAVED_BY_AN_EDIT = """arguments original_arguments summary revision policy_version risk handling rule
+SAVED_BY_AN_EDIT = """arguments original_arguments summary revision policy_name policy_version risk handling rule
     requirements approvals_needed team_keys redeem_within_seconds"""
 SAVED_APART = "erased_at repeats"
 
@@ -53,7 +53,7 @@ TRIMMED_BY_ERASURE = {
 }
 HOLDS_NO_CONTENT = {
     "ApprovalRequest": """id agent run environment tool created_at idempotency_digest erased_at revision
-        policy_version declared_risk risk handling rule requirements approvals_needed team_keys
+        policy_name policy_version declared_risk risk handling rule requirements approvals_needed team_keys
         timeout_seconds redeem_within_seconds owner status cause expires_at extended
         escalate_at escalated_at supervisor_required supervisor_approved approvals_given decided_at redeemed_at
         repeat_of repeats observed""",

@@ -7,7 +7,6 @@ from accounts.scopes import Scope
 from approvals.api.serializers import inputs, outputs
 from approvals.api.views.base import PersonView
 from approvals.judging import try_call
-from approvals.policies import active_policy
 
 
 class CheckView(PersonView):
@@ -15,6 +14,6 @@ class CheckView(PersonView):
 
     @extend_schema(operation_id="check_policy", request=inputs.CheckSerializer, responses=outputs.CheckResult)
     def post(self, request: Request) -> Response:
-        """How the active policy would handle a call. Nothing is stored."""
-        verdict = try_call(active_policy().policy, **inputs.CheckSerializer.read(request.data))
+        """How the agent's policy, or the default one, would handle a call. Nothing is stored."""
+        verdict = try_call(None, **inputs.CheckSerializer.read(request.data))
         return Response(outputs.present_verdict(verdict))
