@@ -31,6 +31,10 @@ class TooManyPending(Refusal):
     code = "too_many_pending"
 
 
+class WouldBeHeld(Conflict):
+    code = "would_be_held"
+
+
 class StaleRevision(Conflict):
     code = "stale_revision"
 

@@ -28,6 +28,7 @@ _SHAPES = [
         rf"""(?i)(?:{_WORDS})\\?["']?[ \t]{{0,8}}[=:][ \t]{{0,8}}(?:(?:bearer|basic|token) )?{_VALUE}""",
         rf"(?i)(?<!\w)--?[\w-]{{0,30}}(?:{_WORDS})[ \t]{{1,8}}(?!-){_VALUE}",
         r"(?i)\b(?:password|secret|identified (?:with \w{1,40} )?by)\s{1,8}e?['\"](?P<value>[^'\"]+)",
+        r"(?i)\b(?:pass(?:word|phrase|code)|secret|token|key) is ['\"`]?(?=\S{0,99}\d)(?P<value>[^\s'\"`]{4,})",
         r"(?i)\bbearer (?P<value>[\w.~+/=-]{8,})",
         # Digits and then a slash are a port and a path.
         r"://[^\s:/]{0,200}:(?!\d{1,5}/)(?P<value>[^\s@]{1,200}(?:@[^\s/@]{1,200}){0,5})@",
@@ -49,6 +50,7 @@ class Masker:
 
     def __init__(self, *values: object) -> None:
         found = set(_collect(values))
+        found |= {secret.rstrip(".,:!?)`") for secret in found}  # In a sentence, these may not be part of it.
         # A finding that takes a key for a path may quote one part of it.
         parts = {part for secret in found for part in secret.split("/") if not PLAIN_PART.fullmatch(part)}
         self._secrets = {secret.lower() for secret in found | parts if len(secret) >= MIN_LENGTH}

@@ -12,7 +12,8 @@ from approvals.actions import cooldowns, standing
 from approvals.actions.redeem import is_replay
 from approvals.actions.revisions import adopt_judgement, record_revision
 from approvals.actions.transitions import apply_deadlines, mark_approved, mark_redeemed, settle
-from approvals.errors import IdempotencyConflict, TooManyPending
+from approvals.conversation import mask_conversation
+from approvals.errors import IdempotencyConflict, TooManyPending, WouldBeHeld
 from approvals.judging import Judgement, judge, stretches_to
 from approvals.models import ApprovalRequest, Cause, Status, Stop
 from approvals.observing import is_always_enforced
@@ -52,6 +53,7 @@ class Submission:
     risk: str = ""
     timeout_seconds: int | None = None
     attempt: str = ""
+    unless_held: bool = False
     idempotency_key: str = ""
     can_look: frozenset[str] = frozenset()
     """The kinds of look that the caller offers to take."""
@@ -115,6 +117,8 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
             mark_approved(approval, Cause.POLICY, now)
         elif not standing.use_standing_approvals(approval, judgement.verdict, granters, now):
             _ensure_room(approval.agent, now)
+            if submission.unless_held:
+                raise WouldBeHeld("This call would wait for a person. Send it again without `unless_held`.")
         proceed = approval.status == Status.APPROVED and bool(submission.attempt)
         if proceed:
             mark_redeemed(approval, submission.attempt, now)
@@ -137,7 +141,7 @@ def _draft(submission: Submission, agent: Agent) -> ApprovalRequest:
         tool=submission.tool,
         arguments=submission.arguments,
         facts=replace_counts(submission.facts, Count.to_json),
-        context=submission.context,
+        context=mask_conversation(submission.context),
         attachments=submission.attachments,
         reason=submission.reason,
         impact=submission.impact,

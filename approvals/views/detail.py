@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from approvals import eligibility, spending
+from approvals.conversation import split_conversation
 from approvals.eligibility import Via
 from approvals.models import ApprovalRequest, MediaOrigin, Purchase, Status
 from approvals.policies import active_policy
@@ -49,12 +50,14 @@ class Denials:
 def describe_call(approval: ApprovalRequest, person: User, now: datetime) -> dict[str, Any]:
     """What anybody who approves it must have been shown, on its own page or in a batch."""
     original = approval.original_arguments
+    conversation, context = split_conversation(approval.context)
     return {
         "approval": approval,
         "call": call.lay_out(approval),
         "changes": call.show_changes(original, approval.arguments) if original is not None else [],
         "facts": call.show_values(replace_counts(approval.facts, _describe_count)),
-        "agent_context": call.show_values(approval.context),
+        "agent_context": call.show_values(context),
+        "conversation": conversation,
         "attachments": _list_attachments(approval),
         "purchase": _describe_purchase(approval, person, now),
     }

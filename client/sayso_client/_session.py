@@ -1,7 +1,7 @@
 """What gates, adapters and gateways share: where Sayso is, and the steps around a tool's run."""
 
 from collections.abc import AsyncIterator, Iterator, Mapping
-from contextlib import AbstractContextManager, asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -12,6 +12,7 @@ from . import _connection
 from ._api import Api, quietly, warn
 from ._authorization import Authorization
 from ._connection import Transport
+from ._conversation import ASKED
 from ._errors import Unavailable
 from ._flows import Flow
 from ._models import Instruction, Request
@@ -23,6 +24,7 @@ T = TypeVar("T")
 ABANDONED = "The agent stopped waiting."
 _WITHDRAWAL_TRIES = 5
 _enclosing: ContextVar[tuple["Session | None", str | None]] = ContextVar("sayso_run", default=(None, None))
+_outer_request: ContextVar[str | None] = ContextVar("sayso_outer_request", default=None)
 
 
 @dataclass
@@ -105,15 +107,24 @@ class Session:
         """A nested agent leaves instructions unacknowledged, so that its parent hears them too."""
         return self.enclosing_run == name_run(run)
 
-    def enclosing(self, run: str | None) -> AbstractContextManager[None]:
-        return setting(_enclosing, (self, name_run(run) if run else None))
+    @property
+    def outer_request(self) -> str | None:
+        """Inside a tool, what the person asked of the outermost agent, or "" if that is unknown."""
+        return _outer_request.get()
+
+    @contextmanager
+    def enclosing(self, run: str | None, context: Mapping[str, Any] | None = None) -> Iterator[None]:
+        """`context` is that of the call inside which the block runs."""
+        asked = str((context or {}).get(ASKED) or self.outer_request or "")
+        with setting(_enclosing, (self, name_run(run) if run else None)), setting(_outer_request, asked):
+            yield
 
     @contextmanager
     def reporting(self, request: Request, *pauses: type[Exception]) -> Iterator[Execution]:
         """A tool that pauses or is interrupted reports nothing: it may have acted, and must not look retryable."""
         execution = Execution()
         try:
-            with self.enclosing(request.raw.get("run")):
+            with self.enclosing(request.raw.get("run"), request.raw.get("context")):
                 yield execution
         except pauses:
             raise
@@ -126,7 +137,7 @@ class Session:
     async def reporting_async(self, request: Request, *pauses: type[Exception]) -> AsyncIterator[Execution]:
         execution = Execution()
         try:
-            with self.enclosing(request.raw.get("run")):
+            with self.enclosing(request.raw.get("run"), request.raw.get("context")):
                 yield execution
         except pauses:
             raise

@@ -13,6 +13,7 @@ from langgraph.types import Command
 from ._adapters.calls import choose_options, refuse_ungated
 from ._adapters.langchain_scope import Scope, current, list_ungated, wrap_graphs, wrap_tool_classes
 from ._adapters.langchain_tools import ToolGate
+from ._conversation import Conversation
 from ._flows import Flow
 from ._gate import AsyncGate, Gate
 from ._options import Options, check_options
@@ -30,6 +31,7 @@ class SaysoMiddleware(AgentMiddleware[Any, Any]):
     A call waits in place for its decision. With `pause_after_seconds` it waits that long, then pauses the
     graph with `interrupt`; resuming only makes it look again. A stop raises `Stopped` out of the graph.
     Tools that run elsewhere are a `TypeError` before the model is called, unless `allow_ungated`.
+    The reviewer sees the person's last request and the model's words, unless `send_conversation` is false.
     """
 
     def __init__(
@@ -38,10 +40,13 @@ class SaysoMiddleware(AgentMiddleware[Any, Any]):
         *,
         pause_after_seconds: float | None = None,
         allow_ungated: bool = False,
+        send_conversation: bool = True,
         **options: Unpack[Options],
     ) -> None:
         self._gate = gate or Gate()
-        self._tool_gate = ToolGate(self._gate, check_options(options), pause_after_seconds, allow_ungated)
+        self._tool_gate = ToolGate(
+            self._gate, check_options(options), pause_after_seconds, allow_ungated, send_conversation
+        )
         wrap_graphs()
 
     def wrap_tool_call(
@@ -94,10 +99,12 @@ class SaysoMiddleware(AgentMiddleware[Any, Any]):
     def _gating(self, request: ToolCallRequest) -> AbstractContextManager[None]:
         """The gate itself stands at the tool, where the call is final whatever middleware follows."""
         wrap_tool_classes()
+        messages, call_id = _list_messages(request.state), request.tool_call["id"]
         # Some models number their calls from one in every turn, so the id alone does not name a call.
-        turn = next((m.id for m in reversed(_list_messages(request.state)) if isinstance(m, AIMessage)), None)
+        turn = next((m.id for m in reversed(messages) if isinstance(m, AIMessage)), None)
         run = self._name_run(request.state, request.runtime)
-        return setting(current, Scope(self._tool_gate, run, (turn, request.tool_call["id"])))
+        conversation = _read_conversation(messages, call_id)
+        return setting(current, Scope(self._tool_gate, run, (turn, call_id), conversation=conversation))
 
     def _refusing_ungated(self, request: ModelRequest[Any]) -> AbstractContextManager[None]:
         """Checks the tools now, and again as the model gets them, since later middleware may add some."""
@@ -130,6 +137,20 @@ def _list_messages(state: Any) -> list[BaseMessage]:
     return (
         [entry for entry in messages if isinstance(entry, BaseMessage)] if isinstance(messages, list) else []
     )
+
+
+def _read_conversation(messages: Sequence[BaseMessage], call_id: str | None) -> Conversation:
+    """Instructions and summaries have a person's type too."""
+    requests = (
+        m.text
+        for m in reversed(messages)
+        if isinstance(m, HumanMessage)
+        and not (m.id or "").startswith(_INSTRUCTION_PREFIX)
+        and "lc_source" not in m.additional_kwargs
+    )
+    answer = next((m for m in reversed(messages) if isinstance(m, AIMessage)), None)
+    said = answer.text if answer and any(call["id"] == call_id for call in answer.tool_calls) else ""
+    return Conversation(next(requests, ""), said)
 
 
 def _list_new_instructions(messages: Sequence[BaseMessage]) -> list[str]:

@@ -18,6 +18,7 @@ from agents import (
 from agents.sandbox.capabilities import Memory
 
 from ._adapters.calls import refuse_ungated
+from ._adapters.openai_conversation import watch_responses
 from ._adapters.openai_steering import Steering
 from ._adapters.openai_tools import ToolGate, enclosing
 from ._adapters.provider_tools import list_provider_tools
@@ -30,10 +31,20 @@ _AgentT = TypeVar("_AgentT", bound=Agent[Any])
 
 
 class SaysoGuard:
-    """`protect` gates an agent's tools; `run_config` lets people stop and steer one run of it."""
+    """`protect` gates an agent's tools; `run_config` lets people stop and steer one run of it.
 
-    def __init__(self, gate: Gate | AsyncGate | None = None, **options: Unpack[Options]) -> None:
+    The reviewer sees the person's last request and the model's words, unless `send_conversation` is false.
+    """
+
+    def __init__(
+        self,
+        gate: Gate | AsyncGate | None = None,
+        *,
+        send_conversation: bool = True,
+        **options: Unpack[Options],
+    ) -> None:
         self._gate = gate or Gate()
+        self._send_conversation = send_conversation
         self._options = check_options(options)
 
     def protect(self, agent: _AgentT, *, allow_ungated: bool = False) -> _AgentT:
@@ -41,13 +52,16 @@ class SaysoGuard:
 
         Hosted, shell and MCP tools cannot be held this way, and are a `TypeError` unless `allow_ungated`.
         """
-        gate, agents = ToolGate(self._gate, self._options, allow_ungated), _list_reachable(agent)
+        gate = ToolGate(self._gate, self._options, allow_ungated, self._send_conversation)
+        agents = _list_reachable(agent)
         if not allow_ungated:
             refuse_ungated(name for member in agents for name in _list_ungated(member, member.tools))
         for member in agents:
             member.tools = [gate.wrap(tool) for tool in member.tools]
             _watch_tools(member, gate)
         _reach_nested_agents()
+        if self._send_conversation:
+            watch_responses()
         return agent
 
     def run_config(

@@ -19,9 +19,10 @@ from pydantic_ai.output import OutputContext, _ChoicesActions
 from pydantic_ai.toolsets import AbstractToolset, ToolsetTool, WrapperToolset
 from pydantic_core import to_jsonable_python
 
-from ._adapters.calls import ToolCall, choose_options, refuse_ungated
+from ._adapters.calls import ToolCall, add_conversation, choose_options, refuse_ungated
 from ._adapters.provider_tools import list_provider_tools
 from ._binding import Validator
+from ._conversation import Conversation, join_text
 from ._errors import SaysoError, Stopped
 from ._gate import AsyncGate, Gate
 from ._models import Request
@@ -40,13 +41,20 @@ class SaysoCapability(AbstractCapability[Any]):
 
     A stop raises `Stopped` before the next model request. Tools that run elsewhere are a `TypeError` before
     the model is called, unless `allow_ungated`.
+    The reviewer sees the person's last request and the model's words, unless `send_conversation` is false.
     """
 
     def __init__(
-        self, gate: Gate | AsyncGate | None = None, *, allow_ungated: bool = False, **options: Unpack[Options]
+        self,
+        gate: Gate | AsyncGate | None = None,
+        *,
+        allow_ungated: bool = False,
+        send_conversation: bool = True,
+        **options: Unpack[Options],
     ) -> None:
         self._gate = gate or Gate()
         self._allow_ungated = allow_ungated
+        self._send_conversation = send_conversation
         self._options = check_options(options)
         self._unacknowledged: list[str] = []
         _reach_nested_agents()
@@ -136,6 +144,8 @@ class SaysoCapability(AbstractCapability[Any]):
             (m.timestamp.timestamp() for m in reversed(ctx.messages) if isinstance(m, ModelResponse)), None
         )
         options["key"] = digest("pydantic-ai", turn, ctx.tool_call_id, name, ctx.tool_call_approved)
+        if self._send_conversation:
+            add_conversation(self._gate, options, _read_conversation(ctx))
         call = _Call(session.api, name, values, parse, options)
         # Only a call that was deferred is known to be in a saved history.
         return call, await session.wait_async(call, call.authorize(), resumable=ctx.tool_call_approved)
@@ -202,6 +212,21 @@ class _GatedToolset(WrapperToolset[Any]):
             return ToolReturn(result, content=approved.note)
         content = [result.content] if isinstance(result.content, str) else result.content or []
         return replace(result, content=[approved.note, *content])
+
+
+def _read_conversation(ctx: RunContext[Any]) -> Conversation:
+    """A resumed run has no prompt. In its history, a prompt beside a tool's result is the tool's or Sayso's."""
+    requests = (
+        part.content
+        for message in reversed(ctx.messages)
+        if not any(part.part_kind in ("tool-return", "retry-prompt") for part in message.parts)
+        for part in message.parts
+        if isinstance(part, UserPromptPart)
+    )
+    answer = next((m for m in reversed(ctx.messages) if isinstance(m, ModelResponse)), None)
+    is_current = answer and any(call.tool_call_id == ctx.tool_call_id for call in answer.tool_calls)
+    said = answer.text if answer and is_current else ""
+    return Conversation(join_text(ctx.prompt or next(requests, "")), said or "")
 
 
 def _bind(

@@ -226,3 +226,23 @@ def test_a_generated_default_runs_as_shown_and_once(framework):
     resume()
     assert agent.paid == [request.arguments["transfer"]["reference"] for request in gate.requests]
     assert len(agent.paid) == 1
+
+
+def test_the_reviewer_sees_the_request_and_only_the_words_that_came_with_the_call(
+    framework, inbox, background
+):
+    running = background(framework(inbox.gate(context={"ticket": 7}), [10], [20]).run)
+    first = inbox.pending()
+    inbox.steer(RUN, "Mind the budget.")
+    inbox.approve(first, reason="Only this once.")
+    second = inbox.pending()
+    inbox.approve(second)
+    running.result()
+    assert first["context"] == {"user_asked": "Pay.", "model_said": "I will pay the invoice.", "ticket": 7}
+    assert second["context"] == {"user_asked": "Pay.", "ticket": 7}
+
+
+def test_the_conversation_can_be_kept_back(framework, inbox, background):
+    running = background(framework(inbox.gate(), [10], send_conversation=False).run)
+    assert not inbox.reject()["context"]
+    running.result()

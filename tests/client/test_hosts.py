@@ -73,6 +73,7 @@ def test_claude_code_keeps_its_workspace_and_its_parent_agent_hears_an_instructi
     running = background(lambda: run_claude(calls, environment=home, cwd=project, options=options))
     request = inbox.pending()
     assert request["arguments"] == {"command": "rm a"}
+    assert request["context"] == {"user_asked": "Tidy up.", "model_said": "Step 4.", "host": "Claude Code"}
     inbox.steer(request["run"], "Mind the backups.")
     inbox.approve(reason="Only this once.")
     *_, subagent, parent = map(json.dumps, running.result())
@@ -153,6 +154,7 @@ def test_codex_is_gated_by_a_managed_hook_wherever_the_model_works(
     assert (project / "README.md").exists()
     assert not (tmp_path / "elsewhere" / "n.txt").exists()
     assert (shell["arguments"]["command"], shell["risk"]) == ("bash", "high")
+    assert shell["context"] == {"user_asked": "Tidy up.", "model_said": "Step 3.", "host": "Codex"}
     assert "fires no hook" in json.dumps(shell["findings"])
 
 
@@ -178,9 +180,15 @@ def test_gemini_with_a_moved_home_has_mcp_calls_rated_and_its_parent_agent_steer
     ]
     running = background(lambda: run_gemini(calls, environment=home, cwd=project))
     assert inbox.pending()["tool"] == "mcp__orders_db__query"
+    assert inbox.pending()["context"] == {
+        "user_asked": "Tidy up.",
+        "model_said": "Step 2.",
+        "host": "Gemini CLI",
+    }
     inbox.reject()
     request = inbox.pending()
     assert request["arguments"]["command"] == "rm src/a"
+    assert request["context"] == {"user_asked": "Tidy up.", "host": "Gemini CLI"}
     inbox.steer(request["run"], "Mind the backups.")
     inbox.approve(reason="Only this once.")
     *_, subagent, parent = map(json.dumps, running.result())

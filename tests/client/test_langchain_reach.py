@@ -66,6 +66,7 @@ def test_a_nested_call_is_asked_about_once_and_runs_as_edited(framework, route, 
     payer.invoke(agent, START, payer.config)
     assert payer.paid == [5]
     assert [request.tool for request in gate.requests][1:] == ["pay"]
+    assert [request.raw["context"]["user_asked"] for request in gate.requests] == [START["messages"]] * 2
 
 
 @pytest.mark.parametrize(

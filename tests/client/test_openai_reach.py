@@ -104,6 +104,7 @@ def test_the_parent_hears_an_instruction_that_its_subagent_heard():
     front = Agent("front", model=script(asking), tools=[clerk.as_tool("ask", "Asks.")])
     run(SaysoGuard(gate).protect(front), gate)
     assert [heard(agent).count("Use the March invoice.") for agent in (front, clerk)] == [1, 1]
+    assert gate.requests[0].raw["context"] == {"user_asked": "Go."}
     assert gate.check(RUN) == []
 
 

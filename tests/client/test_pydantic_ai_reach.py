@@ -47,6 +47,7 @@ def test_a_nested_agent_is_gated_once_and_its_parent_hears_instructions_too(has_
     assert paid == [5]
     assert [(request.tool, request.raw["run"]) for request in gate.requests] == [("ask", RUN), ("pay", RUN)]
     assert [result.all_messages_json().count(b"Use the March invoice.") for result in results] == [1, 1]
+    assert [request.raw["context"] for request in gate.requests] == [{"user_asked": "Go."}] * 2
     assert gate.check(RUN) == []
 
 

@@ -24,6 +24,7 @@ TOKEN = "ghp_" + "k3Jd8sLq0Zx7Vb2Nm5Tg" * 2
         ("Uses AKIA" + "ABCDEFGHIJKLMNOP here", "Uses ••• here"),
         ("postgres://app:hunter2@db/shop", "postgres://app:•••@db/shop"),
         ("postgres://app:hunt…", "postgres://app:•••…"),
+        ("The password is hunter2 and the key is missing", "The password is ••• and the key is missing"),
         ("PGPASSWORD=hunter2 psql", "PGPASSWORD=••• psql"),
         ("GET /x?api_key=hunter2&page=2", "GET /x?api_key=•••&page=2"),
         ("login --password 'two words' now", "login --password '•••' now"),
@@ -76,7 +77,12 @@ def test_a_secret_reaches_the_tool_and_nobody_else(smtp, listen, work, clock, ca
     arguments = {"command": f"PASSWORD=plumtree rm {TOKEN} plumtree"}
     requests = [
         agent.ask(arguments, run=TOKEN, environment="plumtree"),
-        agent.ask({"token": "plumtree"}, tool=f"plumtree {TOKEN}", reason="unverified words"),
+        agent.ask(
+            {"token": "plumtree"},
+            tool=f"plumtree {TOKEN}",
+            reason="unverified words",
+            context=dict.fromkeys(["user_asked", "model_said"], "unverified"),
+        ),
     ]
     assert "plumtree" in str(requests[0]["findings"])
     work()

@@ -88,6 +88,10 @@ class SubmitSerializer(StrictSerializer):
     risk = StrictChoiceField(RISKS, help_text="Raises the assessed risk; never lowers it.", **OPTIONAL)
     timeout_seconds = StrictIntegerField(min_value=1, help_text="Shortens the policy's timeout.", **OPTIONAL)
     attempt = _attempt(**OPTIONAL)
+    unless_held = StrictBooleanField(
+        help_text="Make no request if it would wait for a person, so that more context can be added first.",
+        **OPTIONAL,
+    )
 
 
 class RedeemSerializer(StrictSerializer):

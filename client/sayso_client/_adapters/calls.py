@@ -7,6 +7,7 @@ from .. import _json
 from .._api import Api
 from .._authorization import Authorization
 from .._binding import Validator, explaining_misfit, restore_values
+from .._conversation import Conversation
 from .._errors import ApiError
 from .._flows import Flow
 from .._gate import BaseGate
@@ -89,6 +90,13 @@ def choose_options(gate: BaseGate, options: Options, own_run: str | None) -> Opt
     if run := chosen.get("run") or gate._session.enclosing_run or own_run:
         chosen["run"] = run
     return chosen
+
+
+def add_conversation(gate: BaseGate, options: Options, conversation: Conversation) -> None:
+    """A nested agent's prompt was written by a model, and must not pass for the person's request."""
+    if (asked := gate._session.outer_request) is not None:
+        conversation = conversation._replace(asked=asked)
+    conversation.add_to(options)
 
 
 def refuse_ungated(names: Iterable[str]) -> None:

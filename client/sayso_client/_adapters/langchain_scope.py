@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from langchain_core.callbacks import BaseCallbackHandler
@@ -21,6 +21,7 @@ from langgraph._internal._runnable import RunnableCallable
 from langgraph.graph import StateGraph
 from langgraph.prebuilt import ToolNode
 
+from .._conversation import Conversation
 from .._errors import SaysoError
 from .calls import refuse_ungated
 from .langchain_values import Parsed
@@ -52,6 +53,7 @@ class Scope(BaseCallbackHandler):
     approved: Parsed | None = None
     """Its arguments, until it takes them."""
     has_called_model: bool = False
+    conversation: Conversation = field(default_factory=Conversation)
 
     raise_error = True
     run_inline = True

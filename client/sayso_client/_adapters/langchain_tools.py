@@ -20,7 +20,7 @@ from .._gate import BaseGate
 from .._models import Request
 from .._options import Options, digest
 from .._session import Execution, setting
-from .calls import ToolCall
+from .calls import ToolCall, add_conversation
 from .langchain_scope import Scope, current, is_tool_call
 from .langchain_values import ToolInput
 
@@ -33,6 +33,7 @@ class ToolGate:
     options: Options
     pause_after_seconds: float | None
     allow_ungated: bool
+    send_conversation: bool
 
     def run_tool(
         self, scope: Scope, tool: BaseTool, given: Any, config: Any, run: Callable[[Any], Any]
@@ -104,6 +105,8 @@ class _Step:
             options["key"] = digest("langchain", run, *self.scope.call, self.tool.name)
         elif self.has_task:
             options["key"] = digest("langchain", run, self.namespace, self.call_id, self.tool.name)
+        if self.owner.send_conversation:
+            add_conversation(self.owner.gate, options, self.scope.conversation)
         call = ToolCall(
             self.owner.gate._session.api, self.tool.name, self.input.parse(), self.input.parse, options
         )

@@ -33,7 +33,8 @@ from .._errors import SaysoError, Stopped
 from .._gate import BaseGate
 from .._options import Options, digest
 from .._session import Execution, describe_error, setting
-from .calls import ToolCall, choose_options
+from .calls import ToolCall, add_conversation, choose_options
+from .openai_conversation import read_conversation
 from .openai_steering import find_steering
 from .openai_values import JsonInput, read_input
 
@@ -46,6 +47,7 @@ class ToolGate:
     gate: BaseGate
     options: Options
     allow_ungated: bool
+    send_conversation: bool
     _waited: WeakKeyDictionary[ToolContext[Any], tuple[ToolCall, JsonInput]] = field(
         default_factory=WeakKeyDictionary
     )
@@ -60,7 +62,8 @@ class ToolGate:
             with setting(enclosing, self):
                 if not is_agent:
                     return await self._invoke(tool, context, text)
-                with self.gate._session.enclosing(self._choose_options(context).get("run")):
+                options = self._choose_options(context)
+                with self.gate._session.enclosing(options.get("run"), options.get("context")):
                     return await tool.on_invoke_tool(context, text)
 
         async def await_approval(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
@@ -113,6 +116,8 @@ class ToolGate:
         options = choose_options(self.gate, self.options, None)
         if steering := find_steering(context):
             options["run"] = steering.run
+        if self.send_conversation:
+            add_conversation(self.gate, options, read_conversation(context))
         return options
 
     def _make_call(self, tool: _Gateable, context: ToolContext[Any], text: str) -> tuple[ToolCall, JsonInput]:

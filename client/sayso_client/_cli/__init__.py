@@ -37,6 +37,7 @@ def _run_hook(arguments: argparse.Namespace) -> int:
             key_file=arguments.key_file,
             timeout_seconds=arguments.timeout,
             observe=arguments.observe,
+            send_conversation=not arguments.no_conversation,
         )
     except SaysoError as error:
         print(error.message, file=sys.stderr)
@@ -54,7 +55,11 @@ def _run(arguments: argparse.Namespace) -> int:
             from .._hooks.install import install
 
             return install(
-                arguments.host, arguments.scope, timeout_seconds=arguments.timeout, observe=arguments.observe
+                arguments.host,
+                arguments.scope,
+                timeout_seconds=arguments.timeout,
+                observe=arguments.observe,
+                send_conversation=not arguments.no_conversation,
             )
         case "uninstall":
             from .._hooks.install import uninstall

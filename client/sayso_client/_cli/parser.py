@@ -39,7 +39,7 @@ def _build_parser() -> argparse.ArgumentParser:
     add("review", "Approve, reject and edit requests in this terminal, with a personal token.")
     install = _describe_settings(add("install", "Add the hook to a coding agent's settings."))
     _add_seconds(install, "--timeout", 3600, "how long the agent lets a call wait (default: 3600)")
-    _add_observe(install)
+    _add_hook_switches(install)
     _describe_settings(add("uninstall", "Take the hook out again."))
     doctor = add("doctor", "Say whether coding agents started in this folder are gated. Exits with 1 if not.")
     doctor.add_argument("host", nargs="?", choices=HOSTS, help="default: each one found on this machine")
@@ -79,12 +79,14 @@ def _describe_hook(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--url", help="in place of SAYSO_URL")
     parser.add_argument("--key-file", metavar="FILE", help="in place of SAYSO_API_KEY")
     _add_seconds(parser, "--timeout", None, "the host's timeout for this hook (default: the host's default)")
-    _add_observe(parser)
+    _add_hook_switches(parser)
 
 
-def _add_observe(parser: argparse.ArgumentParser) -> None:
+def _add_hook_switches(parser: argparse.ArgumentParser) -> None:
     summary = "for a trial: let calls run unchecked while Sayso is down; a refusal still blocks"
     parser.add_argument("--observe", action="store_true", help=summary)
+    summary = "do not show reviewers your last request and the model's words"
+    parser.add_argument("--no-conversation", action="store_true", help=summary)
 
 
 def _describe_mcp(parser: argparse.ArgumentParser) -> None:

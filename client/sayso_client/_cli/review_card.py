@@ -8,15 +8,17 @@ from itertools import accumulate
 from typing import Any
 
 from .. import _json
+from .._conversation import ASKED, SAID
 from .._counts import replace_counts
 from .._models import Request
 from .terminal import paint, show_plainly
 
 _LABEL_WIDTH = 11
-_TITLES = {
+_UNVERIFIED = {
+    ASKED: "User asked",
+    SAID: "Model said",
     "reason": "Agent says",
     "impact": "Impact",
-    "facts": "Facts",
     "context": "Context",
     "attachments": "Attached",
 }
@@ -25,6 +27,8 @@ _TITLES = {
 def draw_card(request: Request, place: str) -> str:
     """The call comes last, next to the prompt, so that no amount of other text can push it out of sight."""
     raw = request.raw | {"facts": replace_counts(request.raw.get("facts"), _describe_count)}
+    context = dict(raw.get("context") or {})
+    raw |= {name: context.pop(name, None) for name in (ASKED, SAID)} | {"context": context}
     where = " / ".join(str(raw[name]) for name in ("agent", "environment", "run") if raw.get(name))
     lines = [
         "",
@@ -32,9 +36,12 @@ def draw_card(request: Request, place: str) -> str:
     ]
     lines += _draw_field("From", where)
     lines += _draw_field("Page", request.url)
-    for name, title in _TITLES.items():
-        if raw.get(name):
-            lines += _draw_field(title, _describe(raw[name]))
+    if claims := [(title, raw[name]) for name, title in _UNVERIFIED.items() if raw.get(name)]:
+        lines.append(paint("Unverified, as the agent reports it:", "dim"))
+        lines += [line for title, claim in claims for line in _draw_field(title, _describe(claim))]
+        lines.append("")
+    if raw["facts"]:
+        lines += _draw_field("Facts", _describe(raw["facts"]))
     for finding in raw.get("findings", []):
         lines += _draw_field("Finding", f"{finding['message']} ({finding['risk']})")
     if note := (raw.get("requirements") or {}).get("message"):

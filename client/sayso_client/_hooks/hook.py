@@ -12,13 +12,20 @@ from .._models import Request
 from .._options import Options, digest
 from .._settings import find_endpoint, read_key
 from . import running, watchdog, wire
+from .explaining import authorize_with_conversation
 from .hosts import Event, Host, recognise
 
 DENY = 2
 
 
 def run_hook(
-    installed_for: Host, *, url: str | None, key_file: str | None, timeout_seconds: int | None, observe: bool
+    installed_for: Host,
+    *,
+    url: str | None,
+    key_file: str | None,
+    timeout_seconds: int | None,
+    observe: bool,
+    send_conversation: bool,
 ) -> int:
     event = _json.loads(sys.stdin.buffer.read())
     name, host = event["hook_event_name"], recognise(event, installed_for)
@@ -30,7 +37,9 @@ def run_hook(
             return 0
     if name.lower() == host.before_event.lower():
         return Hook(host, event, url, key_file).gate(
-            timeout_seconds or host.default_timeout_seconds, observe=observe
+            timeout_seconds or host.default_timeout_seconds,
+            observe=observe,
+            send_conversation=send_conversation,
         )
     if name.lower() not in map(str.lower, host.after_events):
         raise SaysoError(
@@ -53,13 +62,18 @@ class Hook:
         # Together these answer within ten seconds when Sayso is down or hangs.
         self.api = Api(self.endpoint.url, retry_seconds=2, timeout_seconds=6)
 
-    def gate(self, host_timeout_seconds: int, *, observe: bool) -> int:
+    def gate(self, host_timeout_seconds: int, *, observe: bool, send_conversation: bool) -> int:
         margin_seconds = min(10, host_timeout_seconds / 2)
         options = self._describe(max(1, int(host_timeout_seconds - margin_seconds)))
         authorization = Authorization(self.api, self.tool, self.event["tool_input"], options, can_look=True)
+        flow = (
+            authorize_with_conversation(authorization, self.host, self.event)
+            if send_conversation
+            else authorization.authorize()
+        )
         try:
             with watchdog.watch(host_timeout_seconds - margin_seconds * 0.7):
-                request = wire.run(authorization.authorize(), self.endpoint)
+                request = wire.run(flow, self.endpoint)
         except (SaysoError, watchdog.Ended) as error:
             wire.run(authorization.withdraw(str(error), within_seconds=margin_seconds / 5), self.endpoint)
             if observe and authorization.request is None and self._is_down(error, margin_seconds / 5):

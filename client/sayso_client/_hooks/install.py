@@ -24,7 +24,7 @@ _REPORT_TIMEOUT_SECONDS = 30
 _CODEX_REQUIREMENT = "hooks = true  # Added by sayso-client, so that no project can turn hooks off.\n"
 
 
-def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool) -> int:
+def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool, send_conversation: bool) -> int:
     refuse_windows()
     host, endpoint = HOSTS[name], find_endpoint()
     path, key_file = find_settings(name, scope), find_key_file(name, scope)
@@ -33,6 +33,8 @@ def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool) -> 
     arguments = ["hook", name, "--url", endpoint.url, "--key-file", str(key_file)]
     if observe:
         arguments.append("--observe")
+    if not send_conversation:
+        arguments.append("--no-conversation")
     command = shlex.join([*_find_program(), *arguments, "--timeout", str(timeout_seconds)])
     # Hosts run the tool after any exit status but 2, and so they would if this program were moved or broken.
     gating = host.describe_hook(f"{command} || exit 2", timeout_seconds, blocking=True)
@@ -57,6 +59,10 @@ def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool) -> 
     if observe:
         print(
             "While Sayso is down, calls run unchecked. After the trial, install it again without --observe."
+        )
+    if send_conversation:
+        print(
+            "Each call goes with your last request and the model's words, unless you add --no-conversation."
         )
     if name == "codex" and scope != "managed":
         print("Start Codex and trust the hooks with /hooks. Until you do, nothing is gated.")

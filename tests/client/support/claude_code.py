@@ -13,7 +13,7 @@ PROGRAM = Path(find_spec("claude_agent_sdk").origin).parent / "_bundled" / "clau
 def run_claude(commands, *, environment, cwd, options=(), prefix=()):
     """The model takes a turn for each shell command, `(tool, arguments)`, or None to end an agent's work.
 
-    Returns the messages of each model request.
+    It says "Step 1." and so on before each call. Returns the messages of each model request.
     """
     turns = []
 
@@ -45,23 +45,24 @@ def run_claude(commands, *, environment, cwd, options=(), prefix=()):
 
 
 def _stream(command, turn):
+    words = f"Step {turn}." if command else "Done."
+    blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": words})]
     if command:
         name, arguments = ("Bash", {"command": command}) if isinstance(command, str) else command
         block = {"type": "tool_use", "id": f"toolu_{turn}", "name": name, "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
-    else:
-        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
+        blocks.append((block, {"type": "input_json_delta", "partial_json": json.dumps(arguments)}))
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": f"msg_{turn}", "type": "message", "role": "assistant", "model": "stub", "content": []}
-    events = {
-        "message_start": {"message": message | {"usage": usage}},
-        "content_block_start": {"index": 0, "content_block": block},
-        "content_block_delta": {"index": 0, "delta": delta},
-        "content_block_stop": {"index": 0},
-        "message_delta": {"delta": {"stop_reason": "tool_use" if command else "end_turn"}, "usage": usage},
-        "message_stop": {},
-    }
-    lines = [
-        f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n" for name, data in events.items()
+    events = [("message_start", {"message": message | {"usage": usage}})]
+    for index, (block, delta) in enumerate(blocks):
+        events += [
+            ("content_block_start", {"index": index, "content_block": block}),
+            ("content_block_delta", {"index": index, "delta": delta}),
+            ("content_block_stop", {"index": index}),
+        ]
+    events += [
+        ("message_delta", {"delta": {"stop_reason": "tool_use" if command else "end_turn"}, "usage": usage}),
+        ("message_stop", {}),
     ]
+    lines = [f"event: {name}\ndata: {json.dumps({'type': name, **data})}\n\n" for name, data in events]
     return "".join(lines).encode()

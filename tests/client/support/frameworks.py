@@ -49,6 +49,10 @@ class Framework:
 
         self.pay = pay
 
+    def announce(self, turn):
+        """The model speaks before its first calls only."""
+        return "" if turn else "I will pay the invoice."
+
     def plan(self, turn):
         amounts = self.turns[turn] if turn < len(self.turns) else []
         calls = [amount if isinstance(amount, dict) else {"amount": amount} for amount in amounts]
@@ -100,10 +104,9 @@ class LangChain(Framework):
                 view.add_result(message.tool_call_id, message.content, message.status == "error")
             elif isinstance(message, HumanMessage):
                 view.said.append(message.content)
-        plan = self.plan(sum(isinstance(message, AIMessage) for message in messages))
-        return AIMessage(
-            "Done.", tool_calls=[{"name": "pay", "id": name, "args": args} for name, args in plan]
-        )
+        plan = self.plan(turn := sum(isinstance(message, AIMessage) for message in messages))
+        calls = [{"name": "pay", "id": name, "args": args} for name, args in plan]
+        return AIMessage(self.announce(turn) if calls else "Done.", tool_calls=calls)
 
     def invoke(self, agent, given, config):
         return agent.invoke(given, config)
@@ -139,7 +142,9 @@ class OpenAIAgents(Framework):
     def build(self, first_turn=0, **settings):
         turns = range(first_turn, len(self.turns))
         steps = [
-            [function_call("pay", args, call_id=name) for name, args in self.plan(turn)] for turn in turns
+            [assistant_message(words) for words in [self.announce(turn)] if words]
+            + [function_call("pay", args, call_id=name) for name, args in self.plan(turn)]
+            for turn in turns
         ]
         model = ScriptedModel([*steps, [assistant_message("Done.")]])
         agent = agents.Agent("payer", model=model, tools=[agents.function_tool(self.pay, **settings)])
@@ -201,9 +206,10 @@ class PydanticAI(Framework):
                 view.add_result(part.tool_call_id, part.content, part.outcome != "success")
             elif isinstance(part, parts.UserPromptPart):
                 view.said.append(str(part.content))
-        plan = self.plan(sum(isinstance(message, parts.ModelResponse) for message in messages))
+        plan = self.plan(turn := sum(isinstance(message, parts.ModelResponse) for message in messages))
         calls = [parts.ToolCallPart("pay", args, name) for name, args in plan]
-        return parts.ModelResponse(calls or [parts.TextPart("Done.")])
+        words = self.announce(turn) if calls else "Done."
+        return parts.ModelResponse([parts.TextPart(words), *calls] if words else calls)
 
     def run(self):
         return asyncio.run(self.build().run("Pay.", conversation_id=RUN))

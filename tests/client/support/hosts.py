@@ -78,13 +78,16 @@ def run_codex(calls, *, environment, cwd, options=(), prefix=()):
         if not seen.path.endswith("/responses"):
             return 404, {}, b"{}"
         turns.append(json.loads(seen.body)["input"])
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
-        if (turn := len(turns)) <= len(calls):
+        words = f"Step {turn}." if (turn := len(turns)) <= len(calls) else "Done."
+        items = [
+            {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": words}]}
+        ]
+        if turn <= len(calls):
             item = {"type": "function_call", "name": "exec_command", "call_id": f"call_{turn}"}
             call = calls[turn - 1]
-            item |= call if "type" in call else {"arguments": json.dumps(call)}
+            items.append(item | (call if "type" in call else {"arguments": json.dumps(call)}))
         events = [
-            {"type": "response.output_item.done", "item": item},
+            *({"type": "response.output_item.done", "item": item} for item in items),
             {"type": "response.completed", "response": {"id": f"response_{turn}"}},
         ]
         return 200, EVENTS, "".join(f"data: {json.dumps(event)}\n\n" for event in events).encode()
@@ -104,11 +107,11 @@ def run_gemini(calls, *, environment, cwd, prefix=()):
         if "streamGenerateContent" not in seen.path:
             return 404, {}, b"{}"
         turns.append(json.loads(seen.body)["contents"])
-        part = {"text": "Done."}
+        parts = [{"text": "Done."}]
         if len(turns) <= len(calls):
             name, arguments = calls[len(turns) - 1]
-            part = {"functionCall": {"name": name, "args": arguments}}
-        candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+            parts = [{"text": f"Step {len(turns)}."}, {"functionCall": {"name": name, "args": arguments}}]
+        candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
         return 200, EVENTS, f"data: {json.dumps({'candidates': [candidate]})}\n\n".encode()
 
     with serve(answer) as model:
