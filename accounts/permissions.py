@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
-from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.http import url_has_allowed_host_and_scheme
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 
 from accounts.authentication import authenticated_recently
@@ -80,13 +81,21 @@ class IsAgent(BasePermission):
         return isinstance(caller, Agent)
 
 
+def page_to_return_to(request: HttpRequest) -> str:
+    """After signing in or confirming. For a form, it is the page that the form was on."""
+    if request.method != "POST" or not (came_from := request.headers.get("Referer")):
+        return request.get_full_path()
+    return came_from if url_has_allowed_host_and_scheme(came_from, request.get_host()) else "/"
+
+
 def person_required(*roles: Role) -> Callable[[View], View]:
     """Open a page to signed-in people who hold one of these roles, or to all of them if none is given."""
 
     def guard(view: View) -> View:
-        @login_required
         @wraps(view)
         def guarded(request: PersonRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            if not request.user.is_authenticated:
+                return redirect_to_login(page_to_return_to(request))
             if roles and not set(roles) & set(request.user.roles):
                 raise NotPermitted(f"This page needs the {' or '.join(roles)} role. An admin can give it.")
             return view(request, *args, **kwargs)

@@ -18,6 +18,7 @@ SCHEDULE: dict[str, float] = {
     "compliance.tasks.erase_old_content": 3600,
     "accounts.tasks.end_observations": 10,
     "accounts.tasks.clear_old_sessions": 24 * 3600,
+    "sayso.server.repeated_forms.clear_old_submissions": 60,
 }
 
 logger = logging.getLogger(__name__)

@@ -131,6 +131,7 @@ MIDDLEWARE = [
     # Only browsers get this far.
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "sayso.server.repeated_forms.repeated_forms_middleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

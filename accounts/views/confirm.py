@@ -13,14 +13,13 @@ from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
 from accounts.actions.sign_ins import record_access
 from accounts.authentication import authenticated_recently
 from accounts.events import Event
 from accounts.oidc.links import is_linked
-from accounts.permissions import PersonRequest, View, person_required
+from accounts.permissions import PersonRequest, View, page_to_return_to, person_required
 from accounts.second_factors import kinds_of
 from accounts.views.passkeys import record_if_refused, takes_passkey
 
@@ -80,9 +79,7 @@ def reauthentication_required(view: View) -> View:
             return view(request, *args, **kwargs)
         if request.method != "POST":
             return redirect_to_login(request.get_full_path(), "confirm_identity")
-        came_from = request.headers.get("Referer", "")
-        is_ours = url_has_allowed_host_and_scheme(came_from, request.get_host())
-        return ask_to_confirm(request, came_from if is_ours else "/")
+        return ask_to_confirm(request, page_to_return_to(request))
 
     return guarded
 

@@ -19,7 +19,7 @@ from core.errors import Refusal
 
 
 def show_once(request: PersonRequest, secret: str, holder: Agent | User) -> HttpResponse:
-    """Answer the form itself. To survive a redirect, the secret would have to be stored."""
+    """Answer the form itself. To survive a redirect, the secret would have to be in the session."""
     context = {
         "secret": secret,
         "agent": holder if isinstance(holder, Agent) else None,

@@ -85,6 +85,6 @@ def _own_agent(request: PersonRequest) -> Agent | None:
 
 
 def _show_snippets(request: PersonRequest, agent: Agent, key: str = "") -> HttpResponse:
-    """The key goes straight into the response. A redirect would mean keeping it somewhere."""
+    """The key goes straight into the response. A redirect would mean keeping it in the session."""
     context = {"agent": agent, "key": key, "url": shlex.quote(settings.BASE_URL)}
     return render(request, "approvals/welcome/connect.html", context)

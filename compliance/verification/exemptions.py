@@ -15,6 +15,7 @@ EXEMPT_TABLES = {
     "notifications.Delivery": _DELIVERY_STATE,
     "notifications.Position": _DELIVERY_STATE,
     "sessions.Session": "Changes with use, and is signed with the secret key.",
+    "core.FormSubmission": "Only answers a repeated form, and is encrypted.",
     "mfa.Authenticator": "Changes with use.",
     **dict.fromkeys(
         [

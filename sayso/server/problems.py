@@ -83,11 +83,11 @@ def handle_exception(error: Exception, context: Mapping[str, Any]) -> HttpRespon
     return None
 
 
-def respond(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
+def respond(request: HttpRequest, status: int, code: str, detail: str, *, title: str = "") -> HttpResponse:
     if request.path_info.startswith(API_PREFIX):
         return problem(status, code, detail)
     titles = {403: _("You cannot open this"), 404: _("There is nothing here"), 500: _("Something went wrong")}
-    context = {"title": titles.get(status, _("That did not work")), "detail": detail}
+    context = {"title": title or titles.get(status, _("That did not work")), "detail": detail}
     # The navigation needs the person, who may be unknown this early, or unreadable if the database is down.
     known = status < 500 and hasattr(request, "user")
     return HttpResponse(render_to_string("error.html", context, request if known else None), status=status)
@@ -135,7 +135,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     return respond(
-        request, 403, "permission_denied", _("This form has gone stale. Reload the page and try again.")
+        request, 403, "permission_denied", _("This form has gone stale. Go back, and send it again.")
     )
 
 

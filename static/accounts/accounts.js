@@ -1,8 +1,4 @@
 // data-passkey="get|create"  a form that asks the browser for a passkey before it is sent
-// data-reloads-as="address"  marks a page that shows a new secret, which a reload must not make again
-
-const shownOnce = document.querySelector("[data-reloads-as]");
-if (shownOnce) history.replaceState(null, "", shownOnce.dataset.reloadsAs);
 
 // WebAuthn binds a passkey to a domain, and an IP address is not one.
 const passkeysWork = "PublicKeyCredential" in window && !/^[\d.]+$|^\[/.test(location.hostname);

@@ -1,7 +1,11 @@
 // Keeps countdowns running, by the server's clock rather than this device's.
 
 const URGENT_SECONDS = 60;
-const skew = Date.parse(document.querySelector('meta[name="now"]').content) - Date.now();
+// The answer to a form can be shown again later, so the time in it may be old.
+if (!document.querySelector('meta[name="result"]')) {
+  sessionStorage.setItem("sayso.skew", Date.parse(document.querySelector('meta[name="now"]').content) - Date.now());
+}
+const skew = Number(sessionStorage.getItem("sayso.skew"));
 const formats = Object.fromEntries(
   ["hour", "minute", "second"].map((unit) => [
     unit,

@@ -1,6 +1,7 @@
 // The open request. Only the reader changes which request, and which revision of it, is on show.
 
 import { tick } from "./clock.js";
+import { renew } from "../core/forms.js";
 import { fetchPart, oneAtATime, redrawRegions, send } from "./live.js";
 
 const TOAST_MILLISECONDS = 4000;
@@ -52,6 +53,10 @@ export const refresh = oneAtATime(async () => {
     if (error.status !== 404) throw error;
   });
   if (shown !== article()) return refresh();
+  for (const problem of shown.querySelectorAll("[data-lost]:not([hidden])")) {
+    problem.hidden = true;
+    toast(main.dataset.reached);
+  }
   // Going to the inbox instead would open another request under the reader's key.
   if (!fresh) return pane.replaceChildren(document.getElementById("out-of-sight").content.cloneNode(true));
   if (fresh.querySelector("article").dataset.revision === shown.dataset.revision) redrawRegions(shown, fresh);
@@ -71,8 +76,11 @@ async function act(form, submitter) {
   form.ariaBusy = "true";
   const answer = await send(form.getAttribute("action"), "message", { method: "POST", body })
     .then(async (response) => ({ ok: response.ok, ...(await response.json()) }))
-    .catch(() => ({ ok: false, message: main.dataset.failed }));
+    .catch(() => ({ ok: false, message: main.dataset.failed, lost: true }));
   form.ariaBusy = "false";
+  // If the answer was lost, trying again fetches it.
+  if (!answer.lost) renew(form);
+  problem.toggleAttribute("data-lost", Boolean(answer.lost));
   problem.hidden = answer.ok;
   problem.textContent = answer.ok ? "" : answer.message;
   if (answer.ok) form.closest("dialog")?.close();

@@ -6,9 +6,12 @@ export async function ask(panel, more = []) {
   underWay.get(panel)?.abort();
   const { signal } = underWay.set(panel, new AbortController()).get(panel);
   const body = new URLSearchParams([...new FormData(document.getElementById("draft")), ...more]);
+  // With its token in a header, the question is no form's submission, and is answered afresh each time.
+  const headers = { "X-CSRFToken": body.get("csrfmiddlewaretoken") };
+  body.delete("csrfmiddlewaretoken");
   try {
     // A redirect would lead to the sign-in page.
-    const response = await fetch(panel.dataset.url, { method: "POST", body, signal, redirect: "error" });
+    const response = await fetch(panel.dataset.url, { method: "POST", body, headers, signal, redirect: "error" });
     if (!response.ok) throw new Error(response.statusText);
     panel.innerHTML = await response.text();
   } catch {
