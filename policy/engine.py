@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 
 from core.counts import as_measured
 from policy.enums import Approver, Handling
 from policy.globs import Globs
 from policy.grants import find_scope
+from policy.looking import add_copy, add_reach
 from policy.purchases import Pricing
 from policy.rules import Rule
 from policy.rulings import RuleEvaluator, Ruling
@@ -18,8 +19,9 @@ from risk.enums import Operation, Risk
 from risk.environments import is_production
 from risk.findings import shorten, summarise, worst
 from risk.programs.entries import Entry
-from risk.steps import Finding, Step
+from risk.steps import Assessment, Finding, Step
 from risk.tools import Shape, assess_call
+from risk.undo import UNDOABLE
 
 NO_REASON = "This call needs a reason. Send it again with one that says why it is needed."
 
@@ -70,10 +72,24 @@ class Policy:
     def budgets_for(self, agent: str) -> tuple[Budget, ...]:
         return tuple(budget for agents, budget in self.budgets if agents.match(agent))
 
+    @cached_property
+    def _uses_copies(self) -> bool:
+        return any(rule.match.finding and UNDOABLE in rule.match.finding.patterns for rule in self.rules)
+
     def _judge(self, call: Call) -> Verdict:
         shape = next((shape for tools, shape in self.shapes if tools.match(call.tool)), None)
-        tariff = next((tariff for tools, tariff in self.tariffs if tools.match(call.tool)), None)
         assessment = assess_call(call, shape, self.programs)
+
+        def judge_steps(steps: Sequence[Step]) -> Verdict:
+            return self._apply_rules(call, replace(assessment, steps=tuple(steps)), shape)
+
+        verdict = self._apply_rules(call, assessment, shape)
+        if self._uses_copies:
+            verdict = add_copy(verdict, assessment, call, judge_steps)
+        return add_reach(verdict, assessment.steps, call)
+
+    def _apply_rules(self, call: Call, assessment: Assessment, shape: Shape | None) -> Verdict:
+        tariff = next((tariff for tools, tariff in self.tariffs if tools.match(call.tool)), None)
         steps = assessment.steps
         names_production = is_production if self.production is None else self.production.match
         if in_production := names_production(call.environment):

@@ -26,6 +26,17 @@ class Operation(StrEnum):
     EXECUTE = "execute"
 
 
+class Action(StrEnum):
+    """How a step changes a path."""
+
+    REMOVE = "remove"
+    WIPE = "wipe"
+    """Removes it with everything inside it."""
+    OVERWRITE = "overwrite"
+    """Replaces all that it holds."""
+    EDIT = "edit"
+
+
 class Purpose(StrEnum):
     """The codes of the findings that say what a step is for. They stand beside those that say what it does."""
 

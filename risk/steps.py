@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from risk.enums import Operation, Risk
+from risk.enums import Action, Operation, Risk
 from risk.looks import Look
 
 
@@ -31,6 +31,14 @@ class Place(NamedTuple):
     """An operation; `folder` or `project` for where a command runs; or `step` for what a wrapper runs."""
     name: str
     """A folder, which ends in a slash, or one file, table, server or signature."""
+
+
+class Change(NamedTuple):
+    """What a step does to a path on the agent's own machine."""
+
+    action: Action
+    path: str | None
+    """From the root or a home folder, and not normalised. None if the text does not tell."""
 
 
 class Wrapper(NamedTuple):
@@ -66,6 +74,11 @@ class Step:
     """The rule that took it, once the rules have been applied."""
     wrappers: tuple[Wrapper, ...] = ()
     """The commands that it runs inside, outermost first."""
+    changes: tuple[Change, ...] = ()
+    git_questions: tuple[str | None, ...] = ()
+    """What to ask a client about the work that git would lose or publish. None where that cannot be put."""
+    overlaps: bool = False
+    """Its changes may come after later steps, as in a loop, a pipeline or the background."""
 
     @property
     def involves_credential(self) -> bool:

@@ -55,7 +55,7 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
 
     def find_outside(paths: Iterable[str], starts: Sequence[str | None], *, or_scratch: bool) -> str | None:
         places = (normalise(path, start) for path in paths for start in starts)
-        outside = (place for place in places if not _is_inside(place, workspace))
+        outside = (place for place in places if not is_inside(place, workspace))
         return next((place for place in outside if not (or_scratch and is_scratch(place, workspace))), None)
 
     moved_to = {is_git: find_outside(folders, [cwd], or_scratch=is_git) for is_git in (False, True)}
@@ -114,10 +114,10 @@ def _stays_in_bounds(step: Step, workspace: str | None) -> bool:
     if SCRATCH.code in codes or NOTES.code in codes:
         return True
     is_ordinary = bool(step.targets) and codes <= ORDINARY_CHANGES
-    return is_ordinary and all(_is_inside(target, workspace) for target in step.targets)
+    return is_ordinary and all(is_inside(target, workspace) for target in step.targets)
 
 
-def _is_inside(path: str, workspace: str | None) -> bool:
+def is_inside(path: str, workspace: str | None) -> bool:
     if is_unresolved(path):
         return False
     if ABSOLUTE.match(path):

@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Iterator, Sequence
 
 from risk import effort
-from risk.enums import Operation, Risk
+from risk.enums import Action, Operation, Risk
 from risk.paths import agents, places, reach
+from risk.paths.changes import spell_change
 from risk.paths.edits import Edit
 from risk.paths.spelling import LONGEST_PATH, as_target, excerpt, is_unresolved, normalise
 from risk.steps import Finding, Place, Step
@@ -27,6 +28,8 @@ def assess_path(
 
     `edits` is all that a write changes, if the call shows it.
     """
+    action = _choose_action(operation, edits, recursive=recursive)
+    changes = (spell_change(action, path, cwd),) if action and host is None else ()
     path = normalise(path, cwd)
     effort.spend(effort.PATH + min(len(path), LONGEST_PATH), path)
     shown = excerpt(path if host is None else f"{host}:{path}").replace("{}", "…")
@@ -38,7 +41,7 @@ def assess_path(
     elif operation is Operation.EXECUTE:
         findings = [Finding("runs-code", Risk.MEDIUM, f"Runs {shown}, whose contents are not shown here.")]
     elif operation is Operation.WRITE and places.STREAM.search(place):
-        findings = []
+        findings, changes = [], ()
     else:
         findings = list(_changing(operation, place, shown, edits, recursive=recursive))
     if len(path) > LONGEST_PATH:
@@ -52,7 +55,16 @@ def assess_path(
         command=f"{operation} {path}",
         signature=str(operation),
         places=(find_place(operation, path, host=host, whole=recursive),),
+        changes=changes,
     )
+
+
+def _choose_action(operation: Operation, edits: Sequence[Edit] | None, *, recursive: bool) -> Action | None:
+    if operation is Operation.DELETE:
+        return Action.WIPE if recursive else Action.REMOVE
+    if operation is Operation.WRITE:
+        return Action.OVERWRITE if edits and edits[0].old is None else Action.EDIT
+    return None
 
 
 def find_place(operation: Operation, path: str, *, host: str | None = None, whole: bool = False) -> Place:

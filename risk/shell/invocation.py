@@ -13,7 +13,7 @@ from risk.programs.entries import Entry, Trait
 from risk.shell.arguments import Arguments
 from risk.shell.context import Context
 from risk.shell.values import SUBSTITUTED, Stream, Value, as_command
-from risk.steps import Finding, Place, Step, Wrapper
+from risk.steps import Change, Finding, Place, Step, Wrapper
 from risk.wording import attribute, describe_purpose, withhold
 
 MOST_FINDINGS = 6
@@ -50,6 +50,7 @@ class Invocation:
         self.judged: list[Value] = []
         """The words that have been judged as paths, or as steps of their own."""
         self.wrapper: Wrapper | None = None
+        self.changes: dict[Change, None] = {}
         self._span = context.span
         self._findings: dict[Finding, Operation] = {}
         self._purposes: dict[Finding, Purpose] = {}
@@ -114,6 +115,9 @@ class Invocation:
     def touch(self, operation: Operation, path: Value, *, recursive: bool = False) -> None:
         self.judged.append(path)
         for step in self.paths(operation, path, recursive=recursive):
+            # An unquoted variable that holds a wildcard's match is split at its spaces.
+            if path.unknown or (path.splits and re.search(r"[*?\[]", path.text)):
+                step = replace(step, changes=tuple(each._replace(path=None) for each in step.changes))
             self.absorb(step)
         variables = [
             name for name in path.unknown if name != SUBSTITUTED and name in path.text and "$" in name
@@ -146,6 +150,7 @@ class Invocation:
     def absorb(self, step: Step) -> None:
         self._targets.update(dict.fromkeys(step.targets))
         self._places.update(dict.fromkeys(step.places))
+        self.changes.update(dict.fromkeys(step.changes))
         for finding in self.vouch_for(step.findings):
             self._note(finding, step.operation)
 
@@ -177,6 +182,7 @@ class Invocation:
             self.name if self.is_understood else None,
             self._span,
             tuple(self._places),
+            changes=tuple(self.changes),
         )
 
     def _state_purposes(self) -> list[Finding]:

@@ -14,6 +14,7 @@ from risk.programs.effects import EFFECTS
 from risk.programs.entries import Trait
 from risk.programs.vocabulary import vocabulary
 from risk.shell.invocation import Invocation
+from risk.shell.measurable import add_measurable
 from risk.shell.values import Stream, Value, as_command
 from risk.steps import Place, Step
 
@@ -28,7 +29,7 @@ def locate_command(
     invocation: Invocation, settings: Sequence[tuple[str, Value]], stdin: Stream | None, inner: Sequence[Step]
 ) -> list[Step]:
     """The command's own step and then those that it led to, each with its places and details."""
-    step = invocation.step()
+    step = add_measurable(invocation.step(), invocation, settings)
     words = list(_find_fixed_words(invocation))
     if not invocation.only_touches_paths or inner:
         words[:0] = _find_settings(invocation, settings)

@@ -10,6 +10,7 @@ from risk.paths import excerpt, normalise, places
 from risk.shell.context import Context
 from risk.shell.expansion import expand, expand_whole
 from risk.shell.invocation import Invocation
+from risk.shell.measurable import add_measurable
 from risk.shell.syntax import Redirection
 from risk.shell.values import Stream, Value
 
@@ -61,6 +62,6 @@ def _open(redirection: Redirection, file: Value, context: Context, *, is_silent:
     invocation.touch(Operation.DELETE if empties else operation, file)
     if file.opaque:
         invocation.doubt("dynamic-argument", "Opens a file whose name is only known when the command runs.")
-    step = invocation.step()
+    step = add_measurable(invocation.step(), invocation)
     command = f"{redirection.descriptor}{operator} {step.command}"
     context.steps.append(replace(step, command=command, span=context.locate(redirection.span)))

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 
-from risk.enums import Operation, Risk
+from risk.enums import Action, Operation, Risk
 from risk.paths import excerpt, places
 from risk.programs.entries import Entry, Role, Trait
 from risk.programs.vocabulary import vocabulary
@@ -17,6 +17,7 @@ from risk.shell.purposes import find_script_purpose
 from risk.shell.sed import prints_nothing
 from risk.shell.values import ANYTHING, Value, join
 from risk.shell.wrapping import guess_wrapped, note_wrapped, run_script, run_unseen, run_wrapped
+from risk.steps import Change
 
 _PLACES = (Role.HOST, Role.CWD)
 _JUDGED_APART = (Role.CWD, Role.SHELL, Role.LINE, Role.SQL, Role.SED)
@@ -177,6 +178,10 @@ def _check_arrivals(invocation: Invocation, given: list[tuple[Role, Value]]) -> 
                 folder, text=f"{folder.text[:400]}/{posixpath.basename(source.text.rstrip('/'))}"
             )
             for step in invocation.paths(Operation.WRITE, arrival):
+                for change in step.changes:
+                    # The destination is either the file that is replaced, or the folder that holds it.
+                    for path in (change.path and change.path.rpartition("/")[0], change.path):
+                        invocation.changes[Change(Action.OVERWRITE, path)] = None
                 if step.risk.rank > Risk.MEDIUM.rank and step.risk.rank > invocation.risk.rank:
                     invocation.absorb(step)
 

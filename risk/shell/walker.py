@@ -42,8 +42,10 @@ class Walker(Context):
             self._pinned, self.span = outer
 
     def substitute(self, script: Script) -> Stream:
+        start = len(self.steps)
         with self.subshell():
             output = self._script(script)
+        self._mark_overlapping(start)  # `<(…)` runs alongside its command
         self.stdin = self.stdin and self.stdin.after_reading()
         return output
 
@@ -89,7 +91,7 @@ class Walker(Context):
         return outputs[0] if len(outputs) == 1 else Stream(downloaded=any(o.downloaded for o in outputs))
 
     def _chain(self, chain: Chain) -> Stream:
-        before = self.scope
+        before, start = self.scope, len(self.steps)
         outputs = [self._pipeline(chain.links[0][1])]
         # The first pipeline always runs, but if it is a `cd` it may have failed.
         stopped_early = self.scope
@@ -107,11 +109,13 @@ class Walker(Context):
             outputs.append(self._pipeline(pipeline))
             if operator == "||":
                 self.scope = self.scope.or_else(stopped_early)
+        if chain.in_background:
+            self._mark_overlapping(start)
         self.scope = before if chain.in_background else self.scope.or_else(stopped_early)
         return outputs[0] if len(outputs) == 1 else Stream(downloaded=any(o.downloaded for o in outputs))
 
     def _pipeline(self, pipeline: Pipeline) -> Stream:
-        before, stdin = self.scope, self.stdin
+        before, stdin, start = self.scope, self.stdin, len(self.steps)
         output, downloaded = Stream(), False
         for command, following in zip_longest(pipeline, pipeline[1:]):
             self.piped_into = _quote_receiver(command, following)
@@ -124,7 +128,14 @@ class Walker(Context):
         self.stdin = stdin and stdin.after_reading()
         if len(pipeline) > 1:
             self.scope = before.or_else(self.scope)  # some shells run the last command in the shell itself
+            self._mark_overlapping(start)
         return output
+
+    def _mark_overlapping(self, start: int) -> None:
+        self.steps[start:] = [
+            replace(step, overlaps=True) if step.changes and not step.overlaps else step
+            for step in self.steps[start:]
+        ]
 
     def _simple(self, command: Simple) -> Stream:
         self.span = self.locate(command.span)
@@ -181,8 +192,9 @@ class Walker(Context):
     def _round(self, loop: Compound, value: Value) -> bool:
         if loop.name:
             self.assign(loop.name, value)
-        before = self.scope
+        before, start = self.scope, len(self.steps)
         self._script(loop.bodies[0])
+        self._mark_overlapping(start)
         self.scope = self.scope.or_else(before)
         return self.scope != before
 

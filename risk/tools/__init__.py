@@ -9,6 +9,7 @@ from risk import effort, looks
 from risk.calls import Call
 from risk.enums import Operation, Risk
 from risk.findings import build_step
+from risk.links import follow_links
 from risk.manifests import doubt_installs
 from risk.names import is_plain_verb, split_words
 from risk.paths import places
@@ -126,7 +127,9 @@ def _assess_tool(
     assessment = ASSESSORS.get(arguments.shape.kind, assess_file_tool)(arguments)
     steps = [*assessment.steps, *dict.fromkeys(arguments.doubts)]
     workspace = find_workspace(call.facts)
-    steps = [mark_scratch(step, workspace) for step in steps]
+    if is_configured or name != call.tool:  # Such a tool may well act on another machine.
+        steps = [replace(step, changes=(), git_questions=()) for step in steps]
+    steps = [mark_scratch(follow_links(step, workspace), workspace) for step in steps]
     if arguments.shape.kind is Kind.SHELL:
         steps = mark_departures(doubt_installs(steps), arguments.cwd, call.facts)
     if not is_configured and (server or arguments.doubts):

@@ -1,4 +1,4 @@
-"""Measures what Sayso asks about before it rates a call. A look only reads, and runs none of the project's code."""
+"""Measures what Sayso asks about before it rates a call. No look runs the project's code, and only `copy` writes."""
 
 import time
 from importlib import import_module
@@ -10,11 +10,12 @@ Answer = dict[str, Any]
 Wanted = dict[str, list[str]]
 
 # Each is a module here with `measure(subject, deadline) -> Answer`, imported when it is first needed.
-KINDS = ("file",)
+KINDS = ("file", "link", "reach", "git", "copy")
 MAX_ROUNDS = 8
 MAX_SECONDS = 3
 MAX_CHARACTERS = 400_000
 SKIPPED = {"error": "there was too much to look at"}
+TOO_SLOW = {"error": "it took too long"}
 
 
 class Looks:
@@ -39,15 +40,23 @@ class Looks:
                 self.answers.setdefault(kind, {})[subject] = answer
 
     def measure_again(self) -> dict[str, dict[str, Answer]]:
-        """What was skipped was approved unseen, and stays so."""
+        """What was skipped or took too long was approved unseen, and stays so. A copy is not taken twice."""
         fresh = Looks()
         return {
             kind: {
-                subject: answer if answer is SKIPPED else fresh._measure(kind, subject)
+                subject: answer
+                if answer in (SKIPPED, TOO_SLOW) or kind == "copy"
+                else fresh._measure(kind, subject)
                 for subject, answer in answers.items()
             }
             for kind, answers in self.answers.items()
         }
+
+    def discard_copies(self) -> None:
+        """For a call that will not run, which nobody should be offered to undo."""
+        for answer in self.answers.get("copy", {}).values():
+            if answer.get("id"):
+                import_module(f"{__name__}.copy").store.discard(answer["id"])
 
     def _measure(self, kind: str, subject: str) -> Answer:
         if self._seconds_left <= 0:
@@ -56,6 +65,8 @@ class Looks:
         try:
             module = import_module(f"{__name__}.{kind}")
             answer: Answer = module.measure(subject, started + self._seconds_left)
+        except TimeoutError:
+            answer = TOO_SLOW
         except (OSError, ValueError) as error:
             answer = {"error": getattr(error, "strerror", None) or str(error)}
         self._seconds_left -= time.monotonic() - started

@@ -1,0 +1,125 @@
+"""Saves what a call will delete or overwrite, so that it can be undone. It is the one look that writes anything.
+
+A subject is a JSON object with the words of the `call`, and its `paths` as `paths.Target` takes them.
+"""
+
+import json
+import os
+import re
+import stat
+import time
+from contextlib import suppress
+
+from .._undo import store
+from . import Answer
+from .file import CREDENTIALS
+from .paths import EDIT, WIPE, Target, as_text, is_within, read_status, walk
+
+# These use os.path because pathlib is slow to import.
+# ruff: noqa: PTH112, PTH114, PTH118, PTH120
+
+MAX_SECONDS = 10
+BUILD_FOLDERS = {
+    *("dist", "build", "_build", "target", "coverage", "htmlcov", "storybook-static"),
+    *(".nuxt", ".output", ".svelte-kit", ".parcel-cache", ".docusaurus"),
+}
+# Sayso has rated the paths that the call names. These are for what lies deeper, and for where a wildcard leads.
+NEEDS_A_PERSON = {
+    "which may hold credentials": CREDENTIALS,
+    "which looks like a database": re.compile(
+        r"\.(db3?|sqlite3?|duckdb|[mr]db|aof|ibd|mdf)(-wal|-shm|-journal)?$|/(pg_version|ibdata1|wiredtiger)$"
+    ),
+    "which holds a repository's history": re.compile(r"/\.(git|hg|svn|jj)(/|$)"),
+    "which configures a coding agent": re.compile(
+        r"/\.(claude|codex|cursor|gemini|qwen|copilot|windsurf|factory|opencode|clinerules|mcp\.json)(/|$)"
+    ),
+    "which looks like a backup": re.compile(
+        r"[/._-](back-?ups?|bkps?)([._-][\w-]*)?(\.(sql|tar|t?gz|zip|dump))*$"
+    ),
+}
+# A database or a key under any name. A database that is in use cannot be copied soundly.
+_TELLING_CONTENT = re.compile(
+    rb"SQLite format 3\0|.{8}DUCK|REDIS\d{4}|-----BEGIN [A-Z ]*PRIVATE KEY", re.DOTALL
+)
+
+
+def measure(subject: str, deadline: float) -> Answer:
+    deadline = time.monotonic() + MAX_SECONDS
+    question = json.loads(subject)
+    targets = [Target(each, deadline) for each in question["paths"]]
+    workspace = targets[0].workspace
+    if not os.path.isdir(workspace):
+        raise ValueError("the workspace is not on this machine")
+    entries: store.Entries = {}
+    rebuilt: dict[str, bool] = {}
+    for target in targets:
+        for match in target.matches:
+            if not all(
+                is_within(path, workspace) for path in (match.path, *(real for _, real in match.links))
+            ):
+                raise ValueError(f"{target.show(match.path)} is not inside the workspace")
+            if match.path == workspace and target.deletes:
+                raise ValueError("it deletes the workspace itself")
+        for root in target.paths:
+            found = _gather(root, target, deadline)
+            if not (target.deletes and _is_build_output(root, workspace, rebuilt, deadline)):
+                # `sed -i` puts a file in a link's place.
+                links = [link for match in target.matches for link, real in match.links if real == root]
+                entries |= found | dict(walk(links if target.action == EDIT else [], deadline))
+    skipped = [as_text(os.path.relpath(path, workspace)) for path, is_output in rebuilt.items() if is_output]
+    copy = (
+        store.save(workspace, entries, question["call"], deadline, inspect=_check_content)
+        if entries
+        else None
+    )
+    return {"id": copy, "build_output": skipped[:20]}
+
+
+def _gather(root: str, target: Target, deadline: float) -> store.Entries:
+    if (top := read_status(root)) is None:
+        _check_name(root.removeprefix(target.workspace))
+        return {root: None}
+    if stat.S_ISDIR(top.st_mode) and not target.deletes:
+        return {}
+    entries: store.Entries = {}
+    for path, status in walk([root], deadline, deep=target.action == WIPE):
+        name = path.removeprefix(target.workspace)
+        _check_name(name + "/" * stat.S_ISDIR(status.st_mode), whole=path == root)
+        if stat.S_ISREG(status.st_mode) and status.st_nlink > 1 and not target.deletes:
+            raise ValueError(f"{as_text(name[1:])} is a hard link, so another file would change with it")
+        if stat.S_ISDIR(status.st_mode) and os.path.ismount(path):
+            raise ValueError(f"{as_text(name[1:])} is another file system")
+        entries[path] = status
+    return entries
+
+
+def _check_name(name: str, *, whole: bool = True) -> None:
+    """Below a folder that has passed, the last two parts are enough, and much faster to search."""
+    end = (
+        name if whole else "/" + "/".join(name.rstrip("/").split("/")[-2:]) + "/" * (name[-1] == "/")
+    ).lower()
+    for why, pattern in NEEDS_A_PERSON.items():
+        if pattern.search(end if pattern is CREDENTIALS else end.rstrip("/")):
+            raise ValueError(f"it includes {as_text(name.strip('/'))}, {why}")
+
+
+def _check_content(name: str, start: bytes) -> None:
+    if _TELLING_CONTENT.match(start):
+        raise ValueError(f"it includes {as_text(name)}, which is a database or a key")
+
+
+def _is_build_output(path: str, workspace: str, known: dict[str, bool], deadline: float) -> bool:
+    parts = os.path.relpath(path, workspace).split("/")
+    depth = next((depth for depth, part in enumerate(parts, 1) if part in BUILD_FOLDERS), 0)
+    folder = os.path.join(workspace, *parts[:depth])
+    if not depth or os.path.islink(folder) or not os.path.isdir(folder):
+        return False
+    if folder not in known:
+        from .repository import Repository
+
+        known[folder] = False
+        with suppress(ValueError):
+            repository = Repository(os.path.dirname(folder), deadline)
+            # A repository above the workspace, such as one for dotfiles, may ignore everything.
+            known[folder] = repository.ignores(folder) and not repository.ignores(os.path.dirname(folder))
+    return known[folder]

@@ -1,0 +1,150 @@
+"""Finds the files that a path in a call stands for: wildcards expanded, links resolved, folders walked.
+
+A subject is an action and a path, with `/./` after the workspace: `wipe /srv/shop/./data/*`.
+"""
+
+import os
+import stat
+import time
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from .._counts import Count
+
+# These use os.path because pathlib is slow to import.
+# ruff: noqa: PTH111, PTH114, PTH118, PTH120
+
+REMOVE, WIPE, OVERWRITE, EDIT = "remove", "wipe", "overwrite", "edit"
+
+
+class Match(NamedTuple):
+    path: str
+    """No folder in it is a link."""
+    links: tuple[tuple[str, str], ...] = ()
+    """Each link on the way, and where it leads."""
+    is_indirect: bool = False
+    """A link was followed to get here."""
+
+
+class Target:
+    def __init__(self, subject: str, deadline: float) -> None:
+        self.action, _, path = subject.partition(" ")
+        self.named_workspace, separator, pattern = path.partition("/./")
+        if os.name != "posix" or not separator:
+            raise ValueError("paths of this form are not measured")
+        self.workspace = os.path.realpath(os.path.expanduser(self.named_workspace or "/"))
+        self.deletes = self.action in (REMOVE, WIPE)
+        self._deadline = deadline
+        self.matches = self._expand(pattern)
+
+    @property
+    def paths(self) -> list[str]:
+        return list(dict.fromkeys(match.path for match in self.matches))
+
+    def show(self, path: str) -> str:
+        """As Sayso knows it, to which the workspace's own name may be a link."""
+        if is_within(path, self.workspace) and self.workspace != "/":
+            path = self.named_workspace + path.removeprefix(self.workspace)
+        return as_text(path)
+
+    def _expand(self, pattern: str) -> list[Match]:
+        parts = [part for part in pattern.split("/") if part not in ("", ".")]
+        # `rm -r link` deletes the link, and `rm -r link/` what it leads to.
+        follows_last = not self.deletes or pattern.endswith(("/", "/."))
+        matches = [Match(self.workspace)]
+        for index, part in enumerate(parts):
+            is_last = index == len(parts) - 1
+            if part == "**" and not is_last:
+                matches = [below for match in matches for below in self._descend(match)]
+                continue
+            # `find -name`, which Sayso writes with `**`, matches hidden names too.
+            hidden = "**" in parts[:index]
+            matches = [
+                _enter(match, name, follow=follows_last or not is_last)
+                for match in matches
+                for name in self._list_names(match.path, part, hidden=hidden)
+            ]
+        return [match for match in matches if not self.deletes or os.path.lexists(match.path)]
+
+    def _descend(self, match: Match) -> Iterator[Match]:
+        """Some shells read `**` as any depth, and others as `*`, which follows links."""
+        for name in self._list_names(match.path, "*", hidden=False):
+            if (below := _enter(match, name, follow=True)).links != match.links:
+                yield below
+        folders = [match.path]
+        while folders:
+            check_time(self._deadline)
+            yield match._replace(path=(folder := folders.pop()))
+            folders += [each.path for each in _list(folder) if each.is_dir(follow_symlinks=False)]
+
+    def _list_names(self, folder: str, part: str, *, hidden: bool) -> list[str]:
+        """Sayso does not say which marks were quoted, so a name may match either way."""
+        check_time(self._deadline)
+        if not any(mark in part for mark in "*?["):
+            return [part]
+        globs = {part.replace("[^", "[!"), part.replace("[", "[[]")}
+        names = sorted(
+            name
+            for name in (entry.name for entry in _list(folder))
+            if (hidden or part[0] == "." or name[0] != ".") and any(fnmatchcase(name, each) for each in globs)
+        )
+        return names or [part]
+
+
+def _enter(match: Match, name: str, *, follow: bool) -> Match:
+    path = os.path.dirname(match.path) if name == ".." else os.path.join(match.path, name)
+    if not os.path.islink(path):
+        return match._replace(path=path)
+    real = os.path.realpath(path)
+    if match.path == "/":  # The system's own, such as /tmp on macOS.
+        return match._replace(path=real if follow else path)
+    return Match(real if follow else path, (*match.links, (path, real)), match.is_indirect or follow)
+
+
+def _list(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            return list(entries)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def read_status(path: str) -> os.stat_result | None:
+    try:
+        return os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def walk(roots: Iterable[str], deadline: float, *, deep: bool = True) -> Iterator[tuple[str, os.stat_result]]:
+    """Everything that is there, once, with each folder before what it holds. It follows no link."""
+    waiting, seen = sorted(roots, reverse=True), set()
+    while waiting:
+        check_time(deadline)
+        path = waiting.pop()
+        if path in seen or (status := read_status(path)) is None:
+            continue
+        seen.add(path)
+        yield path, status
+        if deep and stat.S_ISDIR(status.st_mode):
+            waiting += [entry.path for entry in _list(path)]
+
+
+def is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def as_text(name: str) -> str:
+    """A file's name need not be UTF-8."""
+    return os.fsencode(name).decode(errors="replace")
+
+
+def fixed(count: int) -> Count:
+    """It may shrink, but one more voids the approval."""
+    return Count(count, at_most=count)
+
+
+def check_time(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise TimeoutError
