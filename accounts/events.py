@@ -25,6 +25,10 @@ class Event(StrEnum):
     AGENT_CHANGED = "agent.changed"
     OBSERVATION_STARTED = "observation.started"
     OBSERVATION_ENDED = "observation.ended"
+    ENROLMENT_OPENED = "enrolment.opened"
+    ENROLMENT_CLOSED = "enrolment.closed"
+    ENROLMENT_CONFIRMED = "enrolment.confirmed"
+    ENROLMENT_DECLINED = "enrolment.declined"
     KEY_CREATED = "key.created"
     KEY_REVOKED = "key.revoked"
 

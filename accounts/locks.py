@@ -26,9 +26,13 @@ def lock_person(person: User) -> User:
 
 def lock_with_admins(person: User, actor: User | None) -> User:
     """The person as they stand now. Every admin is locked too, or two could each remove the other."""
-    admins = User.objects.filter(is_admin=True, is_active=True).values_list("pk", flat=True)
-    locked = lock_people({person.pk, (actor or person).pk, *admins})
+    locked = lock_admins(person, actor)
     return locked[locked.index(person)]
+
+
+def lock_admins(*others: User | None) -> list[User]:
+    admins = User.objects.filter(is_admin=True, is_active=True).values_list("pk", flat=True)
+    return lock_people({*admins, *(other.pk for other in others if other)})
 
 
 def lock_agent(agent_id: int) -> Agent:

@@ -207,6 +207,9 @@ class Agent(models.Model):
     def actor(self) -> str:
         return f"agent:{self.pk}"
 
+    def is_personal_to(self, person: User | None) -> bool:
+        return self.personal and person is not None and self.owner_id == person.pk
+
     @property
     def team_names(self) -> list[str]:
         return [self.team.name] if self.team else []
@@ -327,3 +330,47 @@ class Invitation(models.Model):
             return False
         sender = self.invited_by
         return sender.is_admin and sender.is_active if sender else not User.objects.exists()
+
+
+class Enrolment(models.Model):
+    """What a machine gets when a person enrols it. There is one row while enrolment is on, and none otherwise."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1)
+    policy = models.CharField(max_length=64)
+    team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")
+
+    def __str__(self) -> str:
+        return f"enrolment under {self.policy}"
+
+    @classmethod
+    def current(cls) -> "Enrolment | None":
+        return cls.objects.select_related("team").first()
+
+    @property
+    def team_name(self) -> str | None:
+        return self.team.name if self.team else None
+
+    def describe(self) -> dict[str, Any]:
+        return {"policy_name": self.policy, "team": self.team_name}
+
+
+class DeviceCode(models.Model):
+    """A `sayso-client login` that has not finished. Only hashes of its two codes are kept."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    user_code_digest = models.CharField(max_length=64, unique=True)
+    machine = models.TextField(blank=True)
+    """What the machine calls itself."""
+    address = models.TextField(blank=True)
+    previous_key = models.ForeignKey(Key, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+    polled_at = models.DateTimeField(null=True)
+    interval_seconds = models.PositiveIntegerField()
+    person = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    """Who answered it in a browser."""
+    seal = models.CharField(max_length=64, blank=True)
+    """Set if they confirmed it."""
+
+    def __str__(self) -> str:
+        return f"login of {self.machine}"

@@ -5,7 +5,20 @@ from allauth.mfa.webauthn.views import login_webauthn
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from accounts.views import agents, confirm, join, keys, oidc, passwords, people, security, sign_in, teams
+from accounts import api
+from accounts.views import (
+    agents,
+    confirm,
+    enrolment,
+    join,
+    keys,
+    oidc,
+    passwords,
+    people,
+    security,
+    sign_in,
+    teams,
+)
 from accounts.views.passkeys import takes_passkey
 
 signing_in = [
@@ -32,6 +45,8 @@ own_account = [
     path("security/recovery-codes/renew/", security.renew_codes, name="settings_codes_renew"),
     path("tokens/", keys.tokens, name="settings_tokens"),
     path("keys/<int:key_id>/revoke/", keys.revoke, name="settings_key_revoke"),
+    path("machines/", enrolment.machines, name="settings_machines"),
+    path("machines/<int:agent_id>/revoke/", enrolment.revoke, name="settings_machine_revoke"),
 ]
 
 administration = [
@@ -53,9 +68,13 @@ administration = [
     path("agents/<int:agent_id>/enforce/", agents.enforce, name="settings_agent_enforce"),
     path("agents/<int:agent_id>/keys/", keys.add, name="settings_key_add"),
     path("agents/keys/<int:key_id>/rotate/", keys.rotate, name="settings_key_rotate"),
+    path("enrolment/", enrolment.configure, name="settings_enrolment"),
 ]
 
 urlpatterns = [
+    path("api/v1/enrolment/device-code", api.DeviceAuthorizationView.as_view()),
+    path("api/v1/enrolment/token", api.DeviceTokenView.as_view()),
+    path("enrol/", enrolment.enrol, name="enrol"),
     path("join/<slug:token>/", join.join, name="join"),
     path("accounts/", include(signing_in)),
     path("settings/", include(own_account + administration)),

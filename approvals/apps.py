@@ -5,13 +5,15 @@ class ApprovalsConfig(AppConfig):
     name = "approvals"
 
     def ready(self) -> None:
+        from accounts.actions.agents import personal_agent_ended
         from accounts.actions.teams import uses_wanted
         from accounts.policy_names import names_wanted
         from approvals import converters, policies, teams
-        from approvals.actions.cancel_all import void_after_clock_step
+        from approvals.actions.cancel_all import void_after_clock_step, void_for_ended_agent
         from audit import clock
 
         converters.register()
         uses_wanted.connect(teams.list_uses)
         names_wanted.connect(policies.list_stored_names)
+        personal_agent_ended.connect(void_for_ended_agent)
         clock.set_back.connect(void_after_clock_step)

@@ -27,6 +27,7 @@ _CANCELLED: dict[str, str] = {
     Cause.POLICY: f"The policy no longer allows this call, so its approval was withdrawn. {NO_WORKAROUND}",
     Cause.CLOCK: f"Sayso's clock went back, which voids open requests. {MAY_ASK_AGAIN}",
     Cause.OBSERVATION_ENDED: f"Observe mode ended before this approval was used. {MAY_ASK_AGAIN}",
+    Cause.AGENT_ENDED: "This agent has been revoked. Do not run this call.",
     Cause.RESTORED: (
         "Sayso was restored from a backup, which voids open requests. This call may already have run: "
         "find out whether it did before you ask again."

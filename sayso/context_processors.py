@@ -33,10 +33,12 @@ MAIN = [
 SETTINGS = [
     NavigationLink(_("Your account"), "settings_security", lambda person: True),
     NavigationLink(_("Your tokens"), "settings_tokens", lambda person: True),
+    NavigationLink(_("Your machines"), "settings_machines", lambda person: True),
     NavigationLink(_("Notifications"), "notification_preferences", lambda person: True),
     NavigationLink(_("People"), "settings_people", lambda person: person.is_admin),
     NavigationLink(_("Teams"), "settings_teams", lambda person: person.is_admin),
     NavigationLink(_("Agents and keys"), "settings_agents", lambda person: person.is_admin),
+    NavigationLink(_("Enrolment"), "settings_enrolment", lambda person: person.is_admin),
     NavigationLink(_("Destinations"), "destinations", lambda person: person.is_admin),
     NavigationLink(_("Media"), "media_origins", lambda person: person.is_admin),
 ]

@@ -7,6 +7,7 @@ from sayso.server.openapi import describe_api
 
 urlpatterns = [
     path("api/v1/", include("approvals.api.urls")),
+    path("api/v1/", include("sayso.admin_api.urls")),
     path("api/v1/openapi.json", describe_api),
     path("healthz", healthz),
     path("metrics", metrics),

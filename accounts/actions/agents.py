@@ -1,18 +1,24 @@
 from collections.abc import Callable, Iterable
+from typing import Any
+
+from django.dispatch import Signal
 
 from accounts.actions.checks import ensure_admin, save_valid
-from accounts.actions.keys import issue_key
-from accounts.actions.observation import start_observing
+from accounts.actions.keys import end_key, issue_key
+from accounts.actions.observation import start_observing, stop_observing
 from accounts.actions.teams import find_or_add_teams
 from accounts.events import Event, actor_of
-from accounts.locks import lock_agent
-from accounts.models import DEFAULT_POLICY, Agent, User
+from accounts.locks import lock_agent, lock_person
+from accounts.models import DEFAULT_POLICY, Agent, Enrolment, User
 from accounts.policy_names import ensure_policy_exists
 from audit import log
 from audit.columns import STORED, read_columns
 from core.errors import Conflict, Refusal
 
 MAX_ENVIRONMENT_LENGTH = 200
+
+# Sent in the transaction that ends a personal agent, with the locked `agent` and the `actor` as the log names them.
+personal_agent_ended = Signal()
 
 
 @log.transaction()
@@ -47,6 +53,14 @@ def add_agent(
     return agent, issue_key(agent, actor=actor)
 
 
+def store_personal_agent(name: str, *, owner: User, enrolment: Enrolment) -> Agent:
+    """The caller has locked the owner, who has confirmed it. They choose none of its settings."""
+    agent = Agent(name=name, owner=owner, personal=True, policy=enrolment.policy, team=enrolment.team)
+    save_valid(agent)
+    _record(Event.AGENT_CREATED, agent, owner)
+    return agent
+
+
 @log.transaction()
 def change_agent(
     agent: Agent,
@@ -79,14 +93,58 @@ def change_agent(
 
 
 @log.transaction()
-def set_agent_active(agent: Agent, *, active: bool, actor: User | None) -> None:
-    """No key of a deactivated agent works, so it can neither ask nor use an approval."""
+def amend_agent(
+    agent: Agent,
+    *,
+    observe_days: int | None = None,
+    active: bool | None = None,
+    actor: User | None,
+    **settings: Any,
+) -> Agent:
+    """Change what is given and leave the rest. `settings` are `change_agent`'s, and 0 days end observe mode."""
     ensure_admin(actor)
     agent = lock_agent(agent.pk)
-    if agent.is_active != active:
-        agent.is_active = active
-        agent.save(update_fields=["is_active"])
-        _record(Event.AGENT_CHANGED, agent, actor)
+    kept = {name: getattr(agent, name) for name in ("owner", "environments", "policy", "trust_on_behalf_of")}
+    change_agent(agent, **kept | {"team": agent.team and agent.team.name} | settings, actor=actor)
+    if observe_days == 0:
+        stop_observing(agent, actor=actor)
+    elif observe_days is not None:
+        start_observing(agent, days=observe_days, actor=actor)
+    if active is not None:
+        set_agent_active(agent, active=active, actor=actor)
+    return lock_agent(agent.pk)
+
+
+@log.transaction()
+def set_agent_active(agent: Agent, *, active: bool, actor: User | None) -> None:
+    """No key of a deactivated agent works. A personal one ends for good, and its owner may end it too."""
+    if actor and agent.is_personal_to(actor):
+        lock_person(actor)
+    else:
+        ensure_admin(actor)
+    agent = lock_agent(agent.pk)
+    if agent.is_active == active:
+        return
+    if agent.personal and active:
+        raise Conflict(f"{agent} was personal, and has ended. Its owner can run `sayso-client login` again.")
+    _set_active(agent, active, actor)
+
+
+def end_personal_agents(owner: User, *, actor: User | None) -> None:
+    """For somebody who has left. The caller has locked them, so they cannot enrol another meanwhile."""
+    theirs = owner.agents.filter(personal=True, is_active=True).order_by("pk")
+    for agent in map(lock_agent, theirs.values_list("pk", flat=True)):
+        _set_active(agent, False, actor)
+
+
+def _set_active(agent: Agent, active: bool, actor: User | None) -> None:
+    agent.is_active = active
+    agent.save(update_fields=["is_active"])
+    _record(Event.AGENT_CHANGED, agent, actor)
+    if agent.personal:
+        for key in agent.keys.order_by("pk"):
+            end_key(key, actor=actor)
+        personal_agent_ended.send(Agent, agent=agent, actor=actor_of(actor))
 
 
 def _clean_environments(names: Iterable[str]) -> list[str]:

@@ -18,6 +18,7 @@ AGENT_PREFIX = "sayso_agent_"
 USER_PREFIX = "sayso_user_"
 HINT_LENGTH = 6
 MAX_TOKEN_DAYS = 3650
+MAX_OVERLAP_HOURS = 24 * 365
 
 
 def hash_secret(secret: str) -> str:
@@ -70,6 +71,11 @@ def revoke_key(key: Key, *, after: timedelta = timedelta(0), actor: User | None)
     """`after` leaves the key working for a while, so that its successor can be rolled out."""
     if key.user != actor:
         ensure_admin(actor)
+    end_key(key, after=after, actor=actor)
+
+
+def end_key(key: Key, *, after: timedelta = timedelta(0), actor: User | None) -> None:
+    """The caller has checked that the actor may."""
     key = Key.objects.select_for_update(no_key=True).get(pk=key.pk)
     ends_at = timezone.now() + after
     if key.ends_at is None or ends_at < key.ends_at:

@@ -4,6 +4,7 @@ from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 
+from accounts.actions.agents import end_personal_agents
 from accounts.actions.checks import ensure_admin, save_valid
 from accounts.actions.teams import find_or_add_teams
 from accounts.events import Event, actor_of
@@ -76,6 +77,7 @@ def change_person(
         _record(Event.USER_CHANGED, person, actor)
     if not person.is_active:
         end_sessions(person)  # Or they would come back to life with the account.
+        end_personal_agents(person, actor=actor)
     return person
 
 

@@ -6,7 +6,7 @@ from django.dispatch import Signal
 
 from accounts.actions.checks import ensure_admin, save_valid
 from accounts.events import Event, actor_of
-from accounts.models import Invitation, Team, User
+from accounts.models import Enrolment, Invitation, Team, User
 from audit import log
 from core.errors import Conflict
 
@@ -47,6 +47,7 @@ def _list_uses(team: Team) -> list[str]:
         "people": team.members.exists(),
         "agents": team.agents.exists(),
         "invitations": Invitation.objects.filter(teams=team).exists(),
+        "enrolment": Enrolment.objects.filter(team=team).exists(),
         "SAYSO_OIDC_GROUPS": settings.OIDC and team.name in settings.OIDC.teams,
     }
     answers: list[tuple[Any, Any]] = uses_wanted.send(Team, team=team)

@@ -96,9 +96,9 @@ def invite(request: PersonRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_as_form_errors(form):
             link = invitations.invite(**form.cleaned_data, actor=request.user)
-            context |= {"link": link, "sender": request.user, **form.cleaned_data}
-            context["sent"] = settings.EMAIL_ENABLED and mail.send(
-                context["email"], _("You are invited to Sayso"), "accounts/mail/invitation.txt", context
+            context |= {"link": link, **form.cleaned_data}
+            context["sent"] = mail.send_invitation(
+                context["email"], link, roles=context["roles"], sender=request.user
             )
             return render(request, "accounts/invited.html", context)
     return render(request, "accounts/invite.html", context)

@@ -25,6 +25,7 @@ from audit.entries import format_time
 from core import jsontext, keys
 from core.counts import Count, as_measured, at_ceilings, replace_counts
 from core.db import rows
+from core.errors import NotPermitted
 from policy import Handling, Requirements, Verdict
 from risk import Finding, Look, Risk
 
@@ -98,6 +99,8 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         observed = _is_observed(approval.agent, judgement, timezone.now())
         granters = {} if observed else standing.lock_granters(approval, judgement.verdict)
         approval.agent = lock_agent(approval.agent_id)
+        if not approval.agent.is_active:
+            raise NotPermitted("This agent has just been deactivated.")
         now = clock.now()
         if earlier := _find_earlier(approval):
             apply_deadlines(earlier, now)

@@ -10,16 +10,15 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core.exceptions import ValidationError as InvalidValue
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from approvals.models import ApprovalRequest, StandingApproval
 from core.db.sizes import count_fitting, size_of
 
-Row = TypeVar("Row", ApprovalRequest, StandingApproval)
+Row = TypeVar("Row", bound=Model)
 
 PAGE_SIZE = 50
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

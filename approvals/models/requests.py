@@ -71,6 +71,7 @@ class Cause(models.TextChoices):
     RESTORED = "restored"
     CLOCK = "clock"
     OBSERVATION_ENDED = "observation_ended"
+    AGENT_ENDED = "agent_ended"
 
 
 # Matched as stored, since a value that an earlier release wrote may be spelled differently today.

@@ -43,6 +43,7 @@ _SENTENCES: dict[tuple[str, str | None], object] = {
     (Event.CANCELLED, "policy"): _("Cancelled, because the policy no longer allows it"),
     (Event.CANCELLED, "clock"): _("Cancelled, because the server's clock went back"),
     (Event.CANCELLED, "observation_ended"): _("Cancelled, because observe mode had ended"),
+    (Event.CANCELLED, "agent_ended"): _("Cancelled, because this personal agent has ended"),
     (Event.CANCELLED, None): _("Cancelled by a restore from backup"),
     (Event.REDEEMED, None): _("%(who)s used the approval"),
     (Event.REDEEM_REFUSED, "arguments_differ"): _("%(who)s tried to run a different call, and was refused"),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from allauth.socialaccount.models import SocialAccount
 
 from accounts.events import Event
-from accounts.models import DEFAULT_POLICY, Agent, Invitation, Key, Role, Team, User
+from accounts.models import DEFAULT_POLICY, Agent, Enrolment, Invitation, Key, Role, Team, User
 from accounts.scopes import ORIGINAL_SCOPES
 from audit.clock import ClockStep
 from audit.columns import Unlogged, describe_row
@@ -110,6 +110,22 @@ class Teams(Table):
 
     def read_rows(self) -> Iterator[Row]:
         return (Row(f"team {team.name}", describe_row(team)) for team in Team.objects.all())
+
+
+class Enrolments(Table):
+    model, types = Enrolment, (Event.ENROLMENT_OPENED, Event.ENROLMENT_CLOSED)
+    _SUBJECT = "setting for enrolment"
+
+    def apply(self, change: Change) -> None:
+        data = change.header.data
+        if change.header.type == Event.ENROLMENT_OPENED:
+            self.expect(self._SUBJECT, change, id=1, policy=data["policy_name"], team=data["team"])
+        else:
+            self.logged.pop(self._SUBJECT, None)
+
+    def read_rows(self) -> Iterator[Row]:
+        for each in Enrolment.objects.select_related("team"):
+            yield Row(self._SUBJECT, describe_row(each, team=each.team.name if each.team else each.team_id))
 
 
 class Links(Table):

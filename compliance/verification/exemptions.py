@@ -16,6 +16,7 @@ EXEMPT_TABLES = {
     "notifications.Position": _DELIVERY_STATE,
     "sessions.Session": "Changes with use, and is signed with the secret key.",
     "core.FormSubmission": "Only answers a repeated form, and is encrypted.",
+    "accounts.DeviceCode": "Lasts minutes, and a confirmation is sealed with the audit key.",
     "mfa.Authenticator": "Changes with use.",
     **dict.fromkeys(
         [

@@ -4,7 +4,7 @@ from typing import IO
 
 from django.contrib.sessions.models import Session
 
-from accounts.models import Invitation
+from accounts.models import DeviceCode, Invitation
 from audit.models import Head
 from compliance.actions.restore import accept_restore
 from core.errors import Refusal
@@ -25,6 +25,7 @@ def restore_backup(file: IO[bytes], *, last_note: str | None = None) -> tuple[He
         with load_snapshot(backup.snapshot):
             Session.objects.all().delete()
             Invitation.objects.all().delete()
+            DeviceCode.objects.all().delete()
             head = accept_restore(reason=f"From a backup made at {backup.made_at}.", last_note=last_note)
             if backup.keys:
                 backup.keys.save()

@@ -5,6 +5,7 @@ import click
 from sayso.cli.accounts import agent, user
 from sayso.cli.audit import audit
 from sayso.cli.backups import backup, move, restore
+from sayso.cli.enrolment import enrolment
 from sayso.cli.errors import PlainErrors
 from sayso.cli.policy import policy
 from sayso.cli.serve import first_run, migrate, serve
@@ -16,7 +17,21 @@ policy.add_command(suggest)
 
 @click.group(
     cls=PlainErrors,
-    commands=[serve, worker, beat, migrate, backup, restore, move, first_run, user, agent, policy, audit],
+    commands=[
+        serve,
+        worker,
+        beat,
+        migrate,
+        backup,
+        restore,
+        move,
+        first_run,
+        user,
+        agent,
+        enrolment,
+        policy,
+        audit,
+    ],
 )
 @click.version_option(package_name="sayso")
 def main() -> None:

@@ -1,9 +1,10 @@
 import sys
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from accounts.scopes import Scope
 from sayso.cli.options import single_option
 from sayso.cli.state import prepare
 
@@ -48,12 +49,26 @@ def add_user(
 
 @user.command()
 @click.argument("name")
-def token(name: str) -> None:
+@click.option(
+    "--scope",
+    "scopes",
+    type=click.Choice([scope.value for scope in Scope], case_sensitive=False),
+    multiple=True,
+    help="What it is for; repeat for several. Default: all that their roles allow today.",
+)
+@click.option("--days", type=int, metavar="N", help="How long it works. Default: until it is revoked.")
+def token(name: str, scopes: tuple[str, ...], days: int | None) -> None:
     """Print a new personal token."""
     prepare()
     from accounts.actions.keys import issue_key
 
-    click.echo(issue_key(find_person(name), name="Command line", actor=None))
+    person = find_person(name)
+    chosen = [Scope(scope) for scope in scopes] or person.usable_scopes
+    click.echo(issue_key(person, name="Command line", scopes=chosen, days=days, actor=None))
+    if idle := [scope for scope in chosen if scope not in person.usable_scopes]:
+        click.echo(f"{person} lacks the role for {', '.join(idle)}, and a scope does not give it.", err=True)
+    if person.is_admin and not scopes:
+        click.echo(f"This token has an admin's scopes: {', '.join(chosen)}. --scope limits one.", err=True)
 
 
 @user.command()
@@ -196,28 +211,17 @@ def change_agent(
     if not environments and all(given is None for given in (owner, team, policy, trust, observe_days)):
         raise click.UsageError("Say what to change.")
     prepare()
-    from accounts.actions import agents, observation
-    from accounts.locks import lock_agent
-    from audit import log
+    from accounts.actions.agents import amend_agent
 
-    new_owner = find_person(owner) if owner else None
-    with log.transaction():
-        found = lock_agent(_find_agent(name).pk)
-        agents.change_agent(
-            found,
-            owner=found.owner if owner is None else new_owner,
-            team=(found.team.name if found.team else None) if team is None else team,
-            environments=filter(None, environments) if environments else found.environments,
-            policy=found.policy if policy is None else policy,
-            trust_on_behalf_of=found.trust_on_behalf_of if trust is None else trust,
-            actor=None,
-        )
-        if observe_days == 0:
-            observation.stop_observing(found, actor=None)
-        elif observe_days is not None:
-            observation.start_observing(found, days=observe_days, actor=None)
-    click.echo(f"Changed {found}.", err=True)
-    _warn_if_observed(_find_agent(name))
+    given: dict[str, Any] = {"team": team, "policy": policy, "trust_on_behalf_of": trust}
+    changes = {field: value for field, value in given.items() if value is not None}
+    if owner is not None:
+        changes["owner"] = find_person(owner) if owner else None
+    if environments:
+        changes["environments"] = filter(None, environments)
+    changed = amend_agent(_find_agent(name), **changes, observe_days=observe_days, actor=None)
+    click.echo(f"Changed {changed}.", err=True)
+    _warn_if_observed(changed)
 
 
 @agent.command()

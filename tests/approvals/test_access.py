@@ -1,6 +1,5 @@
 """Who reaches which route."""
 
-import re
 from itertools import product
 
 import pytest
@@ -8,48 +7,30 @@ from django.test import Client
 
 from accounts.actions.keys import revoke_key
 from accounts.models import Agent
-from approvals.api.urls import urlpatterns
 from tests.approvals.checks import LOW, OTHER, nothing_stored, stored_state
+from tests.support import routes
 from tests.support.cast import Bot, Caller, ok, refusal
 
-AGENTS_WRITE = ["requests", "requests/<uuid:id>/redeem", "requests/<uuid:id>/outcome"]
-FOR_AGENTS = [*AGENTS_WRITE, "agents/me/runs/<run:run>", "instructions/<uuid:id>/acknowledge"]
-SHARED = ["requests/<uuid:id>", "requests/<uuid:id>/cancel"]
-ROUTES = {str(each.pattern): each.callback.view_class for each in urlpatterns}
 
-
-def method_of(route):
-    return "POST" if hasattr(ROUTES[route], "post") else "GET"
-
-
-def path_of(route, request):
-    values = {"uuid": request["id"], "agent": "deploy-bot", "run": "r1", "number": "1"}
-    return "/" + re.sub(r"<(\w+):\w+>", lambda match: values[match[1]], route)
-
-
-def call(caller, route, request, body=None):
-    return caller.call(method_of(route), path_of(route, request), body)
-
-
-def test_an_agents_key_reaches_no_route_of_the_peoples(agent):
-    request = agent.ask()
+def test_an_agents_key_reaches_no_route_of_the_peoples(agent, admin):
+    request, admins_own = agent.ask(), Bot("laptop", owner=admin, personal=True)
     with nothing_stored():
-        for route in ROUTES.keys() - {*FOR_AGENTS, *SHARED}:
-            assert refusal(call(agent, route, request)) == (403, "permission_denied"), route
+        for caller, route in product((agent, admins_own), routes.FOR_PEOPLE_ONLY):
+            assert refusal(route.call(caller, request)) == (403, "permission_denied"), route
 
 
 def test_a_person_reaches_no_route_of_the_agents(agent, supervisor):
     request = agent.ask(LOW)
     with nothing_stored():
-        for route in FOR_AGENTS:
-            assert refusal(call(supervisor, route, request)) == (403, "permission_denied"), route
+        for route in routes.FOR_AGENTS:
+            assert refusal(route.call(supervisor, request)) == (403, "permission_denied"), route
 
 
 def test_another_agents_request_is_404(agent):
     request, other = agent.ask(LOW), Bot(team="ops")
     with nothing_stored():
-        for route in (*AGENTS_WRITE[1:], *SHARED):
-            assert refusal(call(other, route, request)) == (404, "not_found"), route
+        for route in routes.ON_OWN_REQUEST | routes.SHARED_ON_REQUEST:
+            assert refusal(route.call(other, request)) == (404, "not_found"), route
 
 
 @pytest.mark.sqlite_only
@@ -61,15 +42,16 @@ def test_no_route_lets_the_wrong_caller_decide(agent, auditor, admin, outsider, 
         approval | {"decision": "edit", "arguments": OTHER},
         {"decision": "approve", "requests": [{"id": request["id"], "revision": 1}]},
     ]
+    posted = [route for route in routes.EVERY if route.method == "POST"]
     with nothing_stored():
-        for caller, route, body in product((agent, auditor, admin, outsider), ROUTES, bodies):
-            assert call(caller, route, request, body).status_code < 500
+        for caller, route, body in product((agent, auditor, admin, outsider), posted, bodies):
+            assert route.call(caller, request, body).status_code < 500
 
 
 def test_every_route_needs_a_credential(agent):
     request = agent.ask()
-    for route in ROUTES:
-        response = Client().generic(method_of(route), f"/api/v1{path_of(route, request)}")
+    for route in routes.EVERY - routes.PUBLIC:
+        response = Client().generic(route.method, f"/api/v1{route.path(request)}")
         assert refusal(response) == (401, "unauthenticated"), route
         assert response.headers["WWW-Authenticate"].startswith("Bearer")
 

@@ -15,21 +15,27 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from approvals.api.urls import urlpatterns
 from tests.approvals.checks import FORBIDDEN, LOW
 from tests.support.cast import ok
+from tests.support.routes import EVERY
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 AGENTS_ONLY = {"submit_request", "redeem_request", "report_outcome", "check_run", "acknowledge_instruction"}
 SHARED = {"list_requests", "get_request", "cancel_request"}
+FOR_ADMINS = re.compile(
+    r"/api/v1/(agents(/{name}(/keys.*|/rotate)?)?|(enrolment|people|invitations|teams).*)"
+)
+# A made-up destination would be looked up in the DNS.
+NOT_GENERATED = re.compile(r"/api/v1/(audit|destinations|policies).*")
 
 
 @pytest.mark.sqlite_only
 def test_the_description_is_valid_public_and_whole(db, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "openapi.yaml")
     response = Client().get("/api/v1/openapi.json")
-    routes = {re.sub(r"<\w+:(\w+)>", r"{\1}", f"/api/v1/{each.pattern}") for each in urlpatterns}
-    assert routes <= response.json()["paths"].keys()
+    paths = response.json()["paths"]
+    for method, route in EVERY:
+        assert method.lower() in paths[re.sub(r"<\w+:(\w+)>", r"{\1}", f"/api/v1/{route}")]
     assert b'"nullable"' not in response.content
 
 
@@ -78,10 +84,7 @@ def fuzz(operation, caller, real, *, examples):
     return statuses
 
 
-@pytest.mark.parametrize("who", ["agent", "supervisor"])
-@pytest.mark.exhaustive
-def test_generated_calls_get_documented_answers(request, scene, who):
-    caller = request.getfixturevalue(who)
+def read_operations():
     description = Client().get("/api/v1/openapi.json").json()
     # The guard of the route is tested elsewhere, and a generated credential would only replace ours.
     for methods in description["paths"].values():
@@ -89,12 +92,30 @@ def test_generated_calls_get_documented_answers(request, scene, who):
             definition.pop("security", None)
     schema = schemathesis.openapi.from_dict(description)
     schema.app = get_wsgi_application()
-    operations = {each.ok().definition.raw["operationId"]: each.ok() for each in schema.get_all_operations()}
+    found = (each.ok() for each in schema.get_all_operations())
+    return {
+        each.definition.raw["operationId"]: each for each in found if not NOT_GENERATED.fullmatch(each.path)
+    }
+
+
+@pytest.mark.sqlite_only
+@pytest.mark.exhaustive
+def test_generated_calls_of_an_admins_get_documented_answers(admin, agent, reviewer):
+    for operation in read_operations().values():
+        if FOR_ADMINS.fullmatch(operation.path):
+            real = {"name": "reviewer" if "/people/" in operation.path else "deploy-bot"}
+            assert not {401, 403} >= fuzz(operation, admin, real if "{" in operation.path else {}, examples=5)
+
+
+@pytest.mark.parametrize("who", ["agent", "supervisor"])
+@pytest.mark.exhaustive
+def test_generated_calls_get_documented_answers(request, scene, who):
+    caller, operations = request.getfixturevalue(who), read_operations()
     own = SHARED | (AGENTS_ONLY if who == "agent" else operations.keys() - AGENTS_ONLY)
 
     never_succeeded = set()
     for name in sorted(operations, key=lambda name: ("stop" in name, name)):
-        if "/audit/" in operations[name].path or name not in own:
+        if FOR_ADMINS.fullmatch(operations[name].path) or name not in own:
             continue
         real = {"name": "deploy-bot", "revision": 1}
         real |= {"id": scene(name)} if "{id}" in operations[name].path else {}

@@ -11,6 +11,7 @@ from django.apps import apps
 from django.db import IntegrityError, transaction
 from django.db.models import TextField, Value
 
+from accounts.actions.enrolment import open_enrolment
 from accounts.actions.invitations import invite
 from accounts.events import Event
 from accounts.models import Role
@@ -176,6 +177,7 @@ def requests(agent, reviewer, use_policy):
 def settings_made(agent, supervisor, admin, use_policy):
     """A row in each table that belongs to no request."""
     Bot("laptop", owner=admin, personal=True)
+    open_enrolment(policy="default", team="ops", actor=None)
     use_policy("version: 1")
     runs.stop(agent.model, "run-9", actor=supervisor.model, reason="Looping")
     runs.steer(agent.model, "run-1", actor=supervisor.model, text="Use staging")
