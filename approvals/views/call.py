@@ -11,6 +11,8 @@ from approvals.assessments import Assessment
 from approvals.models import ApprovalRequest
 from approvals.views.highlight import MAX_COLOURED, DiffLine, show_code, show_diff, show_name, show_text
 from core import jsontext
+from core.counts import as_measured
+from risk.sql.counts import COUNTED, list_reached
 
 # What the usual file tools call the two sides of a replacement.
 _REPLACEMENTS = (("old_string", "new_string"), ("old_str", "new_str"), ("oldText", "newText"))
@@ -66,6 +68,8 @@ def lay_out(approval: ApprovalRequest) -> Layout:
     ]
     names = {name: show_name(getattr(approval, name)) for name in ("tool", "environment", "on_behalf_of")}
     targets = [show_name(target) for target in approval.assessment.targets]
+    if any(finding["code"] == COUNTED for finding in approval.findings):
+        targets += map(show_name, list_reached(as_measured(approval.facts))[:MAX_VALUES])
     return Layout(blocks, show_values(rest), targets, names)
 
 

@@ -15,9 +15,9 @@ from approvals.eligibility import Via
 from approvals.models import ApprovalRequest, MediaOrigin, Purchase, Status
 from approvals.policies import active_policy
 from approvals.views import call
+from approvals.views.facts import show_facts
 from approvals.views.inbox_list import ROW_COLUMNS
 from approvals.views.timeline import read_timeline
-from core.counts import Count, replace_counts
 from policy import Choice, Period
 
 MAX_NEIGHBOURS = 8
@@ -55,19 +55,12 @@ def describe_call(approval: ApprovalRequest, person: User, now: datetime) -> dic
         "approval": approval,
         "call": call.lay_out(approval),
         "changes": call.show_changes(original, approval.arguments) if original is not None else [],
-        "facts": call.show_values(replace_counts(approval.facts, _describe_count)),
+        "facts": show_facts(approval.facts),
         "agent_context": call.show_values(context),
         "conversation": conversation,
         "attachments": _list_attachments(approval),
         "purchase": _describe_purchase(approval, person, now),
     }
-
-
-def _describe_count(count: Count) -> str:
-    numbers = {"count": f"{count.measured:,}", "ceiling": f"{count.ceiling:,}"}
-    if count.ceiling == count.measured:
-        return _("%(count)s (may not grow)") % numbers
-    return _("%(count)s (may grow to %(ceiling)s)") % numbers
 
 
 def describe_request(approval: ApprovalRequest, person: User, via: Via, now: datetime) -> dict[str, Any]:

@@ -44,8 +44,12 @@ class Authorization:
     def authorize(self, wait_seconds: float | None = None) -> Flow[Request]:
         """Returns only a request that says `proceed`."""
         self._deadline = math.inf if wait_seconds is None else time.monotonic() + wait_seconds
-        while not (request := (yield from self.await_approval(redeem=True))).proceed:
-            self.request = yield from self._persist(self._redeem, request)
+        try:
+            while not (request := (yield from self.await_approval(redeem=True))).proceed:
+                self.request = yield from self._persist(self._redeem, request)
+        except SaysoError as error:
+            self.mention_edit(error)
+            raise
         return self._mention_earlier_edit(request)
 
     def await_approval(self, *, redeem: bool = False) -> Flow[Request]:
@@ -62,6 +66,14 @@ class Authorization:
             else:
                 self._key = self._choose_next_key(self.request)
                 self._arguments, self.request = self.request.arguments, None
+
+    def mention_edit(self, error: SaysoError) -> None:
+        """A failure may be about arguments that the model has never seen."""
+        latest = self.request.arguments if self.request else self._arguments
+        is_told = (error.request and error.request.edited) or error.message.endswith(_add_edit("", latest))
+        if not is_told and not _json.same(latest, self._asked):
+            error.message = _add_edit(error.message, latest)
+            error.args = (error.message,)
 
     @property
     def has_asked(self) -> bool:
@@ -185,9 +197,12 @@ class Authorization:
         """A successor starts from the edited arguments, so Sayso does not know it as an edit."""
         if request.edited or _json.same(request.arguments, self._asked):
             return request
-        arguments = _json.dumps(request.arguments, ascii_only=False)
-        message = f"{request.message} A person edited the arguments to {arguments}."
+        message = _add_edit(request.message, request.arguments)
         return Request(request.raw | {"edited": True, "message": message})
+
+
+def _add_edit(message: str, arguments: dict[str, Any]) -> str:
+    return f"{message} A person edited the arguments to {_json.dumps(arguments, ascii_only=False)}."
 
 
 def describe_edit(request: Request) -> str:

@@ -1,6 +1,7 @@
 """SQL: one step for each statement."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -30,7 +31,12 @@ def assess_sql(text: str, *, dialect: str | None = None) -> list[Step]:
     steps = [step for found in main.values() for step in found]
     seen = {(step.span and step.span[0], step.risk) for step in steps}
     starts = {statement.span[0] for statement in main}
+    bodies = [span for statement in main if (span := _find_body(statement))]
+    said = {step.findings for step in steps}
     for step in (step for reading in readings for step in _find_surprises(reading, starts)):
+        # A database without dollar quotes would cut up a block of code, which is held as a whole already.
+        if _is_inside(step, bodies) and (step.findings in said or not _is_understood([step])):
+            continue
         if (key := (step.span and step.span[0], step.risk)) not in seen:
             seen.add(key)
             steps.append(step)
@@ -73,6 +79,22 @@ def _read(text: str, dialect: str | None) -> list[dict[Statement, list[Step]]]:
 
 def _place(step: Step, statement: Statement) -> Step:
     return replace(step, span=statement.span, command=step.command or statement.text)
+
+
+def _find_body(statement: Statement) -> tuple[int, int] | None:
+    """The code of a DO block, a function or a procedure, between its dollar quotes."""
+    first, *rest = statement.words[:4]
+    if first != "DO" and not (first == "CREATE" and {"FUNCTION", "PROCEDURE"}.intersection(rest)):
+        return None
+    quoted = (token for token in statement.tokens if token.kind == "string" and token.text.startswith("$"))
+    return next(((token.start, token.start + len(token.text)) for token in quoted), None)
+
+
+def _is_inside(step: Step, spans: list[tuple[int, int]]) -> bool:
+    """`spans` are in order."""
+    start = step.span[0] if step.span else 0
+    place = bisect_left(spans, (start,))
+    return place > 0 and start < spans[place - 1][1]
 
 
 def _find_surprises(reading: dict[Statement, list[Step]], starts: set[int]) -> Iterator[Step]:

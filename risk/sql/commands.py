@@ -149,7 +149,7 @@ def _define(words: list[str]) -> Step:
     kinds = known("objects") | known("principals")
     at = next((index for index, word in enumerate(words[:8]) if word.lower() in kinds), 0)
     kind, names = (words[at].lower(), read_names(words[at + 1 :])) if at else ("object", [])
-    what = f"the {kind} {enumerate_names(names)}".strip()
+    what = f"the {_pluralise(kind) if names[1:] else kind} {enumerate_names(names)}".strip()
     if kind == "index" and names == ["on"]:
         names = read_names(words[words.index("ON") + 1 :]) if "ON" in words else []
         what = f"an index on {enumerate_names(names, 'a table')}"
@@ -168,6 +168,10 @@ def _define(words: list[str]) -> Step:
         return _step(words, "sql-drop", Risk.HIGH, f"Replaces {what} and all in it.", Operation.DELETE, names)
     verb = "Creates" if words[0] == "CREATE" else "Alters"
     return _step(words, "sql-schema", Risk.MEDIUM, f"{verb} {what}.", names=names)
+
+
+def _pluralise(kind: str) -> str:
+    return {"index": "indexes", "statistics": kind}.get(kind, f"{kind}s")
 
 
 def _discards_data(words: list[str]) -> bool:

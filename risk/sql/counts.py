@@ -6,13 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from risk.enums import Operation, Risk
-from risk.findings import lead_with, shorten
+from risk.findings import enumerate_names, lead_with, shorten
 from risk.steps import Assessment, Finding, Language
 
 COUNT_CODES = COUNTED, UNCOUNTED = "sql-counted", "sql-uncounted"
 VERBS = {"insert": "adds", "update": "changes", "upsert": "adds or changes", "delete": "deletes"}
 VERBS |= {"empty": "removes", "alter": "alters"}
 CAUSES = {"statement": "", "cascade": " by cascade", "rollback": " as a rolled-back run showed"}
+CAUSES |= {"trigger": " by trigger"}
 MOST_TABLES = 12
 
 
@@ -28,6 +29,7 @@ def heed_counts(assessment: Assessment, facts: Mapping[str, Any]) -> Assessment:
         message = "Any counts here are from before the edit. It is counted and judged again before it runs."
     elif isinstance(changes, list) and changes and all(map(_is_change, changes)):
         code, message = COUNTED, f"{_describe(changes)}. Counted by the caller in {place}."
+        message += _warn_of_triggers(facts.get("triggers"), changes)
         deletes = any(each["action"] in ("delete", "empty") and each["rows"] for each in changes)
     else:
         code, reason = UNCOUNTED, str(facts.get("uncounted", "the counts cannot be read"))[:200]
@@ -42,6 +44,14 @@ def heed_counts(assessment: Assessment, facts: Mapping[str, Any]) -> Assessment:
     return replace(assessment, steps=(step, *others))
 
 
+def list_reached(facts: Mapping[str, Any]) -> list[str]:
+    """Of a call that has the finding `COUNTED`, the tables that it changes without naming them, and how."""
+    others = (each for each in _list_others(facts["changes"]) if each["action"] != "alter")
+    return list(
+        dict.fromkeys(each["table"] + CAUSES[each["by"]] for each in others if each["by"] != "statement")
+    )
+
+
 def _is_change(change: object) -> bool:
     return (
         isinstance(change, Mapping)
@@ -52,11 +62,29 @@ def _is_change(change: object) -> bool:
     )
 
 
+def _list_others(changes: list[Mapping[str, Any]]) -> list[Mapping[str, Any]]:
+    """Besides the statement's own, the tables in which anything changes, most rows first."""
+    others = [each for each in changes[1:] if each["rows"] or each["action"] in ("empty", "alter")]
+    return sorted(others, key=lambda each: -each["rows"])
+
+
+def _warn_of_triggers(triggers: object, changes: list[Mapping[str, Any]]) -> str:
+    tables = [each["table"] for each in (changes[0], *_list_others(changes))]
+    names = [
+        f"{each.get('name')} on {each['table']}"
+        for each in (triggers if isinstance(triggers, list) else ())
+        if isinstance(each, Mapping) and each.get("table") in tables
+    ]
+    if not names:
+        return ""
+    return (
+        f" It may fire the {'triggers' if names[1:] else 'trigger'} {enumerate_names(names)}, "
+        "and is rolled back if that changes more than is shown here."
+    )
+
+
 def _describe(changes: list[Mapping[str, Any]]) -> str:
-    """The statement's own table, and then the others in which anything changes, most rows first."""
-    own, *others = changes
-    others = [each for each in others if each["rows"] or each["action"] in ("empty", "alter")]
-    others.sort(key=lambda each: -each["rows"])
+    own, others = changes[0], _list_others(changes)
     parts, before = [], None
     for change in [own, *others[:MOST_TABLES]]:
         parts.append(_describe_change(change, in_full=change["action"] != before))
@@ -74,6 +102,8 @@ def _describe_change(change: Mapping[str, Any], *, in_full: bool) -> str:
     amount = f"{change['rows']:,}" + (f" of {change['of']:,}" if "of" in change else "")
     if change["action"] == "empty" and change["rows"] > 1:
         amount = f"all {amount}"
+    if change["by"] == "trigger":
+        amount = f"an estimated {amount}"
     if in_full:
         amount = f"{verb} {amount} {'row' if change.get('of', change['rows']) == 1 else 'rows'}"
     return f"{amount} in {shorten(change['table'])}{cause}"

@@ -1,3 +1,5 @@
+import hashlib
+import re
 from hashlib import sha256
 
 import pytest
@@ -67,8 +69,24 @@ def test_an_unsound_count_is_refused(agent, count):
 def test_the_reviewer_sees_the_count_and_its_ceiling(agent, reviewer):
     request = agent.ask(facts=rows(9278) | {"tables": {"lines": {"$count": 0}}})
     page = reviewer.signed_in().get(f"/requests/{request['id']}/").text
-    assert "9,278 (may grow to 10,206)" in page
+    assert "9,278 (up to 10,206)" in page
     assert "0 (may not grow)" in page
+    assert "tables.lines" in page
+
+
+def test_counted_changes_are_a_table_and_cascades_are_among_what_is_touched(agent, reviewer):
+    sql = "DELETE FROM carts WHERE old"
+    changes = [
+        {"action": "delete", "table": "carts", "rows": {"$count": 9278}, "by": "statement"},
+        {"action": "delete", "table": "<b>lines", "rows": {"$count": 27825}, "by": "cascade"},
+    ]
+    facts = {"counted_for": hashlib.sha256(sql.encode()).hexdigest()[:32], "changes": changes}
+    request = agent.ask({"sql": sql}, tool="query", facts=facts)
+    page = reviewer.signed_in().get(f"/requests/{request['id']}/").text
+    reach = page[page.index("Touches") : page.index("Unverified")]
+    assert "&lt;b&gt;lines by cascade" in reach
+    assert ">27,825 (up to 30,608)<" in reach[reach.index("<table>") :]
+    assert not {"{", "<b>"} & set(re.findall("{|<b>", reach))
 
 
 def test_an_allow_is_not_stretched_past_its_condition(agent, use_rule):

@@ -89,7 +89,7 @@ def test_a_count_that_grows_a_little_keeps_the_approval(inbox, background):
     running = background(
         lambda: inbox.gate().authorize("resize", facts=lambda *call: {"rows": Count(next(counts))})
     )
-    assert "100 (may grow to 110)" in draw_card(Request(inbox.approve()), "1 of 1")
+    assert "100 (up to 110)" in draw_card(Request(inbox.approve()), "1 of 1")
     inbox.approve()
     assert running.result().ceilings == {"rows": 220}
     assert sorted(inbox.statuses()) == ["cancelled", "redeemed"]

@@ -257,8 +257,11 @@ def test_without_track_counts_nothing_is_written(shop):
         ("SELECT purge()", "call a function that writes with DO"),
         ("SELECT 1 INTO other", "did not run.*CREATE TABLE AS"),
         ("SELECT * FROM archive FOR SHARE", "did not run.*cannot lock rows"),
-        ("EXPLAIN ANALYZE DELETE FROM archive", "read-only"),
-        ("""SELECT setval('"Odd % Notes_id_seq"', 99)""", "read-only"),
+        ("EXPLAIN ANALYZE DELETE FROM archive", "did not run.*without ANALYZE"),
+        ("explain (format json, analyse) WITH a AS (DELETE FROM archive) SELECT 1", "did not run.*read-only"),
+        ("EXPLAIN ANALYZE CREATE TABLE other AS SELECT 1", "did not run.*read-only"),
+        ("""SELECT setval('"Odd % Notes_id_seq"', 99)""", "did not run.*PERFORM setval"),
+        ("""EXPLAIN ANALYZE SELECT pg_catalog.nextval('"Odd % Notes_id_seq"')""", "did not run"),
         ("SELECT set_config('transaction_read_only', 'off', true), purge()", "before any query"),
         ("DO 'BEGIN DELETE FROM archive; COMMIT; END'", "invalid transaction termination"),
     ],
@@ -267,6 +270,57 @@ def test_nothing_escapes_its_transaction(shop, text, error):
     with pytest.raises(SaysoError, match=error):
         shop.execute(text)
     assert shop.size("archive") == 7
+
+
+def test_a_plan_that_writes_nothing_is_shown(shop):
+    for text in (
+        "DELETE FROM archive",
+        "(ANALYZE off) DELETE FROM archive",
+        "ANALYZE (SELECT 'setval(' FROM archive)",
+    ):
+        assert "Seq Scan on archive" in shop.execute(f"EXPLAIN {text}")
+
+
+def test_an_audit_trigger_is_named_and_estimated_so_one_approval_is_enough(shop):
+    shop.add_trigger(
+        "INSERT INTO public.Archive VALUES (OLD.id); UPDATE users SET banned = true WHERE id = OLD.owner"
+    )
+    text = "DELETE FROM carts WHERE id IN (2, 3)"
+    assert shop.facts(text)["triggers"] == [{"name": "extra", "table": "carts"}]
+    assert shop.counts(text) == {
+        "delete carts": 2,
+        "delete cart_lines": 6,
+        "insert archive": 2,
+        "update users": 2,
+    }
+    assert "It added 2 rows in archive" in shop.execute(text)
+    assert shop.counts("DELETE FROM users WHERE id = 9")["insert archive"] == 10
+    assert "triggers" not in shop.facts("UPDATE carts SET note = 'x'")
+    shop.sql("ALTER TABLE carts DISABLE TRIGGER extra")
+    assert "triggers" not in shop.facts(text)
+
+
+def test_a_trigger_that_passes_its_estimate_is_rolled_back(shop):
+    shop.add_trigger("INSERT INTO archive SELECT id FROM users")
+    with pytest.raises(SaysoError, match="added 10 rows in archive, where at most 2 were approved"):
+        shop.execute("DELETE FROM carts WHERE id = 2")
+
+
+def test_an_ordinary_role_cannot_turn_the_counters_off_midway(shop):
+    shop.add_trigger("SET LOCAL track_counts = off; DELETE FROM archive")
+    with pytest.raises(SaysoError, match='permission denied to set parameter "track_counts"'):
+        shop.execute("DELETE FROM carts WHERE id = 2")
+
+
+def test_only_the_role_bounds_a_read_so_a_superuser_is_pointed_out(shop, postgresql):
+    with psycopg.connect(postgresql.url, autocommit=True) as bystander:
+        with pytest.raises(SaysoError, match="superuser"):
+            shop.execute(f"SELECT pg_terminate_backend({bystander.info.backend_pid})")
+        assert bystander.execute("SELECT 1").fetchone() == (1,)
+    assert ("superuser" in shop.identify(), Database(postgresql.url, 60).identify()["superuser"]) == (
+        False,
+        True,
+    )
 
 
 @pytest.mark.parametrize("first", ["SELECT 1", "DELETE FROM visits", "VACUUM"])
@@ -378,8 +432,14 @@ def test_a_reviewer_reads_the_counts_and_the_approval_is_a_ceiling(shop, postgre
         inbox.approve()
         assert "A person edited" in read(call)[1]
 
+        call = caller.start("query", sql="DELETE FROM carts WHERE id > 60")
+        inbox.edit({"sql": "DELETE FROM crats"})
+        assert re.search('(?s)"crats" does not exist.*A person edited.*DELETE FROM crats', read(call)[1])
+        assert inbox.statuses()[-1] == "cancelled"
+
         shop.add_trigger("DELETE FROM archive")
         call = caller.start("query", sql="DELETE FROM carts WHERE id = 2")
+        assert "may fire the trigger extra on carts" in inbox.pending()["findings"][0]["message"]
         inbox.approve()
         assert (read(call)[0], "Rolled back" in read(call)[1]) == (True, True)
         assert "deleted 7 rows in archive" in inbox.requests()[-1]["outcome"]["summary"]
@@ -388,7 +448,7 @@ def test_a_reviewer_reads_the_counts_and_the_approval_is_a_ceiling(shop, postgre
         inbox.reject()
         assert read(call)[0] is True
     assert (shop.size("carts"), shop.size("archive")) == (79, 7)
-    assert inbox.outcomes() == ["succeeded", "succeeded", None, "succeeded", "failed", None]
+    assert inbox.outcomes() == ["succeeded", "succeeded", None, "succeeded", None, "failed", None]
     assert password not in str(inbox.requests())
 
 

@@ -3,8 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from core.counts import as_measured
 from policy import Handling, builtin_policy, load_policy
 from risk import Call, Risk
+from risk.sql.counts import list_reached
 
 DELETE = "DELETE FROM carts WHERE old"
 PLACE = "database shop on db:5432"
@@ -92,3 +94,32 @@ def test_the_documented_rules_pass_small_changes_and_raise_what_has_no_ceiling()
         assert judge("UPDATE a SET b = 1 WHERE c", policy, rows=rows, changes=changes).handling is handling
     for text in ("CALL tidy()", "DO $$ BEGIN DELETE FROM a WHERE b; END $$", "CREATE INDEX i ON a (b)"):
         assert judge(text, policy, uncounted="it is opaque").requirements.confirm
+
+
+def test_cascades_and_triggers_are_named():
+    changes = [change("delete", "carts", 2), change("delete", '"Lines"', 6, "cascade")]
+    changes += [change("update", "visits", 0, "cascade"), change("insert", "audit", 2, "trigger")]
+    triggers = [{"name": "log", "table": "carts"}, {"name": "idle", "table": "visits"}, 7]
+    verdict = judge(DELETE, changes=changes, triggers=triggers)
+    assert list_reached(as_measured({"changes": changes})) == ['"Lines" by cascade', "audit by trigger"]
+    assert "adds an estimated 2 rows in audit by trigger." in verdict.findings[0].message
+    assert "may fire the trigger log on carts, and is rolled back" in verdict.findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("text", "messages"),
+    [
+        ("DROP TABLE a, b", ["Drops the tables a and b."]),
+        ("DROP INDEX a, b", ["Drops the indexes a and b."]),
+        ("CREATE FUNCTION f() RETURNS void AS $f$ BEGIN PERFORM g(); END $f$", ["Creates the function f."]),
+        (
+            "DO $$ DECLARE x int; BEGIN IF x > 1 THEN DROP TABLE a; END IF; END $$",
+            ["Drops the table a.", "Runs code, whose effects cannot be seen from here."],
+        ),
+        ("SELECT $$; foo bar $$", ["This SQL could not be understood: foo bar $$"]),
+    ],
+)  # fmt: skip
+def test_the_findings_on_a_statement_are_plain(text, messages):
+    assert [
+        finding.message for finding in builtin_policy().judge(Call("query", {"sql": text})).findings
+    ] == messages

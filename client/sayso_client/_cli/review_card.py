@@ -75,7 +75,7 @@ def _describe(value: Any) -> str:
 
 
 def _describe_count(count: int, ceiling: int) -> str:
-    return f"{count:,} (may not grow)" if ceiling == count else f"{count:,} (may grow to {ceiling:,})"
+    return f"{count:,} (may not grow)" if ceiling == count else f"{count:,} (up to {ceiling:,})"
 
 
 def _describe_state(request: Request) -> str:

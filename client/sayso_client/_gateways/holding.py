@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import anyio
 
+from .._api import SUMMARY_LENGTH
 from .._authorization import Authorization
 from .._errors import SaysoError, StillPending, Unavailable
 from .._models import Request
@@ -56,6 +57,11 @@ class Holder:
             raise StillPending(f"{error.message}\n{advice}", error.request) from None
         except (Unavailable, _CallerGone, anyio.get_cancelled_exc_class()):
             self._park(call, authorization)
+            raise
+        except SaysoError as error:
+            # No repeat will use an approval that is left over, as after an edit that cannot be measured.
+            await self.session.finish_async(authorization.withdraw(error.message[:SUMMARY_LENGTH]))
+            authorization.mention_edit(error)
             raise
 
     async def _race(

@@ -21,7 +21,7 @@ class Change(NamedTuple):
 class Count(NamedTuple):
     rows: int
     by: str = "statement"
-    """Or `cascade`, or `rollback` for what only an earlier run brought to light."""
+    """Or `cascade`, `trigger` for an estimate, or `rollback` for what only an earlier run brought to light."""
     of: int | None = None
 
 

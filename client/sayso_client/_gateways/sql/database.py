@@ -17,6 +17,7 @@ from ..._errors import Refused, SaysoError, Unavailable
 from .catalog import Connection, Tables, count_rows
 from .counting import Change, Count, count_changes
 from .statements import READ_ONLY_ADVICE, Kind, Statement, Uncountable
+from .triggers import add_triggers
 from .watching import SCHEMA, Watch, ensure_counters
 
 MOST_ROWS = 1000
@@ -54,6 +55,8 @@ class Database:
             except Uncountable as reason:
                 return facts | {"uncounted": str(reason)}
             ensure_counters(connection)
+            if statement.verb != "DROP" and (triggers := add_triggers(connection, counts)):
+                facts["triggers"] = [trigger._asdict() for trigger in triggers]
         for change, rows in self._overruns.get(_digest(statement), {}).items():
             if change not in counts or rows > counts[change].rows:
                 counts[change] = Count(rows, "rollback")

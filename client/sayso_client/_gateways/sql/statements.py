@@ -16,12 +16,14 @@ from ..._errors import Refused
 
 READ_ONLY_ADVICE = (
     "A SELECT or an EXPLAIN is read-only here, and cannot lock rows. "
-    "Write with INSERT, UPDATE, DELETE or CREATE TABLE AS, and call a function that writes with DO."
+    "Write with INSERT, UPDATE, DELETE or CREATE TABLE AS, and call a function that writes with DO, as in "
+    "DO $$ BEGIN PERFORM setval(...); END $$. For the plan of a write, use EXPLAIN without ANALYZE."
 )
 _READS = ("SELECT", "WITH", "VALUES", "TABLE", "SHOW", "EXPLAIN")
 _CHANGES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _COMMANDS = ("TRUNCATE", "CREATE", "ALTER", "DROP", "COMMENT", "GRANT", "REVOKE", "DO", "CALL", "REFRESH")
 _UPKEEP = ("ANALYZE", "VACUUM", "REINDEX")
+_WRITING_FUNCTIONS = re.compile(r"NEXTVAL|SETVAL|LO_(CREATE?|FROM_BYTEA|IMPORT|PUT|UNLINK)")
 _LOCKS = {("FOR", word) for word in ("UPDATE", "SHARE", "NO", "KEY")}
 _NO_TRANSACTION = re.compile(r"VACUUM|REINDEX|(CREATE|CREATE UNIQUE|DROP) INDEX CONCURRENTLY\b")
 
@@ -77,7 +79,7 @@ class Statement:
         inner = [b for a, b in pairwise(self._all) if a.upper in ("(", ")") and b.upper in _CHANGES]
         self._changes = self._all[:1] if self.verb in _CHANGES else inner if self.verb == "WITH" else []
         self._unlocked = _blank_locks(text, self._all)
-        if self.kind is Kind.READ and (self._unlocked != text or self._selects_into()):
+        if self.kind is Kind.READ and self._would_write():
             raise Refused(f"This did not run. {READ_ONLY_ADVICE}")
 
     @property
@@ -152,8 +154,16 @@ class Statement:
                 names.add(name[1:-1].replace('""', '"') if name.startswith('"') else name.lower())
         return frozenset(names)
 
-    def _selects_into(self) -> bool:
-        return any(b.upper == "INTO" and a.upper not in (".", "AS") for a, b in pairwise(self._words))
+    def _would_write(self) -> bool:
+        """Spares people a read that is sure to fail. The read-only transaction is what stops it."""
+        if self.verb == "EXPLAIN":
+            return _explains_a_write(self.text[self._all[0].end :])
+        calls = (a.upper.strip('"') for a, b in pairwise(self._all) if b.upper == "(")
+        return (
+            self._unlocked != self.text
+            or any(map(_WRITING_FUNCTIONS.fullmatch, calls))
+            or any(b.upper == "INTO" and a.upper not in (".", "AS") for a, b in pairwise(self._words))
+        )
 
     def _quote(self, words: list[_Word]) -> str:
         return self._unlocked[words[0].start : words[-1].end]
@@ -173,6 +183,16 @@ def _split(text: str) -> list[_Word]:
             words.append(_Word(upper, token.start, token.end + 1, depth))
         depth += upper in ("(", "[")
     return words
+
+
+def _explains_a_write(rest: str) -> bool:
+    """`rest` follows the word EXPLAIN. With ANALYZE, the statement is really run."""
+    words, starts = _split(rest), (*_READS, *_CHANGES, "CREATE", "REFRESH")
+    start = next((i for i, word in enumerate(words) if word.upper in starts), 0)
+    options = [word.upper for word in words[: start + 1]]
+    if not any(a in ("ANALYZE", "ANALYSE") and b not in ("FALSE", "OFF", "0") for a, b in pairwise(options)):
+        return False
+    return Statement(rest[words[start].start :]).kind is not Kind.READ
 
 
 def _blank_locks(text: str, words: list[_Word]) -> str:
