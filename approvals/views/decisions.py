@@ -49,7 +49,10 @@ def _perform(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
     decision = DecisionInput(person, via_browser(request), reason, form["confirm"])
     match form["action"]:
         case "approve":
-            approval = approve_request(id, decision, revision=revision, grant=_read_grant(request, id, form))
+            grant = _read_grant(request, id, form)
+            approval = approve_request(id, decision, revision=revision, grant=grant)
+            if grant:
+                return _("Approved, with a standing approval: calls like this will go ahead without asking.")
             return _("Approved.") if approval.status == Status.APPROVED else _("Your approval is counted.")
         case "reject":
             reject_request(id, decision, revision=revision, allow_retry=form["allow_retry"])
