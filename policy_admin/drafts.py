@@ -6,9 +6,16 @@ from functools import cached_property
 
 from django.http import HttpRequest
 
+from accounts.models import User
 from core.errors import Refusal
 from policy import Policy, PolicyError, Problem, decode_policy, load_policy
+from policy_admin.backtest import Report, run_backtest
 from policy_admin.teams import find_unknown_teams
+
+NOTE_LENGTH = 200
+# A page must answer in seconds. The command line replays everything.
+BACKTEST_REQUESTS = 2000
+BACKTEST_LISTED = 50
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,12 @@ def load_draft(text: str) -> Draft:
         return Draft(text, load_policy(text))
     except PolicyError as error:
         return Draft(text, problems=error.problems)
+
+
+def backtest_for(viewer: User, draft: Policy, name: str, *, with_calls: bool = True) -> Report:
+    """An admin with no other role may not read requests, and learns only how many would change."""
+    listed = BACKTEST_LISTED if with_calls and (viewer.is_supervisor or viewer.is_auditor) else 0
+    return run_backtest(draft, name=name, last=BACKTEST_REQUESTS, listed=listed)
 
 
 def read_base(request: HttpRequest) -> int:

@@ -1,8 +1,12 @@
 from django.urls import path
 
+from policy_admin.api import views as api
 from policy_admin.views import draft_checks, editor, media, suggestions, versions
 
 urlpatterns = [
+    path("api/v1/policies", api.PolicyListView.as_view()),
+    path("api/v1/policies/<str:name>", api.PolicyView.as_view()),
+    path("api/v1/policies/<str:name>/backtest", api.BacktestView.as_view()),
     path("policy/", editor.edit, name="policy"),
     path("policy/review/", editor.resume_review, name="policy_review"),
     path("policy/problems/", draft_checks.list_problems, name="policy_problems"),

@@ -63,7 +63,7 @@ def clock():
 def use_policy(db):
     from approvals.actions.policies import activate_policy
 
-    return lambda text: activate_policy(text, actor=None)
+    return lambda text, **options: activate_policy(text, actor=None, **options)
 
 
 # The cast

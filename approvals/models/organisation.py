@@ -3,7 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
-from accounts.models import DEFAULT_POLICY, User
+from accounts.models import DEFAULT_POLICY, Agent, User
 
 
 def name_version(name: str, number: int) -> str:
@@ -27,6 +27,15 @@ class PolicyVersion(models.Model):
 
     def __str__(self) -> str:
         return name_version(self.name, self.number)
+
+    def list_agents(self) -> list[str]:
+        """The names of the active agents that have this policy."""
+        return list(Agent.objects.filter(policy=self.name, is_active=True).values_list("name", flat=True))
+
+    @property
+    def is_new(self) -> bool:
+        """Whether it only stands in for a policy that has no version yet."""
+        return not self.number and self.name != DEFAULT_POLICY
 
 
 class MediaOrigin(models.Model):

@@ -32,11 +32,14 @@ class Api(NamedTuple):
         *,
         read: Callable[[Any], T],
         key: str | None = None,
+        if_match: str | None = None,
         wait_seconds: float = 0,
     ) -> Flow[T]:
         """One try. `read` raises `ValueError` at an answer that is not the expected one."""
         content = None if body is None else _json.dumps(body).encode()
-        reply: Reply = yield Send(method, f"/api/v1{path}", content, self.timeout_seconds + wait_seconds, key)
+        reply: Reply = yield Send(
+            method, f"/api/v1{path}", content, self.timeout_seconds + wait_seconds, key, if_match
+        )
         if reply.status not in (200, 201, 202):
             raise self._explain(reply)
         try:

@@ -18,6 +18,7 @@ class Send(NamedTuple):
     body: bytes | None
     timeout_seconds: float
     key: str | None = None
+    if_match: str | None = None
 
     def headers(self, endpoint: Endpoint) -> dict[str, str]:
         headers = {
@@ -25,7 +26,8 @@ class Send(NamedTuple):
             "Content-Type": "application/json",
             "User-Agent": "sayso-client",
         }
-        return headers | {"Idempotency-Key": self.key} if self.key else headers
+        optional = {"Idempotency-Key": self.key, "If-Match": self.if_match}
+        return headers | {name: value for name, value in optional.items() if value}
 
 
 class Reply(NamedTuple):

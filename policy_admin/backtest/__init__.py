@@ -1,4 +1,4 @@
-"""Replays stored requests against a draft policy, and says what it would have handled differently.
+"""Replays stored requests against a draft policy, and says what it handles differently from the active one.
 
 History is not rewritten: each call is judged beside what people really approved and agents really bought before it.
 """
@@ -11,10 +11,12 @@ from functools import lru_cache
 
 from django.db.models import QuerySet
 
+from accounts.models import DEFAULT_POLICY
 from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, read_approved_calls
 from approvals.models import ApprovalRequest
-from approvals.versions import find_version
-from policy import Approver, Policy, Verdict, load_policy
+from approvals.policies import active_policy
+from core.errors import NotFound
+from policy import Approver, Policy, Verdict
 from policy_admin.backtest.history import (
     Revision,
     each_revision,
@@ -24,21 +26,61 @@ from policy_admin.backtest.history import (
 )
 from policy_admin.backtest.ledger import Ledger
 from policy_admin.backtest.report import Change, Changes, Report, Terms
-from risk import Call, Risk
+from risk import Call
 
 __all__ = ["Changes", "Report", "open_replay", "run_backtest"]
 
 
-def run_backtest(draft: Policy, *, last: int | None = None, listed: int = 100) -> Report:
-    """Replay every request, or the `last` so many. All changes are counted, and the weightiest are `listed`."""
-    requests = select_newest(ApprovalRequest.objects.all(), last)
+def run_backtest(
+    draft: Policy, *, name: str = DEFAULT_POLICY, last: int | None = None, listed: int = 100
+) -> Report:
+    """Replay the requests of that policy's agents, or the `last` so many, against both it and the draft.
+
+    All changes are counted, and the weightiest are `listed`.
+    """
+    try:
+        active = active_policy(name).policy
+    except NotFound:
+        return Report(listed)  # A new policy has no agents yet.
+    requests = select_newest(ApprovalRequest.objects.filter(agent__policy=name), last)
     report = Report(listed, erased=requests.exclude(erased_at=None).count())
     requests = requests.filter(erased_at=None)
-    with open_replay(draft, requests) as replay:
+    with open_replay(active, requests) as before, open_replay(draft, requests) as after:
         for revision in each_revision(requests):
-            report.add(replay.compare(revision))
+            report.add(_compare(revision, before.judge(revision), after.judge(revision)))
     report.trim()
     return report
+
+
+def _compare(revision: Revision, active: Judgement, draft: Judgement) -> Change:
+    before, after = _apply(revision, active), _apply(revision, draft)
+    return Change(
+        request=after.pk,
+        at=revision.life.start,
+        agent=after.agent.name,
+        tool=after.tool,
+        summary=after.summary,
+        fate=revision.fate,
+        risk=max(active.verdict.risk, draft.verdict.risk, key=lambda risk: risk.rank),
+        rule=after.rule if before.handling == after.handling else _credit(active.verdict, draft.verdict),
+        before=Terms.of(before),
+        after=Terms.of(after),
+    )
+
+
+def _apply(revision: Revision, judgement: Judgement) -> ApprovalRequest:
+    approval = copy(revision.approval)
+    approval.arguments = revision.arguments
+    apply_judgement(approval, judgement)
+    return approval
+
+
+def _credit(active: Verdict, draft: Verdict) -> str:
+    """The rules of the steps that changed. The verdict's own may have taken its step all along."""
+    before = {(step.command, step.handling) for step in active.explain()}
+    if changed := [step for step in draft.explain() if (step.command, step.handling) not in before]:
+        return ", ".join(dict.fromkeys(step.rule for step in changed if step.rule))
+    return draft.rule or ""
 
 
 @contextmanager
@@ -54,7 +96,6 @@ class Replay:
     def __init__(self, draft: Policy, ledger: Ledger) -> None:
         self._draft, self._ledger = draft, ledger
         self._find_requester = lru_cache(maxsize=1000)(find_requester)
-        self._load_version = lru_cache(maxsize=20)(lambda n: load_policy(find_version(n).text, check=False))
 
     def recall(self, requests: QuerySet[ApprovalRequest]) -> None:
         """Fill the ledger with as much of the past as the draft can ask about."""
@@ -72,25 +113,6 @@ class Replay:
             if bought := self._draft.judge(self._build_call(revision)).purchase:
                 self._ledger.add_purchase(revision, bought)
 
-    def compare(self, revision: Revision) -> Change:
-        approval = copy(revision.approval)
-        approval.arguments = revision.arguments
-        apply_judgement(approval, judgement := self.judge(revision))
-        after = Terms.of(approval)
-        is_rehandled = after.handling is not revision.terms.handling
-        return Change(
-            request=approval.pk,
-            at=revision.life.start,
-            agent=approval.agent.name,
-            tool=approval.tool,
-            summary=approval.summary,
-            fate=revision.fate,
-            risk=max(Risk(revision.risk), Risk(approval.risk), key=lambda risk: risk.rank),
-            rule=self._credit(revision, judgement.verdict) if is_rehandled else approval.rule,
-            before=revision.terms,
-            after=after,
-        )
-
     def judge(self, revision: Revision) -> Judgement:
         judgement = Judgement("", 0, self._draft, self._draft.judge(self._build_call(revision)))
         if revision.is_edit:
@@ -102,16 +124,6 @@ class Replay:
             if any(self._ledger.overspends(revision, purchase, budget) for budget in budgets):
                 judgement = judgement.held(role=Approver.SUPERVISOR)
         return judgement
-
-    def _credit(self, revision: Revision, verdict: Verdict) -> str:
-        """The rules of the steps that changed. The verdict's own may have taken its step all along."""
-        steps = verdict.explain()
-        if len({step.rule for step in steps}) > 1:
-            then = self._load_version(revision.approval.policy_version).judge(self._build_call(revision))
-            before = {(step.command, step.handling) for step in then.explain()}
-            if changed := [step for step in steps if (step.command, step.handling) not in before]:
-                return ", ".join(dict.fromkeys(step.rule for step in changed if step.rule))
-        return verdict.rule or ""
 
     def _build_call(self, revision: Revision) -> Call:
         approval = revision.approval

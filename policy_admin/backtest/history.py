@@ -13,7 +13,6 @@ from approvals.events import Event
 from approvals.models import ApprovalRequest, Cause, Channel, Decision, Purchase, Status
 from audit.models import Entry
 from policy import Choice, Handling
-from policy_admin.backtest.report import Terms
 
 # A request can hold a megabyte.
 CHUNK = 100
@@ -46,8 +45,6 @@ class Answer(TextChoices):
 class Revision(NamedTuple):
     approval: ApprovalRequest
     arguments: dict[str, Any]
-    terms: Terms
-    risk: str
     life: ActiveSpan
     fate: str
     answer: Answer
@@ -88,26 +85,13 @@ def each_revision(requests: QuerySet[ApprovalRequest]) -> Iterator[Revision]:
             fate = _("%(status)s, in observe mode") % {"status": fate}
         answer = _read_answer(approval, life, by_hand=approval.by_hand)
         if not approval.is_edited:
-            yield Revision(
-                approval, approval.arguments, Terms.of(approval), approval.risk, life, fate, answer
-            )
+            yield Revision(approval, approval.arguments, life, fate, answer)
             continue
         edits = sorted(approval.decisions.filter(choice=Choice.EDIT).values_list("created_at", flat=True))
-        if submitted := _find_entry(approval, Event.SUBMITTED):
-            terms, until = Terms.from_log(submitted.decoded.data), ActiveSpan(life.start, None, edits[0])
-            yield Revision(
-                approval,
-                approval.original_arguments,
-                terms,
-                submitted.risk,
-                until,
-                _("Edited"),
-                Answer.EDITED,
-            )
+        until = ActiveSpan(life.start, None, edits[0])
+        yield Revision(approval, approval.original_arguments, until, _("Edited"), Answer.EDITED)
         life, fate = life._replace(start=edits[-1]), _("%(status)s, as edited") % {"status": fate}
-        yield Revision(
-            approval, approval.arguments, Terms.of(approval), approval.risk, life, fate, answer, is_edit=True
-        )
+        yield Revision(approval, approval.arguments, life, fate, answer, is_edit=True)
 
 
 def person_approvals(*, beside: QuerySet[ApprovalRequest]) -> Iterator[tuple[ApprovalRequest, ActiveSpan]]:

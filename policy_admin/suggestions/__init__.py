@@ -80,13 +80,14 @@ def survey_history(
     refusal_seconds: float = math.inf,
     focus: ApprovalRequest | None = None,
 ) -> Survey:
-    """Rank the `last` of these requests that were held. Every refusal counts, however old and whoever may see it.
+    """Rank the `last` of these requests that were held, of the agents that have this policy.
 
+    Every refusal counts, however old, of whichever agent, and whoever may see it.
     Ranking stops after `seconds`. If the refusals take longer than `refusal_seconds`, nothing is drafted.
     Both are processor time, so that a busy machine gives the same answer. The rows for `focus` come first.
     """
     policy = load_policy(version.text, check=False)
-    held = select_held(requests).filter(erased_at=None)
+    held = select_held(requests).filter(erased_at=None, agent__policy=version.name)
     newest = select_newest(held, last).order_by("-created_at")
     survey = Survey()
     tallies, waiting = _rank(survey, policy, newest, time.thread_time() + seconds)

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
 from accounts.models import Role
@@ -15,6 +15,7 @@ from approvals.versions import find_version
 from core import jsontext
 from core.errors import NotFound, Refusal
 from policy_admin.drafts import load_draft, read_base
+from policy_admin.views.choosing import link_to, read_name, render_page
 from policy_admin.views.editor import show_review
 
 # A page must answer in seconds. The command line reads further back.
@@ -29,35 +30,34 @@ def suggest(request: PersonRequest) -> HttpResponse:
 
     if request.method == "POST":
         return _review(request)
-    active, visible, focus = find_version(), ApprovalRequest.objects.visible_to(request.user), None
+    visible, focus = ApprovalRequest.objects.visible_to(request.user), None
     if "request" in request.GET:
         try:
             focus = visible.get(pk=UUID(request.GET["request"]))
         except (ValueError, ApprovalRequest.DoesNotExist):
             raise NotFound(_("There is no such request.")) from None
+    active = find_version(name=focus.agent.policy if focus else read_name(request))
     survey = survey_history(
         active, visible, last=REQUESTS, seconds=SECONDS, refusal_seconds=REFUSAL_SECONDS, focus=focus
     )
-    return render(
-        request, "policy_admin/suggestions.html", {"active": active, "survey": survey, "focus": focus}
-    )
+    return render_page(request, "suggestions", active, {"survey": survey, "focus": focus})
 
 
 def _review(request: PersonRequest) -> HttpResponse:
     """The form brings the rules as they were shown. An admin may write any rule, so they need no seal."""
     from policy_admin.suggestions import add_proposed
 
-    active = find_version()
+    active = find_version(name=read_name(request))
     if read_base(request) != active.number:
         messages.warning(
             request, _("The policy changed meanwhile. These suggestions are for the new version.")
         )
-        return redirect("policy_suggestions")
+        return redirect(link_to("policy_suggestions", active.name))
     if not (rules := _read_rules(request)):
         messages.warning(request, _("Tick at least one rule."))
-        return redirect("policy_suggestions")
+        return redirect(link_to("policy_suggestions", active.name))
     draft = load_draft(add_proposed(active.text, rules))
-    return show_review(request, draft, active.number, _("Added suggested rules"))
+    return show_review(request, active, draft, active.number, _("Added suggested rules"))
 
 
 def _read_rules(request: PersonRequest) -> list[dict[str, Any]]:

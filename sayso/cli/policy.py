@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sayso.cli.policy_source import PolicySource, explaining, read_source
+from sayso.cli.options import single_option
+from sayso.cli.policy_source import (
+    PolicySource,
+    choose_source,
+    explaining,
+    find_stored,
+    name_option,
+    read_source,
+)
 from sayso.cli.replay import replay
 from sayso.cli.state import prepare
 
@@ -26,12 +34,17 @@ policy.add_command(replay)
 
 @policy.command()
 @click.argument("source", metavar="FILE|NAME", callback=read_source)
+@name_option
 @click.option("--note", default="", help="Why, for the list of versions and the log.")
-def load(source: PolicySource, note: str) -> None:
-    """Make a file or a ready policy the active one. A bad file is refused whole, and changes nothing."""
+def load(source: PolicySource, name: str | None, note: str) -> None:
+    """Make a file or a ready policy the active version. A new --name makes a new policy.
+
+    A bad file is refused whole, and changes nothing.
+    """
     if not note.isprintable():
         raise click.BadParameter("Give one line of plain text.", param_hint="--note")
     prepare()
+    from accounts.models import DEFAULT_POLICY
     from approvals.actions.policies import activate_policy
     from policy import decode_policy, load_policy
     from policy_admin.teams import find_unknown_teams
@@ -40,19 +53,31 @@ def load(source: PolicySource, note: str) -> None:
         text = decode_policy(source.data)
         for problem in find_unknown_teams(load_policy(text), text):
             click.echo(f"Warning: {problem}", err=True)
-        version = activate_policy(text, note=note, actor=None)
-    click.echo(f"Policy version {version.number} is active.")
+        version = activate_policy(text, name=DEFAULT_POLICY if name is None else name, note=note, actor=None)
+    click.echo(f"{str(version).capitalize()} is active.")
+    if name and not version.list_agents():
+        click.echo(
+            f"No agent uses it yet. `sayso agent change AGENT --policy {name}` gives it to one.", err=True
+        )
+
+
+@policy.command("list")
+def list_policies() -> None:
+    """Print each policy's name, active version and agents, with tabs between."""
+    prepare()
+    from accounts.policy_names import list_policy_names
+
+    for version in map(find_stored, list_policy_names()):
+        click.echo(f"{version.name}\t{version.number}\t{','.join(version.list_agents()) or '-'}")
 
 
 @policy.command()
 @click.argument("number", metavar="[VERSION]", type=click.IntRange(0), required=False)
-def show(number: int | None) -> None:
-    """Print the active policy, or an earlier VERSION. Version 0 is the built-in policy."""
-    prepare()
-    from approvals.versions import find_version
-
-    version = find_version(number)
-    click.echo(f"Policy version {version.number}{'' if version.number else ' (built in)'}", err=True)
+@name_option
+def show(number: int | None, name: str | None) -> None:
+    """Print a policy's active version, or an earlier VERSION. The default one's version 0 is built in."""
+    version = find_stored(name, number)
+    click.echo(f"{str(version).capitalize()}{'' if version.number else ' (built in)'}", err=True)
     # As bytes, so that a redirected copy loads as the same version in any locale.
     click.echo(version.text.encode(), nl=False)
 
@@ -66,8 +91,9 @@ def show(number: int | None) -> None:
     callback=read_source,
     help="Use this file or ready policy, and no data folder or database.",
 )
+@single_option("--name", metavar="NAME", help="Use this stored policy. Default: that of each call's agent.")
 @click.option("--explain", is_flag=True, help='Add "steps": each step, and the rule that took it.')
-def check(calls: BufferedReader, source: PolicySource | None, explain: bool) -> None:
+def check(calls: BufferedReader, source: PolicySource | None, name: str | None, explain: bool) -> None:
     """Print how each call would be handled, as a line of JSON. Nothing is stored.
 
     Each line holds "tool" and "arguments", and may hold "agent", "environment", "facts" and "reason". Other keys
@@ -75,7 +101,8 @@ def check(calls: BufferedReader, source: PolicySource | None, explain: bool) -> 
     """
     from sayso.cli.calls import read_calls
 
-    judge = _judge_by_file(source) if source else _judge_by_active_policy()
+    chosen = choose_source(source, name)
+    judge = _judge_by_file(source) if source else _judge_by_stored(chosen)
     for call in read_calls(calls):
         verdict = judge(**call)
         answer: dict[str, object] = {
@@ -94,6 +121,7 @@ def check(calls: BufferedReader, source: PolicySource | None, explain: bool) -> 
 
 @policy.command()
 @click.argument("source", metavar="FILE|NAME", callback=read_source)
+@name_option
 @click.option("--last", type=click.IntRange(1, 10**9), help="Replay only this many of the newest requests.")
 @click.option(
     "--list",
@@ -103,13 +131,15 @@ def check(calls: BufferedReader, source: PolicySource | None, explain: bool) -> 
     show_default=True,
     help="Calls listed of each kind.",
 )
-def backtest(source: PolicySource, last: int | None, listed: int) -> None:
-    """Replay past requests against a file or a ready policy, and list what differs. Nothing is changed."""
-    draft = source.load()
-    prepare()
+def backtest(source: PolicySource, name: str | None, last: int | None, listed: int) -> None:
+    """Replay a policy's past requests, and list what a file or a ready policy would handle differently.
+
+    Nothing is changed.
+    """
+    draft, active = source.load(), find_stored(name)
     from policy_admin.backtest import run_backtest
 
-    report = run_backtest(draft, last=last, listed=listed)
+    report = run_backtest(draft, name=active.name, last=last, listed=listed)
     _print_changes("Loosened", report.loosened)
     _print_changes("Tightened", report.tightened)
     erased = f" Skipped, because erased: {report.erased:,}." if report.erased else ""
@@ -126,11 +156,11 @@ def _judge_by_file(source: PolicySource) -> Callable[..., "Verdict"]:
     return lambda environment="", **call: draft.judge(Call(environment=environment or "default", **call))
 
 
-def _judge_by_active_policy() -> Callable[..., "Verdict"]:
+def _judge_by_stored(source: PolicySource | None) -> Callable[..., "Verdict"]:
     prepare()
     from approvals.judging import try_call
 
-    return partial(try_call, None)
+    return partial(try_call, source.load() if source else None)
 
 
 def _describe_findings(findings: Iterable["Finding"]) -> list[dict[str, str]]:

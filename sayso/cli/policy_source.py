@@ -8,21 +8,27 @@ from typing import TYPE_CHECKING
 
 import click
 
+from sayso.cli.options import single_option
+from sayso.cli.state import prepare
+
 if TYPE_CHECKING:
+    from approvals.models import PolicyVersion
     from policy import Policy
+
+name_option = single_option("--name", metavar="NAME", help="Which policy. Default: default.")
 
 
 @dataclass(frozen=True)
 class PolicySource:
     title: str
     data: bytes
-    is_ready: bool = False
+    is_checked: bool = False
 
     def load(self) -> "Policy":
         from policy import load_policy
 
         with explaining(f"{self.title} is not a valid policy."):
-            return load_policy(self.data, check=not self.is_ready)
+            return load_policy(self.data, check=not self.is_checked)
 
 
 def find_ready() -> dict[str, PolicySource]:
@@ -30,7 +36,7 @@ def find_ready() -> dict[str, PolicySource]:
 
     texts = {"builtin": BUILTIN_TEXT} | {each.name: each.text for each in ready_policies()}
     return {
-        name: PolicySource(f"the ready policy {name}", text.encode(), is_ready=True)
+        name: PolicySource(f"the ready policy {name}", text.encode(), is_checked=True)
         for name, text in texts.items()
     }
 
@@ -48,6 +54,24 @@ def read_source(context: click.Context, parameter: click.Parameter, name: str | 
     except OSError as error:
         message = f"{name}: {error.strerror}. Give a file, or one of: {', '.join(ready)}."
         raise click.BadParameter(message) from error
+
+
+def find_stored(name: str | None, number: int | None = None) -> "PolicyVersion":
+    """The version that `--name` means."""
+    prepare()
+    from approvals.versions import find_version
+
+    return find_version(number) if name is None else find_version(number, name=name)
+
+
+def choose_source(source: PolicySource | None, name: str | None) -> PolicySource | None:
+    """For a command that takes either `--policy` or `--name`."""
+    if name is None:
+        return source
+    if source:
+        raise click.UsageError("Give --policy for a file or --name for a stored policy, not both.")
+    version = find_stored(name)
+    return PolicySource(str(version), version.text.encode(), is_checked=True)
 
 
 @contextmanager

@@ -4,7 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sayso.cli.policy_source import PolicySource, find_ready, read_source
+from sayso.cli.options import single_option
+from sayso.cli.policy_source import PolicySource, choose_source, find_ready, read_source
 
 if TYPE_CHECKING:
     from collections import Counter
@@ -28,6 +29,7 @@ MAX_WARNINGS = 10
     callback=read_source,
     help=f"A file or a ready policy. Default: {DEFAULT_POLICY}.",
 )
+@single_option("--name", metavar="NAME", help="A stored policy instead, which needs the data folder.")
 @click.option("--agent", default="", help="For calls that name no agent, if rules match on it.")
 @click.option("--environment", default="default", help="For calls that name no environment.")
 @click.option(
@@ -39,6 +41,7 @@ MAX_WARNINGS = 10
 def replay(
     paths: tuple[Path, ...],
     source: PolicySource | None,
+    name: str | None,
     agent: str,
     environment: str,
     listed: int,
@@ -55,6 +58,7 @@ def replay(
     from sayso.replay.reading import Reader
     from sayso.replay.report import HELD, Report
 
+    source = choose_source(source, name)
     chosen = source or find_ready()[DEFAULT_POLICY]
     policy, title = chosen.load(), chosen.title + ("" if source else ", since none was named with --policy")
     reader, report = Reader(), Report()

@@ -2,13 +2,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from sayso.cli.state import prepare
+from sayso.cli.policy_source import find_stored, name_option
 
 if TYPE_CHECKING:
     from policy_admin.suggestions import Row
 
 
 @click.command()
+@name_option
 @click.option(
     "--last",
     type=click.IntRange(1, 10**9),
@@ -19,18 +20,16 @@ if TYPE_CHECKING:
 @click.option(
     "--observed", is_flag=True, help="Also add rules for calls seen in observe mode, which nobody approved."
 )
-def suggest(last: int, observed: bool) -> None:
+def suggest(name: str | None, last: int, observed: bool) -> None:
     """Print the active policy, with rules added for what people always approve. Nothing is changed.
 
     The ranking of what interrupts people goes to standard error. Read the result, then give it to
     `sayso policy load`.
     """
-    prepare()
+    active = find_stored(name)
     from approvals.models import ApprovalRequest
-    from approvals.versions import find_version
     from policy_admin.suggestions import add_proposed, survey_history
 
-    active = find_version()
     survey = survey_history(active, ApprovalRequest.objects.all(), last=last)
     chosen = [proposal for proposal in survey.proposals if observed or not proposal.observed]
     rules = [rule for proposal in chosen for rule in proposal.rules]
@@ -40,7 +39,7 @@ def suggest(last: int, observed: bool) -> None:
     if survey.unlisted:
         click.echo(f"And {survey.unlisted:,} rarer kinds of step.\n", err=True)
     older = " Raise --last to read older ones." if survey.is_partial else ""
-    click.echo(f"Past calls that policy version {active.number} holds: {survey.waiting:,}.{older}", err=True)
+    click.echo(f"Past calls that {active} holds: {survey.waiting:,}.{older}", err=True)
     freed = survey.freed + (survey.freed_unapproved if observed else 0)
     added = f"Rules added: {len(rules)}. With them, {freed:,} of those calls would have gone ahead."
     click.echo(added if rules else "No rule was added.", err=True)

@@ -19,6 +19,8 @@ from approvals.errors import WrongStatus
 from audit import write_check
 from core import jsontext
 from core.errors import LogError, Refusal
+from policy import PolicyError
+from policy_admin.api.serializers import present_problems
 
 API_PREFIX = "/api/"
 CONTENT_TYPE = "application/problem+json"
@@ -59,6 +61,9 @@ def handle_exception(error: Exception, context: Mapping[str, Any]) -> HttpRespon
     match error:
         case WrongStatus():
             return problem(error.status, error.code, str(error), request=present_request(error.approval))
+        case PolicyError():
+            detail = f"The policy is not valid.\n{error}"
+            return problem(400, "invalid_policy", detail, problems=present_problems(error.problems))
         case Refusal():
             return problem(error.status, error.code, str(error))
         case exceptions.ValidationError():

@@ -90,11 +90,16 @@ def test_needing_less_is_loosening_and_needing_more_is_tightening(agent, use_pol
     was_strict = agent.ask()
     use_policy(with_rule(lax))
     was_lax = agent.ask()
+    both = {was_strict["id"], was_lax["id"]}
 
-    loosening, tightening = backtest(with_rule(lax)), backtest(with_rule(strict))
+    unchanged, tightening = backtest(with_rule(lax)), backtest(with_rule(strict))
+    use_policy(with_rule(strict))
+    loosening = backtest(with_rule(lax))
 
-    assert (ids(loosening.loosened), ids(loosening.tightened)) == ({was_strict["id"]}, set())
-    assert (ids(tightening.loosened), ids(tightening.tightened)) == (set(), {was_lax["id"]})
+    # A draft is compared with the active policy, whichever judged the call at the time.
+    assert (unchanged.replayed, ids(unchanged.loosened), ids(unchanged.tightened)) == (2, set(), set())
+    assert (ids(loosening.loosened), ids(loosening.tightened)) == (both, set())
+    assert (ids(tightening.loosened), ids(tightening.tightened)) == (set(), both)
 
 
 @pytest.mark.sqlite_only

@@ -70,7 +70,9 @@ def test_an_installed_server_runs_a_call_from_submit_to_redeem(installed, tmp_pa
     env = {"PYTHONPATH": "", "PYTHONDONTWRITEBYTECODE": ""}
     server = Server(tmp_path, program=[installed / "bin" / "sayso"], env=env)
     server.run("user", "add", "sam", "--role=supervisor", "--password-stdin", input=PASSWORD)
-    agent = Caller(server.add_agent("deploy-bot"))
+    server.run("policy", "load", "coding", "--name=ops")
+    server.run("policy", "load", "builtin", "--name=ops")
+    agent = Caller(server.add_agent("deploy-bot", "--policy=ops"))
     agent.url = server.url
     with server, ThreadPoolExecutor(1) as pool:
         windows = Windows(browser, server.url)

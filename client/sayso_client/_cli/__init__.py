@@ -73,6 +73,10 @@ def _run(arguments: argparse.Namespace) -> int:
             from .execute import execute
 
             return execute(arguments)
+        case "policy":
+            from .policy import run_policy_step
+
+            return run_policy_step(arguments)
         case "review":
             from .review import review
 

@@ -37,6 +37,7 @@ def _build_parser() -> argparse.ArgumentParser:
 
     _describe_exec(add("exec", "Run one command if Sayso allows it. Exits with its status, or 77."))
     add("review", "Approve, reject and edit requests in this terminal, with a personal token.")
+    _describe_policy(add("policy", "Compare a file with a policy, or apply it, with an admin's token."))
     install = _describe_settings(add("install", "Add the hook to a coding agent's settings."))
     _add_seconds(install, "--timeout", 3600, "how long the agent lets a call wait (default: 3600)")
     _add_hook_switches(install)
@@ -60,6 +61,26 @@ def _describe_exec(parser: argparse.ArgumentParser) -> None:
     _add_seconds(parser, "--timeout", None, "how long people have to decide, if less than the policy's")
     parser.add_argument("command", nargs="+", metavar="COMMAND", help="the program and its arguments")
     parser.usage = "%(prog)s [options] -- COMMAND ..."
+
+
+def _describe_policy(parser: argparse.ArgumentParser) -> None:
+    steps = parser.add_subparsers(dest="step", required=True, metavar="STEP")
+
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        epilog = "Reads an admin's personal token from SAYSO_API_KEY. Exits with 2 if anything fails."
+        step = steps.add_parser(name, help=summary, description=summary, epilog=epilog)
+        step.add_argument("file", metavar="FILE", help="the policy file, or - for standard input")
+        step.add_argument(
+            "--name", type=_read_name, default="default", help="which policy (default: default)"
+        )
+        return step
+
+    add("diff", "Check the file, and show what it would change. Exits with 1 if it differs.")
+    apply = add("apply", "Make the file the active version, unless it is already.")
+    apply.add_argument("--note", default="", help="why, for the list of versions and the log")
+    apply.add_argument(
+        "--if-version", type=int, metavar="N", help="exit with 3 unless N is active; 0 for a new policy"
+    )
 
 
 def _describe_settings(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:
@@ -153,6 +174,13 @@ def _add_seconds(
         return int(text)
 
     parser.add_argument(flag, type=read_seconds, default=default, metavar="SECONDS", help=summary)
+
+
+def _read_name(text: str) -> str:
+    """The server knows what a name may be. These would only lead to another address."""
+    if not text.strip(".") or "/" in text or not text.isprintable():
+        raise argparse.ArgumentTypeError("give a policy's name, such as laptops")
+    return text
 
 
 def _read_port(text: str) -> int:

@@ -43,9 +43,40 @@ def test_each_load_is_a_logged_version_that_show_prints(db, sayso):
     assert (sayso("show").stdout, sayso("show 0").stdout) == (LENIENT, BUILTIN_TEXT)
     assert sayso("show 2").stderr == "Error: There is no policy version 2.\n"
     entry = Entry.objects.get(type="policy.activated")
-    assert entry.decoded.data == {"policy": 1}
+    assert entry.decoded.data == {"policy": 1, "policy_name": "default"}
     content = Payload.objects.get(seq=entry.seq).content
     assert (content["text"], content["note"]) == (LENIENT, "Tidying")
+
+
+def test_each_command_takes_a_policys_name(db, sayso):
+    loaded = sayso("load draft --name laptops", draft=LENIENT)
+    assert loaded.stdout == "Policy laptops version 1 is active.\n"
+    assert "No agent uses it yet" in loaded.stderr
+    Bot("laptop", policy="laptops").ask()
+    Bot("support").ask()
+    calls = "\n".join(
+        json.dumps(json.loads(RM) | {"agent": name}) for name in ("laptop", "support", "nobody")
+    )
+
+    assert sayso("list").stdout == "default\t0\tsupport\nlaptops\t1\tlaptop\n"
+    assert (sayso("show --name laptops").stdout, sayso("show").stdout) == (LENIENT, BUILTIN_TEXT)
+    assert sayso("show 0 --name laptops").stderr == "Error: There is no policy laptops version 0.\n"
+    assert handlings(sayso("check calls", calls=calls)) == ["allow", "review", "review"]
+    assert handlings(sayso("check calls --name laptops")) == ["allow"] * 3
+    assert "3 100.0%  would have gone ahead" in sayso("replay calls --name laptops").stdout
+    assert "Replayed 1 call: 0 loosened, 1 tightened." in sayso("backtest builtin --name laptops").stdout
+    assert "Replayed 1 call: 1 loosened, 0 tightened." in sayso("backtest draft").stdout
+    suggested = sayso("suggest --name laptops")
+    assert (suggested.stdout, "laptops version 1 holds: 0." in suggested.stderr) == (LENIENT, True)
+
+    for command in ("show", "check calls", "replay calls", "backtest draft", "suggest"):
+        typo = sayso(f"{command} --name laptop")
+        assert (typo.exit_code, typo.stdout) == (1, "")
+        assert "There is no policy called “laptop”. Use one of: default, laptops." in typo.stderr
+    assert sayso("check calls --name laptops --policy draft").exit_code == 2
+    for name in ("", "Laptops", "a/b", "x" * 65):
+        assert "cannot be a policy's name" in sayso(f"load draft --name={name}").stderr
+    assert PolicyVersion.objects.count() == 1
 
 
 def test_explain_names_each_step_and_the_rule_that_took_it(sayso):

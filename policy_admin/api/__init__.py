@@ -1,0 +1,1 @@
+"""Policies, for programs such as a CI job."""
