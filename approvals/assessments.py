@@ -112,7 +112,7 @@ class Assessment:
             "marks": [[start, end, risk.value] for start, end, risk in self.marks],
             "targets": list(self.targets),
             "more_targets": self.more_targets,
-            "steps": [list(step) for step in self.steps],
+            "steps": [list(step if step.origin else step[:-1]) for step in self.steps],
             "more_steps": self.more_steps,
             "outside": list(self.outside),
             "scope": self.scope and self.scope.to_json(),
@@ -131,8 +131,8 @@ class Assessment:
             targets=tuple(data["targets"]),
             more_targets=data["more_targets"],
             steps=tuple(
-                StepVerdict(command, Risk(risk), Handling(handling), rule)
-                for command, risk, handling, rule in data.get("steps", ())
+                StepVerdict(command, Risk(risk), Handling(handling), rule, *origin)
+                for command, risk, handling, rule, *origin in data.get("steps", ())
             ),
             more_steps=data.get("more_steps", 0),
             outside=tuple(data.get("outside", ())),

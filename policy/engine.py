@@ -155,6 +155,9 @@ def _trim_names(call: Call) -> Call:
 
 
 def _raise_in_production(step: Step, environment: str) -> Step:
+    if origin := step.origin:
+        runners = tuple(_raise_in_production(runner, environment) for runner in origin.runners)
+        step = replace(step, origin=replace(origin, runners=runners))
     if step.risk is not Risk.MEDIUM:
         return step
     finding = Finding("production", Risk.HIGH, f"This is production ({shorten(environment)}).")

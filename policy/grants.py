@@ -11,6 +11,7 @@ from risk.calls import Call
 from risk.enums import Operation, Purpose
 from risk.findings import enumerate_names
 from risk.paths import is_unresolved
+from risk.routine import as_routine
 from risk.steps import Place, Step
 from risk.tools.arguments import FOLDERS, PATHS, URLS, WORKING_FOLDERS, fold_name
 from risk.tools.files import DESTINATIONS, SOURCES
@@ -40,9 +41,11 @@ class StepScope:
     rule: str | None
     findings: tuple[str, ...]
     places: tuple[Place, ...]
+    script_digest: str = ""
 
     def covers(self, other: Self) -> bool:
         same = (self.signature, self.details, self.rule) == (other.signature, other.details, other.rule)
+        same &= self.script_digest == other.script_digest
         # A purpose narrows a step: a grant on `npm install` is none on adding a package, but the reverse holds.
         own, others, purposes = set(self.findings), set(other.findings), set(Purpose)
         is_no_worse = others - purposes <= own and own & purposes <= others
@@ -59,6 +62,7 @@ class StepScope:
             "in ": ["the working folder" if name == "." else name for name in runs_in],
         }
         phrases = [word + enumerate_names(each) for word, each in parts.items() if each]
+        phrases += ["while its script stays the same"] if self.script_digest else []
         return " ".join([f"`{self.details if signature <= details else self.signature}`", *phrases])
 
 
@@ -97,7 +101,12 @@ class GrantScope:
         return {step for step in call.steps if any(own.covers(step) for own in self.steps)}
 
     def to_json(self) -> dict[str, Any]:
-        return dict(json.loads(json.dumps(asdict(self))))
+        data = dict(json.loads(json.dumps(asdict(self))))
+        # The log holds a digest of this, so a step without a script must be written as it always was.
+        for step in data["steps"]:
+            if not step["script_digest"]:
+                del step["script_digest"]
+        return data
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
@@ -108,6 +117,7 @@ class GrantScope:
                 step["rule"],
                 tuple(step["findings"]),
                 tuple(Place(*place) for place in step["places"]),
+                step.get("script_digest", ""),
             )
             for step in data["steps"]
         )
@@ -116,14 +126,22 @@ class GrantScope:
 
 def find_scope(call: Call, held: Sequence[Step], shape: Shape | None, *, is_plain: bool) -> GrantScope | None:
     """None if a step touches credentials, or it cannot be told from the text where it acts."""
+    workspace = find_workspace(call.facts)
+    held = [_as_runner(step, workspace) for step in held]
     if not all(map(_can_be_covered, held)) or (is_plain and "*" in call.arguments.values()):
         return None
-    workspace = find_workspace(call.facts)
     steps = tuple(dict.fromkeys(_scope_step(step, workspace, is_plain=is_plain) for step in held))
     if len(steps) > MAX_STEPS or len(call.arguments) > MAX_ARGUMENTS:
         return None
     arguments = call.arguments if is_plain else _drop_varying(call.arguments, shape)
     return GrantScope(steps, {name: _digest(value) for name, value in arguments.items()}, is_plain)
+
+
+def _as_runner(step: Step, workspace: str | None) -> Step:
+    """The command that runs a script stands for its routine steps, however many and vague they are."""
+    if step.origin and as_routine(step, workspace):
+        return replace(step.origin.runners[0], script_digest=step.script_digest)
+    return step
 
 
 def _can_be_covered(step: Step) -> bool:
@@ -147,9 +165,8 @@ def _scope_step(step: Step, workspace: str | None, *, is_plain: bool) -> StepSco
     if len(details) > MAX_DETAILS_LENGTH:
         details = f"{details[: MAX_DETAILS_LENGTH - 33]}…{_digest(details)}"
     codes = sorted({finding.code for finding in step.findings})
-    return StepScope(
-        step.signature or "", details, step.rule, tuple(codes), tuple(sorted({*map(widen, step.places)}))
-    )
+    places = tuple(sorted({*map(widen, step.places)}))
+    return StepScope(step.signature or "", details, step.rule, tuple(codes), places, step.script_digest)
 
 
 def _drop_varying(arguments: Mapping[str, Any], shape: Shape | None) -> dict[str, Any]:

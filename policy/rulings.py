@@ -10,6 +10,7 @@ from policy.settings import Treatment
 from policy.wrappers import find_inner_patterns
 from risk.calls import Call
 from risk.enums import Risk
+from risk.routine import as_routine
 from risk.steps import Finding, Step, Wrapper
 from risk.wording import public_finding
 from risk.workspace import find_workspace
@@ -34,20 +35,40 @@ class RuleEvaluator:
         concerned = [rule for rule in rules if rule.concerns(call, in_production=in_production)]
         self._rules = sorted(concerned, key=lambda rule: not rule.denies)
         self._tiers = tiers
-        self._workspace = find_workspace(call.facts) if concerned else None
+        self._workspace = find_workspace(call.facts)
         self._conditions: dict[Rule, bool | None] = {}
         self._treatments: dict[tuple[Rule, Risk], Treatment] = {}
+        self._runners: dict[Step, Ruling | None] = {}
         self._inner_patterns: dict[tuple[Rule, tuple[Wrapper, ...]], list[str]] = {}
 
     def rule_on(self, step: Step) -> Iterator[Ruling]:
         """One ruling, and before it one for each rule that would match but whose condition failed."""
+        allowed = self._find_allowed_runner(step)
+        routine = allowed and as_routine(step, self._workspace)
+        step, allowed = (routine, allowed) if routine else (step, None)
         for rule in self._rules:
+            if allowed and allowed.rule is rule:
+                break
             holds = self._matches(rule, step) and self._check(rule)
             if holds is not False:
                 yield self._apply(rule, step)
             if holds:
                 return
-        yield Ruling(step, self._tiers[step.risk])
+        if allowed:
+            yield replace(allowed, step=replace(step, rule=allowed.step.rule))
+        else:
+            yield Ruling(step, self._tiers[step.risk])
+
+    def _find_allowed_runner(self, step: Step) -> Ruling | None:
+        """What allows `make test` also allows the routine steps in its recipe."""
+        for runner in step.origin.runners if step.origin and step.risk is not Risk.LOW else ():
+            if runner not in self._runners:
+                *failed, ruling = self.rule_on(runner)
+                goes_ahead = ruling.treatment.handling in (Handling.ALLOW, Handling.NOTIFY)
+                self._runners[runner] = ruling if goes_ahead and not failed else None
+            if self._runners[runner]:
+                return self._runners[runner]
+        return None
 
     def _matches(self, rule: Rule, step: Step) -> bool:
         if rule.matches(step, self._workspace):

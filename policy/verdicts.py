@@ -58,6 +58,8 @@ class StepVerdict(NamedTuple):
     handling: Handling
     rule: str | None
     """None if its tier decided."""
+    origin: str = ""
+    """The script that it is written in, as `path:line`."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +88,9 @@ class Verdict:
     def explain(self) -> list[StepVerdict]:
         """One for each of `steps`. A step with no words of its own is named for its findings."""
         return [
-            StepVerdict(step.command or _name_findings(step), step.risk, handling, step.rule)
+            StepVerdict(
+                step.command or _name_findings(step), step.risk, handling, step.rule, str(step.origin or "")
+            )
             for step, handling in zip(self.steps, self.handlings, strict=True)
         ]
 

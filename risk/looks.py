@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 LOOKS = "looks"
+FILE, GLOB = "file", "glob"
 MAX_WANTED = 200
 
 Answer = Mapping[str, Any]
@@ -50,6 +51,11 @@ def ask(kind: str, subject: str) -> Answer | None:
     if len(inquiry.wanted) < MAX_WANTED:
         inquiry.wanted[Look(kind, subject)] = None
     return None
+
+
+def has_answers() -> bool:
+    """Whether the call comes from a client that looks, and so may be expected to have."""
+    return (inquiry := _inquiry.get()) is not None and LOOKS in inquiry.facts
 
 
 def list_answers(facts: Mapping[str, Any], kind: str) -> Mapping[str, Any]:

@@ -16,7 +16,7 @@ NOTES = Finding("host-notes", Risk.MEDIUM, "It changes only the coding agent's o
 def mark_scratch(step: Step, workspace: str | None) -> Step:
     """A rule takes a step for any one of its findings, so these are given only if they are true of all of it."""
     codes = {finding.code for finding in step.findings}
-    if not codes or not codes <= ORDINARY_CHANGES or not (paths := list(_find_changed(step))):
+    if not codes or not codes <= ORDINARY_CHANGES or not (paths := list(find_changed(step))):
         return step
     wipes = "recursive-delete" in codes
     copies_a_file = step.signature == "cp" and not any(
@@ -33,7 +33,7 @@ def mark_scratch(step: Step, workspace: str | None) -> Step:
     return step
 
 
-def _find_changed(step: Step) -> Iterator[str]:
+def find_changed(step: Step) -> Iterator[str]:
     """Every target but those that the step is known only to read."""
     places = set(step.places)
     for target in step.targets:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from risk import effort
+from risk import effort, looks
 from risk.paths import normalise
 from risk.shell.parser import Parser
 from risk.shell.syntax import Chain, Compound, Literal, Part, Script, Simple, Substitution, Unparseable, Word
@@ -22,7 +22,8 @@ SPECIAL = re.compile(r"[^\w./:=@%+,-]")
 def respell_call(arguments: Mapping[str, Any], facts: Mapping[str, Any], source: Source | None) -> Any:
     if source and source.language is not Language.GRAPHQL:
         # The command alone, since a model rewords the description beside it each time that it tries.
-        return [_respell(source), None]
+        # With another text in the script that it runs, it is another call.
+        return [_respell(source), looks.list_answers(facts, looks.FILE) or None]
     cwd = facts["cwd"] if isinstance(facts.get("cwd"), str) else None
     paths = {
         name: normalise(value, cwd)

@@ -53,6 +53,21 @@ class Wrapper(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Origin:
+    """Where a step is written, if that is in a script or a task's file."""
+
+    path: str
+    """From the workspace, if it is in there."""
+    line: int
+    """0 if it is not known."""
+    runners: "tuple[Step, ...]" = ()
+    """The commands that lead to it, outermost first, each as it is rated without looking."""
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
     """One thing that a call does: a simple command, a redirection, a statement, an HTTP request."""
 
@@ -79,6 +94,9 @@ class Step:
     """What to ask a client about the work that git would lose or publish. None where that cannot be put."""
     overlaps: bool = False
     """Its changes may come after later steps, as in a loop, a pipeline or the background."""
+    origin: Origin | None = None
+    script_digest: str = ""
+    """Of the scripts that the call's own command runs, on that command and on each step in them."""
 
     @property
     def involves_credential(self) -> bool:

@@ -51,7 +51,7 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
     Git may work in a scratch folder, and a runner may put its output there. Code that is run from there is outside.
     """
     workspace = find_workspace(facts)
-    folders = _find_folders(steps)
+    folders = _find_folders([step for step in steps if not step.origin])
 
     def find_outside(paths: Iterable[str], starts: Sequence[str | None], *, or_scratch: bool) -> str | None:
         places = (normalise(path, start) for path in paths for start in starts)
@@ -64,12 +64,14 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
     has_left = workspace is not None or len(folders) > 1
 
     def find_departure(step: Step) -> str | None:
+        starts = [name for use, name in step.places if use in ("folder", "project")][:MAX_FOLDERS]
+        if not _works_in_folder(step) and step.origin:
+            return find_outside(starts, [cwd], or_scratch=False)
         if not _works_in_folder(step):
             return moved_to[False] if has_left and not _stays_in_bounds(step, workspace) else None
         is_git = step.command.startswith("git ") and not any(
             each.code == "runs-code" for each in step.findings
         )
-        starts = [name for use, name in step.places if use in ("folder", "project")][:MAX_FOLDERS]
         named = (
             find_outside(
                 [path],
@@ -78,7 +80,9 @@ def mark_departures(steps: Sequence[Step], cwd: str | None, facts: Mapping[str, 
             )
             for option, path in _find_paths(step)
         )
-        return moved_to[is_git] or next(filter(None, named), None)
+        # A script's moves end with it, and it need not start where the call did.
+        moved = find_outside(starts, [cwd], or_scratch=is_git) if step.origin else moved_to[is_git]
+        return moved or next(filter(None, named), None)
 
     marked = []
     for step in steps:

@@ -41,6 +41,7 @@ class Vocabulary:
         self.outward_options = _any_of(data["outward_options"])
         self.global_options = _any_of(data["global_options"])
         self.output_folders = _any_of(data["output_folders"])
+        self.made_files = _any_of(data["made_files"])
         self.manifests = _any_of(data["manifests"])
         self._npm_tools = frozenset(data["npm_tools"].split())
         self._python_tools = frozenset(data["python_tools"].split())

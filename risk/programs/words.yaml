@@ -79,6 +79,11 @@ output_folders: >
   dist dist[-_.]* *[-_]dist build build[-_.]* *[-_]build .build out out[-_.]* *[-_]out output outputs .output target bin
   obj _site site coverage* .coverage* htmlcov *report *reports *results artifacts generated gen tmp .tmp temp
   .cache .*_cache .next .nuxt .svelte-kit storybook-static
+# What else a test or build script may delete, since tools make it again. In lower case.
+made_files: >
+  __pycache__ *.py[co] *.py[[]*] *.egg-info *.egg .eggs .tox .nox .venv venv .hypothesis .nyc_output node_modules
+  .turbo .parcel-cache _build *.tsbuildinfo *.o *.a *.so *.lo *.la *.obj *.class *.gcda *.gcno *.prof *.out *.log
+  *.tmp *.map *.d.ts *~ junit*.xml
 # Files that say what an install fetches, or from where. In lower case.
 manifests: >
   *requirements* constraints*.txt pyproject.toml setup.py setup.cfg pipfile uv.toml pip.conf pixi.toml *.lock *.lockb

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from risk.enums import Operation, Risk
+from risk.shell.files import Files
 from risk.shell.values import Scope
 from risk.shell.walker import Walker
 from risk.steps import Step
@@ -13,7 +14,7 @@ __all__ = ["assess_argv", "assess_shell"]
 
 def assess_shell(text: str, *, cwd: str | None = None) -> list[Step]:
     """Every step that the text may take. Never empty, and never raises."""
-    walker = Walker(Scope((cwd or None,)), len(text))
+    walker = Walker(Scope((cwd or None,)), len(text), Files(text))
     if "\0" in text:
         walker.hold("unparseable", "The command holds a NUL character, which shells treat in different ways.")
     try:

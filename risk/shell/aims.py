@@ -50,6 +50,12 @@ def check_aims(invocation: Invocation) -> None:
             _check_output(invocation, value, is_folder=True)
 
 
+def names_shared_place(text: str) -> bool:
+    """Staging, or the address of another machine."""
+    address = _ADDRESS.search(text[:400])
+    return bool(_STAGING.search(text) or (address and not _THIS_MACHINE.fullmatch(address[1])))
+
+
 def _pair_up(words: Sequence[Value]) -> Iterator[tuple[str, Value, bool]]:
     """Each value, after the option or variable that may take it, and whether the two are one word."""
     for before, word in zip([Value(""), *words], words, strict=False):

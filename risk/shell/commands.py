@@ -20,17 +20,17 @@ from risk.shell.hints import PLAIN_WORD, check_production, heed_hints, heed_own_
 from risk.shell.invocation import Invocation
 from risk.shell.likeness import locate_command
 from risk.shell.options import check_allow_list, heed_options
-from risk.shell.project import is_in_environment
+from risk.shell.project import is_in_environment, is_in_system_folder
 from risk.shell.prompts import check_prompting_subcommand
 from risk.shell.purposes import choose_effect, is_check_script
 from risk.shell.readers import READERS
 from risk.shell.roles import apply_roles, check_mentions, is_project_script
 from risk.shell.runners import check_launching_options, check_program_variables, check_runner
+from risk.shell.scripts import follow_command
 from risk.shell.subcommands import find_subcommand, hold_unknown_subcommand
 from risk.shell.values import A_NAME, Stream, Value, inside
 from risk.shell.wrapping import guess_wrapped
 
-_SYSTEM_FOLDER = re.compile(r"(/usr)?/s?bin|/(usr/local|opt/homebrew|snap)/bin")
 # As in `basename /-delete`, whose output is no mere name.
 _HIDDEN_OPTION = re.compile(r"[^\w-]--?[A-Za-z]")
 # As in `lxc exec` and `aws ssm send-command`.
@@ -61,6 +61,7 @@ def run_command(
         check_program_variables(invocation, settings)
     finally:
         context.steps[start:] = locate_command(invocation, settings, stdin, context.steps[start:])
+    follow_command(invocation, settings, start)
     return invocation.output
 
 
@@ -68,7 +69,7 @@ def _judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | No
     program, rest = words[0], words[1:]
     folder, name = posixpath.split(program.text)
     entry = find_program(name) if len(name) < 80 else None
-    is_installed = _SYSTEM_FOLDER.fullmatch(folder)
+    is_installed = is_in_system_folder(program)
     if program.unknown:
         risk = Risk.HIGH if program.downloaded else Risk.MEDIUM
         message = f"Runs {excerpt(program.text)}, and which program that is cannot be told from the text."

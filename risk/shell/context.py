@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from risk import effort
 from risk.enums import Operation, Purpose, Risk
+from risk.shell.files import Files
 from risk.shell.syntax import DEEPEST_NESTING, Script, Span, TooComplex
 from risk.shell.values import Scope, Stream, Value
 from risk.steps import Finding, Step
@@ -20,8 +21,14 @@ class Context(ABC):
     those back to the walker without importing it.
     """
 
-    def __init__(self, scope: Scope, size: int) -> None:
+    def __init__(self, scope: Scope, size: int, files: Files) -> None:
         self.scope = scope
+        self.files = files
+        self.earlier: Sequence[Step] = ()
+        """In a script, the steps of the call that come before it."""
+        self.runs_later = False
+        """The command is in a loop or the background, so later steps may come before it."""
+        self.traps: list[str] = []
         self.steps: list[Step] = []
         self.span: Span = (0, size)
         """Where the command being followed stands in the outermost text."""
@@ -38,6 +45,18 @@ class Context(ABC):
         """Follow a script that the current command runs."""
 
     @abstractmethod
+    def follow_script(
+        self,
+        text: str,
+        scope: Scope,
+        arguments: Sequence[Value] | None,
+        earlier: Sequence[Step],
+        *,
+        is_sourced: bool,
+    ) -> tuple[list[Step], Scope]:
+        """The steps of a file's text, with spans in that text, and the state that it ends in."""
+
+    @abstractmethod
     def substitute(self, script: Script) -> Stream:
         """Follow a script in a subshell, and return what it prints."""
 
@@ -48,6 +67,9 @@ class Context(ABC):
     @abstractmethod
     def assign(self, name: str, value: Value) -> None:
         """Set a variable that stays in the shell."""
+
+    def list_earlier(self, end: int) -> list[Step]:
+        return [*self.earlier, *self.steps[:end]]
 
     def spend(self, amount: int) -> None:
         effort.spend(amount // effort.CHARACTERS_PER_UNIT)

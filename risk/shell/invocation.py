@@ -50,6 +50,8 @@ class Invocation:
         self.judged: list[Value] = []
         """The words that have been judged as paths, or as steps of their own."""
         self.wrapper: Wrapper | None = None
+        self.script: tuple[Value, str] | None = None
+        """The file that it runs, and the interpreter."""
         self.changes: dict[Change, None] = {}
         self._span = context.span
         self._findings: dict[Finding, Operation] = {}

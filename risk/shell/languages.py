@@ -17,6 +17,10 @@ from risk.shell.sed import SedError, read_sed
 from risk.shell.values import Stream, Value
 from risk.shell.wrapping import check_code, run_script
 
+# Bash syntax that a plain `sh` splits into different commands, not refuses.
+READ_DIFFERENTLY = re.compile(
+    r"\[\[\s[^\]]{0,200}[|&<>]|(?<!\$)\(\(|(?<!\S)\$'|&>>?\s*[^\s;&|]+[ \t]+[^\s;&|#2]"
+)
 _STRING = re.compile(r"""'([^'\n]*+)'|"([^"\n]*+)\"""")
 
 # The client's own commands that only show or format something, each a line of its own.
@@ -33,12 +37,12 @@ _OTHER_META = re.compile(r"\\[A-Za-z!.]|^[ \t]*+(?:\.[a-z]|(?:source|tee|pager|e
 
 _MONGO_CALL = re.compile(r"(?<!\w)(\w++)\s*+\(|[^\w\s]\s*+\(")
 
-_DESTRUCTIVE_CODE = re.compile(
+DESTRUCTIVE_CODE = re.compile(
     r"rmtree|removedirs|rm_rf|rimraf|RemoveAll|\brm(Sync)?\(.{0,200}recursive|(drop|delete|destroy)_all"
     r"|all\(\)\.delete\(|flushall|\b(drop\s+(table|database|schema)|truncate\s+table|delete\s+from)\b",
     re.IGNORECASE,
 )
-_PYTHON = re.compile(r"(.*/)?(python|pypy)(3[\d.]*)?")
+PYTHON = re.compile(r"(.*/)?(python|pypy)(3[\d.]*)?")
 # The usual way to print a package's version.
 _JSON_FIELD = re.compile(
     r"""(?P<log>console\.log\()?require\((?P<quote>['"])(?P<file>\.?\.?/[\w@./-]{1,200}\.json)(?P=quote)\)"""
@@ -138,7 +142,7 @@ def judge_code(invocation: Invocation, code: Value) -> None:
     invocation.doubt(
         "inline-code", f"Runs {excerpt(invocation.name)} code, which can do anything: {excerpt(text)}"
     )
-    if found := _DESTRUCTIVE_CODE.search(text):
+    if found := DESTRUCTIVE_CODE.search(text):
         message = f"The code looks as if it deletes data: {excerpt(found[0])}."
         invocation.warn("data-loss", message, Risk.HIGH, Operation.DELETE)
     files = (
@@ -151,12 +155,7 @@ def _judge_reading_python(invocation: Invocation, code: Value) -> bool:
     arguments = invocation.arguments
     # -W and -X can import a module. A second -c is only an argument of the first.
     is_plain = not (arguments.has("-W", "-X", "-m") or arguments.unlisted or len(arguments.values("-c")) > 1)
-    if (
-        not (_PYTHON.fullmatch(invocation.name) and is_plain)
-        or code.unknown
-        or code.opaque
-        or code.downloaded
-    ):
+    if not (PYTHON.fullmatch(invocation.name) and is_plain) or code.unknown or code.opaque or code.downloaded:
         return False
     start = next((at for at, word in enumerate(invocation.rest) if word is code or word.text == "-"), None)
     given = () if start is None else invocation.rest[start + 1 :]

@@ -16,7 +16,7 @@ from risk.programs.vocabulary import vocabulary
 from risk.shell.invocation import Invocation
 from risk.shell.measurable import add_measurable
 from risk.shell.values import Stream, Value, as_command
-from risk.steps import Place, Step
+from risk.steps import Place, Step, Wrapper
 
 _MESSAGE_OPTION = re.compile(r"-[a-z]*m|--(message|body|title|notes|comment|description|reason)")
 _PACKAGE = re.compile(r"(@[\w.-]+/)?\w[\w.-]*(\[[\w,-]+\])?([@=<>~!][\w.^~,<>=-]+)?")
@@ -45,8 +45,16 @@ def locate_command(
             for each in inner
         ]
     if invocation.wrapper:
-        inner = [replace(each, wrappers=(invocation.wrapper, *each.wrappers)) for each in inner]
+        inner = [_wrap(each, invocation.wrapper) for each in inner]
     return [replace(step, details=details), *inner]
+
+
+def _wrap(step: Step, wrapper: Wrapper) -> Step:
+    if origin := step.origin:
+        step = replace(
+            step, origin=replace(origin, runners=tuple(_wrap(each, wrapper) for each in origin.runners))
+        )
+    return replace(step, wrappers=(wrapper, *step.wrappers))
 
 
 def _find_fixed_words(invocation: Invocation) -> Iterator[Value]:

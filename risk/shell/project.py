@@ -6,10 +6,15 @@ import re
 from risk.paths import is_unresolved, normalise, places
 from risk.shell.values import Scope, Value
 
+_SYSTEM_FOLDER = re.compile(r"(/usr)?/s?bin|/(usr/local|opt/homebrew|snap)/bin")
 _ENVIRONMENT_FOLDER = re.compile(
     r"(?P<project>(.*/)?)(\.?(venv|virtualenv)[\w.-]*|env|\.tox/[\w.-]+|vendor)/(bin|Scripts)"
     r"|(?P<package>(.*/)?)node_modules/\.bin"
 )
+
+
+def is_in_system_folder(program: Value) -> bool:
+    return _SYSTEM_FOLDER.fullmatch(posixpath.dirname(program.text)) is not None
 
 
 def is_in_environment(program: Value, scope: Scope) -> bool:

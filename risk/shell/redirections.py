@@ -11,7 +11,7 @@ from risk.shell.context import Context
 from risk.shell.expansion import expand, expand_whole
 from risk.shell.invocation import Invocation
 from risk.shell.measurable import add_measurable
-from risk.shell.syntax import Redirection
+from risk.shell.syntax import Redirection, Substitution
 from risk.shell.values import Stream, Value
 
 _DESCRIPTOR = re.compile(r"[0-9]*-?")
@@ -47,6 +47,29 @@ def redirect(redirections: Sequence[Redirection], context: Context, *, is_silent
         if is_input:
             context.stdin = stream
     return any(">" in one.operator and one.descriptor != "2" for one in redirections)
+
+
+def note_writes(
+    redirections: Sequence[Redirection], words: Sequence[Value], output: Stream, context: Context
+) -> None:
+    """Keep what `cat`, `echo`, `printf` or `tee` is seen to put in a file, in case the call goes on to run it."""
+    if output.text is None or not words or words[0].text not in ("cat", "echo", "printf", "tee"):
+        return
+    text = output.text.with_text(output.text.text + "\n" * (words[0].text == "echo"))
+    outputs = [one for one in redirections if ">" in one.operator and one.descriptor in ("", "1")]
+    files = [
+        (file, one.operator.endswith(">>"))
+        for one in outputs[-1:]
+        if not any(
+            isinstance(part, Substitution) for part in one.word.parts
+        )  # It must not be followed twice.
+        for file in expand(one.word, context)
+    ]
+    if words[0].text == "tee":
+        options = [word.text for word in words[1:] if word.text.startswith("-")]
+        files += [(word, bool(options)) for word in words[1:] if word.text not in options]
+    for file, appends in files:
+        context.scope = context.files.note_write(context.scope, file, text, appends=appends)
 
 
 def _open(redirection: Redirection, file: Value, context: Context, *, is_silent: bool) -> None:

@@ -88,6 +88,8 @@ def apply_role(invocation: Invocation, role: Role, value: Value, *, recursive: b
         case Role.HOST:
             invocation.host = value.text
         case Role.SHELL:
+            if invocation.name == "trap":
+                invocation.context.traps.append(value.text)
             run_script(invocation, value)
         case Role.SCRIPT:
             run_file(invocation, value)
@@ -135,6 +137,7 @@ def run_file(invocation: Invocation, file: Value) -> None:
         )
     else:
         invocation.was_given_code = True
+        invocation.script = file, invocation.name
         invocation.touch(Operation.EXECUTE, file)
         if not invocation.arguments.options and (purpose := find_script_purpose(invocation, file)):
             invocation.explain("runs-code", purpose)

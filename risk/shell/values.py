@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from risk.paths import normalise, places
@@ -17,6 +17,7 @@ UNKNOWN_FOLDER = "$PWD"
 _SECRET_NAME = re.compile(
     r"SECRET|PASSW|CREDENTIAL|APIKEY|(^|_)(TOKEN|KEY|PASS|PAT|DSN)$|_PWD$|(DATABASE|DB|REDIS|MONGO(DB)?)_UR[LI]$"
 )
+_ARGUMENTS = frozenset("123456789@*")
 _NEEDS_QUOTES = re.compile(r"[\s'\";&|<>]|^$")
 _OPTION = re.compile(r"(^|\s)-($|[-A-Za-z])")
 
@@ -115,6 +116,23 @@ class Scope:
 
     def setting(self, name: str, value: Value) -> "Scope":
         return replace(self, variables={**self.variables, name: value})
+
+    def passing(self, arguments: Sequence[Value]) -> "Scope":
+        """With these as `$1` and so on."""
+        given = {str(number): value for number, value in enumerate(arguments[:9], 1)}
+        if arguments:
+            given["@"] = given["*"] = arguments[0] if len(arguments) == 1 else stand_in("@", arguments)
+        kept = {name: value for name, value in self.variables.items() if name not in _ARGUMENTS}
+        return replace(self, variables=kept | given)
+
+    def shuffling(self, arguments: Sequence[Value]) -> "Scope":
+        """After `shift`, each of `$1` and so on may be any of them."""
+        return replace(self, variables={**self.variables, **{n: stand_in(n, arguments) for n in _ARGUMENTS}})
+
+    def returning_to(self, caller: "Scope") -> "Scope":
+        """With the caller's own arguments again."""
+        theirs = {name: value for name, value in caller.variables.items() if name in _ARGUMENTS}
+        return replace(self, variables={**self.passing(()).variables, **theirs})
 
     def or_else(self, other: "Scope") -> "Scope":
         """What holds whichever of two ways the script went."""

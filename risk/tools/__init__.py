@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 
@@ -124,10 +125,12 @@ def _assess_tool(
     if arguments.shape.kind is Kind.NAMED:
         return Assessment((*assess_named_tool(arguments, name, server), *arguments.doubts), is_plain=True)
 
-    assessment = ASSESSORS.get(arguments.shape.kind, assess_file_tool)(arguments)
+    may_be_remote = is_configured or name != call.tool
+    with looks.answering_from({}) if may_be_remote else nullcontext():
+        assessment = ASSESSORS.get(arguments.shape.kind, assess_file_tool)(arguments)
     steps = [*assessment.steps, *dict.fromkeys(arguments.doubts)]
     workspace = find_workspace(call.facts)
-    if is_configured or name != call.tool:  # Such a tool may well act on another machine.
+    if may_be_remote:
         steps = [replace(step, changes=(), git_questions=()) for step in steps]
     steps = [mark_scratch(follow_links(step, workspace), workspace) for step in steps]
     if arguments.shape.kind is Kind.SHELL:

@@ -10,7 +10,7 @@ Answer = dict[str, Any]
 Wanted = dict[str, list[str]]
 
 # Each is a module here with `measure(subject, deadline) -> Answer`, imported when it is first needed.
-KINDS = ("file", "link", "reach", "git", "copy")
+KINDS = ("file", "glob", "link", "reach", "git", "copy")
 MAX_ROUNDS = 8
 MAX_SECONDS = 3
 MAX_CHARACTERS = 400_000

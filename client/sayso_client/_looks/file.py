@@ -22,10 +22,12 @@ CREDENTIALS = re.compile(
           |service[_-]?account[\w-]*)
         (([._-][\w-]+)?\.(json|ya?ml|toml|ini|txt|csv|conf|cfg|xml|enc|properties|tfrc\.json))?$
   | /(credentials?|secrets?|passwords?|tokens?)\.(sh|mk|py)$
-  | /(auth\.json|wp-config\.php|login\ data|logins\.json|cookies\.sqlite)$
+  | /(\.?mise\.local\.toml|auth\.json|wp-config\.php|login\ data|logins\.json|cookies\.sqlite)$
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_SECRET = "it may hold credentials"
+_SECRET_SETTING = re.compile(r"^[\w ]*(SECRET|PASS|CREDENTIAL|TOKEN|KEY|DSN)|://[^/@\s]+@", re.IGNORECASE)
 
 
 def measure(subject: str, deadline: float) -> Answer:
@@ -36,7 +38,7 @@ def measure(subject: str, deadline: float) -> Answer:
     except (FileNotFoundError, NotADirectoryError):
         return {"missing": True}
     if CREDENTIALS.search(named) or CREDENTIALS.search(path):
-        return {"error": "it may hold credentials"}
+        return {"error": _SECRET}
     # Opening a device can have effects, and opening a FIFO waits, should one take the file's place just now.
     if not stat.S_ISREG(status.st_mode):
         return {"error": "it is not a regular file"}
@@ -46,4 +48,12 @@ def measure(subject: str, deadline: float) -> Answer:
         return {"error": "it is not text", "bytes": status.st_size}
     if len(content) > MAX_BYTES:
         return {"error": f"it is larger than {MAX_BYTES:,} bytes", "bytes": status.st_size}
-    return {"text": content.decode("utf-8-sig", errors="replace")}
+    text = content.decode("utf-8-sig", errors="replace")
+    return {"error": _SECRET} if _holds_secrets(text) else {"text": text}
+
+
+def _holds_secrets(text: str) -> bool:
+    """A key, or a file of settings that a script would `source`, whatever it is called."""
+    lines = [line for line in map(str.strip, text.split("\n")) if line and not line.startswith("#")]
+    is_settings = all(re.match(r"(export\s+)?\w+\s*[:?]?=", line) for line in lines)
+    return "PRIVATE KEY-----" in text or (is_settings and any(map(_SECRET_SETTING.search, lines)))

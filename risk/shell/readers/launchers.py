@@ -1,7 +1,6 @@
 """Shells and interpreters."""
 
 import posixpath
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,16 +10,12 @@ from risk.programs import find_program
 from risk.programs.entries import Role, Trait
 from risk.programs.vocabulary import drop_version, vocabulary
 from risk.shell.invocation import Invocation
+from risk.shell.languages import READ_DIFFERENTLY
 from risk.shell.readers.builtins import print_variables
 from risk.shell.roles import apply_roles, read_stdin
 from risk.shell.values import Value, stand_in
 from risk.shell.variables import SETTING
 from risk.shell.wrapping import note_wrapped, run_script, run_wrapped
-
-# Bash syntax that a plain `sh` splits into different commands, not refuses.
-_READ_DIFFERENTLY = re.compile(
-    r"\[\[\s[^\]]{0,200}[|&<>]|(?<!\$)\(\(|(?<!\S)\$'|&>>?\s*[^\s;&|]+[ \t]+[^\s;&|#2]"
-)
 
 
 class Launch(NamedTuple):
@@ -42,7 +37,7 @@ def shell(invocation: Invocation) -> None:
             invocation.mention(file)
     elif arguments.has("-c") and arguments.operands:
         script, *parameters = arguments.operands
-        if invocation.name in ("sh", "dash", "ash") and _READ_DIFFERENTLY.search(script.text):
+        if invocation.name in ("sh", "dash", "ash") and READ_DIFFERENTLY.search(script.text):
             invocation.doubt("unparseable", "The script uses Bash syntax that sh would read in another way.")
         given = {str(number): value for number, value in enumerate(parameters[:10])}
         if rest := parameters[1:]:
