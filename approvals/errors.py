@@ -1,12 +1,13 @@
 """The refusals that the API names by `code`."""
 
-from approvals.models import ApprovalRequest
+from approvals.models import ApprovalRequest, RequestKind
 from core.errors import Conflict, NotFound, Refusal
 
 
 class NoSuchRequest(NotFound):
-    def __init__(self) -> None:
-        super().__init__("There is no such request, or it is not yours to see.")
+    def __init__(self, kind: RequestKind = RequestKind.CALL) -> None:
+        name = "question" if kind is RequestKind.QUESTION else "request"
+        super().__init__(f"There is no such {name}, or it is not yours to see.")
 
 
 class ConfirmationRequired(Refusal):

@@ -24,6 +24,11 @@ _CANCELLED: dict[str, str] = {
         "The facts changed after the review, so the approval is void. "
         "Submit this request's current arguments again, with the new facts and under a new key."
     ),
+    Cause.ASKED: (
+        "A person has a question about this call, so it has not run. This is not a rejection. Answer them, and "
+        "make the call again, changed if it should be. Put your answer in the call's reason or description, "
+        "or if it has neither, in your text just before the call."
+    ),
     Cause.POLICY: f"The policy no longer allows this call, so its approval was withdrawn. {NO_WORKAROUND}",
     Cause.CLOCK: f"Sayso's clock went back, which voids open requests. {MAY_ASK_AGAIN}",
     Cause.OBSERVATION_ENDED: f"Observe mode ended before this approval was used. {MAY_ASK_AGAIN}",
@@ -36,6 +41,8 @@ _CANCELLED: dict[str, str] = {
 
 
 def explain(approval: ApprovalRequest) -> str:
+    if approval.is_question and approval.cause != Cause.STOPPED:
+        return _explain_question(approval)
     return " ".join(
         filter(None, [_explain_status(approval), _explain_edit(approval), _quote_comment(approval)])
     )
@@ -60,6 +67,19 @@ def _explain_status(approval: ApprovalRequest) -> str:
         case Status.EXPIRED:
             return "Nobody decided in time, which means no. Tell the user, and ask again only if it is still needed."
     return _CANCELLED[approval.cause]
+
+
+def _explain_question(question: ApprovalRequest) -> str:
+    match question.status:
+        case Status.PENDING:
+            return "Waiting for a person to answer."
+        case Status.ANSWERED:
+            return f"A person answered. The answer approves no call. They said: {question.comment}"
+        case Status.EXPIRED:
+            return "Nobody answered in time. Do not take that for a yes. Tell the user what you need to know."
+    if question.cause == Cause.AGENT:
+        return "You withdrew this question."
+    return "Sayso had to cancel its open questions. Ask again if you still need the answer."
 
 
 def _explain_wait(approval: ApprovalRequest) -> str:
@@ -123,7 +143,8 @@ def _explain_edit(approval: ApprovalRequest) -> str:
 
 
 def _quote_comment(approval: ApprovalRequest) -> str:
-    return f"Reason given: {approval.comment}" if approval.comment else ""
+    label = "Their question" if approval.cause == Cause.ASKED else "Reason given"
+    return f"{label}: {approval.comment}" if approval.comment else ""
 
 
 def _name(name: str) -> str:

@@ -13,7 +13,7 @@ from core.errors import Refusal
 from policy import ready_policies
 from risk import Risk
 
-ACTIONS = ("approve", "reject", "escalate", "extend", "take_back", "allow_retry")
+ACTIONS = ("approve", "reject", "ask", "answer", "escalate", "extend", "take_back", "allow_retry")
 
 
 class CommentField(forms.CharField):
@@ -39,6 +39,8 @@ class ActionForm(StrictForm):
     action = forms.ChoiceField(choices=[(name, name) for name in ACTIONS])
     revision = forms.IntegerField()
     preset = CommentField()
+    choice = forms.IntegerField(required=False, min_value=0)
+    """The place of an answer among a question's choices. A form would not carry its text back exactly."""
     reason = CommentField()
     confirm = forms.CharField(required=False)
     allow_retry = forms.BooleanField(required=False)

@@ -137,11 +137,14 @@ def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
     verdict = judgement.verdict
     approval.policy_name, approval.policy_version = judgement.name, judgement.version
     approval.risk = verdict.risk.value
-    approval.handling = verdict.handling.value
     approval.rule = verdict.rule or ""
     approval.findings = [describe_finding(finding) for finding in verdict.findings]
     approval.assessment = Assessment.of(verdict, approval.arguments)
-    approval.summary = summarise(approval.arguments, verdict)
+    if approval.is_question:
+        approval.summary = one_line(approval.arguments["text"], SUMMARY_LENGTH)
+    else:
+        approval.handling = verdict.handling.value
+        approval.summary = summarise(approval.arguments, verdict)
     approval.redeem_within_seconds = verdict.requirements.redeem_within_seconds
     approval.set_requirements(_build_requirements(approval, verdict))
 

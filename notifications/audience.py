@@ -9,11 +9,20 @@ from django.utils import timezone
 
 from accounts.models import User
 from approvals import eligibility
+from approvals.events import Event
 from approvals.models import ApprovalRequest, Status
 from audit import log
 from notifications.models import Delivery, Destination, Kind
 from notifications.notices import Notice
-from notifications.topics import ASKS, FOR_PEOPLE, MAILED_BY_DEFAULT, Topic, digested_with
+from notifications.topics import (
+    ABOUT_QUESTIONS,
+    ASKS,
+    FOR_PEOPLE,
+    MAILED_BY_DEFAULT,
+    Topic,
+    chosen_as,
+    digested_with,
+)
 from risk import Risk
 
 # How long the first of a burst waits for the rest.
@@ -64,13 +73,16 @@ def is_stale(notice: Notice) -> bool:
     """Whether it asks for a decision that can no longer be made, or warns of an end that is no longer near."""
     if notice.topic == Topic.OBSERVATION and notice.entry is None:
         return not (notice.agent and notice.agent.is_observation_ending())
-    return notice.topic in ASKS and (notice.approval is None or notice.approval.status != Status.PENDING)
+    asks = notice.topic in (*ASKS, Topic.QUESTION_ASKED)
+    return asks and (notice.approval is None or notice.approval.status != Status.PENDING)
 
 
 def wants(destination: Destination, notice: Notice) -> bool:
     if notice.topic == Topic.TEST:
         return True
-    if notice.topic not in destination.topics:
+    if chosen_as(notice.topic) not in destination.topics:
+        return False
+    if notice.approval and not _is_meant_for(destination, notice, notice.approval):
         return False
     if notice.approval and Risk(notice.approval.risk).rank < Risk(destination.lowest_risk).rank:
         return False
@@ -95,6 +107,20 @@ def topics_open_to(person: User) -> list[Topic]:
     return [topic for topic in FOR_PEOPLE if only_for.get(topic, person.decides)]
 
 
+def _is_meant_for(destination: Destination, notice: Notice, approval: ApprovalRequest) -> bool:
+    if destination.kind == Kind.WEBHOOK and (
+        notice.topic == Topic.LAPSED or (approval.is_question and notice.topic not in ABOUT_QUESTIONS)
+    ):
+        return False
+    if notice.topic != Topic.REVIEW or notice.entry is None:
+        return True
+    # A call that replies to a question goes to its asker, and to other people when that assignment ends.
+    is_other_person = destination.person_id not in (None, approval.assignee_id)
+    if notice.entry.type == Event.UNASSIGNED:
+        return is_other_person and not approval.is_edited  # An edit has told them.
+    return not (notice.entry.type == Event.SUBMITTED and approval.assignee_id and is_other_person)
+
+
 def _teams_concerned(notice: Notice) -> set[str] | None:
     """None if it concerns everybody."""
     if approval := notice.approval:
@@ -117,6 +143,8 @@ def _concerns(person: User, notice: Notice) -> bool:
 
 
 def _request_concerns(person: User, notice: Notice, approval: ApprovalRequest) -> bool:
+    if notice.topic == Topic.LAPSED:
+        return eligibility.can_see(person, approval) and eligibility.has_approved(person, approval)
     if notice.topic not in ASKS:
         owns = approval.agent.owner_id == person.pk and eligibility.can_see(person, approval)
         return owns or not eligibility.reason_lacks_authority(person, approval)

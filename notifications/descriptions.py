@@ -28,6 +28,14 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Question:
+    agent: str
+    run: str
+    text: str
+    choices: list[str]
+
+
+@dataclass(frozen=True)
 class Stop:
     scope: str
     agent: str
@@ -67,6 +75,18 @@ def _describe_version(approval: ApprovalRequest, version: object) -> Call:
             finding | {"message": mask(outside) or wording.describe(finding["code"])}
             for finding, outside in zip(findings, wordings, strict=False)
         ],
+    )
+
+
+def describe_question(question: ApprovalRequest) -> Question:
+    """Unlike a call's arguments, a question is written to be sent to people. The answer never leaves."""
+    asked = ApprovalRequest.objects.values_list("arguments", flat=True).get(pk=question.pk)
+    mask = Masker(asked)
+    return Question(
+        agent=question.agent.name,
+        run=mask(question.run),
+        text=mask(asked.get("text", "")),
+        choices=[mask(choice) for choice in asked.get("choices", [])],
     )
 
 

@@ -15,7 +15,7 @@ from django.utils import timezone
 from accounts.events import Event as AccountEvent
 from accounts.models import Agent
 from approvals.events import Event
-from approvals.models import ApprovalRequest, Cause, Status
+from approvals.models import QUESTION, ApprovalRequest, Cause, Channel, Status
 from audit import log
 from audit.models import Entry, Head
 from notifications.audience import active_destinations, address_to, load_listeners
@@ -37,18 +37,19 @@ def _says(field: str, value: str) -> Q:
     return Q(header__contains=f'"{field}":"{value}"')
 
 
-_TYPES = (Event.SUBMITTED, Event.DECIDED, Event.APPROVED, Event.ESCALATED)
+_TYPES = (Event.SUBMITTED, Event.DECIDED, Event.APPROVED, Event.ESCALATED, Event.UNASSIGNED)
 _ABOUT_AGENTS: dict[str, Topic] = {
     Event.STOPPED: Topic.STOPPED,
     AccountEvent.OBSERVATION_STARTED: Topic.OBSERVATION,
     AccountEvent.OBSERVATION_ENDED: Topic.OBSERVATION,
 }
-_ENDINGS = (Event.REJECTED, Event.EXPIRED, Event.CANCELLED)
+_ENDINGS = (Event.REJECTED, Event.EXPIRED, Event.CANCELLED, Event.ANSWERED)
 # The database leaves out calls that were simply allowed, which are nearly all of a busy log.
 _NEWSWORTHY = Q(type__in=(*_TYPES, *_ENDINGS, *_ABOUT_AGENTS)) & (
-    Q(type__in=(Event.ESCALATED, *_ENDINGS, *_ABOUT_AGENTS))
+    Q(type__in=(Event.ESCALATED, Event.UNASSIGNED, *_ENDINGS, *_ABOUT_AGENTS))
     | _says("handling", Handling.REVIEW)
     | _says("handling", Handling.NOTIFY)
+    | _says("handling", QUESTION)
     | _says("cause", Cause.PERSON)
 )
 
@@ -133,14 +134,26 @@ def _read_notices(entries: list[Entry]) -> Iterator[Notice]:
 
 
 def _topics_of(entry: Entry, approval: ApprovalRequest) -> list[Topic]:
+    if approval.is_question:
+        if entry.type == Event.SUBMITTED:
+            return [Topic.REVIEW, Topic.QUESTION_ASKED]
+        return [Topic.QUESTION_SETTLED, *[Topic.EXPIRED] * (entry.type == Event.EXPIRED)]
     if approval.handling != Handling.REVIEW:
         ran = approval.handling == Handling.NOTIFY and approval.status != Status.DENIED
         return [Topic.RAN] if ran and entry.type == Event.SUBMITTED else []
     if approval.observed:
         return []
-    if entry.type in (Event.SUBMITTED, Event.DECIDED):  # Of decisions, only edits are newsworthy.
+    if entry.type in (
+        Event.SUBMITTED,
+        Event.DECIDED,
+        Event.UNASSIGNED,
+    ):  # Of decisions, only edits are newsworthy.
         return [Topic.REVIEW]
     if entry.type == Event.ESCALATED:
         return [Topic.ESCALATED]
-    unanswered = entry.type == Event.EXPIRED and approval.cause == Cause.TIMEOUT
-    return [Topic.SETTLED, Topic.EXPIRED] if unanswered else [Topic.SETTLED]
+    if entry.type != Event.EXPIRED:
+        return [Topic.SETTLED]
+    if approval.cause == Cause.TIMEOUT:
+        return [Topic.SETTLED, Topic.EXPIRED]
+    by_hand = approval.decisions.exclude(channel=Channel.STANDING_APPROVAL).exists()
+    return [Topic.SETTLED, Topic.LAPSED] if by_hand else [Topic.SETTLED]

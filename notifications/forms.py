@@ -12,11 +12,13 @@ from notifications.models import Destination, Kind, LowestRisk
 from notifications.topics import Topic
 
 EXPLAINED = {
-    Topic.REVIEW: _("A request needs review"),
+    Topic.REVIEW: _("A request needs review, an agent has a question, or an approval lapses unused"),
     Topic.ESCALATED: _("A request is escalated"),
     Topic.EXPIRING: _("A request is about to expire"),
     Topic.EXPIRED: _("A request expired unanswered"),
     Topic.SETTLED: _("A held request is approved, rejected, expired or cancelled"),
+    Topic.QUESTION_ASKED: _("An agent asks a question"),
+    Topic.QUESTION_SETTLED: _("A question is answered, expires or is cancelled"),
     Topic.RAN: _("A call ran without review, under a “notify” rule"),
     Topic.STOPPED: _("An agent or a run is stopped"),
     Topic.OBSERVATION: _("An agent's observe mode starts, is about to end or ends"),
@@ -47,7 +49,7 @@ KINDS = {
         _("Wakes a paused workflow when its request is settled."),
         _("URL"),
         _("Sayso posts signed JSON here. The URL is encrypted and never shown again."),
-        [Topic.SETTLED],
+        [Topic.SETTLED, Topic.QUESTION_SETTLED],
     ),
     Kind.EMAIL: Wording(
         _("For a list or an archive, such as compliance's."),
@@ -59,7 +61,9 @@ KINDS = {
 
 
 def _topics_field(label: Any, offered: list[Topic], **options: Any) -> forms.MultipleChoiceField:
-    choices = [(topic.value, EXPLAINED[topic]) for topic in offered]
+    # A program chooses questions apart, and hears of a lapse when the request is settled.
+    explained = EXPLAINED | ({Topic.REVIEW: _("A call needs review")} if Topic.SETTLED in offered else {})
+    choices = [(topic.value, explained[topic]) for topic in offered]
     return forms.MultipleChoiceField(
         label=label, choices=choices, widget=forms.CheckboxSelectMultiple, **options
     )

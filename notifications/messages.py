@@ -67,6 +67,8 @@ def write_message(batch: Batch, disarm: Disarm, *, max_listed: int = MAX_LISTED)
     first = notices[0]
     if len(notices) > 1:
         return _write_digest(notices, disarm, max_listed)
+    if first.approval and first.approval.is_question:
+        return _write_question(first.topic, first.approval, disarm, max_listed)
     if first.approval:
         return _write_request(
             first.topic, first.approval, disarm, min(max_listed, MAX_FINDINGS), goes_quiet=batch.goes_quiet
@@ -116,6 +118,34 @@ def _write_request(
     )
 
 
+def _write_question(topic: Topic, approval: ApprovalRequest, disarm: Disarm, max_choices: int) -> Message:
+    question = descriptions.describe_question(approval)
+    choices = [disarm(choice) for choice in question.choices[:max_choices]]
+    details = [
+        (_("In its own words"), disarm(question.text)),
+        (_("Choices"), " / ".join([*choices, *["…"] * (len(question.choices) > max_choices)])),
+        (_("Run"), disarm(question.run)),
+        (_("Team"), disarm(", ".join(approval.requirements.teams))),
+    ]
+    unanswered = _("Nobody answered in time, and the agent was told so.")
+    return Message(
+        title=_question_heading(topic, approval, disarm),
+        lead=_say_deadline(approval) if topic in ASKS else unanswered,
+        details=[(label, value) for label, value in details if value],
+        is_urgent=topic in ASKS,
+        action=_("Answer in Sayso") if topic in ASKS else _("See it in Sayso"),
+        url=approval.url,
+    )
+
+
+def _question_heading(topic: Topic, question: ApprovalRequest, disarm: Disarm) -> str:
+    patterns = {
+        Topic.EXPIRING: _("About to expire: %(agent)s has a question"),
+        Topic.EXPIRED: _("Expired: %(agent)s had a question"),
+    }
+    return patterns.get(topic, _("%(agent)s has a question")) % {"agent": disarm(question.agent.name)}
+
+
 def _heading(topic: Topic, approval: ApprovalRequest, call: Call, disarm: Disarm) -> str:
     if topic == Topic.RAN:
         ran = approval.status == Status.REDEEMED
@@ -126,6 +156,7 @@ def _heading(topic: Topic, approval: ApprovalRequest, call: Call, disarm: Disarm
             Topic.ESCALATED: _("Escalated: %(agent)s wants to run %(tool)s"),
             Topic.EXPIRING: _("About to expire: %(agent)s wants to run %(tool)s"),
             Topic.EXPIRED: _("Expired: %(agent)s wanted to run %(tool)s"),
+            Topic.LAPSED: _("Approved but never run: %(agent)s wanted to run %(tool)s"),
         }[topic]
     return pattern % {"agent": disarm(call.agent), "tool": disarm(shorten(call.tool, MAX_TOOL_IN_TITLE))}
 
@@ -135,13 +166,23 @@ def _lead(topic: Topic, approval: ApprovalRequest) -> str:
         return _("The policy lets this go ahead without review, and tells you afterwards.")
     if topic == Topic.EXPIRED:
         return _("Nobody decided in time, so the call did not run.")
+    if topic == Topic.LAPSED:
+        return _("The agent did not use the approval in time, so the call did not run. It has to ask again.")
+    sentences = [
+        _("The agent has sent this in reply to a reviewer's question.") if approval.follows_id else "",
+        _("A reviewer edited this call, and it needs approving afresh.") if approval.is_edited else "",
+        _say_deadline(approval),
+        _("If nobody approves it, it does not run."),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _say_deadline(approval: ApprovalRequest) -> str:
     left = timeuntil(max(approval.expires_at, timezone.now() + timedelta(minutes=1)))
-    deadline = _("It expires in %(left)s, at %(time)s UTC. If nobody approves it, it does not run.") % {
+    return _("It expires in %(left)s, at %(time)s UTC.") % {
         "left": left.replace("\N{NO-BREAK SPACE}", " "),
         "time": f"{approval.expires_at.astimezone(UTC):%H:%M}",
     }
-    edited = _("A reviewer edited this call, and it needs approving afresh.") if approval.is_edited else ""
-    return f"{edited} {deadline}".strip()
 
 
 def _write_digest(notices: list[Notice], disarm: Disarm, max_listed: int) -> Message:
@@ -149,17 +190,22 @@ def _write_digest(notices: list[Notice], disarm: Disarm, max_listed: int) -> Mes
     requests.sort(key=lambda pair: (-Risk(pair[1].risk).rank, pair[1].expires_at))
     items = []
     for topic, approval in requests[:max_listed]:
+        if approval.is_question:
+            text = disarm(descriptions.describe_question(approval).text)
+            items.append(Item(_question_heading(topic, approval, disarm), "", text, approval.url))
+            continue
         call = descriptions.describe_call(approval)
         finding = disarm(call.findings[0]["message"]) if call.findings else ""
         items.append(Item(_heading(topic, approval, call, disarm), approval.risk, finding, approval.url))
     titles = {
         Topic.RAN: _("%(count)s calls went ahead without review"),
         Topic.EXPIRED: _("%(count)s requests expired unanswered"),
+        Topic.LAPSED: _("%(count)s calls were approved but never run"),
     }
     more = len(requests) - len(items)
     return Message(
         title=titles.get(notices[0].topic, _("%(count)s requests need review")) % {"count": len(requests)},
-        risk=items[0].risk,
+        risk=next((item.risk for item in items if item.risk), ""),
         items=items,
         closing=_("And %(count)s more, none of them riskier.") % {"count": more} if more else "",
         is_urgent=notices[0].topic in ASKS,

@@ -62,6 +62,7 @@ def add_up(all_of: Sequence[Requirements]) -> Requirements:
     """The least that meets every one of them."""
     timeout = min(each.timeout_seconds for each in all_of)
     escalations = [each.escalate_after_seconds for each in all_of if each.escalate_after_seconds]
+    windows = [each.redeem_within_seconds for each in all_of if each.redeem_within_seconds]
     return Requirements(
         role=max((each.role for each in all_of), key=lambda role: role.rank),
         teams=tuple(dict.fromkeys(team for each in all_of for team in each.teams)),
@@ -77,7 +78,7 @@ def add_up(all_of: Sequence[Requirements]) -> Requirements:
         escalate_to=_add_up_escalation(all_of),
         timeout_seconds=timeout,
         escalate_after_seconds=min((seconds for seconds in escalations if seconds < timeout), default=None),
-        redeem_within_seconds=min(each.redeem_within_seconds for each in all_of),
+        redeem_within_seconds=min(windows, default=None),
     )
 
 

@@ -8,6 +8,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
+from approvals.models import ApprovalRequest
 from approvals.views.highlight import show_text
 from core import jsontext, visible_text
 
@@ -57,6 +58,13 @@ def risk_badge(risk: str) -> str:
         if risk in RISK_WORDS
         else ""
     )
+
+
+@register.filter
+def request_badge(approval: ApprovalRequest) -> str:
+    if approval.is_question:
+        return format_html('<span class="badge accent">{}</span>', _("Question"))
+    return risk_badge(approval.risk)
 
 
 @register.filter

@@ -6,15 +6,17 @@ from approvals.actions.standing import end_with_approval
 from approvals.actions.transitions import lock_request, settle
 from approvals.eligibility import reason_cannot_decide
 from approvals.errors import NotEligible, NotOpen
-from approvals.models import OPEN, ApprovalRequest, Cause, Status
+from approvals.models import OPEN, ApprovalRequest, Cause, RequestKind, Status
 from audit import log
 
 
 @log.transaction()
-def cancel_request(request_id: UUID, *, actor: User | Agent, reason: str = "") -> ApprovalRequest:
+def cancel_request(
+    request_id: UUID, *, actor: User | Agent, reason: str = "", kind: RequestKind = RequestKind.CALL
+) -> ApprovalRequest:
     """An agent withdraws its request, or a person takes back an approval that has not been used."""
     actor = lock_person(actor) if isinstance(actor, User) else actor
-    approval, now = lock_request(request_id, actor)
+    approval, now = lock_request(request_id, actor, kind=kind)
     if approval.status not in OPEN:
         raise NotOpen(f"This request is already {approval.status}, so it cannot be cancelled.", approval)
     if isinstance(actor, User):

@@ -1,4 +1,4 @@
-"""Approve, reject and edit."""
+"""Approve, reject, edit, and ask the agent."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -32,7 +32,7 @@ from approvals.errors import (
 )
 from approvals.events import Event
 from approvals.judging import Judgement, describe_finding, judge
-from approvals.models import ApprovalRequest, Cause, Channel, Purchase, Status
+from approvals.models import ApprovalRequest, Cause, Channel, Purchase, Remark, Status
 from approvals.policies import active_policy
 from approvals.spending import OVER_BUDGET, find_overspend, save_purchase, weigh_purchase
 from audit import log
@@ -77,6 +77,20 @@ def reject_request(
     )
     settle(approval, Status.REJECTED, Cause.PERSON, now, actor=decision.person.actor, reason=decision.reason)
     approval.assessment = replace(approval.assessment, allow_retry=allow_retry)
+    approval.save_progress()
+    return approval
+
+
+@log.transaction()
+def ask_agent(request_id: UUID, question: DecisionInput, *, revision: int) -> ApprovalRequest:
+    """End the request with a question for the model, in `question.reason`. The call may come back at once."""
+    approval, question, now = _lock_for_decision(request_id, question, revision)
+    if denial := eligibility.reason_cannot_decide(question.person):
+        raise NotEligible(denial)
+    if not question.reason.strip():
+        raise Refusal("The question is empty. Say what you want to know.")
+    record_decision(approval, question, Remark.ASK, now)
+    settle(approval, Status.CANCELLED, Cause.ASKED, now, actor=question.person.actor, reason=question.reason)
     approval.save_progress()
     return approval
 

@@ -7,7 +7,7 @@ from typing import Any
 from accounts.models import User
 from approvals import events
 from approvals.eligibility import Via
-from approvals.models import ApprovalRequest, Decision
+from approvals.models import ApprovalRequest, Decision, Remark
 from audit.columns import STORED
 from core.db import rows
 from policy import Choice
@@ -32,7 +32,7 @@ class DecisionInput:
     def payload(self) -> dict[str, Any]:
         return {"name": self.person.username, "reason": self.reason}
 
-    def data(self, choice: Choice) -> dict[str, Any]:
+    def data(self, choice: Choice | Remark) -> dict[str, Any]:
         """Who they were when they decided, which is what the replay judges them by."""
         return {
             "decision": choice,
@@ -44,7 +44,9 @@ class DecisionInput:
         }
 
 
-def save_decision(approval: ApprovalRequest, decision: DecisionInput, choice: Choice, now: datetime) -> None:
+def save_decision(
+    approval: ApprovalRequest, decision: DecisionInput, choice: Choice | Remark, now: datetime
+) -> None:
     row = Decision(
         request_id=approval.pk,
         person=decision.person,
@@ -59,7 +61,7 @@ def save_decision(approval: ApprovalRequest, decision: DecisionInput, choice: Ch
 def record_decision(
     approval: ApprovalRequest,
     decision: DecisionInput,
-    choice: Choice,
+    choice: Choice | Remark,
     now: datetime,
     *,
     stored: dict[str, Any] | None = None,

@@ -8,7 +8,7 @@ from accounts.models import User
 from approvals import eligibility, events
 from approvals.actions.transitions import ensure_pending, lock_request, mark_escalated
 from approvals.errors import AlreadyExtended, NoSupervisor, NotEligible
-from approvals.models import ApprovalRequest
+from approvals.models import ApprovalRequest, RequestKind
 from audit import log
 from audit.entries import format_time
 
@@ -33,9 +33,9 @@ def escalate_request(request_id: UUID, *, actor: User, reason: str = "") -> Appr
 
 
 @log.transaction()
-def extend_request(request_id: UUID, *, actor: User) -> ApprovalRequest:
+def extend_request(request_id: UUID, *, actor: User, kind: RequestKind = RequestKind.CALL) -> ApprovalRequest:
     actor = lock_person(actor)
-    approval, now = lock_request(request_id, actor)
+    approval, now = lock_request(request_id, actor, kind=kind)
     ensure_pending(approval)
     if denial := eligibility.reason_lacks_authority(actor, approval):
         raise NotEligible(denial)

@@ -1,26 +1,50 @@
 """Deadlines. They hold whether or not anybody has recorded them; these functions do the recording."""
 
+from datetime import datetime
 from uuid import UUID
 
 from django.utils import timezone
 
 from accounts.locks import lock_agent
 from accounts.models import Agent, User
-from approvals.actions.transitions import apply_deadlines, find_request, lock_request
-from approvals.models import ApprovalRequest
+from approvals import events
+from approvals.actions.transitions import WAITING_WINDOW, apply_deadlines, find_request, lock_request
+from approvals.models import ApprovalRequest, RequestKind, Status
 from audit import log
+from audit.entries import format_time
 
 BATCH_SIZE = 100
 
 
-def read_request(request_id: UUID, *, viewer: User | Agent) -> ApprovalRequest:
+def read_request(
+    request_id: UUID, *, viewer: User | Agent, kind: RequestKind = RequestKind.CALL
+) -> ApprovalRequest:
     """An expiry is committed before it is reported, so that nobody can be told otherwise afterwards."""
     log.check_clock()
-    approval, now = find_request(request_id, viewer), timezone.now()
+    approval, now = find_request(request_id, viewer, kind=kind), timezone.now()
     if approval.is_overdue(now) or approval.is_due_to_escalate(now):
         with log.transaction():
-            approval, _ = lock_request(request_id, viewer)
+            approval, _ = lock_request(request_id, viewer, kind=kind)
     return approval
+
+
+def collect_approval(approval: ApprovalRequest, *, agent: Agent) -> ApprovalRequest:
+    """The agent was waiting for this request, so an approval needs none of the time kept for a paused caller."""
+    if not _has_time_to_resume(approval, timezone.now()):
+        return approval
+    with log.transaction():
+        approval, now = lock_request(approval.pk, agent)
+        if _has_time_to_resume(approval, now):
+            approval.expires_at = now + WAITING_WINDOW
+            approval.save_progress()
+            deadline = format_time(approval.expires_at)
+            events.record(events.Event.COLLECTED, approval, now, actor=agent.actor, deadline=deadline)
+    return approval
+
+
+def _has_time_to_resume(approval: ApprovalRequest, now: datetime) -> bool:
+    by_default = approval.status == Status.APPROVED and approval.redeem_within_seconds is None
+    return by_default and approval.expires_at > now + WAITING_WINDOW
 
 
 def sweep() -> int:

@@ -9,6 +9,7 @@ from accounts.locks import lock_agent
 from accounts.models import Agent
 from approvals import events
 from approvals.actions import cooldowns, standing
+from approvals.actions.follow_ups import find_returned, follow_up
 from approvals.actions.redeem import is_replay
 from approvals.actions.revisions import adopt_judgement, record_revision
 from approvals.actions.transitions import apply_deadlines, mark_approved, mark_redeemed, settle
@@ -76,7 +77,7 @@ class Receipt(NamedTuple):
 
 
 def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
-    approval = _draft(submission, agent)
+    approval = draft_request(submission, agent)
     is_long = len(jsontext.dumps([approval.arguments, approval.facts])) > ALWAYS_RATED_CHARACTERS
     if is_long and Stop.covering(agent, approval.run):
         with log.transaction():
@@ -102,7 +103,7 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         if not approval.agent.is_active:
             raise NotPermitted("This agent has just been deactivated.")
         now = clock.now()
-        if earlier := _find_earlier(approval):
+        if earlier := find_earlier(approval):
             apply_deadlines(earlier, now)
             replay = is_replay(earlier, submission.attempt, now) and jsontext.same(
                 as_measured(earlier.facts), as_measured(approval.facts)
@@ -111,15 +112,20 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
 
         judgement = weigh_purchase(approval, judgement, now)
         approval.observed = _is_observed(approval.agent, judgement, now)
-        _open(approval, submission, judgement, now)
+        open_request(approval, submission, judgement, now)
         if _deny(approval, judgement, now):
             approval.observed = False
         elif approval.observed:
             mark_approved(approval, Cause.OBSERVED, now)
         elif judgement.verdict.handling is not Handling.REVIEW:
             mark_approved(approval, Cause.POLICY, now)
-        elif not standing.use_standing_approvals(approval, judgement.verdict, granters, now):
-            _ensure_room(approval.agent, now)
+        else:
+            returned = find_returned(approval, judgement.call_digest, now)
+            is_awaited = returned and returned.is_same_call
+            if is_awaited or not standing.use_standing_approvals(approval, judgement.verdict, granters, now):
+                ensure_room(approval.agent, now)
+                if returned:
+                    follow_up(approval, returned.approval, now)
             if submission.unless_held:
                 raise WouldBeHeld("This call would wait for a person. Send it again without `unless_held`.")
         proceed = approval.status == Status.APPROVED and bool(submission.attempt)
@@ -136,7 +142,7 @@ def _is_observed(agent: Agent, judgement: Judgement, now: datetime) -> bool:
     return agent.is_observed(now) and not is_always_enforced(judgement.verdict)
 
 
-def _draft(submission: Submission, agent: Agent) -> ApprovalRequest:
+def draft_request(submission: Submission, agent: Agent) -> ApprovalRequest:
     approval = ApprovalRequest(
         agent=agent,
         run=submission.run,
@@ -158,7 +164,7 @@ def _draft(submission: Submission, agent: Agent) -> ApprovalRequest:
     return approval
 
 
-def _find_earlier(approval: ApprovalRequest) -> ApprovalRequest | None:
+def find_earlier(approval: ApprovalRequest) -> ApprovalRequest | None:
     if not approval.idempotency_digest:
         return None
     # The last comparison is the condition of the index, which SQLite uses only if it is named.
@@ -170,13 +176,17 @@ def _find_earlier(approval: ApprovalRequest) -> ApprovalRequest | None:
     earlier.agent = approval.agent
     if earlier.submitted_digest != approval.submitted_digest:
         raise IdempotencyConflict(
-            "This Idempotency-Key was used for another tool, environment or arguments. Give each call its own.",
+            "This Idempotency-Key was used for another question. Give each question its own."
+            if earlier.is_question
+            else "This Idempotency-Key was used for another tool, environment or arguments. Give each call its own.",
             earlier,
         )
     return earlier
 
 
-def _open(approval: ApprovalRequest, submission: Submission, judgement: Judgement, now: datetime) -> None:
+def open_request(
+    approval: ApprovalRequest, submission: Submission, judgement: Judgement, now: datetime
+) -> None:
     needs = judgement.verdict.requirements
     approval.owner_id = approval.agent.owner_id
     approval.created_at = now
@@ -215,7 +225,7 @@ def _deny(approval: ApprovalRequest, judgement: Judgement, now: datetime) -> boo
     return approval.status == Status.DENIED
 
 
-def _ensure_room(agent: Agent, now: datetime) -> None:
+def ensure_room(agent: Agent, now: datetime) -> None:
     sql = "SELECT count(*) FROM approvals_approvalrequest WHERE agent_id = %s AND status = %s AND expires_at > %s"
     [(pending,)] = rows.query(sql, agent.pk, Status.PENDING.value, now)
     if pending >= settings.MAX_PENDING_PER_AGENT:

@@ -10,14 +10,19 @@ from approvals import events
 from approvals.eligibility import can_see
 from approvals.errors import NoSuchRequest, NotPending
 from approvals.events import Event
-from approvals.models import ApprovalRequest, Cause, Status
+from approvals.models import ApprovalRequest, Cause, RequestKind, Status
 from audit import clock
 from audit.entries import SYSTEM, format_time
 from core import jsontext, keys
 from core.counts import Facts, as_measured
 from core.db import rows
 
+# Where the policy sets no `redeem_within`: for a caller that is there, and for one that has paused.
+WAITING_WINDOW = timedelta(minutes=5)
+PAUSED_WINDOW = timedelta(days=4)
+
 _SETTLED = {
+    Status.ANSWERED: Event.ANSWERED,
     Status.REJECTED: Event.REJECTED,
     Status.DENIED: Event.DENIED,
     Status.EXPIRED: Event.EXPIRED,
@@ -25,41 +30,47 @@ _SETTLED = {
 }
 
 
-def find_request(request_id: UUID, viewer: User | Agent) -> ApprovalRequest:
-    approval = _read_visible(request_id, viewer)
+def find_request(
+    request_id: UUID, viewer: User | Agent, *, kind: RequestKind = RequestKind.CALL
+) -> ApprovalRequest:
+    approval = _read_visible(request_id, viewer, kind)
     approval.agent = viewer if isinstance(viewer, Agent) else rows.get(Agent, approval.agent_id)
     return approval
 
 
-def lock_request(request_id: UUID, viewer: User | Agent | None) -> tuple[ApprovalRequest, datetime]:
+def lock_request(
+    request_id: UUID, viewer: User | Agent | None, *, kind: RequestKind = RequestKind.CALL
+) -> tuple[ApprovalRequest, datetime]:
     """The request, brought up to date with the clock, and the clock reading for every check that follows.
 
     Holding the agent's lock is what holds the request still: nothing changes one without it.
     """
-    agent = lock_agent(viewer.pk if isinstance(viewer, Agent) else _find_agent_id(request_id))
-    approval = _read_visible(request_id, viewer)
+    agent = lock_agent(viewer.pk if isinstance(viewer, Agent) else _find_agent_id(request_id, kind))
+    approval = _read_visible(request_id, viewer, kind)
     approval.agent = agent
     now = clock.now()
     apply_deadlines(approval, now)
     return approval, now
 
 
-def _find_agent_id(request_id: UUID) -> int:
+def _find_agent_id(request_id: UUID, kind: RequestKind) -> int:
     sql = "SELECT agent_id FROM approvals_approvalrequest WHERE id = %s"
     for (agent_id,) in rows.query(sql, UUID(str(request_id))):
         return int(agent_id)
-    raise NoSuchRequest
+    raise NoSuchRequest(kind)
 
 
-def _read_visible(request_id: UUID, viewer: User | Agent | None) -> ApprovalRequest:
+def _read_visible(request_id: UUID, viewer: User | Agent | None, kind: RequestKind) -> ApprovalRequest:
     match rows.find(ApprovalRequest, request_id), viewer:
+        case ApprovalRequest() as approval, _ if approval.kind not in kind:
+            pass
         case ApprovalRequest() as approval, None:
             return approval
         case ApprovalRequest() as approval, Agent() as agent if approval.agent_id == agent.pk:
             return approval
         case ApprovalRequest() as approval, User() as person if can_see(person, approval):
             return approval
-    raise NoSuchRequest
+    raise NoSuchRequest(kind)
 
 
 def ensure_pending(approval: ApprovalRequest) -> None:
@@ -76,6 +87,10 @@ def apply_deadlines(approval: ApprovalRequest, now: datetime) -> None:
         approval.save_progress()
     elif approval.is_due_to_escalate(now):
         mark_escalated(approval, "timeout", now)
+        approval.save_progress()
+    if approval.status == Status.PENDING and approval.assigned_until and not approval.is_assigned(now):
+        approval.assigned_until = None
+        events.record(Event.UNASSIGNED, approval, now)
         approval.save_progress()
 
 
@@ -102,7 +117,11 @@ def mark_escalated(
 
 def mark_approved(approval: ApprovalRequest, cause: Cause, now: datetime, *, actor: str = SYSTEM) -> None:
     approval.status, approval.cause, approval.decided_at = Status.APPROVED, cause, now
-    approval.expires_at = now + timedelta(seconds=approval.redeem_within_seconds)
+    if approval.redeem_within_seconds is not None:
+        approval.expires_at = now + timedelta(seconds=approval.redeem_within_seconds)
+    else:
+        # Any other approval reaches the caller in the answer to its submit. For a person's, see `collect_approval`.
+        approval.expires_at = now + (PAUSED_WINDOW if cause == Cause.PERSON else WAITING_WINDOW)
     deadline = format_time(approval.expires_at)
     events.record(Event.APPROVED, approval, now, actor=actor, cause=cause, deadline=deadline)
 

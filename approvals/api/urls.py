@@ -1,6 +1,6 @@
 from django.urls import path
 
-from approvals.api.views import decisions, policy, requests, runs
+from approvals.api.views import decisions, policy, questions, requests, runs
 
 urlpatterns = [
     path("requests", requests.RequestListView.as_view()),
@@ -12,6 +12,11 @@ urlpatterns = [
     path("requests/<uuid:id>/escalate", decisions.EscalateView.as_view()),
     path("requests/<uuid:id>/extend", decisions.ExtendView.as_view()),
     path("requests/<uuid:id>/allow-retry", decisions.AllowRetryView.as_view()),
+    path("requests/<uuid:id>/ask", questions.AskAgentView.as_view()),
+    path("questions", questions.QuestionListView.as_view()),
+    path("questions/<uuid:id>", questions.QuestionDetailView.as_view()),
+    path("questions/<uuid:id>/answer", questions.AnswerView.as_view()),
+    path("questions/<uuid:id>/cancel", questions.CancelQuestionView.as_view()),
     path("decisions/batch", decisions.DecideBatchView.as_view()),
     path("standing-approvals", decisions.StandingApprovalListView.as_view()),
     path("standing-approvals/<number:id>/revoke", decisions.RevokeStandingApprovalView.as_view()),

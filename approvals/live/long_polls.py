@@ -20,7 +20,7 @@ from core.asgi import Application, Message, Receive, Send
 
 ROUTINE_READS_AT_ONCE = 2
 _HEADER = "sayso-wait"
-_POLL = re.compile(r"/api/v1/requests/([0-9a-f-]{36})/?")
+_POLL = re.compile(r"/api/v1/(?:requests|questions)/([0-9a-f-]{36})/?")
 
 
 def ask_to_wait(response: HttpResponseBase, *, seconds: float, seconds_left: float) -> None:

@@ -31,6 +31,7 @@ class Change:
         approval, tabs = self.approval, []
         if approval.status == Status.PENDING:
             is_mine = person.pk not in self.approver_ids and not reason_cannot_approve(person, approval)
+            is_mine = is_mine and not approval.is_assigned_to_other(person, timezone.now())
             tabs = ["open", *["escalated"] * bool(approval.escalated_at), *["mine"] * is_mine]
         return {"id": str(approval.pk), "tabs": tabs, "html": self.html}
 

@@ -1,11 +1,12 @@
-from approvals.models.decisions import Channel, Cooldown, Decision, StandingApproval
+from approvals.models.decisions import Channel, Cooldown, Decision, Remark, StandingApproval
 from approvals.models.organisation import MediaOrigin, PolicyVersion
 from approvals.models.purchases import Purchase
-from approvals.models.requests import OPEN, ApprovalRequest, Cause, Status
+from approvals.models.requests import OPEN, QUESTION, ApprovalRequest, Cause, RequestKind, Status
 from approvals.models.runs import Instruction, Stop
 
 __all__ = [
     "OPEN",
+    "QUESTION",
     "ApprovalRequest",
     "Cause",
     "Channel",
@@ -15,6 +16,8 @@ __all__ = [
     "MediaOrigin",
     "PolicyVersion",
     "Purchase",
+    "Remark",
+    "RequestKind",
     "StandingApproval",
     "Status",
     "Stop",

@@ -1,4 +1,5 @@
 from datetime import datetime
+from enum import StrEnum
 from typing import Self
 
 from django.db import models
@@ -15,6 +16,13 @@ class Channel(models.TextChoices):
     BROWSER = "browser"
     TOKEN = "token"
     STANDING_APPROVAL = "standing_approval"
+
+
+class Remark(StrEnum):
+    """What a `Decision` may hold besides a `policy.Choice`. Neither says yes or no to a call."""
+
+    ASK = "ask"
+    ANSWER = "answer"
 
 
 class Decision(models.Model):

@@ -1,6 +1,7 @@
 import uuid
 from copy import copy
 from datetime import datetime
+from enum import Flag, auto
 from typing import Self
 
 from django.conf import settings
@@ -28,9 +29,19 @@ class Status(models.TextChoices):
     DENIED = "denied", _("Denied")
     EXPIRED = "expired", _("Expired")
     CANCELLED = "cancelled", _("Cancelled")
+    ANSWERED = "answered", _("Answered")
+
+
+class RequestKind(Flag):
+    CALL = auto()
+    QUESTION = auto()
+    ANY = CALL | QUESTION
 
 
 OPEN = (Status.PENDING, Status.APPROVED)
+QUESTION = "question"
+"""The `handling` of a request that wants an answer and not an approval."""
+QUESTION_STATUSES = (Status.PENDING, Status.ANSWERED, Status.EXPIRED, Status.CANCELLED)
 
 PROGRESS = (
     *(
@@ -39,6 +50,7 @@ PROGRESS = (
         "expires_at",
         "extended",
         "escalated_at",
+        "assigned_until",
         "supervisor_required",
         "supervisor_approved",
     ),
@@ -71,6 +83,7 @@ class Cause(models.TextChoices):
     RESTORED = "restored"
     CLOCK = "clock"
     OBSERVATION_ENDED = "observation_ended"
+    ASKED = "asked"
     AGENT_ENDED = "agent_ended"
 
 
@@ -79,6 +92,12 @@ _STORED_REQUIREMENTS = Cast("requirements", models.TextField())
 
 
 class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
+    def calls(self) -> Self:
+        return self.exclude(handling=QUESTION)
+
+    def questions(self) -> Self:
+        return self.filter(handling=QUESTION)
+
     def visible_to(self, viewer: User | Agent) -> Self:
         if isinstance(viewer, Agent):
             return self.filter(agent=viewer)
@@ -108,9 +127,13 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
         return self.filter(_is_escalated(now))
 
     def due(self, now: datetime) -> Self:
-        """Those with an expiry or an escalation to record."""
+        """Those with an expiry, an escalation or the end of an assignment to record."""
         escalating = Q(status=Status.PENDING, escalated_at=None, escalate_at__lte=now)
-        return self.filter(Q(status__in=OPEN, expires_at__lte=now) | escalating)
+        unassigning = Q(status=Status.PENDING, assigned_until__isnull=False) & ~_is_assigned(now)
+        return self.filter(Q(status__in=OPEN, expires_at__lte=now) | escalating | unassigning)
+
+    def not_assigned_to_others(self, person: User, now: datetime) -> Self:
+        return self.filter(Q(assigned_until=None) | Q(assignee=person) | ~_is_assigned(now))
 
     def awaiting(self, person: User, now: datetime) -> Self:
         """Those that this person could approve now: `eligibility.reason_cannot_approve`, as a query.
@@ -149,6 +172,10 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
             ~Q(stored__in=independent) | ~interested,
             Q(approvals_given=0) | ~Exists(approved),
         )
+
+
+def _is_assigned(now: datetime) -> Q:
+    return Q(assigned_until__gt=now, approvals_given=0, revision=1, escalated_at=None)
 
 
 def _is_escalated(now: datetime) -> Q:
@@ -198,7 +225,8 @@ class ApprovalRequest(models.Model):
     team_keys = models.JSONField(default=dict)
     """The teams as the keys of an object, which both databases can search. SQLite cannot search a list."""
     timeout_seconds = models.PositiveIntegerField()
-    redeem_within_seconds = models.PositiveIntegerField()
+    redeem_within_seconds = models.PositiveIntegerField(null=True)
+    """Null if the policy sets no limit. The window then depends on whether the caller is waiting."""
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
     """The agent's owner when it asked, who stays interested even if the agent changes hands."""
 
@@ -220,6 +248,11 @@ class ApprovalRequest(models.Model):
     attempt_digest = models.TextField(blank=True)
     repeat_of = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
     repeats = models.PositiveIntegerField(default=0)
+    follows = models.ForeignKey("self", models.PROTECT, null=True, related_name="+", db_index=False)
+    """The request that went back to the agent with a reviewer's question, to which this one replies."""
+    assignee = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", db_index=False)
+    """That reviewer, who hears of it first. It changes nothing about who may decide."""
+    assigned_until = models.DateTimeField(null=True)
 
     objects = RequestQuerySet.as_manager()
 
@@ -231,6 +264,8 @@ class ApprovalRequest(models.Model):
             models.Index(fields=["agent", "created_at"], name="request_agent_age"),
             models.Index(fields=["agent", "run", "created_at"], name="request_run"),
             models.Index(fields=["repeat_of"], name="request_repeat", condition=Q(repeat_of__isnull=False)),
+            models.Index(fields=["follows"], name="request_follows", condition=Q(follows__isnull=False)),
+            models.Index(fields=["agent", "run"], name="request_asked", condition=Q(cause="asked")),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -239,6 +274,11 @@ class ApprovalRequest(models.Model):
                 name="one_request_for_a_key",
             ),
             models.CheckConstraint(condition=Q(status__in=Status.values), name="known_status"),
+            models.CheckConstraint(
+                condition=Q(handling=QUESTION, status__in=[status.value for status in QUESTION_STATUSES])
+                | (~Q(handling=QUESTION) & ~Q(status=Status.ANSWERED)),
+                name="an_answer_approves_nothing",
+            ),
             models.CheckConstraint(
                 condition=~Q(status__in=[Status.APPROVED, Status.REDEEMED])
                 | Q(observed=True, cause=Cause.OBSERVED)
@@ -261,6 +301,18 @@ class ApprovalRequest(models.Model):
     @property
     def url(self) -> str:
         return settings.BASE_URL + self.get_absolute_url()
+
+    @property
+    def is_question(self) -> bool:
+        return self.handling == QUESTION
+
+    @property
+    def kind(self) -> RequestKind:
+        return RequestKind.QUESTION if self.is_question else RequestKind.CALL
+
+    @property
+    def status_label(self) -> str:
+        return str(_("Sent back") if self.cause == Cause.ASKED else Status(self.status).label)
 
     @property
     def is_edited(self) -> bool:
@@ -286,6 +338,14 @@ class ApprovalRequest(models.Model):
     def is_due_to_escalate(self, now: datetime) -> bool:
         waiting = self.status == Status.PENDING and self.escalated_at is None
         return waiting and self.escalate_at is not None and self.escalate_at <= now < self.expires_at
+
+    def is_assigned(self, now: datetime) -> bool:
+        """Whether only its assignee is asked. That ends early once it needs somebody else."""
+        untouched = not (self.approvals_given or self.is_edited or self.escalated_at)
+        return self.assigned_until is not None and now < self.assigned_until and untouched
+
+    def is_assigned_to_other(self, person: User, now: datetime) -> bool:
+        return self.is_assigned(now) and self.assignee_id != person.pk
 
     def as_of(self, now: datetime) -> Self:
         """Bring this copy up to date with the clock, without saving it."""

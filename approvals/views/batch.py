@@ -48,7 +48,9 @@ def batch(request: PersonRequest) -> HttpResponse:
 
 
 def _describe_all(request: PersonRequest, ids: list[UUID]) -> Iterator[dict[str, Any]]:
-    found = ApprovalRequest.objects.visible_to(request.user).filter(pk__in=ids).select_related("agent")
+    found = (
+        ApprovalRequest.objects.calls().visible_to(request.user).filter(pk__in=ids).select_related("agent")
+    )
     room, now = MAX_SHOWN_BYTES, timezone.now()
     rows: Any = found.only(*ROW_COLUMNS).annotate(size=size_of(ApprovalRequest))
     for row in rows.order_by("expires_at"):

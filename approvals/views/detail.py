@@ -12,6 +12,7 @@ from accounts.models import User
 from approvals import eligibility, spending
 from approvals.conversation import split_conversation
 from approvals.eligibility import Via
+from approvals.exchanges import list_exchanges
 from approvals.models import ApprovalRequest, MediaOrigin, Purchase, Status
 from approvals.policies import active_policy
 from approvals.views import call
@@ -51,8 +52,11 @@ def describe_call(approval: ApprovalRequest, person: User, now: datetime) -> dic
     """What anybody who approves it must have been shown, on its own page or in a batch."""
     original = approval.original_arguments
     conversation, context = split_conversation(approval.context)
+    exchanges = list_exchanges(approval)
     return {
         "approval": approval,
+        "exchanges": exchanges,
+        "seen_before": [each.earlier for each in exchanges if eligibility.can_see(person, each.earlier)],
         "call": call.lay_out(approval),
         "changes": call.show_changes(original, approval.arguments) if original is not None else [],
         "facts": show_facts(approval.facts),
@@ -76,6 +80,8 @@ def describe_request(approval: ApprovalRequest, person: User, via: Via, now: dat
     approvers = [decision.person for decision in approvals.select_related("person").order_by("pk")]
     return shown | {
         "denials": find_denials(approval, person, has_approved=person in approvers),
+        "cannot_answer": eligibility.reason_lacks_authority(person, approval),
+        "is_assigned": approval.is_assigned(now),
         "must_confirm_identity": bool(eligibility.reason_channel_refused(via, approval)),
         "scope": None if approval.supervisor_required else approval.assessment.scope,
         "approvers": approvers,

@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.permissions import PersonRequest, person_required
 from approvals.actions.expire import read_request
 from approvals.forms import InboxFilterForm
-from approvals.models import Status
+from approvals.models import RequestKind, Status
 from approvals.views import inbox_list
 from approvals.views.decisions import via_browser
 from approvals.views.detail import allow_media, describe_request
@@ -37,10 +37,11 @@ def inbox(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
         return render(request, "approvals/inbox/list.html", context)
 
     if open_id := id or next((row.pk for row in context.get("rows", ())), None):
-        approval = read_request(open_id, viewer=person)
+        approval = read_request(open_id, viewer=person, kind=RequestKind.ANY)
         context |= describe_request(approval, person, via_browser(request), timezone.now())
+        context["pane"] = f"approvals/inbox/{'question' if approval.is_question else 'request'}.html"
     if part == "request" and id:
-        return render(request, "approvals/inbox/request.html", context)
+        return render(request, context["pane"], context)
     context |= {
         "agent_names": inbox_list.agent_names(person),
         "risks": list(Risk),

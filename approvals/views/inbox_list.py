@@ -1,21 +1,24 @@
 """The list on the left of the inbox: tabs, filters and rows, in a fixed number of queries."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
 
-from django.db.models import Case, Count, Q, When, Window
+from django.db.models import Case, Count, Exists, OuterRef, Q, When, Window
 from django.db.models.functions import RowNumber
 
 from accounts.models import Agent, User
 from approvals.forms import TABS
-from approvals.models import ApprovalRequest, Status
+from approvals.models import ApprovalRequest, Cause, Channel, Decision, Status
 from approvals.models.requests import RequestQuerySet
+from policy import Choice
 from risk import Risk
 
 PAGE_SIZE = 50
+LAPSED_SHOWN_FOR = timedelta(days=4)
+MAX_LAPSED = 5
 # An agent with more requests than this in a list keeps a few rows, and the rest fold into one.
 FOLD_ABOVE = 10
 ROWS_LEFT_UNFOLDED = 3
@@ -23,7 +26,7 @@ ROWS_LEFT_UNFOLDED = 3
 ROW_COLUMNS = (
     *("agent__name", "run", "tool", "summary", "risk", "revision", "status", "cause", "erased_at"),
     *("created_at", "expires_at", "escalate_at", "escalated_at", "approvals_given", "approvals_needed"),
-    *("observed", "handling"),
+    *("observed", "handling", "follows"),
 )
 
 
@@ -48,7 +51,11 @@ class Group:
 def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str, Any]:
     visible = ApprovalRequest.objects.visible_to(person)
     pending = visible.pending(now)
-    waiting = {"mine": visible.awaiting(person, now), "escalated": pending.escalated(now), "open": pending}
+    waiting = {
+        "mine": visible.awaiting(person, now).not_assigned_to_others(person, now),
+        "escalated": pending.escalated(now),
+        "open": pending,
+    }
     default = "mine" if person.decides else "open"
     if not person.decides:
         del waiting["mine"]
@@ -77,6 +84,7 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
         "waiting_count": counts.get("mine", 0),
         "rows": rows[:PAGE_SIZE],
         "groups": groups,
+        "lapsed": _list_lapsed(visible, person, now) if tab == "mine" and not kept else [],
         "fold_above": FOLD_ABOVE,
         "has_agents": Agent.objects.exists,
         "is_filtered": bool(kept) or "status" in filters,
@@ -95,6 +103,16 @@ def agent_names(person: User) -> list[str]:
 
 def query_string(filters: dict[str, Any]) -> str:
     return f"?{urlencode(filters)}" if filters else ""
+
+
+def _list_lapsed(visible: RequestQuerySet, person: User, now: datetime) -> list[ApprovalRequest]:
+    """What this person approved and the agent never used. Without mail or chat, this is how they are told."""
+    approvals = Decision.objects.filter(
+        request=OuterRef("pk"), revision=OuterRef("revision"), person=person, choice=Choice.APPROVE
+    ).exclude(channel=Channel.STANDING_APPROVAL)
+    lapsed = visible.filter(status=Status.EXPIRED, cause=Cause.UNUSED, expires_at__gt=now - LAPSED_SHOWN_FOR)
+    own = lapsed.filter(Exists(approvals)).select_related("agent").only(*ROW_COLUMNS)
+    return list(own.order_by("-expires_at")[:MAX_LAPSED])
 
 
 def _query(filters: dict[str, Any], **changes: Any) -> str:

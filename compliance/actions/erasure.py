@@ -15,7 +15,7 @@ from accounts.models import User
 from approvals import events
 from approvals.actions.standing import end_standing_approvals
 from approvals.actions.transitions import lock_request
-from approvals.models import OPEN, ApprovalRequest, Purchase, StandingApproval
+from approvals.models import OPEN, ApprovalRequest, Purchase, RequestKind, StandingApproval
 from audit import log
 from audit.columns import STORED
 from audit.entries import format_time
@@ -49,7 +49,7 @@ def erase_request(request_id: UUID, *, actor: User | None, reason: str) -> int:
     reason = _clean(reason)
     with log.transaction():
         ensure_admin(actor)
-        approval, now = lock_request(request_id, None)
+        approval, now = lock_request(request_id, None, kind=RequestKind.ANY)
         if approval.status in OPEN:
             raise NotSettled(
                 f"This request is still {approval.status}. Reject or cancel it, or let it expire."

@@ -79,7 +79,7 @@ class Row:
                 self._add_decision(
                     header, payload.get("name") or names.get(header.actor, header.actor), payload
                 )
-            case "approved" | "rejected" | "denied" | "expired" | "cancelled":
+            case "approved" | "rejected" | "denied" | "expired" | "cancelled" | "answered":
                 cells.update(status=step, decided_at=cells["decided_at"] or _time(header))
                 self._set(data, "cause")
                 self.observed |= cells["cause"] == "observed"

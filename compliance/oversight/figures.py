@@ -59,7 +59,8 @@ def count_outcomes(period: Period) -> list[Bar]:
         (_("Denied"), Q(status=Status.DENIED)),
         (_("Nobody decided"), period.timed_out),
         (_("Approval unused"), Q(cause=Cause.UNUSED) | Q(status=Status.APPROVED) & ~unexpired),
-        (_("Cancelled"), Q(status=Status.CANCELLED)),
+        (_("Sent back with a question"), Q(cause=Cause.ASKED)),
+        (_("Cancelled"), Q(status=Status.CANCELLED) & ~Q(cause=Cause.ASKED)),
         (_("Waiting"), Q(status=Status.PENDING) & unexpired),
     ]
     counts = period.requests.aggregate(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from approvals.models import ApprovalRequest, Cause, Channel, Decision, Status
+from approvals.models import ApprovalRequest, Cause, Channel, Decision, Remark, Status
 from approvals.observing import count_verdicts
 from policy import Handling
 
@@ -35,8 +35,8 @@ class Period:
 
     @property
     def requests(self) -> QuerySet[ApprovalRequest]:
-        """Without those that observe mode let through, which nobody was meant to oversee."""
-        return ApprovalRequest.objects.filter(created_at__gte=midnight(self.days[0]), observed=False)
+        """Without questions, and calls that observe mode let through, which nobody was meant to oversee."""
+        return ApprovalRequest.objects.calls().filter(created_at__gte=midnight(self.days[0]), observed=False)
 
     @property
     def observed(self) -> dict[str, int]:
@@ -50,6 +50,7 @@ class Period:
     def says(self) -> list[DecisionRow]:
         """What people decided themselves, as opposed to through a standing approval."""
         decisions = Decision.objects.filter(request__created_at__gte=midnight(self.days[0]))
+        decisions = decisions.exclude(choice__in=Remark)
         rows = decisions.exclude(channel=Channel.STANDING_APPROVAL).values_list(
             "person__username", "choice", "created_at", "request__created_at"
         )

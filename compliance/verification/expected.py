@@ -8,7 +8,7 @@ from typing import Any
 from accounts.models import DEFAULT_POLICY
 from approvals.assessments import Assessment
 from approvals.events import Event
-from approvals.models import ApprovalRequest, Cause, Channel
+from approvals.models import ApprovalRequest, Cause, Channel, Remark
 from approvals.models.purchases import to_micros
 from approvals.spending import digest_item
 from audit.columns import STORED, Columns, Unlogged
@@ -31,6 +31,7 @@ _SENT: Payload = {
 }
 _STORED_AT_SUBMIT = ("timeout_seconds", "escalate_at", "owner", "idempotency_digest", "submitted_digest")
 _STORED_WITH_REVISION = ("summary", "offered", "redeem_within_seconds")
+_FOLLOW_UP = ("follows", "assignee", "assigned_until")
 _ERASED: Payload = {
     **{name: empty for name, empty in _SENT.items() if name != "declared_risk"},
     "arguments": {},
@@ -80,12 +81,18 @@ class Expected:
             case Event.APPROVED:
                 columns.update(status="approved", cause=data["cause"], decided_at=now)
                 columns.update(expires_at=data["deadline"], observed=data["cause"] == Cause.OBSERVED)
-            case Event.REJECTED | Event.DENIED | Event.EXPIRED | Event.CANCELLED:
+            case Event.REJECTED | Event.DENIED | Event.EXPIRED | Event.CANCELLED | Event.ANSWERED:
                 self._settle()
             case Event.ESCALATED:
                 self._escalate()
             case Event.EXTENDED:
                 columns.update(extended=True, expires_at=data["deadline"])
+            case Event.FOLLOWED_UP:
+                columns.update({name: data[name] for name in _FOLLOW_UP})
+            case Event.UNASSIGNED:
+                columns.update(assigned_until=None)
+            case Event.COLLECTED:
+                columns.update(expires_at=data["deadline"])
             case Event.REDEEMED:
                 columns.update(status="redeemed", redeemed_at=now)
             case Event.OUTCOME:
@@ -124,7 +131,7 @@ class Expected:
         columns.update(cause="", comment="", observed=False, extended=False, supervisor_required=False)
         columns.update(decisions=[], cooldowns=[], standing_approvals=[])
         columns.update(dict.fromkeys(["escalated_at", "decided_at", "redeemed_at", "erased_at"]))
-        columns.update(dict.fromkeys(["original_arguments", "outcome", "repeat_of"]))
+        columns.update(dict.fromkeys(["original_arguments", "outcome", "repeat_of", *_FOLLOW_UP]))
         self._take_stored(_STORED_AT_SUBMIT)
         self._revise()
 
@@ -166,6 +173,8 @@ class Expected:
         decision = Columns(request=columns["id"], person=id_in(self._header.actor), choice=data["decision"])
         decision.update(revision=columns["revision"], channel=data["channel"], created_at=data["checked"])
         columns["decisions"].append(decision)
+        if data["decision"] in tuple(Remark):
+            return  # The entry that ends the request follows, with the same words.
         if data["decision"] == "reject":
             columns["assessment"]["allow_retry"] = data["allow_retry"]
             self._start_cooldown()

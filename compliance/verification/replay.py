@@ -13,6 +13,7 @@ from compliance.verification.replay_context import ReplayContext
 PREFIX = "request."
 SUBMITTED = "request.submitted"
 OBSERVED = "observed"
+QUESTION = "question"
 OPEN = ("pending", "approved")
 FIXED_TAGS = ("agent", "run", "environment", "tool")
 
@@ -23,7 +24,7 @@ class Replay:
         self.status = self.cause = ""
         self.approvers: dict[str, list[str]] = {}
         """Those who approved the current revision, with their roles."""
-        self.escalated = self.supervisor_required = self.extended = self._refused = False
+        self.escalated = self.supervisor_required = self.extended = self._refused = self._has_answer = False
 
     @property
     def needs(self) -> dict[str, Any]:
@@ -61,6 +62,16 @@ class Replay:
                 if self.extended:
                     self._fail("was extended twice")
                 self.extended, self.deadline = True, parse_time(header.data["deadline"])
+            case "collected":
+                self._require("approved", "was collected")
+                if parse_time(header.data["deadline"]) > self.deadline:
+                    self._fail("was given more time when it was collected")
+                self._move("approved", header)
+            case "answered":
+                self._require("pending", "was answered")
+                if not self._has_answer:
+                    self._fail("was answered by nobody")
+                self.status, self.cause = step, header.data["cause"]
             case "rejected" | "denied" | "expired" | "cancelled":
                 if self.status not in OPEN:
                     self._fail(f"was {step} when it was already {self.status}")
@@ -73,10 +84,14 @@ class Replay:
         self._require("pending", "was decided", revisions_on=int(decision == "edit"))
         if fault := self._context.find_account_fault(header):
             raise Unsound(header.seq, fault)
-        if decision == "reject":
+        if (decision == "answer") != (self.verdict.data["handling"] == QUESTION):
+            self._fail(f"took the decision {decision!r}, which is not for its kind")
+        if decision in ("reject", "ask"):
             self._refused = True
         elif fault := self._find_authority_fault(header):
             self._fail(f"was decided by {header.actor}, who {fault}")
+        elif decision == "answer":
+            self._has_answer = True
         elif decision == "edit":
             self.verdict, self.approvers = header, {}
         else:
@@ -108,6 +123,8 @@ class Replay:
 
     def _approve(self, header: Header) -> None:
         self._require("pending", "was approved")
+        if self.verdict.data["handling"] == QUESTION:
+            self._fail("was approved though it is a question")
         self.cause = header.data["cause"]
         if self.cause != OBSERVED:
             self._require_approvals()

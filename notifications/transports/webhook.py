@@ -69,6 +69,16 @@ def _read_retry_after(answer: httpx.Response) -> timedelta:
 
 
 def _describe(notice: Notice) -> dict[str, Any]:
+    if (question := notice.approval) and question.is_question:
+        return {
+            "id": str(question.pk),
+            "url": question.url,
+            "status": question.status,
+            "cause": question.cause or None,
+            "teams": question.requirements.teams,
+            "expires_at": format_time(question.expires_at),
+            **asdict(descriptions.describe_question(question)),
+        }
     if approval := notice.approval:
         return {
             "id": str(approval.pk),

@@ -6,8 +6,8 @@ version: 1
 
 tiers:
   low: {handling: allow}
-  medium: {handling: review, role: reviewer, timeout: 12h, escalate_after: 1h, redeem_within: 15m}
-  high: {handling: review, role: supervisor, confirm: true, timeout: 12h, escalate_after: 30m, redeem_within: 15m}
+  medium: {handling: review, role: reviewer, timeout: 12h, escalate_after: 1h}
+  high: {handling: review, role: supervisor, confirm: true, timeout: 12h, escalate_after: 30m}
   forbidden: {handling: deny}
 
 # Give each agent only its own environments: `sayso agent add ops-bot --environment staging`. Any name with the word

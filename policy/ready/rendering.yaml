@@ -6,8 +6,8 @@ version: 1
 
 tiers:
   low: {handling: allow}
-  medium: {handling: review, role: reviewer, timeout: 4h, escalate_after: 2h, redeem_within: 15m}
-  high: {handling: review, role: supervisor, confirm: true, timeout: 4h, redeem_within: 15m}
+  medium: {handling: review, role: reviewer, timeout: 4h, escalate_after: 2h}
+  high: {handling: review, role: supervisor, confirm: true, timeout: 4h}
   forbidden: {handling: deny}
 
 currency: USD

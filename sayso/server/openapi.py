@@ -14,11 +14,12 @@ from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.plumbing import ResolvedComponent, resolve_type_hint
 
 from approvals.api.serializers.outputs import RequestObject
+from approvals.api.serializers.questions import QuestionObject
 from sayso.server.problems import CONTENT_TYPE
 
 PROBLEM = {
     "type": "object",
-    "description": "RFC 9457. A 409 about a request's status also carries the `request`.",
+    "description": "RFC 9457. A 409 about a status also carries the `request` or the `question`.",
     "required": ["status", "code", "detail"],
 }
 PROBLEM_FIELDS = {
@@ -61,7 +62,11 @@ class Schema(AutoSchema):
             responses = {"200": self._get_response_for_code(declared, "200")}
         else:
             responses = super()._get_response_bodies(*args, **kwargs)
-        properties = {**PROBLEM_FIELDS, "request": self._describe(RequestObject)}
+        properties = {
+            **PROBLEM_FIELDS,
+            "request": self._describe(RequestObject),
+            "question": self._describe(QuestionObject),
+        }
         problem = {CONTENT_TYPE: {"schema": self._refer("Problem", PROBLEM | {"properties": properties})}}
         return responses | {
             "4XX": {"description": "Refused. `code` says why.", "content": problem},

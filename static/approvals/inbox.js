@@ -68,7 +68,7 @@ function findControl(key) {
 async function approve() {
   const control = findControl("a");
   if (!control || pane.isSettling()) return;
-  if (control.matches("input")) return control.focus();
+  if (control.matches("input, textarea")) return control.focus();
   const request = control.closest("article");
   if (!(await keys.standsAlone())) return pane.toast(main.dataset.notAlone);
   if (request.isConnected) findControl("a")?.click();
@@ -89,7 +89,7 @@ keys.onCommand((key) => {
   if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
   else if (key === "x") rows.find(selectedId)?.querySelector("input")?.click();
   else if (key === "a") approve();
-  else if (key === "r" || key === "s") openDialog(key);
+  else if (key === "r" || key === "q" || key === "s") openDialog(key);
   else findControl(key)?.click();
 });
 

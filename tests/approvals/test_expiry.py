@@ -40,6 +40,7 @@ def test_the_deadline_is_the_first_moment_too_late(agent, reviewer, clock):
 
 def test_an_unused_approval_expires(agent, reviewer, clock):
     requests = ok(reviewer.approve(agent.ask(), reason="Fine by me.")), agent.ask(LOW)
+    agent.read(requests[0], "?wait=1")
     clock(minutes=5)
     for request in requests:
         assert refusal(agent.redeem(request)) == (409, "not_approved")

@@ -20,8 +20,16 @@ from tests.support.cast import ok
 from tests.support.routes import EVERY
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
-AGENTS_ONLY = {"submit_request", "redeem_request", "report_outcome", "check_run", "acknowledge_instruction"}
-SHARED = {"list_requests", "get_request", "cancel_request"}
+AGENTS_ONLY = {
+    "ask_question",
+    "cancel_question",
+    "submit_request",
+    "redeem_request",
+    "report_outcome",
+    "check_run",
+    "acknowledge_instruction",
+}
+SHARED = {"list_questions", "get_question", "list_requests", "get_request", "cancel_request"}
 FOR_ADMINS = re.compile(
     r"/api/v1/(agents(/{name}(/keys.*|/rotate)?)?|(enrolment|people|invitations|teams).*)"
 )
@@ -51,6 +59,10 @@ def scene(agent, supervisor):
         "report_outcome": lambda: agent.ask(LOW, attempt="attempt-1")["id"],
         "redeem_request": lambda: agent.ask({}, tool="get_x")["id"],
         "cancel_request": lambda: agent.ask(LOW)["id"],
+        **dict.fromkeys(
+            ["get_question", "answer_question", "cancel_question"],
+            lambda: ok(agent.post("/questions", {"text": "Which one?"}))["id"],
+        ),
     }
     return lambda name: ids.get(name, lambda: agent.ask({"command": f"rm {name}"}, run="r1")["id"])()
 

@@ -41,7 +41,8 @@ from tests.support.cast import Bot, ok
 COMPARED = [ApprovalRequest, *PARTS.values(), *(table.model for table in TABLES)]
 
 SET_AT_SUBMIT = """id agent run environment tool created_at idempotency_digest submitted_digest facts context
-    attachments reason impact on_behalf_of declared_risk timeout_seconds owner escalate_at repeat_of observed"""
+    attachments reason impact on_behalf_of declared_risk timeout_seconds owner escalate_at repeat_of observed
+    follows assignee"""
 SAVED_BY_AN_EDIT = """arguments original_arguments summary revision policy_name policy_version risk handling rule
     requirements approvals_needed team_keys redeem_within_seconds"""
 SAVED_APART = "erased_at repeats"
@@ -57,7 +58,7 @@ HOLDS_NO_CONTENT = {
         policy_name policy_version declared_risk risk handling rule requirements approvals_needed team_keys
         timeout_seconds redeem_within_seconds owner status cause expires_at extended
         escalate_at escalated_at supervisor_required supervisor_approved approvals_given decided_at redeemed_at
-        repeat_of repeats observed""",
+        repeat_of repeats observed follows assignee assigned_until""",
     "Decision": "id request person choice revision channel created_at",
     "Purchase": "request item_digest cost_micros",
     "StandingApproval": "id granted_by request agent environment tool run uses max_uses created_at ends_at",

@@ -45,9 +45,9 @@ PUBLIC = posts("enrolment/device-code", "enrolment/token")
 ON_OWN_REQUEST = posts("requests/<uuid:id>/redeem", "requests/<uuid:id>/outcome")
 FOR_AGENTS = (
     ON_OWN_REQUEST
-    | posts("requests", "instructions/<uuid:id>/acknowledge")
+    | posts("requests", "questions", "questions/<uuid:id>/cancel", "instructions/<uuid:id>/acknowledge")
     | gets("agents/me/runs/<run:run>")
 )
 SHARED_ON_REQUEST = gets("requests/<uuid:id>") | posts("requests/<uuid:id>/cancel")
-SHARED = SHARED_ON_REQUEST | gets("requests")
+SHARED = SHARED_ON_REQUEST | gets("requests", "questions", "questions/<uuid:id>")
 FOR_PEOPLE_ONLY = EVERY - PUBLIC - FOR_AGENTS - SHARED

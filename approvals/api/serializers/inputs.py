@@ -40,7 +40,7 @@ def _tool() -> StrictCharField:
     return _name("The tool's name.")
 
 
-def _run() -> StrictCharField:
+def run_field() -> StrictCharField:
     hint = "A run is 1 to 200 letters, digits and . _ : -"
     return StrictCharField(
         pattern=RUN_PATTERN, hint=hint, help_text="The agent's thread or conversation.", **OPTIONAL
@@ -83,7 +83,7 @@ class SubmitSerializer(StrictSerializer):
     )
     attachments = serializers.ListField(child=AttachmentSerializer(), max_length=100, required=False)
     environment = _name("Default: the agent's first environment.", **OPTIONAL)
-    run = _run()
+    run = run_field()
     on_behalf_of = optional_text_field("User name or e-mail of the person the agent works for.", 320)
     risk = StrictChoiceField(RISKS, help_text="Raises the assessed risk; never lowers it.", **OPTIONAL)
     timeout_seconds = StrictIntegerField(min_value=1, help_text="Shortens the policy's timeout.", **OPTIONAL)
@@ -184,7 +184,7 @@ class PageQuerySerializer(QuerySerializer):
 
 
 class ListQuerySerializer(PageQuerySerializer):
-    status = StrictChoiceField(Status.values, required=False)
+    status = StrictChoiceField([each.value for each in Status if each != Status.ANSWERED], required=False)
     risk = StrictChoiceField(RISKS, required=False)
     agent = StrictCharField(max_length=200, required=False)
     run = StrictCharField(max_length=200, required=False)

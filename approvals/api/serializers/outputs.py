@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import prefetch_related_objects
 
 from accounts.models import Agent
+from approvals.exchanges import list_exchanges
 from approvals.explanations import explain
 from approvals.judging import describe_finding
 from approvals.models import ApprovalRequest, Cause, Instruction, StandingApproval, Status, Stop
@@ -65,6 +66,13 @@ class WouldBe(TypedDict):
     rule: str | None
 
 
+class ExchangeObject(TypedDict):
+    request: UUID
+    asked_by: str
+    question: str
+    reply: str
+
+
 class RequestObject(TypedDict):
     id: UUID
     url: str
@@ -97,6 +105,7 @@ class RequestObject(TypedDict):
     on_behalf_of: str
     repeats: int
     repeat_of: UUID | None
+    exchanges: list[ExchangeObject]
     requirements: Needs
 
 
@@ -261,6 +270,15 @@ def _present(approval: ApprovalRequest, instructions: list[dict[str, Any]]) -> d
         "on_behalf_of": approval.on_behalf_of,
         "repeats": approval.repeats,
         "repeat_of": str(approval.repeat_of_id) if approval.repeat_of_id else None,
+        "exchanges": [
+            {
+                "request": str(each.earlier.pk),
+                "asked_by": each.asked_by.username,
+                "question": each.question,
+                "reply": each.reply,
+            }
+            for each in list_exchanges(approval)
+        ],
         "requirements": {
             "rule": approval.rule or None,
             "message": approval.assessment.message,

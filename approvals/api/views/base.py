@@ -12,10 +12,13 @@ from accounts.scopes import Scope
 from approvals.actions.transitions import find_request
 from approvals.api.serializers.fields import StrictSerializer
 from approvals.eligibility import Via
-from approvals.models import Channel
+from approvals.models import Channel, RequestKind
 
 
 class CallerView(APIView):
+    kind = RequestKind.CALL
+    """What the `id` in its route names."""
+
     access = Access((Scope.DECIDE,))
     """What a person needs. Every view that is not about requests and runs names its own."""
 
@@ -28,7 +31,7 @@ class CallerView(APIView):
         try:
             return body.read(self.request.data)
         except APIException:
-            find_request(self.kwargs["id"], self.caller)
+            find_request(self.kwargs["id"], self.caller, kind=self.kind)
             raise
 
 

@@ -1,5 +1,6 @@
 """An agent's side of a request, and the routes that agents and people share."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 from uuid import UUID
 
@@ -12,7 +13,7 @@ from rest_framework.response import Response
 from accounts.models import Agent
 from accounts.permissions import IsAgent
 from approvals.actions.cancel import cancel_request
-from approvals.actions.expire import read_request
+from approvals.actions.expire import collect_approval, read_request
 from approvals.actions.redeem import redeem_request, report_outcome
 from approvals.actions.submit import LookFirst, Submission, submit_request
 from approvals.api.pagination import paginate
@@ -27,6 +28,7 @@ from approvals.api.serializers.outputs import (
 from approvals.api.views.base import AgentView, SharedView
 from approvals.live.long_polls import ask_to_wait
 from approvals.models import ApprovalRequest, Status
+from approvals.models.requests import RequestQuerySet
 
 MAX_KEY_LENGTH = 1000
 IDEMPOTENCY_KEY = OpenApiParameter(
@@ -51,15 +53,9 @@ class RequestListView(SharedView):
     )
     def get(self, request: Request) -> Response:
         """The requests that the caller may see, newest first."""
-        query, now = inputs.ListQuerySerializer.read(request.query_params), timezone.now()
-        found = ApprovalRequest.objects.visible_to(self.caller).select_related("agent")
-        if "status" in query:
-            found = found.with_status(Status(query["status"]), now)
-        columns = {"risk": "risk", "run": "run", "agent": "agent__name"}
-        found = found.filter(**{column: query[name] for name, column in columns.items() if name in query})
-        return paginate(
-            found, request, query, lambda page: present_requests([each.as_of(now) for each in page])
-        )
+        query = inputs.ListQuerySerializer.read(request.query_params)
+        found = ApprovalRequest.objects.calls().visible_to(self.caller)
+        return list_page(found, request, query, present_requests)
 
     @extend_schema(
         operation_id="submit_request",
@@ -69,12 +65,10 @@ class RequestListView(SharedView):
     )
     def post(self, request: Request) -> Response:
         """Ask whether a call may run. With an `attempt`, one that is approved outright is redeemed at once."""
-        key = request.META.get("HTTP_IDEMPOTENCY_KEY")
-        if key is not None and not 0 < len(key) <= MAX_KEY_LENGTH:
-            raise ValidationError({"Idempotency-Key": [f"Expected 1 to {MAX_KEY_LENGTH} characters."]})
+        key = read_key(request)
         submission = Submission(
             **inputs.SubmitSerializer.read(request.data),
-            idempotency_key=key or "",
+            idempotency_key=key,
             can_look=frozenset(request.query_params.get("can_look", "").split(",")),
         )
         try:
@@ -90,13 +84,10 @@ class RequestDetailView(SharedView):
     )
     def get(self, request: Request, id: UUID) -> Response:
         """The request as it stands, or as soon as it is no longer pending. `proceed` is always false."""
-        approval = read_request(id, viewer=self.caller)
-        wait = inputs.WaitQuerySerializer.read(request.query_params).get("wait")
-        response = Response(present_request(approval))
-        if wait and approval.status == Status.PENDING:
-            seconds_left = (approval.expires_at - timezone.now()).total_seconds()
-            ask_to_wait(response, seconds=float(wait), seconds_left=seconds_left)
-        return response
+        approval, wait = read_request(id, viewer=self.caller), read_wait(request)
+        if wait and isinstance(self.caller, Agent):
+            approval = collect_approval(approval, agent=self.caller)
+        return hold_while_pending(Response(present_request(approval)), approval, wait)
 
 
 class RedeemView(AgentView):
@@ -121,3 +112,35 @@ class CancelView(SharedView):
         """An agent withdraws its request, or a person takes back an unused approval."""
         approval = cancel_request(id, actor=self.caller, **self.read_body(inputs.ReasonSerializer))
         return Response(present_request(approval))
+
+
+def read_key(request: Request) -> str:
+    key: str | None = request.META.get("HTTP_IDEMPOTENCY_KEY")
+    if key is not None and not 0 < len(key) <= MAX_KEY_LENGTH:
+        raise ValidationError({"Idempotency-Key": [f"Expected 1 to {MAX_KEY_LENGTH} characters."]})
+    return key or ""
+
+
+def read_wait(request: Request) -> float:
+    return float(inputs.WaitQuerySerializer.read(request.query_params).get("wait", 0))
+
+
+def hold_while_pending(response: Response, approval: ApprovalRequest, seconds: float) -> Response:
+    if seconds and approval.status == Status.PENDING:
+        seconds_left = (approval.expires_at - timezone.now()).total_seconds()
+        ask_to_wait(response, seconds=seconds, seconds_left=seconds_left)
+    return response
+
+
+def list_page(
+    found: RequestQuerySet,
+    request: Request,
+    query: dict[str, Any],
+    present: Callable[[Sequence[ApprovalRequest]], list[Any]],
+) -> Response:
+    found, now = found.select_related("agent"), timezone.now()
+    if "status" in query:
+        found = found.with_status(Status(query["status"]), now)
+    columns = {"risk": "risk", "run": "run", "agent": "agent__name"}
+    found = found.filter(**{column: query[name] for name, column in columns.items() if name in query})
+    return paginate(found, request, query, lambda page: present([each.as_of(now) for each in page]))

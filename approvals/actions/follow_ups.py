@@ -1,0 +1,70 @@
+"""The call that comes back after a reviewer has asked the agent a question."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef
+
+from approvals import eligibility, events
+from approvals.actions.transitions import mark_escalated
+from approvals.exchanges import find_asker
+from approvals.judging import digest_request
+from approvals.models import ApprovalRequest, Cause, Status
+from audit.entries import format_time
+
+REPLY_WINDOW = timedelta(days=4)
+MAX_CANDIDATES = 20
+# The asker has it to themselves for a third of its timeout at most, which leaves the others time to decide.
+ASSIGNED_SHARE = 3
+MAX_ASSIGNED = timedelta(minutes=5)
+
+
+class Returned(NamedTuple):
+    """A request that went back to its agent with a question."""
+
+    approval: ApprovalRequest
+    is_same_call: bool
+
+
+def find_returned(approval: ApprovalRequest, call_digest: str, now: datetime) -> Returned | None:
+    """What this new call replies to: the same call, or else the run's latest unanswered one to the same tool."""
+    replies = ApprovalRequest.objects.filter(follows=OuterRef("pk"))
+    candidates = list(
+        ApprovalRequest.objects.filter(agent=approval.agent_id, run=approval.run, cause=Cause.ASKED)
+        .filter(status=Status.CANCELLED, decided_at__gt=now - REPLY_WINDOW, erased_at=None)
+        .filter(tool=approval.tool)
+        .annotate(has_reply=Exists(replies))
+        .order_by("-decided_at")[:MAX_CANDIDATES]
+    )
+    for earlier in candidates:
+        # An unrelated call may have been taken for the reply, and must not use the question up.
+        if digest_request(earlier) == call_digest and not _came_back(earlier, call_digest):
+            return Returned(earlier, is_same_call=True)
+    unanswered = (Returned(earlier, is_same_call=False) for earlier in candidates if not earlier.has_reply)
+    return next(unanswered, None) if approval.run else None
+
+
+def follow_up(approval: ApprovalRequest, earlier: ApprovalRequest, now: datetime) -> None:
+    """Tie a pending request to the question that it replies to. What it needs is the policy's to say, as ever."""
+    approval.follows = earlier
+    if earlier.supervisor_required:  # Or a question would undo an escalation.
+        approval.supervisor_required = True
+        mark_escalated(approval, "earlier", now)
+    asker = find_asker(earlier)
+    if not approval.supervisor_required and not eligibility.reason_cannot_approve(asker, approval):
+        share = timedelta(seconds=approval.timeout_seconds / ASSIGNED_SHARE)
+        approval.assignee, approval.assigned_until = asker, now + min(share, MAX_ASSIGNED)
+    events.record(
+        events.Event.FOLLOWED_UP,
+        approval,
+        now,
+        follows=str(earlier.pk),
+        assignee=approval.assignee_id,
+        assigned_until=approval.assigned_until and format_time(approval.assigned_until),
+    )
+
+
+def _came_back(earlier: ApprovalRequest, call_digest: str) -> bool:
+    """Whether this very call has replied already, and was then approved."""
+    replies = ApprovalRequest.objects.filter(follows=earlier, status=Status.REDEEMED, erased_at=None)
+    return any(digest_request(reply) == call_digest for reply in replies)
