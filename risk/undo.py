@@ -92,5 +92,5 @@ def read_copy(answer: looks.Answer) -> tuple[Finding | None, list[Finding]]:
         names = enumerate_names([excerpt(str(name)) for name in built])
         grounds.append(f"{names} {'is' if len(built) == 1 else 'are'} build output that git ignores")
     message = f"Nothing is lost for good: {', and '.join(grounds) or 'there is nothing there to delete'}."
-    how = f"`sayso-client undo {copy}` puts back what this call deletes or overwrites."
+    how = f"The call can be undone: `sayso-client undo {copy}` puts back what it deletes or overwrites."
     return Finding(UNDOABLE, Risk.MEDIUM, message), [public_finding(SAVED, Risk.MEDIUM, how)] * bool(copy)

@@ -12,6 +12,7 @@ from ._api import Api, quietly
 from ._errors import ApiError, SaysoError, StillPending, Unavailable, explain_refusal
 from ._flows import Flow, Invoke, Sleep
 from ._looks import KINDS, Looks, Wanted, read_wanted
+from ._looks.foresight import foresee
 from ._models import Request
 from ._options import Options, digest, name_run
 from ._values import to_json
@@ -98,9 +99,14 @@ class Authorization:
         if "run" in body:
             body["run"] = name_run(body["run"])
         self._looks = Looks()
-        while not isinstance(answer := (yield from self._post(body, redeem=redeem)), Request):
-            self._looks.answer(answer)
-            body["facts"]["looks"] = self._looks.answers
+        answer: Request | Wanted = foresee(self._arguments, body["facts"]) if self._can_look else {}
+        while not isinstance(answer, Request):
+            if answer:
+                self._looks.answer(answer)
+                body["facts"]["looks"] = self._looks.answers
+            answer = yield from self._post(body, redeem=redeem)
+        if answer.status == "denied":
+            self._looks.discard_copies()
         return answer
 
     def _post(self, body: dict[str, Any], *, redeem: bool) -> Flow[Request | Wanted]:

@@ -75,8 +75,18 @@ class Request(_Answer):
 
     @property
     def note(self) -> str:
-        """What the model must hear beside the tool's result: a person's edit or comment. Often empty."""
-        return f"[Sayso, about your {self.tool} call] {self.message}" if self.edited or self.comment else ""
+        """What the model must hear beside the tool's result: a person's edit or comment, or how to undo the call.
+
+        Often empty.
+        """
+        said = self.message if self.edited or self.comment else self.undo_advice
+        return f"[Sayso, about your {self.tool} call] {said}" if said else ""
+
+    @property
+    def undo_advice(self) -> str:
+        """Empty unless the call goes ahead because a copy was saved."""
+        found = {each["code"]: each["message"] for each in self.raw.get("findings") or ()}
+        return found.get("saved-copy", "") if "undoable" in found else ""
 
     def __repr__(self) -> str:
         return f"<Request {self.id}: {self.tool}, {self.status}>"

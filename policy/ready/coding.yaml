@@ -1,6 +1,6 @@
 # Coding agent
-# Edits inside the workspace, tests, builds, local git and installing what the project declares go ahead. Pushing,
-# adding packages, deleting work, credentials and anything outside the workspace wait for a person.
+# Edits inside the workspace, tests, builds, local git and installing what the project declares go ahead, and so
+# do deletions that can be undone. Pushing, adding packages, credentials and anything outside the workspace wait.
 
 version: 1
 
@@ -39,7 +39,7 @@ rules:
 
   - name: what-runs-by-itself-waits
     match:
-      finding: file-write
+      finding: [file-write, undoable]
       target: [
         "*/.git/*", "*/.gitmodules", "*/.githooks*", "*/.husky*", "*/.pre-commit-config.yaml", "*/lefthook.y*ml",
         "*/.github", "*/.github/workflows*", "*/.github/actions*", "*/.gitlab-ci.yml", "*/.circleci*",
@@ -82,6 +82,13 @@ rules:
     examples:
       - {tool: Bash, arguments: {command: "rm -rf .venv web/node_modules"}, facts: *shop, handling: allow}
       - {tool: Bash, arguments: {command: "rm -rf node_modules data"}, facts: *shop, handling: review}
+
+  # The hook saves a copy first. Without one, as in these examples, a deletion waits.
+  - name: what-can-be-undone
+    match: {finding: undoable, production: false}
+    handling: allow
+    examples:
+      - {tool: Bash, arguments: {command: "rm -rf data"}, facts: *shop, handling: review}
 
   - name: tests-and-builds
     match: {risk: medium, finding: [project-checks, project-build, project-environment, declared-install, own-job]}

@@ -38,7 +38,7 @@ PERMISSIONS = _pattern(r"""
 _SAYSO_DATA = _pattern(r"""
     (^|/)(\.local/share|\.config|application\ support|appdata/(local|roaming)|%(local)?appdata%
          |\$\{?xdg_(data|config)_home\}?|var/lib|etc)/sayso(-client)?(/|$)
-  | \$\{?sayso_(data|key|home)
+  | \$\{?sayso_(data|key|home) | (^|/)sayso-client/undo(/|$)
 """)
 
 _CODE = r"py|[cm]?[jt]sx?|go|rs|rust|rb|ruby|java|kt|swift|c|cc|cpp|h|cs|php|vue|svelte|html|css|md|rst"

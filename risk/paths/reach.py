@@ -26,7 +26,7 @@ _HOMES = (["", "root"], ["", "home", "{user}"], ["", "users", "{user}"])
 
 SAYSO_FOLDERS = (
     *("~/.local/share/sayso", "~/library/application support/sayso", "~/appdata/local/sayso"),
-    *("~/appdata/roaming/sayso", "/var/lib/sayso"),
+    *("~/appdata/roaming/sayso", "/var/lib/sayso", "~/.local/share/sayso-client"),
 )
 # One file for each place that `places.holds_credentials` knows by its full name.
 CREDENTIAL_FILES = (

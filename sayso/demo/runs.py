@@ -22,6 +22,8 @@ class Call:
     on_behalf_of: str = ""
     result: str = "Done."
     """What the tool would have said."""
+    measured: Json = field(default_factory=dict)
+    """What a hook would have found for each kind of look that Sayso asks for."""
 
 
 def shell(command: str, reason: str, *, impact: str = "", result: str = "Done.") -> Call:
@@ -86,9 +88,13 @@ class Run:
         context = {"task": self.task, **call.context}
         if self._last_word:
             context["last heard"] = self._last_word
-        sent = {name: value for name, value in vars(call).items() if name != "result"}
+        sent = {name: value for name, value in vars(call).items() if name not in ("result", "measured")}
         body = sent | {"context": context, "run": self.name}
-        request = self.link.post("/requests", body, idempotency_key=secrets.token_hex(16))
+        path, key = f"/requests?can_look={','.join(call.measured)}", secrets.token_hex(16)
+        while "look" in (request := self.link.post(path, body, idempotency_key=key)):
+            for kind, subjects in request["look"].items():
+                answers = call.facts.setdefault("looks", {}).setdefault(kind, {})
+                answers.update(dict.fromkeys(subjects, call.measured[kind]))
         if request["status"] == "pending":
             self.link.say(f"waits ({request['risk']} risk): {_describe(request)}")
         return request

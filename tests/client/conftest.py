@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from tests.client.support.inbox import Inbox
+from tests.client.support.workspace import Workspace
 from tests.support.processes import PATIENCE_SECONDS
 from tests.support.server import Server
 
@@ -93,6 +94,15 @@ def home(tmp_path):
     """A clean environment with a throwaway home, so that nothing reads or writes this machine's settings."""
     (tmp_path / "home").mkdir()
     return {"PATH": os.defpath, "HOME": str(tmp_path / "home")}
+
+
+@pytest.fixture
+def workspace(home, tmp_path, monkeypatch):
+    """For looks that are taken in this process, and so with its home."""
+    monkeypatch.setenv("HOME", home["HOME"])
+    for name in ("XDG_DATA_HOME", "XDG_CONFIG_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    return Workspace(tmp_path / "shop")
 
 
 @pytest.fixture

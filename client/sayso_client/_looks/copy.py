@@ -13,7 +13,7 @@ from contextlib import suppress
 from .._undo import store
 from . import Answer
 from .file import CREDENTIALS
-from .paths import EDIT, WIPE, Target, as_text, is_within, read_status, walk
+from .paths import WIPE, Target, as_text, is_within, read_status, walk
 
 # These use os.path because pathlib is slow to import.
 # ruff: noqa: PTH112, PTH114, PTH118, PTH120
@@ -53,59 +53,56 @@ def measure(subject: str, deadline: float) -> Answer:
     entries: store.Entries = {}
     rebuilt: dict[str, bool] = {}
     for target in targets:
-        for match in target.matches:
-            if not all(
-                is_within(path, workspace) for path in (match.path, *(real for _, real in match.links))
-            ):
-                raise ValueError(f"{target.show(match.path)} is not inside the workspace")
-            if match.path == workspace and target.deletes:
-                raise ValueError("it deletes the workspace itself")
+        links = dict(link for match in target.matches for link in match.links)
+        if outside := [path for path in (*target.paths, *links.values()) if not is_within(path, workspace)]:
+            raise ValueError(f"{as_text(outside[0])} is outside the workspace")
+        if target.deletes and workspace in target.paths:
+            raise ValueError("it deletes the workspace itself")
         for root in target.paths:
             found = _gather(root, target, deadline)
             if not (target.deletes and _is_build_output(root, workspace, rebuilt, deadline)):
-                # `sed -i` puts a file in a link's place.
-                links = [link for match in target.matches for link, real in match.links if real == root]
-                entries |= found | dict(walk(links if target.action == EDIT else [], deadline))
+                entries |= found
+        if not target.deletes:  # `sed -i` and `mv` put a file in a link's place.
+            entries |= walk((link for link, real in links.items() if not os.path.isdir(real)), deadline)
     skipped = [as_text(os.path.relpath(path, workspace)) for path, is_output in rebuilt.items() if is_output]
-    copy = (
-        store.save(workspace, entries, question["call"], deadline, inspect=_check_content)
-        if entries
-        else None
-    )
+    copy = store.save(workspace, entries, question["call"], deadline) if entries else None
     return {"id": copy, "build_output": skipped[:20]}
 
 
 def _gather(root: str, target: Target, deadline: float) -> store.Entries:
     if (top := read_status(root)) is None:
-        _check_name(root.removeprefix(target.workspace))
+        _check_name(root.removeprefix(f"{target.workspace}/"))
         return {root: None}
     if stat.S_ISDIR(top.st_mode) and not target.deletes:
         return {}
     entries: store.Entries = {}
     for path, status in walk([root], deadline, deep=target.action == WIPE):
-        name = path.removeprefix(target.workspace)
-        _check_name(name + "/" * stat.S_ISDIR(status.st_mode), whole=path == root)
+        name = path.removeprefix(f"{target.workspace}/")
+        _check_name(name, is_folder=stat.S_ISDIR(status.st_mode), is_root=path == root)
+        if stat.S_ISREG(status.st_mode) and _TELLING_CONTENT.match(_read_start(path)):
+            raise ValueError(f"it includes {as_text(name)}, which is a database or a key")
         if stat.S_ISREG(status.st_mode) and status.st_nlink > 1 and not target.deletes:
-            raise ValueError(f"{as_text(name[1:])} is a hard link, so another file would change with it")
+            raise ValueError(f"{as_text(name)} is a hard link, so another file would change with it")
         if stat.S_ISDIR(status.st_mode) and os.path.ismount(path):
-            raise ValueError(f"{as_text(name[1:])} is another file system")
+            raise ValueError(f"{as_text(name)} is another file system")
         entries[path] = status
     return entries
 
 
-def _check_name(name: str, *, whole: bool = True) -> None:
+def _check_name(name: str, *, is_folder: bool = False, is_root: bool = True) -> None:
     """Below a folder that has passed, the last two parts are enough, and much faster to search."""
-    end = (
-        name if whole else "/" + "/".join(name.rstrip("/").split("/")[-2:]) + "/" * (name[-1] == "/")
-    ).lower()
+    end = "./" + "/".join(name.lower().split("/")[0 if is_root else -2 :])
     for why, pattern in NEEDS_A_PERSON.items():
-        if pattern.search(end if pattern is CREDENTIALS else end.rstrip("/")):
-            raise ValueError(f"it includes {as_text(name.strip('/'))}, {why}")
+        if pattern.search(f"{end}/" if is_folder and pattern is CREDENTIALS else end):
+            raise ValueError(f"it includes {as_text(name)}, {why}")
 
 
-def _check_content(name: str, start: bytes) -> None:
-    if _TELLING_CONTENT.match(start):
-        raise ValueError(f"it includes {as_text(name)}, which is a database or a key")
+def _read_start(path: str) -> bytes:
+    file = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    try:
+        return os.read(file, 64)
+    finally:
+        os.close(file)
 
 
 def _is_build_output(path: str, workspace: str, known: dict[str, bool], deadline: float) -> bool:

@@ -15,7 +15,7 @@ from .._counts import Count
 # These use os.path because pathlib is slow to import.
 # ruff: noqa: PTH111, PTH114, PTH118, PTH120
 
-REMOVE, WIPE, OVERWRITE, EDIT = "remove", "wipe", "overwrite", "edit"
+REMOVE, WIPE, OVERWRITE = "remove", "wipe", "overwrite"
 
 
 class Match(NamedTuple):

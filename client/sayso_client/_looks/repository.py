@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from .paths import is_within
 
 # These use os.path because pathlib is slow to import.
-# ruff: noqa: PTH118, PTH120
+# ruff: noqa: PTH109, PTH118, PTH120
 
 _EMPTY = "SAYSO_EMPTY"
 _OPTIONS = (
@@ -91,9 +91,13 @@ class Repository:
 
 
 def _find_git(top: str) -> str:
-    """A project may put a folder of its own on the PATH."""
+    """A project may put a folder of its own on the PATH. The project may be more than this repository."""
+    while top != "/" and (above := find_top(os.path.dirname(top))):
+        top = above
+    projects = {top, os.getcwd()} - {"/"}
     for folder in filter(os.path.isabs, os.get_exec_path()):
         program = os.path.join(folder, "git")
-        if os.access(program, os.X_OK) and not is_within(os.path.realpath(folder), top):
+        is_projects = any(is_within(os.path.realpath(folder), project) for project in projects)
+        if os.access(program, os.X_OK) and not is_projects:
             return program
     raise ValueError("git is not installed")

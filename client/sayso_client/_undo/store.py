@@ -8,7 +8,6 @@ import json
 import os
 import stat
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
@@ -54,18 +53,10 @@ class Copy(NamedTuple):
     """It holds what an undo replaced, and so is restored only by its id."""
 
 
-def save(
-    workspace: str,
-    entries: Entries,
-    call: str,
-    deadline: float,
-    *,
-    inspect: Callable[[str, bytes], None] = lambda name, start: None,
-    undoing: str = "",
-) -> str:
+def save(workspace: str, entries: Entries, call: str, deadline: float, *, undoing: str = "") -> str:
     """Returns the copy's id, or raises and leaves nothing behind.
 
-    `inspect` may refuse a file by its first bytes. `undoing` is the copy that is about to replace these entries.
+    `undoing` is the copy that is about to replace these entries.
     """
     size = sum(status.st_size for status in entries.values() if status and stat.S_ISREG(status.st_mode))
     if len(entries) > MAX_FILES or size > MAX_BYTES:
@@ -83,7 +74,7 @@ def save(
             saved = _list_parents(workspace, entries)
             for path, status in entries.items():
                 check_time(deadline)
-                saved.append(_save_entry(path, path[len(workspace) + 1 :], status, data, inspect))
+                saved.append(_save_entry(path, path[len(workspace) + 1 :], status, data))
             _sync(data)
             write(Copy(copy_id, workspace, time.time(), sorted(saved), call, is_later_work=bool(undoing)))
         except BaseException:
@@ -101,13 +92,7 @@ def _list_parents(workspace: str, entries: Entries) -> list[Entry]:
     return [Entry(path[len(workspace) + 1 :], PARENT, mode) for path, mode in parents.items()]
 
 
-def _save_entry(
-    path: str,
-    name: str,
-    status: os.stat_result | None,
-    data: IO[bytes],
-    inspect: Callable[[str, bytes], None],
-) -> Entry:
+def _save_entry(path: str, name: str, status: os.stat_result | None, data: IO[bytes]) -> Entry:
     if status is None:
         return Entry(name, ABSENT)
     if stat.S_ISLNK(status.st_mode):
@@ -119,8 +104,6 @@ def _save_entry(
     offset = data.tell()
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
         while data.tell() - offset <= status.st_size and (chunk := file.read(CHUNK_BYTES)):
-            if data.tell() == offset:
-                inspect(name, chunk)
             data.write(chunk)
         if (
             data.tell() - offset != status.st_size

@@ -16,9 +16,14 @@ sayso-client sayso_client:
   commands:
     exec: {does: run (Asks Sayso about a command and then runs it), operands: command}
     mcp|http|hook|doctor: run
+    undo:
+      does: change (Puts back the files that an earlier call deleted or overwrote)
+      instead: {--list: {does: read, flags: --list}}
   examples: |
     medium: sayso-client exec -- ls
     medium: sayso-client doctor
+    medium: sayso-client undo 3f9a1c20
+    low: sayso-client undo --list
     forbidden: sayso-client review
     forbidden: sayso-client install claude-code
 claude codex gemini cursor-agent aider:

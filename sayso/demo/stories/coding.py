@@ -1,5 +1,7 @@
 """Three commands: `ls` just runs, deleting a file needs a click, and `rm -rf` needs CONFIRM. Also a file edit."""
 
+from dataclasses import replace
+
 from sayso.demo.runs import Call, Run, shell
 
 BEFORE = """\
@@ -26,6 +28,8 @@ def tidy_up(run: Run) -> None:
         impact="About 18 GB in 2,140 files.",
         result="Freed 18 GB.",
     )
+    found = {"files": 2140, "bytes": 18_200_000_000, "untracked": 2137, "uncommitted": 0}
+    sweep = replace(sweep, measured={"reach": found | {"folders": 1, "repositories": 0}})
     logs = [
         shell(f"rm logs/{name}.log.{run.number}", "An old, rotated log.", impact="One file.")
         for name in ("web", "worker")

@@ -1,0 +1,239 @@
+"""Which calls a copy lets through, and what `sayso-client undo` makes of it."""
+
+import os
+import shutil
+import sqlite3
+import stat
+import time
+from argparse import Namespace
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from sayso_client import SaysoError
+from sayso_client._cli import undo as command
+from sayso_client._undo import store
+
+from risk.paths.reach import CREDENTIAL_FILES
+
+
+@pytest.fixture
+def shop(workspace):
+    workspace.commit("data/a.csv", "src/app.py")
+    workspace.write("data/deep/new.csv", "notes.txt", "dist/app.js", "results/run.csv")
+    workspace.write(".gitignore", text="dist\nresults\n")
+    return workspace
+
+
+@pytest.fixture
+def undo(shop, monkeypatch, capsys):
+    monkeypatch.chdir(shop.path)
+
+    def run(word=None, *, fails=False):
+        arguments = Namespace(id=word, list=word == "--list")
+        if fails:
+            with pytest.raises(SaysoError) as refusal:
+                command.undo(arguments)
+            return refusal.value.message
+        assert command.undo(arguments) == 0
+        return capsys.readouterr().out
+
+    return run
+
+
+def allow_and_run(shop, command):
+    assert shop.judge(command).handling == "allow"
+    shop.run(command)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rm -rf data",
+        "rm -r data/* results; rm notes.txt",
+        "cd data && rm -rf deep/ && ls",
+        "rm -r inside/",
+        "find . -name '*.csv' -delete",
+        "truncate -s 0 data/link && : > notes.txt",
+        "rm -rf data && mkdir -p data/x && echo new > data/x/y && touch z && sed -i s/e/o/ notes.txt",
+        "sed -i d data/link",
+        "rmdir data/empty",
+        "echo replaced > notes.txt",
+        "cp src/app.py notes.txt",
+    ],
+)
+def test_undo_brings_back_bytes_modes_links_empty_folders_and_absence(shop, undo, command):
+    (shop / "data/empty").mkdir(mode=0o710)
+    (shop / "data/link").symlink_to("a.csv")
+    (shop / "data/dangling").symlink_to("./nowhere//")
+    (shop / "inside").symlink_to("results")
+    (shop / os.fsdecode(b"data/odd \xff\n")).write_bytes(bytes(range(256)) * 5000 + b"\r\n")
+    (shop / "data/a.csv").chmod(0o600)
+    (shop / "data/deep/new.csv").chmod(0o755)
+    before = shop.snapshot()
+    allow_and_run(shop, f"{command} || true" if "inside" in command else command)
+    assert shop.snapshot() != before
+    assert "Undid" in undo()
+    assert shop.snapshot() == before
+
+
+def test_undo_goes_back_call_by_call_in_this_workspace_or_by_id(shop, undo, tmp_path, monkeypatch):
+    assert "No copies" in undo("--list")
+    for name in ("notes.txt", "src/app.py", "data/a.csv"):
+        allow_and_run(shop, f"rm {name}")
+    oldest = store.list_ids()[-1]
+    monkeypatch.chdir(tmp_path)
+    assert "nothing to undo in this folder" in undo(fails=True)
+    assert "no copy ../x" in undo("../x", fails=True)
+    assert "rm notes.txt" in undo(oldest)
+    monkeypatch.chdir(shop / "src")
+    assert "rm data/a.csv" in undo()
+    assert undo("--list").count("(undone)") == 2
+    assert "rm src/app.py" in undo()
+    undo(fails=True)
+
+
+def test_later_work_is_saved_before_it_is_replaced_and_a_planted_link_is_not_followed(shop, undo, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/new.csv").write_text("theirs")
+    before = shop.snapshot()
+    allow_and_run(shop, "rm data/deep/new.csv notes.txt src/app.py data/a.csv")
+    (shop / "data/deep").rmdir()
+    (shop / "data/deep").symlink_to(tmp_path / "other")
+    (shop / "data/a.csv").symlink_to(tmp_path / "other/new.csv")
+    shop.write("notes.txt", "src/app.py/inside", text="later")
+    later = shop.snapshot()
+    told = undo()
+    assert shop.snapshot() == before
+    assert [path.read_text() for path in (tmp_path / "other").iterdir()] == ["theirs"]
+    assert f"sayso-client undo {store.list_ids()[0]}" in told
+    undo(store.list_ids()[0])
+    assert shop.snapshot() == later
+
+
+def test_nothing_is_restored_if_later_work_cannot_be_saved_or_the_copy_is_damaged(shop, undo, monkeypatch):
+    allow_and_run(shop, "rm notes.txt src/app.py")
+    shop.write("notes.txt", text="much later work")
+    later = shop.snapshot()
+    monkeypatch.setattr(store, "MAX_BYTES", 5)
+    assert "Nothing was changed" in undo(fails=True)
+    Path(store.find_folder(), f"{store.list_ids()[0]}.data").write_text("")
+    assert "damaged" in undo(fails=True)
+    assert shop.snapshot() == later
+
+
+def test_build_output_needs_no_copy_only_if_git_ignores_it_and_its_name_is_well_known(shop):
+    assert "dist is build output" in shop.tell("rm -rf dist && npm run build", "undoable")
+    assert "nothing there" in shop.tell("rm -rf missing", "undoable")
+    assert shop.judge("rm -rf dist/*").handling == "allow"
+    assert store.list_ids() == []
+    shop.write("build/script.sh")
+    shop.git("add", "-f", "dist")
+    for name in ("results", "build", "dist"):
+        assert shop.tell(f"rm -rf {name}", "undoable") == "Nothing is lost for good: a copy was saved first."
+
+
+def test_credentials_databases_history_and_settings_always_wait_however_deep(shop):
+    names = [
+        ".env",
+        "a.pem",
+        "app.sqlite3",
+        "pg/PG_VERSION",
+        ".git/HEAD",
+        ".claude/settings.json",
+        "backups/1.gz",
+    ]
+    names += [name[2:] for name in CREDENTIAL_FILES if name.startswith("~/.")]
+    for name in [*names, ".config/sayso/key"]:
+        shop.write(f"dist/deep/{name}")
+        assert "it includes dist/deep/" in shop.tell("rm -rf dist", "not-saved"), name
+        shutil.rmtree(shop / "dist/deep")
+    for folder in ("data", "dist"):
+        with closing(sqlite3.connect(shop / folder / "unnamed")) as database:
+            database.execute("CREATE TABLE orders (id)")
+        assert "is a database" in shop.tell(f"rm -rf {folder}", "not-saved")
+    shop.write(".env", "app.db", ".husky/pre-commit", "keys/a.pem")
+    for paths in ("data", ".env", "app.db", "keys/*", ".git", ".git/index", ".", ".husky", "../other"):
+        assert shop.judge(f"rm -rf {paths}").handling == "review", paths
+    assert store.list_ids() == []
+
+
+def test_no_copy_is_taken_for_a_call_that_would_wait_anyway_or_whose_paths_may_change(shop):
+    commands = [
+        "rm -r data && git push",
+        "mkdir -p data/archive && mv src/*.py data/archive/ && rm -rf data",
+        "mv src dist && rm -rf dist",
+        "cp -r /tmp/x data; rm data/x/y",
+        "make && rm -r data",
+        "git switch main && rm -r data",
+        "rm -r data & make",
+        "rm -r data | make",
+        "for n in 1 2; do rm -r data/deep; make; done",
+        "trap 'rm -r data' EXIT; make",
+        "cd -P data && rm -r deep",
+        "shopt -s dotglob; rm -r data/*",
+        "GLOBIGNORE=x; rm -r data/*",
+        "CDPATH=/srv; cd data && rm -r deep",
+        "for f in data/*; do rm $f; done",
+        "ls data/*.csv | xargs rm",
+        "rm -r $DIR data",
+        "rm data/f{1..3}",
+        "sudo rm -r data",
+        "ssh web1 rm -r data",
+        "shred notes.txt",
+        "git clean -fd",
+    ]
+    assert [each for each in commands if shop.judge(each).handling != "review"] == []
+    assert shop.judge("rm -r data", environment="production").handling == "review"
+    assert shop.judge("rm -r data", policy="version: 1").handling == "review"
+    assert shop.judge({"path": "data/a.csv"}, tool="mcp__files__delete_file").handling == "review"
+    assert shop.judge("rm -rf node_modules; echo x >> notes.txt; echo x > new.txt").handling == "allow"
+    assert store.list_ids() == []
+
+
+def test_any_policy_can_ask_for_a_copy(shop, undo):
+    policy = "rules: [{match: {finding: undoable}, handling: notify}]"
+    edit = {"file_path": "notes.txt", "old_string": "text", "new_string": "x"}
+    assert shop.judge(edit, tool="Edit", policy=policy).handling == "notify"
+    shop.write("notes.txt", text="x")
+    undo()
+    assert (shop / "notes.txt").read_text() == "text\n"
+
+
+def test_a_deletion_waits_if_saving_fails_and_an_edit_does_not(shop, monkeypatch, tmp_path):
+    def refusal(command):
+        assert shop.judge(command).handling == "review"
+        assert shop.judge({"file_path": "notes.txt", "content": "x"}, tool="Write").handling == "allow"
+        return shop.tell(command, "not-saved")
+
+    os.mkfifo(shop / "results/pipe")
+    assert "a pipe" in refusal("rm -r results")
+    (tmp_path / "twin").hardlink_to(shop / "src/app.py")
+    assert "hard link" in refusal("truncate -s 0 src/app.py")
+    monkeypatch.setattr(store, "MAX_BYTES", 3)
+    assert "that a copy may hold" in refusal("rm -r data")
+    monkeypatch.setattr(store, "MAX_BYTES", 1000)
+    monkeypatch.setenv("XDG_DATA_HOME", str(shop / "store"))
+    assert "inside the workspace" in refusal("rm -r data")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "twin"))
+    assert "Not a directory" in refusal("rm -r data")
+
+
+def test_the_store_is_private_protected_and_bounded(shop, monkeypatch):
+    def age(copy, days):
+        os.utime(folder / f"{copy}.data", (time.time() - days * 86400,) * 2)
+
+    for _ in range(3):
+        shop.judge("rm -r data")
+    folder, (new, middle, old) = Path(store.find_folder()), store.list_ids()
+    assert {stat.S_IMODE(path.stat().st_mode) for path in (folder, *folder.iterdir())} == {0o700, 0o600}
+    for path in (folder, "~/.local/share/sayso-client/undo"):
+        assert shop.judge(f"rm -r {path}").handling == shop.judge(f"cat {path}/*").handling == "deny"
+    assert shop.judge("sayso-client undo").handling == "review"
+    age(old, 8)
+    age(middle, 2)
+    monkeypatch.setattr(store, "MAX_STORE_BYTES", store.prune())
+    assert store.list_ids() == [new, middle]
+    assert shop.judge("rm -r data").handling == "allow"
+    assert store.list_ids()[1:] == [new]
+    assert "no room" in shop.tell("rm -r data", "not-saved")
