@@ -9,7 +9,8 @@ from django.utils.translation import gettext as _
 
 from approvals.assessments import Assessment
 from approvals.models import ApprovalRequest
-from approvals.views.highlight import MAX_COLOURED, DiffLine, show_code, show_diff, show_name, show_text
+from approvals.views.diffs import DiffLine, show_diff
+from approvals.views.highlight import MAX_COLOURED, show_code, show_name, show_text
 from core import jsontext
 from core.counts import as_measured
 from risk.sql.counts import COUNTED, list_reached

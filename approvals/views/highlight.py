@@ -1,11 +1,9 @@
 """Draws an agent's text as HTML: escaped, coloured, with hidden characters shown and risky steps marked."""
 
-import difflib
 import html
 import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
-from typing import NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
@@ -14,10 +12,9 @@ from pygments.lexers import get_lexer_by_name
 
 from core.visible_text import split_hidden
 
-# Lexers and difflib can take quadratic time, and a browser chokes on a million elements. Past these
+# Lexers can take quadratic time, and a browser chokes on a million elements. Past these
 # limits a text is still shown whole, only more plainly.
 MAX_COLOURED = 20_000
-MAX_DIFF_LINES = 1000
 MAX_BOXES = 200
 MAX_REPEATS = 8
 MAX_BLANK_LINES = 5
@@ -35,12 +32,7 @@ _CLASSES = {
 }
 
 
-class DiffLine(NamedTuple):
-    kind: str
-    html: SafeString
-
-
-def show_text(text: str) -> SafeString:
+def show_text(text: str, max_boxes: int = MAX_BOXES) -> SafeString:
     pieces, boxes = [], 0
     for (piece, hidden), run in groupby(split_hidden(text)):
         if not hidden:
@@ -49,7 +41,7 @@ def show_text(text: str) -> SafeString:
         count = len(list(run))
         label = f"{piece} × {count}" if count > MAX_REPEATS else piece * count  # noqa: RUF001
         boxes += 1
-        pieces.append(_hidden(label) if boxes <= MAX_BOXES else f"«{label}»")
+        pieces.append(_hidden(label) if boxes <= max_boxes else f"«{label}»")
     return mark_safe("".join(pieces))
 
 
@@ -66,13 +58,13 @@ def _hidden(label: str) -> str:
 def _count_padding(match: re.Match[str]) -> str:
     """Padding would push what follows it out of sight, so it is drawn as a count."""
     if (lines := match[0].count("\n")) > MAX_BLANK_LINES:
-        return f"\n{_count_blank_lines(lines - 1)}\n"
+        return f"\n{count_blank_lines(lines - 1)}\n"
     if len(match[0].expandtabs(4)) > MAX_SPACES * (lines + 1):
         return "\n" * lines + _hidden(_("%(count)d spaces") % {"count": len(match[0]) - lines})
     return match[0]
 
 
-def _count_blank_lines(count: int) -> str:
+def count_blank_lines(count: int) -> str:
     return _hidden(_("%(count)d blank lines") % {"count": count})
 
 
@@ -93,33 +85,6 @@ def show_code(text: str, language: str, marks: Iterable[tuple[int, int, str]] = 
 
 def _mark(risk: str, shown: str) -> str:
     return f'<mark class="risk-{html.escape(risk)}">{shown}</mark>' if risk else shown
-
-
-def show_diff(before: str, after: str) -> list[DiffLine]:
-    """Every line of both texts; only a run of blank ones is folded, into a count."""
-    old, new = (text.split("\n") if text else [] for text in (before, after))
-    if max(len(old), len(new)) > MAX_DIFF_LINES or _has_many_hidden(before + after):
-        sides = (("removed", before), ("added", after))
-        return [DiffLine(kind, show_text(text)) for kind, text in sides if text]
-    lines: list[DiffLine] = []
-    for step, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
-        lines += _show_lines("same" if step == "equal" else "removed", old[old_start:old_end])
-        if step != "equal":
-            lines += _show_lines("added", new[new_start:new_end])
-    return lines
-
-
-def _has_many_hidden(text: str) -> bool:
-    """More than a carriage return at the end of every line would explain."""
-    return sum(hidden for _piece, hidden in split_hidden(text)) > 2 * MAX_DIFF_LINES + MAX_BOXES
-
-
-def _show_lines(kind: str, lines: list[str]) -> Iterator[DiffLine]:
-    for is_blank, group in groupby(lines, key=lambda line: not line.strip(" \t")):
-        if len(run := list(group)) > MAX_BLANK_LINES and is_blank:
-            yield DiffLine(kind, mark_safe(_count_blank_lines(len(run))))
-        else:
-            yield from (DiffLine(kind, show_text(line)) for line in run)
 
 
 def _find_colours(text: str, language: str) -> Iterator[tuple[int, str]]:

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from approvals.models import ApprovalRequest
 from approvals.views.call import lay_out
-from approvals.views.highlight import show_code, show_diff, show_text
+from approvals.views.diffs import show_diff
+from approvals.views.highlight import show_code, show_text
 from core.visible_text import one_line, reveal
 
 
