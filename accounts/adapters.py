@@ -30,7 +30,7 @@ _WORTH_SAYING = {
 
 class PasswordBackend(AuthenticationBackend):  # type: ignore[misc]
     def _authenticate_by_username(self, username: str, password: str) -> Any:
-        return self._check_password(User.objects.named(username), password)
+        return self._check_password(_find_person(username), password)
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -66,7 +66,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def authentication_failed(self, request: HttpRequest, **credentials: Any) -> None:
         # An unknown name stays out of the log: it is often a password, typed in the wrong box.
-        if person := User.objects.named(credentials["username"]):
+        if person := _find_person(credentials["username"]):
             record_access(Event.SIGN_IN_FAILED, person, request, methods=["password"])
 
     def add_message(
@@ -77,6 +77,9 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
         # allauth counts for each Host header, and Sayso answers to several, on any port.
+        if person := _find_person(credentials["username"]):
+            # One count for their name and their address, which starts again with each new password.
+            return f"person:{person.pk}:{person.get_session_auth_hash()}"
         return f"password:{credentials['username'].upper().casefold()}"
 
 
@@ -104,6 +107,12 @@ class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
 @receiver(authentication_failed)
 def _record_wrong_code(request: HttpRequest, user: User, **kwargs: Any) -> None:
     record_access(Event.SIGN_IN_FAILED, user, request, methods=["code"])
+
+
+def _find_person(login: str) -> User | None:
+    """Nobody's name is somebody else's address, so it cannot mean two people."""
+    by_address = User.objects.exclude(email="").filter(email__iexact=login)
+    return User.objects.named(login) or by_address.first()
 
 
 def _methods(request: HttpRequest, person: User) -> list[str]:

@@ -32,7 +32,8 @@ def when(moment: datetime | None) -> str:
     local, today = timezone.localtime(moment), timezone.localdate()
     pattern = "H:i:s" if local.date() == today else "j M, H:i" if local.year == today.year else "j M Y, H:i"
     full = formats.date_format(local, "j F Y, H:i:s T")
-    brief = formats.date_format(local, pattern)
+    # UTC is what a browser gets whose zone is unknown, and must not be taken for its own.
+    brief = formats.date_format(local, pattern) + (" UTC" if local.tzname() == "UTC" else "")
     return format_html(
         '<time datetime="{}" title="{}">{}</time>', moment.isoformat(timespec="milliseconds"), full, brief
     )

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 class SignInForm(forms.LoginForm):  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["login"].label = _("User name")
+        self.fields["login"].label = _("User name or e-mail address")
         self.fields["login"].widget.attrs |= {
             "placeholder": False,
             "autocapitalize": "none",

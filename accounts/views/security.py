@@ -3,16 +3,18 @@
 from typing import Any
 
 from allauth.mfa.models import Authenticator
-from allauth.mfa.recovery_codes.views import view_recovery_codes
-from allauth.mfa.totp.views import activate_totp
+from allauth.mfa.recovery_codes.views import ViewRecoveryCodesView
+from allauth.mfa.totp.views import ActivateTOTPView
 from allauth.mfa.webauthn.views import add_webauthn
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 
 from accounts.actions import second_factors
 from accounts.forms.handling import flash_result
+from accounts.forms.second_factors import AuthenticatorAppForm
 from accounts.oidc.links import is_linked
 from accounts.permissions import PersonRequest, person_required
 from accounts.second_factors import kinds_of, lacks_second_factor, second_factors_of
@@ -40,7 +42,7 @@ def security(request: PersonRequest) -> HttpResponse:
 def add_app(request: PersonRequest) -> HttpResponse:
     if "totp" in kinds_of(request.user):
         return redirect("settings_security")
-    return _add_with(activate_totp, request)
+    return _add_with(ActivateTOTPView.as_view(form_class=AuthenticatorAppForm), request)
 
 
 @person_required()
@@ -63,14 +65,21 @@ def remove_factor(request: PersonRequest, factor_id: int) -> HttpResponse:
 @reauthentication_required
 def renew_codes(request: PersonRequest) -> HttpResponse:
     second_factors.renew_recovery_codes(request.user)
-    return redirect("mfa_view_recovery_codes")
+    return _show_codes(request)
 
 
 @person_required()
 @require_GET
 @reauthentication_required
 def recovery_codes(request: PersonRequest) -> HttpResponse:
-    response: HttpResponse = view_recovery_codes(request)
+    return _show_codes(request)
+
+
+def _show_codes(request: PersonRequest) -> HttpResponse:
+    """They are shown once, so they answer the form that made them: a reload of that answer shows it again."""
+    view = ViewRecoveryCodesView()
+    view.setup(request)
+    response: HttpResponse = view.get(request)
     return response
 
 
@@ -78,4 +87,5 @@ def _add_with(allauth_view: Any, request: PersonRequest) -> HttpResponse:
     person, session = request.user, request.session.session_key
     with second_factors.changing_second_factors(person, actor=person, session=session):
         response: HttpResponse = allauth_view(request)
-    return response
+    made_codes = response.get("Location") == reverse("mfa_view_recovery_codes")
+    return _show_codes(request) if made_codes else response

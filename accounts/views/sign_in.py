@@ -5,7 +5,10 @@ from typing import Any
 from allauth.account import views
 from allauth.mfa.base.views import AuthenticateView
 from django.conf import settings
+from django.contrib import messages
 from django.forms import Form
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
 
 from accounts.forms.sign_in import SignInForm
 from accounts.second_factors import kinds_of
@@ -20,6 +23,14 @@ class SignInView(views.LoginView):  # type: ignore[misc]
 
 
 class SecondFactorView(AuthenticateView):  # type: ignore[misc]
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        response = super().dispatch(request, *args, **kwargs)
+        # With no factor left, allauth sends the browser to the sign-in page, which would send it back here.
+        if hasattr(self, "stage") and not kinds_of(self.stage.login.user):
+            messages.info(request, _("Your second factors have been reset. Sign in again."))
+            return self.stage.abort()
+        return response
+
     def form_invalid(self, form: Form) -> Any:
         record_if_refused(form, self.stage.login.user, self.request)
         return super().form_invalid(form)

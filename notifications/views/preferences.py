@@ -23,9 +23,14 @@ def edit_preferences(request: PersonRequest) -> HttpResponse:
             actions.set_preferences(person, **form.cleaned_data, check=form.ensure_fresh)
             messages.success(request, _("Saved."))
             return redirect("notification_preferences")
+    return _show(request, form)
+
+
+def _show(request: PersonRequest, form: PreferencesForm) -> HttpResponse:
+    person = request.user
     context = {
         "form": form,
-        "mailbox": mailbox,
+        "mailbox": mailbox_of(person),
         "email_enabled": settings.EMAIL_ENABLED,
         "others": person.destinations.exclude(kind=Kind.MAILBOX).order_by("name"),
     }
@@ -37,4 +42,7 @@ def edit_preferences(request: PersonRequest) -> HttpResponse:
 def send_test(request: PersonRequest) -> HttpResponse:
     actions.send_own_test(request.user)
     messages.success(request, _("A test is on its way to %(address)s.") % {"address": request.user.email})
-    return redirect("notification_preferences")
+    form = PreferencesForm(request.user, mailbox_of(request.user), request.POST or None)
+    if set(form.changed_data) - {"seen"}:
+        messages.warning(request, _("Your changes below are not saved yet."))
+    return _show(request, form)
