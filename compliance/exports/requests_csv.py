@@ -68,6 +68,8 @@ class Row:
         payload = payload or {}
         if "requirements" in data:
             self._set(data, "policy", "revision")
+            if (name := data.get("policy_name", "default")) != "default":
+                cells["policy"] = f"{name} {cells['policy']}"
             self._set(header.tags, "risk")
             self._set(payload, "rule")
         match step:
