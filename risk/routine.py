@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from risk.enums import Purpose, Risk
 from risk.environments import is_production
-from risk.paths import is_unresolved, places
+from risk.paths import is_unresolved, normalise, places
 from risk.programs.vocabulary import vocabulary
 from risk.scratch import SCRATCH, find_changed
 from risk.shell.aims import names_shared_place
@@ -13,7 +13,9 @@ from risk.steps import Finding, Step
 from risk.workspace import is_inside
 
 # These say only that Sayso cannot tell what the step does. That was as true before it looked.
-DOUBTS = frozenset({"dynamic-command", "dynamic-argument", "unknown-option", "outside-workspace"})
+DOUBTS = frozenset(
+    {"dynamic-command", "dynamic-argument", "unknown-option", "outside-workspace", "changed-script"}
+)
 UNKNOWNS = frozenset(
     {
         "unknown-program",
@@ -47,6 +49,14 @@ def _is_routine(finding: Finding, step: Step, workspace: str | None) -> bool:
             return all(_may_be_inside(path, workspace) for path in _list_paths(step))
         case "file-delete" | "recursive-delete":
             return all(_is_output(path, workspace) for path in _list_paths(step))
+        case "change" if step.signature == "ln":
+            return all(_may_be_inside(path, workspace) for path in _list_paths(step))
+        case "change" if step.command.startswith(
+            "write "
+        ):  # A build's output, in a folder of the project's choice.
+            return _may_be_inside(normalise(step.command.removeprefix("write ")), workspace)
+        case "deploy":
+            return "--dry-run" in step.command.split()
         case "environment-change":
             return not names_shared_place(step.command) and (
                 not is_production(step.command[:200]) or bool(_OPTIMISED.fullmatch(step.command))
@@ -70,11 +80,16 @@ def _may_be_inside(path: str, workspace: str | None) -> bool:
 
 def _is_output(path: str, workspace: str | None) -> bool:
     """Going by its name, or that of a folder that it is in."""
+    path = path.removeprefix("unresolved://")
     if workspace is None or not path.startswith(f"{workspace}/") or re.search(r"[$`]|\.\.", path):
         return False
     parts = path.removeprefix(f"{workspace}/").lower().split("/")
     if places.DATABASE.search(path) and "test" not in parts[-1]:
         return False
     words = vocabulary()
-    folders = [part for part in parts if part not in ("bin", "target") or part == parts[-1] or len(parts) < 3]
-    return any(map(words.output_folders.match, folders)) or any(map(words.made_files.match, parts))
+    # `bin` holds a compiler's output in some projects, and their scripts in others.
+    return any(
+        words.made_files.match(part)
+        or (words.output_folders.match(part) and not (part == "bin" and places.holds_code(path)))
+        for part in parts
+    )

@@ -81,7 +81,7 @@ output_folders: >
   .cache .*_cache .next .nuxt .svelte-kit storybook-static
 # What else a test or build script may delete, since tools make it again. In lower case.
 made_files: >
-  __pycache__ *.py[co] *.py[[]*] *.egg-info *.egg .eggs .tox .nox .venv venv .hypothesis .nyc_output node_modules
+  __pycache__ *.py[co] *.py[[]*] *.egg-info *.egg *.eggs .tox .nox .venv venv .hypothesis .nyc_output node_modules
   .turbo .parcel-cache _build *.tsbuildinfo *.o *.a *.so *.lo *.la *.obj *.class *.gcda *.gcno *.prof *.out *.log
   *.tmp *.map *.d.ts *~ junit*.xml
 # Files that say what an install fetches, or from where. In lower case.

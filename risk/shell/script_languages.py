@@ -122,7 +122,8 @@ def _assess_action(context: Context, action: Action, scope: Scope, earlier: Sequ
     if kind is Kind.REQUEST and re.match(r"\w+ https?://[^$/]+(/|$)", text):
         from risk.http import assess_http
 
-        return list(assess_http(*text.split(" ", 1), None))
+        method, url = text.split(" ", 1)
+        return list(assess_http(method, url, None))
     if kind is Kind.REQUEST or (is_unresolved(text) and not text.startswith(("/", "~"))):
         does = {Kind.REQUEST: "Sends", Kind.WRITE: "Writes"}.get(kind, "Deletes")
         finding = Finding("runs-code", Risk.MEDIUM, f"{does} {excerpt(text)}, as worked out when it runs.")

@@ -71,7 +71,11 @@ class Justfile:
     def parse(self, path: str, text: str) -> None:
         self._done.add((path,))
         recipe, variable, attributes = None, None, ""
-        for number, line in enumerate(text.split("\n"), 1):
+        lines = enumerate(text.split("\n"), 1)
+        for number, line in lines:
+            while line.endswith("\\") and line[0] not in " \t#":
+                line = line[:-1] + next(lines, (0, ""))[1]
+                effort.spend(effort.WORD, line)
             effort.spend(effort.WORD, line)
             self._place = path, number
             if not line.strip() or line.startswith("#"):

@@ -123,7 +123,7 @@ rmdir unlink trash trash-put:
   operands: delete
   examples: |
     medium: rmdir empty
-rimraf:
+rimraf del-cli premove:
   does: files
   operands: wipe
   examples: |
