@@ -58,6 +58,8 @@ class AgentForm(OptimisticLockForm):
             del self.fields["name"], self.fields["observe_days"]
             owners: Any = self.fields["owner"]
             owners.queryset = User.objects.filter(Q(is_active=True) | Q(pk=agent.owner_id))
+            if agent.personal:
+                owners.disabled, owners.help_text = True, _("A personal agent's owner cannot change.")
             self.show(agent)
 
     def describe(self, subject: Agent) -> dict[str, Any]:

@@ -23,9 +23,12 @@ def team_choices() -> list[tuple[str, str]]:
     return [(team.name, team.name) for team in Team.objects.all()]
 
 
+def describe_choice(name: object, meaning: object) -> str:
+    return format_html('<span class="role">{} <span class="muted small">{}</span></span>', name, meaning)
+
+
 def _role_choices() -> list[tuple[str, str]]:
-    label = '<span class="role">{} <span class="muted small">{}</span></span>'
-    return [(role.value, format_html(label, *words)) for role, words in ROLE_WORDS.items()]
+    return [(role.value, describe_choice(*words)) for role, words in ROLE_WORDS.items()]
 
 
 class AccessForm(forms.Form):

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.actions.keys import issue_key, revoke_key, rotate_key
 from accounts.forms.handling import flash_result, post_data
-from accounts.forms.keys import KeyForm, RotationForm
+from accounts.forms.keys import KeyForm, RotationForm, TokenForm
 from accounts.models import Agent, Key, Role, User
 from accounts.permissions import PersonRequest, person_required
 from accounts.views.confirm import reauthentication_required, reauthentication_required_to_post
@@ -32,7 +32,7 @@ def show_once(request: PersonRequest, secret: str, holder: Agent | User) -> Http
 @person_required()
 @reauthentication_required_to_post
 def tokens(request: PersonRequest) -> HttpResponse:
-    person, form = request.user, KeyForm(post_data(request))
+    person, form = request.user, TokenForm(post_data(request), request.user)
     if form.is_valid():
         return show_once(request, issue_key(person, **form.cleaned_data, actor=person), person)
     return render(request, "accounts/tokens.html", {"keys": person.keys.all(), "form": form})

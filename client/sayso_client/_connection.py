@@ -14,14 +14,14 @@ from ._settings import Endpoint
 T = TypeVar("T")
 Transport = httpx.BaseTransport | httpx.AsyncBaseTransport
 # httpx lets some errors of TLS and of malformed host names through as they are.
-_FAILURES = (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError)
+FAILURES = (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError)
 
 
 def run(flow: Flow[T], endpoint: Endpoint, transport: Transport | None = None) -> T:
     def send(step: Send) -> Reply:
         try:
             response = client.send(_build(step, endpoint))
-        except _FAILURES as error:
+        except FAILURES as error:
             return Reply(0, b"", describe_failure(error, endpoint.url))
         return Reply(response.status_code, response.content)
 
@@ -38,7 +38,7 @@ async def run_async(flow: Flow[T], endpoint: Endpoint, transport: Transport | No
     async def send(step: Send) -> Reply:
         try:
             response = await client.send(_build(step, endpoint))
-        except _FAILURES as error:
+        except FAILURES as error:
             return Reply(0, b"", describe_failure(error, endpoint.url))
         return Reply(response.status_code, response.content)
 

@@ -1,4 +1,5 @@
 import stat
+from importlib import import_module
 
 import pytest
 from click.testing import CliRunner
@@ -15,6 +16,7 @@ from tests.support.server import Server
 def sayso(db, monkeypatch):
     """Runs a command in this process, where Django is ready already."""
     monkeypatch.setattr("sayso.cli.accounts.prepare", lambda: None)
+    monkeypatch.setattr(import_module("sayso.cli.enrolment"), "prepare", lambda: None)
     return lambda line, *more, input=None: CliRunner().invoke(
         main, [*line.split(), *more], input=input, catch_exceptions=False
     )
@@ -34,6 +36,24 @@ def test_a_command_says_when_it_finds_an_empty_install(db):
     assert works(first)
     assert "has recorded nothing yet" in first.stderr
     assert second.stderr == ""
+
+
+def test_a_token_is_limited_to_what_it_is_for(sayso, admin, reviewer):
+    assert not works(sayso("user token admin --scope agents --scope policies --days 7"))
+    token = admin.model.keys.latest("pk")
+    assert (token.scopes, (token.ends_at - token.created_at).days) == (["policies", "agents"], 7)
+    assert "an admin's scopes" in sayso("user token admin").stderr
+    assert "lacks the role for agents" in sayso("user token reviewer --scope agents").stderr
+    assert [sayso(f"user token admin {bad}").stdout for bad in ("--scope all", "--days 0")] == ["", ""]
+
+
+def test_enrolment_is_turned_on_and_off(sayso):
+    assert "--policy" in sayso("enrolment on").stderr
+    assert sayso("enrolment on --policy nope --team new").exit_code == 1
+    sayso("enrolment on --policy default --team security")
+    assert "the policy default and the team security" in sayso("enrolment show").stdout
+    sayso("enrolment off")
+    assert sayso("enrolment show").stdout == "Enrolment is off.\n"
 
 
 def test_a_deactivated_person_is_not_taken_for_a_missing_one(sayso, reviewer):

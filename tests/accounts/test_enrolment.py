@@ -288,3 +288,14 @@ def test_polls_that_race_get_one_key(ada):
     with ThreadPoolExecutor(4) as pool:
         assert sorted(pool.map(poll, range(4))) == [200, 400, 400, 400]
     assert Key.objects.filter(user=None).count() == 1
+
+
+def test_an_enrolled_agent_may_neither_touch_its_login_nor_make_another(ada):
+    laptop = Laptop(ada)
+    calls = [
+        ("Bash", {"command": "cat ~/.config/sayso-client/login.json"}),
+        ("Bash", {"command": "sayso-client login https://sayso.example.com"}),
+        ("Read", {"file_path": "/home/ada/.config/sayso-client/login.json"}),
+        ("Write", {"file_path": "/Users/ada/.config/sayso-client/login.json", "content": "{}"}),
+    ]
+    assert {laptop.ask(arguments, tool=tool)["cause"] for tool, arguments in calls} == {"forbidden"}

@@ -19,7 +19,7 @@ def works(secret):
 @pytest.mark.parametrize("kind", ["agent", "user"])
 def test_a_secret_is_shown_once_and_kept_nowhere(console, agent, kind):
     form = ("settings_key_add", agent.model.pk) if kind == "agent" else ("settings_tokens",)
-    page = press(console, *form, name="laptop")
+    page = press(console, *form, name="laptop", scopes="decide")
     secret = secret_on(page)
     assert secret.startswith(f"sayso_{kind}_")
     assert works(secret)
@@ -29,6 +29,17 @@ def test_a_secret_is_shown_once_and_kept_nowhere(console, agent, kind):
     assert secret[-30:] not in str([stored, dict(console.session), console.cookies])
     assert "messages" not in page.cookies
     assert secret not in text(console.get(page.context["back"]))
+
+
+def test_the_page_offers_the_scopes_that_a_person_can_use_and_an_end(reviewer, clock):
+    browser = sign_in(reviewer)
+    assert "Tick at least one" in text(press(browser, "settings_tokens", days=30))
+    assert "not one of the available" in text(press(browser, "settings_tokens", scopes="agents"))
+    secret = secret_on(press(browser, "settings_tokens", scopes="decide", days=30))
+    assert reviewer.model.keys.latest("pk").scopes == ["decide"]
+    assert works(secret)
+    clock(days=30)
+    assert not works(secret)
 
 
 def test_both_keys_work_until_the_overlap_ends(clock, console, agent):

@@ -6,6 +6,8 @@ import pytest
 from django.test import Client
 from django.urls import reverse
 
+from accounts.actions.agents import add_agent
+from accounts.actions.enrolment import open_enrolment
 from accounts.actions.people import add_person, change_person, set_password
 from accounts.authentication import authenticated_recently
 from accounts.models import User
@@ -13,7 +15,8 @@ from accounts.oidc import exchange
 from accounts.oidc.exchange import read_identity
 from tests.accounts.provider import arrive, authorise, configure
 from tests.accounts.support import add_app, code_for, press, recorded, sign_in, text, try_password, who
-from tests.support.cast import PASSWORD, Person
+from tests.support.cast import PASSWORD, Caller, Person
+from tests.support.enrolment import Login
 from tests.support.processes import free_port
 
 
@@ -81,6 +84,15 @@ def test_losing_every_group_takes_the_roles_away(issuer):
     [change] = recorded("user.changed")
     assert (change["roles"], change["teams"]) == access() == ([], [])
     assert len(recorded("user.sign_in_failed")) == 1
+
+
+def test_losing_every_group_ends_personal_agents_and_enrols_no_more(issuer):
+    browser = arrive(issuer).client
+    open_enrolment(policy="default", team=None, actor=None)
+    laptop = Caller(add_agent("laptop", owner=User.objects.get(), personal=True, actor=None)[1])
+    arrive(issuer, groups=[])
+    assert laptop.get("/requests").status_code == 401
+    assert "no longer has access" in text(Login().answer(browser))
 
 
 def test_groups_cannot_remove_the_last_admin(issuer):

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.accounts.test_scopes import scopes_of
 from tests.support.cast import ok, refusal
 from tests.support.installs import Fixtures, manage, redeem
+from tests.support.routes import FOR_PEOPLE_ONLY
 from tests.support.server import Server
 
 READ_SECRETS = """
@@ -31,6 +33,14 @@ def release(request):
     return Fixtures(request.param.parent)
 
 
+def assert_token_has_gained_nothing(person, settled):
+    """Its holder has every role."""
+    ok(person.get("/audit/entries"))
+    assert refusal(person.act(settled, "erase", unknown=1)) == (400, "invalid")
+    new = [each for each in FOR_PEOPLE_ONLY if not scopes_of(each) & {"decide", "audit", "erase"}]
+    assert {refusal(each.call(person)) for each in new} == {(403, "insufficient_scope")}
+
+
 def test_its_database_is_served_and_its_log_goes_on(release, tmp_path):
     with release.unpack(tmp_path) as server:
         agent, person = release.callers(server)
@@ -48,6 +58,8 @@ def test_its_database_is_served_and_its_log_goes_on(release, tmp_path):
         new = ok(agent.post("/requests", {"tool": "Bash", "arguments": {"command": "rm new.txt"}}))
         ok(person.act(new, "decisions", decision="approve", revision=1))
         assert ok(redeem(agent, new))["proceed"] is True
+        if release.folder.name == "0.1.0":
+            assert_token_has_gained_nothing(person, used)
 
     (tmp_path / "earlier").write_bytes(release.expected["checkpoint"].encode())
     assert "extends the checkpoint" in server.run("audit", "verify", "--checkpoint=earlier").stdout

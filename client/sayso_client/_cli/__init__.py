@@ -51,6 +51,10 @@ def _run_hook(arguments: argparse.Namespace) -> int:
 
 def _run(arguments: argparse.Namespace) -> int:
     match arguments.action:
+        case "login":
+            from .login import login
+
+            return login(arguments.url, machine=arguments.machine, open_browser=not arguments.no_browser)
         case "install":
             from .._hooks.install import install
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .._authorization import Authorization
 from .._errors import SaysoError
+from .._login import find_machine_endpoint
 from .._models import Request
 from .._options import Options
 from .._session import Session
@@ -18,7 +19,10 @@ from .terminal import show_plainly
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    session, asked = Session(retry_seconds=5), {"command": shlex.join(arguments.command)}
+    session, asked = (
+        Session(*find_machine_endpoint(), retry_seconds=5),
+        {"command": shlex.join(arguments.command)},
+    )
     options = Options(
         facts={"cwd": str(Path.cwd()), "workspace": _find_workspace(arguments.workspace)},
         reason=arguments.reason,

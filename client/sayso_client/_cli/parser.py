@@ -27,7 +27,8 @@ def _build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="sayso-client",
         description="Puts a Sayso gate in front of an agent's tool calls.",
-        epilog="Reads the server's address from SAYSO_URL and the agent's key from SAYSO_API_KEY.",
+        epilog="Reads the server's address from SAYSO_URL and the agent's key from SAYSO_API_KEY. "
+        "After `login`, install, exec and the hook need neither.",
     )
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(dest="action", required=True, metavar="COMMAND")
@@ -35,6 +36,7 @@ def _build_parser() -> argparse.ArgumentParser:
     def add(name: str, summary: str) -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary)
 
+    _describe_login(add("login", "Give this machine a personal agent. You confirm it in a browser."))
     _describe_exec(add("exec", "Run one command if Sayso allows it. Exits with its status, or 77."))
     add("review", "Approve, reject and edit requests in this terminal, with a personal token.")
     _describe_policy(add("policy", "Compare a file with a policy, or apply it, with an admin's token."))
@@ -49,6 +51,12 @@ def _build_parser() -> argparse.ArgumentParser:
     _describe_http(add("http", "Serve a REST or GraphQL API behind the gate."))
     _describe_sql(add("sql", "Serve a PostgreSQL database over MCP, and count what each write would change."))
     return parser
+
+
+def _describe_login(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("url", nargs="?", metavar="URL", help="default: SAYSO_URL, or else the last login's")
+    parser.add_argument("--machine", metavar="NAME", help="what to call it (default: its host name)")
+    parser.add_argument("--no-browser", action="store_true", help="only print the link")
 
 
 def _describe_exec(parser: argparse.ArgumentParser) -> None:

@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from .. import _json
 from .._errors import ApiError, SaysoError, Unavailable
+from .._login import read_login
 from .._models import Request
 from .._session import Session
 from .._settings import child_environment, find_url
@@ -26,11 +27,13 @@ _POLL_SECONDS = 1
 def review() -> int:
     if not sys.stdin.isatty():
         raise SaysoError("Reviewing needs a person at a terminal.")
+    login = None if os.environ.get("SAYSO_URL") else read_login()
+    url = login.url if login else find_url()
     with suppress(EOFError):
-        token = getpass.getpass(f"Personal token for {find_url()} (not shown or stored): ").strip()
+        token = getpass.getpass(f"Personal token for {url} (not shown or stored): ").strip()
         if not token.startswith("sayso_user_"):
             raise SaysoError("That is not a personal token. Make one with `sayso user token NAME`.")
-        Review(Session(secret=token)).work()
+        Review(Session(url, token)).work()
     return 0
 
 

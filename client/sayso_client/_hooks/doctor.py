@@ -7,7 +7,8 @@ from itertools import pairwise
 from .._api import Api
 from .._cli.terminal import show_plainly
 from .._errors import SaysoError, Stopped, Unavailable
-from .._settings import find_endpoint, read_key
+from .._login import find_machine_endpoint
+from .._settings import read_key
 from . import wire
 from .hosts import HOSTS
 from .install import starts
@@ -24,7 +25,7 @@ _PROGRAMS = {
 
 def examine(name: str | None) -> int:
     refuse_windows()
-    names = [name] if name else [each for each in HOSTS if _is_in_use(each)]
+    names = [name] if name else [each for each in HOSTS if is_in_use(each)]
     if not names:
         raise SaysoError("No coding agent or Sayso hook was found. Start with `sayso-client install HOST`.")
     status = 0
@@ -40,7 +41,7 @@ def examine(name: str | None) -> int:
     return status
 
 
-def _is_in_use(name: str) -> bool:
+def is_in_use(name: str) -> bool:
     installed = any(find_key_file(name, scope).exists() for scope in SCOPES)
     return installed or any(map(shutil.which, _PROGRAMS[name]))
 
@@ -79,7 +80,7 @@ def _try_hook(name: str, hook: Installed) -> str:
         raise SaysoError(f"The hook in {hook.path} was not installed from here, so it was not tried. {again}")
     if not starts(program):
         raise SaysoError(f"{program[0]} is missing or broken, so every call is refused. {again}")
-    endpoint = find_endpoint(url, read_key(key_file) if key_file else None)
+    endpoint = find_machine_endpoint(url, read_key(key_file) if key_file else None)
     api, fails_open = Api(endpoint.url, timeout_seconds=5), "--observe" in arguments
     try:
         wire.run(api.check("doctor"), endpoint)

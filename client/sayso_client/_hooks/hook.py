@@ -8,9 +8,10 @@ from .. import _json
 from .._api import Api
 from .._authorization import Authorization
 from .._errors import SaysoError, Stopped, Unavailable
+from .._login import find_machine_endpoint
 from .._models import Request
 from .._options import Options, digest
-from .._settings import find_endpoint, read_key
+from .._settings import read_key
 from . import running, watchdog, wire
 from .explaining import authorize_with_conversation
 from .hosts import Event, Host, recognise
@@ -58,7 +59,7 @@ class Hook:
         self.host = host
         self.event = event
         self.tool = host.name_tool(event)
-        self.endpoint = find_endpoint(url, read_key(key_file) if key_file else None)
+        self.endpoint = find_machine_endpoint(url, read_key(key_file) if key_file else None)
         # Together these answer within ten seconds when Sayso is down or hangs.
         self.api = Api(self.endpoint.url, retry_seconds=2, timeout_seconds=6)
 

@@ -15,7 +15,8 @@ from typing import Any
 from .. import _json
 from .._api import Api
 from .._errors import SaysoError, Unavailable
-from .._settings import Endpoint, find_endpoint
+from .._login import find_machine_endpoint, has_key_in_environment
+from .._settings import Endpoint
 from . import wire
 from .hosts import HOSTS
 from .settings import SCOPES, Scope, find_key_file, find_settings, is_ours, read_settings, refuse_windows
@@ -26,7 +27,7 @@ _CODEX_REQUIREMENT = "hooks = true  # Added by sayso-client, so that no project 
 
 def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool, send_conversation: bool) -> int:
     refuse_windows()
-    host, endpoint = HOSTS[name], find_endpoint()
+    host, endpoint = HOSTS[name], find_machine_endpoint()
     path, key_file = find_settings(name, scope), find_key_file(name, scope)
     settings = _without_hooks(read_settings(path))
     warning = _try_key(endpoint)
@@ -53,7 +54,7 @@ def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool, sen
             gating["hooks"][0]["name"] = f"sayso-{secrets.token_hex(8)}"
         case "codex", "managed":
             _require_codex_hooks(path.with_name("requirements.toml"))
-    _write(key_file, endpoint.secret + "\n", scope)
+    write_file(key_file, endpoint.secret + "\n", scope)
     _write_settings(path, settings, scope)
     print(f"Added the Sayso hook to {path}.")
     if observe:
@@ -67,7 +68,10 @@ def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool, sen
     if name == "codex" and scope != "managed":
         print("Start Codex and trust the hooks with /hooks. Until you do, nothing is gated.")
     print(f"Restart {host.title}. In a project, `sayso-client doctor {name}` says whether the gate is on.")
-    print(f"The key is in {key_file}. Unset SAYSO_API_KEY, so that the agent's commands do not inherit it.")
+    if has_key_in_environment():
+        print(
+            f"The key is in {key_file}. Unset SAYSO_API_KEY, so that the agent's commands do not inherit it."
+        )
     print(f"To undo: sayso-client uninstall {name}{'' if scope == 'user' else f' --{scope}'}")
     if scope == "managed":
         print(f"Whoever has a hook of their own should remove it: sayso-client uninstall {name}")
@@ -91,7 +95,7 @@ def uninstall(name: str, scope: Scope) -> int:
     if (name, scope) == ("codex", "managed") and (
         requirements := path.with_name("requirements.toml")
     ).exists():
-        _write(requirements, requirements.read_text("utf-8").replace(_CODEX_REQUIREMENT, ""), scope)
+        write_file(requirements, requirements.read_text("utf-8").replace(_CODEX_REQUIREMENT, ""), scope)
     find_key_file(name, scope).unlink(missing_ok=True)
     return 0
 
@@ -110,7 +114,7 @@ def _require_codex_hooks(path: Path) -> None:
         raise SaysoError(
             f"{path} was left alone ({error}). Set `hooks = true` in its [features], and install again."
         ) from None
-    _write(path, text, "managed")
+    write_file(path, text, "managed")
 
 
 def _try_key(endpoint: Endpoint) -> str | None:
@@ -164,10 +168,10 @@ def _drop_ours(entries: list[Any]) -> list[Any]:
 
 
 def _write_settings(path: Path, settings: dict[str, Any], scope: Scope) -> None:
-    _write(path, _json.dumps(settings, indent="  ", ascii_only=False) + "\n", scope)
+    write_file(path, _json.dumps(settings, indent="  ", ascii_only=False) + "\n", scope)
 
 
-def _write(path: Path, text: str, scope: Scope) -> None:
+def write_file(path: Path, text: str, scope: Scope) -> None:
     """Replaces the file whole, through any link. A new file is private, unless every user needs it."""
     path = path.resolve()
     umask = os.umask(0o022 if scope == "managed" else 0o077)

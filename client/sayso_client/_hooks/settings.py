@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from .. import _json
 from .._errors import SaysoError
+from .._login import find_folder
 from .._options import digest
 from .hosts import HOSTS
 
@@ -89,8 +90,7 @@ def find_key_file(name: str, scope: Scope, project: Path = Path()) -> Path:
     settings = find_settings(name, scope, project)
     if scope == "managed":
         return settings.with_name("sayso.key")
-    folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config").absolute()
-    return folder / "sayso-client" / f"{name}-{digest(str(settings.resolve()))[:8]}.key"
+    return find_folder() / f"{name}-{digest(str(settings.resolve()))[:8]}.key"
 
 
 def read_settings(path: Path, *, skip_comments: bool = False) -> dict[str, Any]:

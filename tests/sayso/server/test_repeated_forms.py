@@ -51,7 +51,7 @@ def test_a_repeat_shows_the_first_key_to_that_browser_alone_and_for_a_while(admi
 
 def test_a_key_is_not_shown_again_once_the_session_has_ended(admin):
     browser, path = sign_in(admin), reverse("settings_tokens")
-    form = filled_in(browser, path)
+    form = filled_in(browser, path) | {"scopes": "decide"}
     token = secret_on(browser.post(path, form))
     end_sessions(admin.model)
     assert token not in text(browser.post(path, form))
