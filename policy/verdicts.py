@@ -28,7 +28,8 @@ class Requirements:
     """Once the request is escalated, a supervisor who belongs to all of them may approve too."""
     timeout_seconds: int = 900
     escalate_after_seconds: int | None = None
-    redeem_within_seconds: int = 300
+    redeem_within_seconds: int | None = None
+    """None leaves it to the gate, which allows a paused caller longer than a waiting one."""
 
 
 @dataclass(frozen=True, slots=True)

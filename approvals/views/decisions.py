@@ -15,13 +15,14 @@ from accounts.permissions import PersonRequest, person_required
 from approvals.actions import standing
 from approvals.actions.cancel import cancel_request
 from approvals.actions.cooldowns import lift_cooldown
-from approvals.actions.decide import approve_request, reject_request
+from approvals.actions.decide import approve_request, ask_agent, reject_request
 from approvals.actions.decision_records import DecisionInput
 from approvals.actions.escalate import escalate_request, extend_request
+from approvals.actions.questions import answer_question
 from approvals.actions.transitions import find_request
 from approvals.eligibility import Via
 from approvals.forms import ActionForm
-from approvals.models import Channel, Status
+from approvals.models import Channel, RequestKind, Status
 from core.errors import Refusal
 
 
@@ -57,11 +58,17 @@ def _perform(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
         case "reject":
             reject_request(id, decision, revision=revision, allow_retry=form["allow_retry"])
             return _("Rejected.")
+        case "ask":
+            ask_agent(id, decision, revision=revision)
+            return _("Sent back to the agent with your question.")
+        case "answer":
+            answer_question(id, replace(decision, reason=_read_answer(request, id, form)))
+            return _("Answered.")
         case "escalate":
             escalate_request(id, actor=person, reason=reason)
             return _("Escalated to the supervisors.")
         case "extend":
-            extend_request(id, actor=person)
+            extend_request(id, actor=person, kind=RequestKind.ANY)
             return _("The deadline is extended.")
         case "take_back":
             approval = cancel_request(id, actor=person, reason=reason)
@@ -70,6 +77,12 @@ def _perform(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
             return _("The approval is taken back.")
     lift_cooldown(id, actor=person)
     return _("The agent may ask again.")
+
+
+def _read_answer(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
+    choices = find_request(id, request.user, kind=RequestKind.QUESTION).arguments.get("choices", [])
+    chosen = [choice for place, choice in enumerate(choices) if place == form["choice"]]
+    return "\n\n".join(filter(None, [*chosen, form["reason"]]))
 
 
 def _read_grant(request: PersonRequest, id: UUID, form: dict[str, Any]) -> standing.Grant | None:

@@ -6,8 +6,8 @@ version: 1
 
 tiers:
   low: {handling: allow}
-  medium: {handling: review, role: reviewer, timeout: 15m, escalate_after: 10m, redeem_within: 5m}
-  high: {handling: review, role: supervisor, confirm: true, timeout: 30m, redeem_within: 5m}
+  medium: {handling: review, role: reviewer, timeout: 15m, escalate_after: 10m}
+  high: {handling: review, role: supervisor, confirm: true, timeout: 30m}
   forbidden: {handling: deny}
 
 # {workspace} is the folder that the agent's hook reports. Tests and builds run code that the agent wrote, so this

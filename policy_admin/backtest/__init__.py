@@ -42,7 +42,7 @@ def run_backtest(
         active = active_policy(name).policy
     except NotFound:
         return Report(listed)  # A new policy has no agents yet.
-    requests = select_newest(ApprovalRequest.objects.filter(agent__policy=name), last)
+    requests = select_newest(ApprovalRequest.objects.calls().filter(agent__policy=name), last)
     report = Report(listed, erased=requests.exclude(erased_at=None).count())
     requests = requests.filter(erased_at=None)
     with open_replay(active, requests) as before, open_replay(draft, requests) as after:

@@ -30,7 +30,7 @@ def suggest(request: PersonRequest) -> HttpResponse:
 
     if request.method == "POST":
         return _review(request)
-    visible, focus = ApprovalRequest.objects.visible_to(request.user), None
+    visible, focus = ApprovalRequest.objects.calls().visible_to(request.user), None
     if "request" in request.GET:
         try:
             focus = visible.get(pk=UUID(request.GET["request"]))

@@ -30,7 +30,7 @@ def suggest(name: str | None, last: int, observed: bool) -> None:
     from approvals.models import ApprovalRequest
     from policy_admin.suggestions import add_proposed, survey_history
 
-    survey = survey_history(active, ApprovalRequest.objects.all(), last=last)
+    survey = survey_history(active, ApprovalRequest.objects.calls(), last=last)
     chosen = [proposal for proposal in survey.proposals if observed or not proposal.observed]
     rules = [rule for proposal in chosen for rule in proposal.rules]
     text = add_proposed(active.text, rules)

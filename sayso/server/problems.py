@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from rest_framework import exceptions
 
 from approvals.api.serializers.outputs import present_request
+from approvals.api.serializers.questions import present_question
 from approvals.errors import WrongStatus
 from audit import write_check
 from core import jsontext
@@ -59,6 +60,8 @@ def problem(
 def handle_exception(error: Exception, context: Mapping[str, Any]) -> HttpResponse | None:
     """DRF's exception handler. None passes the error on to `server_error`."""
     match error:
+        case WrongStatus() if error.approval.is_question:
+            return problem(error.status, error.code, str(error), question=present_question(error.approval))
         case WrongStatus():
             return problem(error.status, error.code, str(error), request=present_request(error.approval))
         case PolicyError():
