@@ -105,7 +105,7 @@ def test_ci_compares_and_applies_a_file(server, admin, tmp_path):
         (tmp_path / "p.yaml").write_bytes(content.encode() if isinstance(content, str) else content)
         done = subprocess.run(
             [sys.executable, "-m", "sayso_client", "policy", *command.split(), "p.yaml", "--name=laptops"],
-            env=os.environ | {"SAYSO_URL": server.url, "SAYSO_API_KEY": secret},
+            env=os.environ | {"SAYSO_URL": server.url, "SAYSO_API_KEY": secret, "PYTHONIOENCODING": "ascii"},
             cwd=tmp_path,
             capture_output=True,
             text=True,
@@ -114,7 +114,7 @@ def test_ci_compares_and_applies_a_file(server, admin, tmp_path):
         return done.returncode, done.stdout + done.stderr
 
     for expected, (status, said) in [
-        ((1, "+version: 1"), step("diff")),
+        ((1, "+# Caf\\xe9"), step("diff")),
         ((0, "is now at version 1."), step("apply --note First")),
         ((0, "up to date, at version 1."), step("apply", LENIENT.replace("\n", "\r\n").encode("utf-16"))),
         ((0, "up to date, at version 1."), step("diff")),

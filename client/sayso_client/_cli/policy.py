@@ -3,8 +3,9 @@
 import argparse
 import json
 import sys
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 from urllib.parse import quote
 
 from .._errors import ApiError, SaysoError
@@ -25,6 +26,8 @@ class Comparison(NamedTuple):
 
 
 def run_policy_step(arguments: argparse.Namespace) -> int:
+    # A CI job's locale may lack the policy's characters, and a crash would exit as if the file only differed.
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")
     try:
         return _compare_and_apply(arguments)
     except SaysoError as error:
