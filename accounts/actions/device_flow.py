@@ -32,7 +32,7 @@ MAX_OPEN_CODES = 2000
 MAX_OPEN_CODES_PER_ADDRESS = 50
 MAX_TRIES_PER_MINUTE = 10
 MAX_MACHINES_EACH = 20
-OFF = "Enrolment is off. An admin can turn it on under Settings, or with `sayso enrolment on`."
+OFF = "Enrolment is off. An admin can turn it on under Settings, Enrolment."
 
 
 class OAuthError(Refusal):
@@ -100,7 +100,7 @@ def find_login(user_code: str, *, person: User, lock: bool = False) -> DeviceCod
     logins = DeviceCode.objects.select_for_update(no_key=True) if lock else DeviceCode.objects.all()
     waiting = logins.filter(person=None, expires_at__gt=timezone.now())
     if not (login := waiting.filter(user_code_digest=_digest(user_code)).first()):
-        raise NotFound("That code is wrong, used or expired. Check it, or run `sayso-client login` again.")
+        raise NotFound("That code is wrong, used or expired. Check it, or log in again in your terminal.")
     return login
 
 

@@ -22,6 +22,7 @@ from tests.accounts.support import press, recorded, sign_in, text
 from tests.approvals.checks import LOW, stored_state
 from tests.support.cast import MEDIUM, Bot, Person, ok, refusal
 from tests.support.enrolment import Laptop, Login, post_form
+from tests.support.exports import make_export
 
 
 @pytest.fixture
@@ -228,6 +229,22 @@ def test_a_person_has_only_so_many_machines(ada, monkeypatch):
     laptop = Laptop(ada)
     assert "Revoke one" in text(Login().answer(sign_in(ada)))
     assert works(Laptop(ada, previous_key=laptop.secret))
+
+
+def test_an_admin_saves_a_personal_agents_page_without_its_owner(ada, admin):
+    laptop = Laptop(ada)
+    press(sign_in(admin), "settings_agent", laptop.model.pk, policy="default")
+    laptop.model.refresh_from_db()
+    assert (laptop.model.policy, laptop.model.owner) == ("default", ada.model)
+
+
+def test_a_standing_approval_ends_with_its_agent_and_the_export_replays(ada, tmp_path):
+    laptop, lead = Laptop(ada), Person("lead", "supervisor", teams=["security"])
+    ok(lead.approve(laptop.ask({"command": "npm install"}), standing={}))
+    change_person(ada.model, active=False, actor=None)
+    assert ok(lead.get("/standing-approvals"))["results"] == []
+    assert make_export(tmp_path).verify()
+    assert verify_live().problem == ""
 
 
 def test_an_owner_sees_and_revokes_their_own_and_changes_nothing_else(ada, reviewer):

@@ -4,6 +4,8 @@ from uuid import UUID
 
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 
+from accounts.actions.device_flow import start_login
+from accounts.actions.enrolment import open_enrolment
 from accounts.actions.invitations import invite
 from accounts.actions.second_factors import changing_second_factors
 from accounts.models import Role
@@ -36,6 +38,8 @@ def fill_database():
     agent = Bot("deploy-bot", team="ops")
     requests = _make_requests(agent, person)
     person.signed_in()
+    open_enrolment(policy="default", team="ops", actor=None)
+    start_login("laptop", address="192.0.2.1")
     invite("invited@example.com", roles=[Role.REVIEWER], teams=["ops"], actor=person.model)
     guarded, totp = Person("guarded", "reviewer").model, generate_totp_secret()
     with changing_second_factors(guarded, actor=guarded):

@@ -1,6 +1,7 @@
 """`sayso-client login`: the device flow of RFC 8628, which gives this machine a personal agent."""
 
 import os
+import shlex
 import socket
 import sys
 import time
@@ -142,7 +143,9 @@ def _say_what_is_next(renewed: int, previous: Endpoint | None) -> None:
     managed = [name for name in HOSTS if previous and _holds(find_key_file(name, "managed"), previous)]
     for name in managed:
         _say(
-            f"The managed hook has the old key, and refuses every call. As root: sayso-client install {name} --managed"
+            "The managed hook has the old key, so it refuses every call until you run:\n\n"
+            f"    sudo env XDG_CONFIG_HOME={shlex.quote(str(find_folder().parent))} "
+            f'"$(command -v sayso-client)" install {name} --managed'
         )
     if renewed:
         _say("Your hooks have the new key. `sayso-client doctor` checks them.")

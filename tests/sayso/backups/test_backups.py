@@ -87,7 +87,11 @@ def test_a_restore_changes_only_what_could_be_used_again(sample, tmp_path):
     after = dump_rows(server)
     (header,) = (json.loads(row["header"]) for row in after.values() if row.get("type") == "log.restored")
     assert header["data"]["checkpoint"] == checkpoint
-    assert {model for model, _ in before.keys() - after.keys()} == {"sessions.session", "accounts.invitation"}
+    assert {model for model, _ in before.keys() - after.keys()} == {
+        "sessions.session",
+        "accounts.invitation",
+        "accounts.devicecode",
+    }
     changed = {
         (key[0], field)
         for key in before.keys() & after.keys()
