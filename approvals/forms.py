@@ -68,6 +68,8 @@ class BatchForm(StrictForm):
 
 class RunForm(forms.Form):
     run = forms.RegexField(rf"^{RUN_PATTERN}\Z", required=False)
+    q = forms.CharField(required=False, max_length=200)
+    page = forms.IntegerField(required=False, min_value=1, max_value=1_000_000)
 
 
 class ControlForm(StrictForm):

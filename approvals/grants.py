@@ -1,6 +1,7 @@
 """Reading standing approvals."""
 
 from datetime import datetime
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -11,10 +12,10 @@ from approvals.models import ApprovalRequest, StandingApproval
 _CONTENT = ("arguments", "original_arguments", "facts", "context", "attachments", "assessment")
 
 
-def list_in_force(viewer: User, now: datetime) -> QuerySet[StandingApproval]:
+def list_in_force(viewer: User, now: datetime, **filters: Any) -> QuerySet[StandingApproval]:
     """Those that came from requests this person may see, and whose givers could still approve them."""
     running = StandingApproval.objects.running(now).filter(
-        request__in=ApprovalRequest.objects.visible_to(viewer)
+        request__in=ApprovalRequest.objects.visible_to(viewer), **filters
     )
     related = running.select_related("granted_by", "request__agent").prefetch_related("granted_by__teams")
     ids = [

@@ -18,6 +18,7 @@ from core.db import rows
 from policy import Choice
 
 MAX_ROWS = 50
+EVERY_AGENT = "*"
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,16 @@ class Update:
         return [change.describe_for(person) for change in self.changes if can_see(person, change.approval)]
 
     def concerns_watcher(self, person: User, agent_name: str) -> bool:
-        return any(agent.name == agent_name and can_watch(person, agent) for agent in self.agents)
+        return any(
+            agent_name in (agent.name, EVERY_AGENT) and can_watch(person, agent) for agent in self.agents
+        )
 
 
 def read_update(notices: Sequence[Notice], watched_agents: Collection[str]) -> Update:
     changed = _read_held(list({UUID(notice.request) for notice in notices if notice.request}))
-    watched = {notice.agent for notice in notices} & set(watched_agents) - {""}
+    watched = {notice.agent for notice in notices} - {""}
+    if EVERY_AGENT not in watched_agents:
+        watched &= set(watched_agents)
     everything_stopped = any(
         each.type in (Event.STOPPED, Event.RESUMED) and not each.agent for each in notices
     )

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 from django.db import models
 
 from core import jsontext
+from core.db.lookups import IContains
 
 if TYPE_CHECKING:
     Field = models.Field[Any, Any]
@@ -22,6 +23,9 @@ class JSONTextField(Field):
 
     def get_prep_value(self, value: Any) -> str | None:
         return None if value is None else jsontext.dumps(value)
+
+
+JSONTextField.register_lookup(IContains)
 
 
 class JSONValue(Protocol):

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Any
 
+from allauth.account.utils import get_next_redirect_url
 from django.contrib import messages
 from django.db.models import Count, OuterRef, Subquery
 from django.http import HttpResponse
@@ -24,7 +25,7 @@ from approvals.observing import count_verdicts
 from approvals.policies import active_policy
 from approvals.spending import spent
 from approvals.views.runs import list_runs, read_run
-from core.errors import NotFound, Refusal
+from core.errors import NotFound
 
 
 @person_required()
@@ -39,13 +40,18 @@ def overview(request: PersonRequest) -> HttpResponse:
         .annotate(last_call=Subquery(latest[:1]))
     )
     waiting = dict(ApprovalRequest.objects.pending(now).values_list("agent").annotate(Count("pk")))
-    stops = set(Stop.objects.filter(run="").values_list("agent", flat=True))
+    stops = {stop.agent_id: stop for stop in Stop.objects.filter(run="").select_related("stopped_by")}
     rows = [
-        {"agent": each, "waiting": waiting.get(each.pk, 0), "stopped": bool({None, each.pk} & stops)}
+        {"agent": each, "waiting": waiting.get(each.pk, 0), "stop": stops.get(each.pk)}
         for each in agents
         if can_watch(person, each)
     ]
-    context = {"rows": rows, "all_stopped": None in stops, "standing": _list_standing(person, now)}
+    context = {
+        "rows": rows,
+        "stops": [stops[None]] if None in stops else [],
+        "is_live": bool(rows) or person.decides or person.is_auditor,
+        "standing": _list_standing(person, now),
+    }
     return render(request, "approvals/agents/overview.html", context)
 
 
@@ -65,6 +71,7 @@ def agent(request: PersonRequest, name: str) -> HttpResponse:
         "agent": found,
         "run": run,
         "stops": stops,
+        "is_live": True,
         "stopped_here": any(stop.agent_id and stop.run == run for stop in stops),
         "may_stop": runs.may_stop(person, found),
         "currency": active_policy(found.policy).policy.currency,
@@ -72,8 +79,13 @@ def agent(request: PersonRequest, name: str) -> HttpResponse:
     if run:
         return render(request, "approvals/agents/run.html", context | read_run(found, run, person, now))
     midnight = now.astimezone(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+    search, page = query.cleaned_data["q"], query.cleaned_data["page"] or 1
+    listed, has_more = list_runs(found, now, search=search, page=page)
     context |= {
-        "runs": list_runs(found, now),
+        "runs": listed,
+        "search": search,
+        "earlier_page": page - 1,
+        "later_page": page + 1 if has_more else None,
         "tally": count_verdicts(found.requests.filter(created_at__gte=since))
         if (since := found.observed_since)
         else None,
@@ -88,7 +100,7 @@ def agent(request: PersonRequest, name: str) -> HttpResponse:
 def revoke_standing(request: PersonRequest, id: int) -> HttpResponse:
     revoke_standing_approval(id, actor=request.user)
     messages.success(request, _("The standing approval is revoked."))
-    return redirect("agents")
+    return redirect(get_next_redirect_url(request) or "agents")
 
 
 def _list_standing(person: User, now: datetime) -> list[StandingApproval]:
@@ -110,5 +122,5 @@ def _control(request: PersonRequest, agent: Agent | None, run: str) -> HttpRespo
         runs.steer(agent, run, actor=person, text=form["text"])
         messages.success(request, _("Sent. The agent gets it with its next call."))
     else:
-        raise Refusal(_("An instruction needs a run and some words."))
+        messages.error(request, _("Nothing was sent. An instruction needs a run and some words."))
     return redirect(request.get_full_path())

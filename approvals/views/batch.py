@@ -8,6 +8,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
@@ -21,7 +22,7 @@ from approvals.forms import BatchForm
 from approvals.models import ApprovalRequest, Status
 from approvals.views.decisions import via_browser
 from approvals.views.detail import allow_media, describe_call, find_denials
-from approvals.views.inbox_list import ROW_COLUMNS
+from approvals.views.inbox_list import ROW_COLUMNS, read_query
 from core.db.sizes import size_of
 from core.errors import Refusal
 from policy import Choice
@@ -34,11 +35,18 @@ MAX_SHOWN_BYTES = 500_000
 def batch(request: PersonRequest) -> HttpResponse:
     if request.method == "POST":
         return _decide(request)
-    ids = [id for id, _revision in _read_pairs([f"{id}:0" for id in request.GET.getlist("id")])]
+    return _show(
+        request, [id for id, _revision in _read_pairs([f"{id}:0" for id in request.GET.getlist("id")])]
+    )
+
+
+def _show(request: PersonRequest, ids: list[UUID], reason: str = "") -> HttpResponse:
     items = list(_describe_all(request, ids))
     pending = sum(item["approval"].status == Status.PENDING for item in items)
     context = {
         "items": items,
+        "reason": reason,
+        "query": read_query(request),
         "approvable": sum(not item["denial"] for item in items),
         "rejectable": pending if request.user.decides else 0,
     }
@@ -85,10 +93,10 @@ def _decide(request: PersonRequest) -> HttpResponse:
     if summary := _sum_up(results):
         messages.success(request, summary)
     if not (left := [result for result in results if result.refusal]):
-        return redirect("inbox")
+        return redirect(reverse("inbox") + read_query(request))
     reasons = " ".join(dict.fromkeys(str(result.refusal) for result in left))
     messages.error(request, _("These were not decided. %(reasons)s") % {"reasons": reasons})
-    return redirect(f"{request.path}?{'&'.join(f'id={result.id}' for result in left)}")
+    return _show(request, [result.id for result in left], form["reason"])
 
 
 def _sum_up(results: list[BatchResult]) -> str:

@@ -18,14 +18,17 @@ from approvals.actions.decide import edit_request, edit_would_count, preview_edi
 from approvals.actions.decision_records import CONFIRMATION, DecisionInput
 from approvals.actions.expire import read_request
 from approvals.actions.transitions import ensure_pending
-from approvals.eligibility import reason_channel_refused
+from approvals.eligibility import can_see, reason_channel_refused
 from approvals.errors import ConfirmationRequired, NotEligible, StaleRevision
+from approvals.events import Event
 from approvals.forms import EditForm
 from approvals.models import ApprovalRequest, Status
 from approvals.views import call
 from approvals.views.decisions import via_browser
 from approvals.views.detail import find_denials
 from approvals.views.edit_fields import make_fields, read_fields
+from approvals.views.inbox_list import read_query
+from audit.models import Entry, Payload
 from core import jsontext
 from core.errors import Refusal
 
@@ -33,16 +36,17 @@ from core.errors import Refusal
 @person_required()
 def edit(request: PersonRequest, id: UUID) -> HttpResponse:
     approval = read_request(id, viewer=request.user)
-    fields = make_fields(approval.arguments, whole="arguments" in request.POST)
-    context: dict[str, Any] = {"approval": approval, "fields": fields, "revision": approval.revision}
+    context: dict[str, Any] = {"approval": approval, "query": read_query(request)}
     if request.method != "POST":
         _ensure_editable(request, approval)
         if reason_channel_refused(via_browser(request), approval):
-            return redirect(f"{reverse('confirm_identity')}?{urlencode({'next': request.path})}")
+            return redirect(f"{reverse('confirm_identity')}?{urlencode({'next': request.get_full_path()})}")
+        context |= {"fields": make_fields(approval.arguments, whole=False), "revision": approval.revision}
         return render(request, "approvals/inbox/edit.html", context)
 
     form = EditForm.read(request)
     # Whatever goes wrong from here on, the page comes back with what was typed.
+    fields = make_fields(_read_arguments(approval, form["revision"]), whole="arguments" in request.POST)
     fields, arguments = read_fields(fields, request.POST)
     context |= {"fields": fields, "revision": form["revision"], "reason": form["reason"]}
     try:
@@ -56,6 +60,16 @@ def edit(request: PersonRequest, id: UUID) -> HttpResponse:
     except Refusal as refusal:
         context["problem"] = str(refusal)
     return render(request, "approvals/inbox/edit.html", context)
+
+
+def _read_arguments(approval: ApprovalRequest, revision: int) -> dict[str, Any]:
+    """Those that the form was drawn from. Its fields are numbered, so another revision's would misname them."""
+    if revision != approval.revision:
+        entries = Entry.objects.filter(request=str(approval.pk), type__in=[Event.SUBMITTED, Event.DECIDED])
+        of_revision = [entry.seq for entry in entries if entry.decoded.data["revision"] == revision]
+        if made_it := Payload.objects.filter(seq__in=of_revision).order_by("seq").first():
+            return dict(made_it.content["arguments"])
+    return dict(approval.arguments)
 
 
 def _ensure_editable(request: PersonRequest, approval: ApprovalRequest, revision: int | None = None) -> None:
@@ -105,8 +119,11 @@ def _send(
         raise Refusal(_("This has changed since you checked it, so nothing was sent. Check it again."))
     decision = DecisionInput(request.user, via_browser(request), form["reason"], form["confirm"])
     edited = edit_request(approval.pk, decision, revision=form["revision"], arguments=arguments)
+    if not can_see(request.user, edited):
+        messages.success(request, _("Edited. It has moved to another team, so it is no longer yours to see."))
+        return redirect(reverse("inbox") + read_query(request))
     approved = edited.status == Status.APPROVED
     messages.success(
         request, _("Edited and approved.") if approved else _("Edited. It is waiting for approval.")
     )
-    return redirect(edited)
+    return redirect(edited.get_absolute_url() + read_query(request))

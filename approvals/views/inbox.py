@@ -11,6 +11,7 @@ from django.utils import timezone
 from accounts.permissions import PersonRequest, person_required
 from approvals.actions.expire import read_request
 from approvals.forms import InboxFilterForm
+from approvals.grants import list_in_force
 from approvals.models import RequestKind, Status
 from approvals.views import inbox_list
 from approvals.views.decisions import via_browser
@@ -36,10 +37,13 @@ def inbox(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
     if part == "list":
         return render(request, "approvals/inbox/list.html", context)
 
-    if open_id := id or next((row.pk for row in context.get("rows", ())), None):
+    rows = context.get("rows", [])
+    if open_id := id or (rows and rows[-1 if "last" in request.GET else 0].pk):
         approval = read_request(open_id, viewer=person, kind=RequestKind.ANY)
         context |= describe_request(approval, person, via_browser(request), timezone.now())
         context["pane"] = f"approvals/inbox/{'question' if approval.is_question else 'request'}.html"
+        if approval.approvals_given:
+            context["granted"] = list_in_force(person, timezone.now(), request=approval)
     if part == "request" and id:
         return render(request, context["pane"], context)
     context |= {

@@ -1,18 +1,20 @@
 """The list on the left of the inbox: tabs, filters and rows, in a fixed number of queries."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import urlencode
-from uuid import UUID
 
 from django.db.models import Case, Count, Exists, OuterRef, Q, When, Window
 from django.db.models.functions import RowNumber
+from django.http import HttpRequest
 
 from accounts.models import Agent, User
-from approvals.forms import TABS
+from approvals.forms import TABS, InboxFilterForm
 from approvals.models import ApprovalRequest, Cause, Channel, Decision, Status
 from approvals.models.requests import RequestQuerySet
+from approvals.search import search_requests
 from policy import Choice
 from risk import Risk
 
@@ -26,7 +28,7 @@ ROWS_LEFT_UNFOLDED = 3
 ROW_COLUMNS = (
     *("agent__name", "run", "tool", "summary", "risk", "revision", "status", "cause", "erased_at"),
     *("created_at", "expires_at", "escalate_at", "escalated_at", "approvals_given", "approvals_needed"),
-    *("observed", "handling", "follows"),
+    *("observed", "handling", "outcome", "follows"),
 )
 
 
@@ -60,9 +62,9 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
     if not person.decides:
         del waiting["mine"]
     tab = filters["tab"] if filters.get("tab") in (*waiting, "history") else default
+    # A denied repeat is counted on the request that it repeats.
+    settled = visible.exclude(status=Status.PENDING, expires_at__gt=now).filter(repeat_of=None)
     if tab == "history":
-        # A denied repeat is counted on the request that it repeats.
-        settled = visible.exclude(status=Status.PENDING, expires_at__gt=now).filter(repeat_of=None)
         found = settled.order_by("-created_at")
         found = found.with_status(Status(filters["status"]), now) if "status" in filters else found
     else:
@@ -73,12 +75,20 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
     found = _narrow(found, filters)
     found, groups = (found, []) if tab == "history" else _fold(found, kept | {"tab": tab})
     found = found.select_related("agent").only(*ROW_COLUMNS)
-    rows = [row.as_of(now) for row in found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE + 1]]
+    if not (rows := _read_page(found, page, now)) and page > 1:  # It has been cleared since it was opened.
+        page = max(1, math.ceil(found.count() / PAGE_SIZE))
+        rows = _read_page(found, page, now)
+    others = {"open": pending, "history": settled} if "q" in filters and not rows else {}
     counts = {name: requests.count() for name, requests in waiting.items()}
     return {
         "tab": tab,
         "tabs": [
             Tab(name, TABS[name], counts.get(name), _query(kept, tab=name)) for name in (*waiting, "history")
+        ],
+        "tabs_with_matches": [
+            Tab(name, TABS[name], None, _query(kept, tab=name))
+            for name, requests in others.items()
+            if name != tab and _narrow(requests, filters).exists()
         ],
         "counts": counts,
         "waiting_count": counts.get("mine", 0),
@@ -115,6 +125,16 @@ def _list_lapsed(visible: RequestQuerySet, person: User, now: datetime) -> list[
     return list(own.order_by("-expires_at")[:MAX_LAPSED])
 
 
+def read_query(request: HttpRequest) -> str:
+    """The tab, filters and search that a page was opened with, to go back to."""
+    return query_string(InboxFilterForm.read(request.GET))
+
+
+def _read_page(requests: RequestQuerySet, page: int, now: datetime) -> list[ApprovalRequest]:
+    """With the first row of the next page, if there is one."""
+    return [row.as_of(now) for row in requests[(page - 1) * PAGE_SIZE : page * PAGE_SIZE + 1]]
+
+
 def _query(filters: dict[str, Any], **changes: Any) -> str:
     return query_string(filters | changes)
 
@@ -143,13 +163,4 @@ def _narrow(requests: RequestQuerySet, filters: dict[str, Any]) -> RequestQueryS
         requests = requests.filter(risk=filters["risk"])
     if "agent" in filters:
         requests = requests.filter(agent__name=filters["agent"])
-    if not (text := filters.get("q")):
-        return requests
-    try:
-        return requests.filter(pk=UUID(text))
-    except ValueError:
-        columns = ("summary", "arguments", "tool", "run", "environment", "reason")
-        by_agent = Q(agent__in=Agent.objects.filter(name__icontains=text))
-        return requests.filter(
-            Q.create([by_agent, *((f"{name}__icontains", text) for name in columns)], Q.OR)
-        )
+    return search_requests(requests, filters["q"]) if "q" in filters else requests

@@ -8,6 +8,9 @@ import { preference } from "../core/page.js";
 import * as pane from "./pane.js";
 import * as rows from "./rows.js";
 
+const HISTORY_MILLISECONDS = 1000;
+const HISTORY_REST = 10;
+
 const main = document.getElementById("main");
 const inbox = main.querySelector(".inbox");
 const list = document.getElementById("list");
@@ -54,6 +57,8 @@ function move(step) {
   const ahead = step > 0 ? all.slice(index + 1) : all.slice(0, Math.max(index, 0)).reverse();
   // Past the end of the list, go on to whatever has arrived above a request that is done with.
   const isLive = (row) => !row.classList.contains("gone");
+  const page = index >= 0 && !ahead.some(isLive) && document.getElementById(step > 0 ? "later-page" : "earlier-page");
+  if (page) return location.assign(page.href + (step > 0 ? "" : "&last"));
   const next = ahead.find(isLive) ?? (index < 0 || !isLive(all[index]) ? all.find(isLive) : null);
   if (!next) return;
   select(next);
@@ -88,6 +93,7 @@ async function openDialog(key) {
 keys.onCommand((key) => {
   if (key === "j" || key === "k") move(key === "j" ? 1 : -1);
   else if (key === "x") rows.find(selectedId)?.querySelector("input")?.click();
+  else if (key === "*") rows.selectAll();
   else if (key === "a") approve();
   else if (key === "r" || key === "q" || key === "s") openDialog(key);
   else findControl(key)?.click();
@@ -117,6 +123,15 @@ function onNews({ rows: pushed, pause }) {
   if (!pushed.length || pushed.some(({ id }) => id === pane.openId())) pane.refresh();
 }
 
+/** Calls that nobody was asked about are not pushed, so History fetches them. A slow search is repeated less often. */
+async function followHistory() {
+  const started = performance.now();
+  if (!document.hidden) await refreshList();
+  setTimeout(followHistory, HISTORY_MILLISECONDS + HISTORY_REST * (performance.now() - started));
+}
+
 main.classList.toggle("keys-off", preference("keys", "true") !== "true");
 rows.markOpen(selectedId);
+rows.find(selectedId)?.scrollIntoView({ block: "nearest" });
 listen(onNews);
+if (list.dataset.tab === "history") setTimeout(followHistory, HISTORY_MILLISECONDS);

@@ -5,7 +5,7 @@
 
 import { preference } from "../core/page.js";
 
-const COMMAND = /^[jkaerqsxb?]$/;
+const COMMAND = /^[jkaerqsxb*?]$/;
 // A run of typing is over after this long without a letter.
 const PAUSE_MILLISECONDS = 2000;
 // Longer than the gap between two letters of a word.

@@ -108,6 +108,11 @@ function place(order) {
   if (container.contains(focused)) focused.focus({ preventScroll: true });
 }
 
+export function selectAll() {
+  for (const box of container.querySelectorAll("input:enabled")) box.checked = box.checkVisibility();
+  countSelected();
+}
+
 function countSelected() {
   const count = container.querySelectorAll("input:checked:enabled").length;
   selection.hidden = count === 0;
@@ -130,6 +135,7 @@ list.addEventListener("pointerleave", ({ pointerType }) => {
   release = setTimeout(letGo, pointerType === "touch" ? TOUCH_MILLISECONDS : 0);
 });
 arrivals.addEventListener("click", letGo);
+document.getElementById("select-all").addEventListener("click", selectAll);
 container.addEventListener("change", countSelected);
 selection.addEventListener("reset", () => setTimeout(countSelected));
 countSelected();

@@ -107,7 +107,7 @@ rules: [{name: first, match: {tool: render}, handling: allow}]
     agent.ask({"scene": "opening"}, tool="render", run="r", attempt="attempt-1")
     text = words(reviewer, agent.ask({"scene": "opening"}, tool="render", run="r"))
     assert "Buys opening for 0.75 USD" in text
-    assert re.search(r"Bought before \S+ · 0.75 USD · redeemed", text)
+    assert re.search(r"Bought before \S+ UTC · 0.75 USD · redeemed", text)
     assert "0.75 USD today, 0.75 in this run" in text
 
 
