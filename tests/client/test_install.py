@@ -140,3 +140,14 @@ def test_uninstalling_from_the_wrong_settings_points_to_the_others(home):
 
 def test_the_version_is_shown(home):
     assert run_client("--version", env=home).stdout == f"sayso-client, version {version('sayso-client')}\n"
+
+
+def test_a_status_line_of_ones_own_is_kept(environment, tmp_path):
+    own = {"statusLine": {"type": "command", "command": "date"}}
+    path = write_settings(environment, "claude-code", json.dumps(own))
+    run_client("install", "claude-code", env=environment)
+    assert json.loads(path.read_text())["statusLine"] == own["statusLine"]
+    run_client("install", "claude-code", "--project", env=environment, cwd=tmp_path)
+    assert "statusLine" not in json.loads((tmp_path / ".claude" / "settings.local.json").read_text())
+    run_client("uninstall", "claude-code", env=environment)
+    assert json.loads(path.read_text()) == own

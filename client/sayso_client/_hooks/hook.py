@@ -12,7 +12,7 @@ from .._login import find_machine_endpoint
 from .._models import Request
 from .._options import Options, digest
 from .._settings import read_key
-from . import running, watchdog, wire
+from . import asking, running, status, watchdog, wire
 from .explaining import authorize_with_conversation
 from .hosts import Event, Host, recognise
 
@@ -73,7 +73,10 @@ class Hook:
             else authorization.authorize()
         )
         try:
-            with watchdog.watch(host_timeout_seconds - margin_seconds * 0.7):
+            with (
+                status.announcing(options.get("run")) as options["on_pending"],
+                watchdog.watch(host_timeout_seconds - margin_seconds * 0.7),
+            ):
                 request = wire.run(flow, self.endpoint)
         except (SaysoError, watchdog.Ended) as error:
             wire.run(authorization.withdraw(str(error), within_seconds=margin_seconds / 5), self.endpoint)
@@ -85,7 +88,7 @@ class Hook:
                 _answer(self.host.abstain())
                 return 0
             return self._deny(error if isinstance(error, SaysoError) else SaysoError(str(error)))
-        return self._allow(request)
+        return self._ask(request) if request.cause == "terminal" else self._allow(request)
 
     def report(self) -> None:
         if not (request_id := running.recall(self._name_call(self.event["tool_input"]))):
@@ -117,9 +120,11 @@ class Hook:
         if call_id := event.get("tool_use_id"):
             options["key"] = digest("hook", session, call_id, self.tool, arguments)
         # A workspace of None says that there is none. Left out, Sayso would take `cwd` for it.
-        facts = {"workspace": self.host.find_workspace(event)}
+        facts: dict[str, Any] = {"workspace": self.host.find_workspace(event)}
         if cwd := event.get("cwd"):
             facts["cwd"] = cwd
+        if asking.can_ask(self.host, event):
+            facts["can_ask"] = True
         options["facts"] = facts
         # A shell tool's `description` is the model's account of the command.
         if (
@@ -129,6 +134,14 @@ class Hook:
         ):
             options["reason"] = arguments["description"][:1000].replace("\0", " ")
         return options
+
+    def _ask(self, request: Request) -> int:
+        """Instructions wait for the outcome or the next call, since after a No the model would not hear them."""
+        if not asking.can_ask(self.host, self.event):
+            return self._deny(SaysoError("Sayso left this call to a prompt that this host cannot show."))
+        running.remember(self._name_call(request.arguments), request.id)
+        _answer(asking.ask(request))
+        return 0
 
     def _allow(self, request: Request) -> int:
         note = _compose_note(request, with_decision=True) if self.host.hears_before else ""

@@ -20,6 +20,7 @@ from .._settings import Endpoint
 from . import wire
 from .hosts import HOSTS
 from .settings import SCOPES, Scope, find_key_file, find_settings, is_ours, read_settings, refuse_windows
+from .status import STATUS_LINE, is_our_status_line
 
 _REPORT_TIMEOUT_SECONDS = 30
 _CODEX_REQUIREMENT = "hooks = true  # Added by sayso-client, so that no project can turn hooks off.\n"
@@ -39,6 +40,11 @@ def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool, sen
     command = shlex.join([*_find_program(), *arguments, "--timeout", str(timeout_seconds)])
     # Hosts run the tool after any exit status but 2, and so they would if this program were moved or broken.
     gating = host.describe_hook(f"{command} || exit 2", timeout_seconds, blocking=True)
+    waiting = f"Sayso is checking this call. Held calls wait at {endpoint.url}/"
+    if name in ("claude-code", "codex"):
+        gating["hooks"][0]["statusMessage"] = waiting
+    elif name == "gemini":
+        gating["hooks"][0]["name"] = waiting
     reporting = host.describe_hook(command, _REPORT_TIMEOUT_SECONDS, blocking=False)
     for event, hook in {host.before_event: gating, **dict.fromkeys(host.after_events, reporting)}.items():
         entries = settings.setdefault("hooks", {}).setdefault(event, [])
@@ -46,12 +52,15 @@ def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool, sen
             raise SaysoError(f"hooks.{event} in {path} is not a list, so the file was left alone.")
         entries.append(hook)
     match name, scope:
+        case "claude-code", "user":
+            # In any other scope it would hide the user's own, today's or a later one.
+            settings.setdefault("statusLine", STATUS_LINE)
         case "cursor", _:
             settings.setdefault("version", 1)
         case "gemini", "managed":
             settings["hooksConfig"] = settings.get("hooksConfig", {}) | {"enabled": True}
             # Any project can turn a hook off by its name, so this one's is not to be guessed.
-            gating["hooks"][0]["name"] = f"sayso-{secrets.token_hex(8)}"
+            gating["hooks"][0]["name"] += f" ({secrets.token_hex(8)})"
         case "codex", "managed":
             _require_codex_hooks(path.with_name("requirements.toml"))
     write_file(key_file, endpoint.secret + "\n", scope)
@@ -145,6 +154,8 @@ def starts(program: list[str]) -> bool:
 
 
 def _without_hooks(settings: dict[str, Any]) -> dict[str, Any]:
+    if is_our_status_line(settings.get("statusLine")):
+        settings = {name: value for name, value in settings.items() if name != "statusLine"}
     hooks = {}
     for event, entries in settings.get("hooks", {}).items():
         kept = _drop_ours(entries) if isinstance(entries, list) else entries

@@ -13,14 +13,14 @@ _FORGET_AFTER_SECONDS = 24 * 3600
 def remember(call: str, request_id: str) -> None:
     """A read-only home costs the outcome, not the call."""
     with suppress(OSError):
-        os.makedirs(_find_folder(), mode=0o700, exist_ok=True)
-        open(os.path.join(_find_folder(), f"{call}.{request_id}"), "w").close()
+        os.makedirs(find_state_folder("running"), mode=0o700, exist_ok=True)
+        open(os.path.join(find_state_folder("running"), f"{call}.{request_id}"), "w").close()
 
 
 def recall(call: str) -> str | None:
     """Takes the latest request for `call`, and forgets calls that the host never ran."""
     try:
-        with os.scandir(_find_folder()) as listing:
+        with os.scandir(find_state_folder("running")) as listing:
             entries = sorted(listing, key=_read_age)
     except OSError:
         return None
@@ -37,8 +37,8 @@ def recall(call: str) -> str | None:
 def has_any(prefix: str) -> bool:
     """Whether a call whose name starts so is still running. When that cannot be told, one may be."""
     try:
-        os.makedirs(_find_folder(), mode=0o700, exist_ok=True)
-        return any(name.startswith(prefix) for name in os.listdir(_find_folder()))
+        os.makedirs(find_state_folder("running"), mode=0o700, exist_ok=True)
+        return any(name.startswith(prefix) for name in os.listdir(find_state_folder("running")))
     except OSError:
         return True
 
@@ -50,6 +50,6 @@ def _read_age(entry: os.DirEntry[str]) -> float:
         return 0
 
 
-def _find_folder() -> str:
+def find_state_folder(name: str) -> str:
     state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    return os.path.join(state, "sayso-client", "running")
+    return os.path.join(state, "sayso-client", name)
