@@ -5,6 +5,7 @@ from approvals.models import OPEN, ApprovalRequest, Cause, Status
 from core.visible_text import one_line
 from policy import Choice
 from risk.sql.counts import COUNT_CODES
+from risk.undo import SAVED, UNDOABLE
 
 TOO_FEW_APPROVERS = "too-few-approvers"
 MAX_CHANGES = 10
@@ -17,6 +18,7 @@ _APPROVED: dict[str, str] = {
     Cause.STANDING_APPROVAL: "A standing approval covers this call.",
     Cause.OBSERVED: "This agent is in observe mode, so this call goes ahead without review.",
 }
+_ALLOWED_FOR_COPY = "The policy allows this call, because a copy was saved from which it can be undone."
 _CANCELLED: dict[str, str] = {
     Cause.AGENT: "You withdrew this request.",
     Cause.PERSON: "A person took back the approval before it was used. Do not run this call.",
@@ -91,8 +93,13 @@ def _explain_wait(approval: ApprovalRequest) -> str:
     return " ".join([wait, *shortfall])
 
 
+def is_allowed_for_copy(approval: ApprovalRequest) -> bool:
+    codes = {finding["code"] for finding in approval.findings}
+    return approval.cause == Cause.POLICY and codes >= {UNDOABLE, SAVED}
+
+
 def _explain_approval(approval: ApprovalRequest) -> str:
-    sentence = _APPROVED[approval.cause]
+    sentence = _ALLOWED_FOR_COPY if is_allowed_for_copy(approval) else _APPROVED[approval.cause]
     return sentence if approval.status == Status.REDEEMED else f"{sentence} Redeem it just before it runs."
 
 

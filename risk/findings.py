@@ -1,5 +1,6 @@
 """Building findings and steps, and keeping them short enough to read."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -42,6 +43,14 @@ def build_step(
     places = (Place(operation, target) for target in targets) if places is None else places
     risk = worst(finding.risk for finding in found)
     return Step(operation, risk, found, targets, command, signature, places=tuple(places))
+
+
+def drop_repeats(steps: Iterable[Step]) -> list[Step]:
+    """A change that is made twice may be made after any of the other steps."""
+    return [
+        replace(step, overlaps=True) if count > 1 and step.changes else step
+        for step, count in Counter(steps).items()
+    ]
 
 
 def lead_with(step: Step, finding: Finding) -> Step:

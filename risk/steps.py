@@ -95,6 +95,8 @@ class Step:
     overlaps: bool = False
     """Its changes may come after later steps, as in a loop, a pipeline or the background."""
     origin: Origin | None = None
+    is_read_task: bool = False
+    """It runs a task whose commands were all found, and are steps of their own."""
     script_digest: str = ""
     """Of the scripts that the call's own command runs, on that command and on each step in them."""
 

@@ -23,6 +23,8 @@ MAX_PATHS = 100
 _PLAIN = {"rm", "grm", "rmdir", "unlink", "rimraf", "find", "truncate", "tee", "sed", "touch", "mkdir"}
 _PLAIN |= {">", ">|", ">>", "&>", "&>>", Operation.WRITE, Operation.DELETE}
 _SHELLS = ("sh", "bash", "dash", "zsh")
+# Other runners, and these with options, may run several commands at once.
+_RUNS_IN_ORDER = re.compile(r"(p?npm|yarn|bun)( \w[\w:.-]*)+")
 # After these, the shell takes `..` or a wildcard to mean something else.
 _RESPELLS = re.compile(r"(cd|pushd) -\w|env .*(-\w*C|--ch)|set .*(-\w*P|physical)|(shopt|(un)?setopt)\b")
 
@@ -31,8 +33,11 @@ def is_predictable(steps: Sequence[Step], index: int) -> bool:
     """Whether the step will find the files as they were before the call, but for deletions and new contents."""
     step = steps[index]
     is_in_order = not step.overlaps and all(wrapper.name in _SHELLS for wrapper in step.wrappers)
+    runners = {each.command for each in step.origin.runners} if step.origin else set()
+    tasks = [each for each in steps[:index] if each.command in runners and each.is_read_task]
+    is_in_order &= all(_RUNS_IN_ORDER.fullmatch(each.command) for each in tasks)
     before = steps[:index] if is_in_order else (*steps[:index], *steps[index + 1 :])
-    return all(_is_plain_change(each) or _is_plain_read(each) for each in before)
+    return all(_is_plain_change(each) or _is_plain_read(each) or each in tasks for each in before)
 
 
 def can_be_saved(step: Step, workspace: str) -> bool:

@@ -10,6 +10,7 @@ from approvals import events
 from approvals.eligibility import can_see
 from approvals.errors import NoSuchRequest, NotPending
 from approvals.events import Event
+from approvals.explanations import is_allowed_for_copy
 from approvals.models import ApprovalRequest, Cause, RequestKind, Status
 from audit import clock
 from audit.entries import SYSTEM, format_time
@@ -123,7 +124,9 @@ def mark_approved(approval: ApprovalRequest, cause: Cause, now: datetime, *, act
         # Any other approval reaches the caller in the answer to its submit. For a person's, see `collect_approval`.
         approval.expires_at = now + (PAUSED_WINDOW if cause == Cause.PERSON else WAITING_WINDOW)
     deadline = format_time(approval.expires_at)
-    events.record(Event.APPROVED, approval, now, actor=actor, cause=cause, deadline=deadline)
+    # In the header, so that it outlasts an erasure of the findings.
+    ground: dict[str, Any] = {"ground": "copy"} if is_allowed_for_copy(approval) else {}
+    events.record(Event.APPROVED, approval, now, actor=actor, cause=cause, deadline=deadline, **ground)
 
 
 def mark_redeemed(approval: ApprovalRequest, attempt: str, now: datetime, facts: Facts | None = None) -> None:

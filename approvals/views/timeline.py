@@ -27,6 +27,9 @@ _SENTENCES: dict[tuple[str, str | None], object] = {
     (Event.DECIDED, "answer"): _("%(who)s answered"),
     (Event.FOLLOWED_UP, None): _("It replies to a reviewer's question"),
     (Event.APPROVED, "policy"): _("The policy allowed it"),
+    (Event.APPROVED, "copy"): _(
+        "The policy allowed it, because a copy was saved from which it can be undone"
+    ),
     (Event.APPROVED, "observed"): _("Observe mode let it through"),
     (Event.DENIED, "stopped"): _("Denied, because its work was stopped"),
     (Event.DENIED, "environment"): _("Denied, because the agent may not act in this environment"),
@@ -99,7 +102,7 @@ def _read_comments(seqs: list[int]) -> Iterator[tuple[int, str]]:
 
 
 def _find_sentence(header: Header) -> str:
-    details = (header.data.get(name) for name in ("channel", "decision", "cause", "status", "code"))
+    details = (header.data.get(name) for name in ("channel", "decision", "ground", "cause", "status", "code"))
     keys = ((header.type, detail) for detail in (*filter(None, details), None))
     return next((str(_SENTENCES[key]) for key in keys if key in _SENTENCES), "")
 

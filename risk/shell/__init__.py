@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Sequence
 
 from risk.enums import Operation, Risk
+from risk.findings import drop_repeats
 from risk.shell.files import Files
 from risk.shell.values import Scope
 from risk.shell.walker import Walker
@@ -21,7 +22,7 @@ def assess_shell(text: str, *, cwd: str | None = None) -> list[Step]:
         walker.follow(text)
     except RecursionError:  # nesting is bounded, but the caller's stack may be deep already
         walker.refuse("it is nested too deeply")
-    return list(dict.fromkeys(walker.steps)) or [Step(Operation.READ, Risk.LOW, span=(0, len(text)))]
+    return drop_repeats(walker.steps) or [Step(Operation.READ, Risk.LOW, span=(0, len(text)))]
 
 
 def assess_argv(argv: Sequence[str], *, cwd: str | None = None) -> list[Step]:

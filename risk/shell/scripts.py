@@ -10,7 +10,7 @@ from functools import partial
 
 from risk import effort, looks, windows
 from risk.enums import Operation, Purpose, Risk
-from risk.findings import build_step
+from risk.findings import build_step, drop_repeats
 from risk.paths import excerpt, is_unresolved, normalise, places
 from risk.programs import find_program
 from risk.programs.entries import Trait
@@ -173,7 +173,8 @@ def follow_command(invocation: Invocation, settings: Sequence[tuple[str, Value]]
         own = (
             _rate_script(own, script[0], is_whole=is_whole) if script else _rate_task(own, is_whole=is_whole)
         )
-    steps = [own, *context.steps[start + 1 :], *dict.fromkeys(reading.steps), *_say_gaps(reading, own)]
+        own = replace(own, is_read_task=not script and reading.is_whole and not reading.changed)
+    steps = [own, *context.steps[start + 1 :], *drop_repeats(reading.steps), *_say_gaps(reading, own)]
     if texts := files.texts[first_text:]:
         digest = hashlib.sha256("\0".join(texts).encode(errors="surrogatepass")).hexdigest()[:32]
         steps = [replace(step, script_digest=digest) for step in steps]

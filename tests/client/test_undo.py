@@ -1,5 +1,6 @@
 """Which calls a copy lets through, and what `sayso-client undo` makes of it."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -189,6 +190,19 @@ def test_no_copy_is_taken_for_a_call_that_would_wait_anyway_or_whose_paths_may_c
     assert shop.judge({"path": "data/a.csv"}, tool="mcp__files__delete_file").handling == "review"
     assert shop.judge("rm -rf node_modules; echo x >> notes.txt; echo x > new.txt").handling == "allow"
     assert store.list_ids() == []
+
+
+def test_a_deletion_in_a_script_or_a_task_is_saved_like_any_other(shop):
+    scripts = {"build": "rm -rf data && tsc", "test": "tsc && rm -rf data"}
+    scripts["lint"] = "rm -rf old && mv src old && rm -rf old"
+    shop.write("package.json", text=json.dumps({"scripts": scripts}))
+    shop.write("Makefile", text="tidy:\n\trm -r data\nbuild:\n\trm -r data\n\ttsc\n")
+    shop.write("tidy.sh", text="set -e\nrm -r data\n")
+    shop.write("twice.sh", text="tidy() { rm -rf old; }\ntidy\nmv src old\ntidy\n")
+    for command in ("npm run build", "make tidy", "bash tidy.sh"):
+        assert "a copy was saved" in shop.tell(command, "undoable"), command
+    for command in ("npm test", "npm run lint", "make -j build", "bash twice.sh"):
+        assert shop.judge(command).handling == "review", command
 
 
 def test_any_policy_can_ask_for_a_copy(shop, undo):

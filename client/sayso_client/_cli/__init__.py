@@ -81,6 +81,10 @@ def _run(arguments: argparse.Namespace) -> int:
             from .policy import run_policy_step
 
             return run_policy_step(arguments)
+        case "undo":
+            from .undo import undo
+
+            return undo(arguments)
         case "review":
             from .review import review
 

@@ -36,6 +36,8 @@ def execute(arguments: argparse.Namespace) -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     authorization = Authorization(session.api, "Bash", asked, options, can_look=True)
     request = session.wait(authorization, authorization.authorize(), resumable=bool(arguments.key))
+    if request.undo_advice:
+        _say(request.undo_advice)
     with session.reporting(request) as execution:
         status = _run(_read_edit(request) if request.edited else arguments.command)
         execution.failure = f"Exit status {status}" if status else None

@@ -40,6 +40,7 @@ def _build_parser() -> argparse.ArgumentParser:
     _describe_exec(add("exec", "Run one command if Sayso allows it. Exits with its status, or 77."))
     add("review", "Approve, reject and edit requests in this terminal, with a personal token.")
     _describe_policy(add("policy", "Compare a file with a policy, or apply it, with an admin's token."))
+    _describe_undo(add("undo", "Put back what the last call in this folder deleted or overwrote."))
     install = _describe_settings(add("install", "Add the hook to a coding agent's settings."))
     _add_seconds(install, "--timeout", 3600, "how long the agent lets a call wait (default: 3600)")
     _add_hook_switches(install)
@@ -89,6 +90,12 @@ def _describe_policy(parser: argparse.ArgumentParser) -> None:
     apply.add_argument(
         "--if-version", type=int, metavar="N", help="exit with 3 unless N is active; 0 for a new policy"
     )
+
+
+def _describe_undo(parser: argparse.ArgumentParser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("id", nargs="?", metavar="ID", help="the copy to restore, in place of the last")
+    choice.add_argument("--list", action="store_true", help="show the copies that are kept, newest first")
 
 
 def _describe_settings(parser: argparse.ArgumentParser) -> argparse.ArgumentParser:

@@ -6,10 +6,11 @@ import subprocess
 from functools import cache
 from pathlib import Path
 
-from sayso_client._looks import Looks
+from sayso_client._looks import KINDS, Looks
 
 from policy import load_policy
 from risk import Call
+from tests.support.workspaces import look_and_judge
 
 CODING = (Path(__file__).parents[3] / "policy" / "ready" / "coding.yaml").read_text()
 _load = cache(load_policy)
@@ -47,17 +48,11 @@ class Workspace:
 
     def judge(self, command, *, tool="Bash", policy=CODING, **call):
         arguments = {"command": command} if isinstance(command, str) else command
+        facts = {"cwd": str(self.path), "workspace": str(self.path)}
+        verdict, facts = look_and_judge(_load(policy), Call(tool, arguments, facts, **call), KINDS)
         self.looks = Looks()
-        while True:
-            facts = {"cwd": str(self.path), "workspace": str(self.path), "looks": self.looks.answers}
-            verdict = _load(policy).judge(Call(tool, arguments, facts, **call))
-            if not verdict.wanted:
-                return verdict
-            assert self.looks.can_go_on
-            wanted = {}
-            for kind, subject in verdict.wanted:
-                wanted.setdefault(kind, []).append(subject)
-            self.looks.answer(wanted)
+        self.looks.answers = facts.get("looks", {})
+        return verdict
 
     def tell(self, command, code="reach", **options):
         return " ".join(each.message for each in self.judge(command, **options).findings if each.code == code)

@@ -68,6 +68,7 @@ def test_every_approved_call_is_redeemed_and_reported(playing, people):
     with playing(*(part.agent for part in PARTS)) as is_over:
         decide_all(people, "approve", is_over)
 
+    assert find("rm -rf").get().findings[0]["message"].startswith("Deletes 2,140 files (18.2 GB) in data/")
     assert {(each.status, each.outcome["status"]) for each in ApprovalRequest.objects.all()} == {
         ("redeemed", "succeeded")
     }
