@@ -40,10 +40,12 @@ def add_reach(verdict: Verdict, steps: Sequence[Step], call: Call) -> Verdict:
     weighty.sort(key=lambda pair: -pair[1].risk.rank)
     findings = []
     for index, step in weighty[:MAX_MEASURED_STEPS]:
-        for code, message in describe_reach(step, find_workspace(call.facts), ask):
-            doubt = f" {MAY_CHANGE}" * (code == MEASURED and not undo.is_predictable(steps, index))
-            findings.append(Finding(code, step.risk, message + doubt))
-    return replace(_tell(verdict, findings), wanted=tuple(wanted))
+        for finding in describe_reach(step, find_workspace(call.facts), ask):
+            is_sure = finding.code != MEASURED or undo.is_predictable(steps, index)
+            findings.append(
+                finding if is_sure else replace(finding, message=f"{finding.message} {MAY_CHANGE}")
+            )
+    return replace(verdict, findings=summarise([*findings, *verdict.findings]), wanted=tuple(wanted))
 
 
 def add_copy(
@@ -86,7 +88,8 @@ def add_copy(
     if (answer := _find_answer(call, look)) is None:
         return replace(verdict, wanted=(look,))
     finding, notes = undo.read_copy(answer)
-    return _tell(judge_with(finding), notes)
+    verdict = judge_with(finding)
+    return replace(verdict, findings=summarise([*verdict.findings, *notes]))
 
 
 def _is_undoable(step: Step) -> bool:
@@ -96,7 +99,3 @@ def _is_undoable(step: Step) -> bool:
 def _find_answer(call: Call, look: looks.Look) -> looks.Answer | None:
     answer = looks.list_answers(call.facts, look.kind).get(look.subject)
     return answer if isinstance(answer, Mapping) else None
-
-
-def _tell(verdict: Verdict, findings: Sequence[Finding]) -> Verdict:
-    return replace(verdict, findings=summarise([*findings, *verdict.findings])) if findings else verdict

@@ -10,7 +10,7 @@ from risk.findings import enumerate_names
 from risk.links import name_subject
 from risk.looks import Answer, Look
 from risk.paths import excerpt, normalise
-from risk.steps import Change, Step
+from risk.steps import Change, Finding, Step
 
 REACH, GIT = "reach", "git"
 MEASURED, UNMEASURED = "reach", "unmeasured"
@@ -25,8 +25,7 @@ _NOTHING = Look(REACH, "[]")
 Ask = Callable[[Look], Answer | None]
 
 
-def describe_reach(step: Step, workspace: str | None, ask: Ask) -> Iterator[tuple[str, str]]:
-    """Each finding's code and message."""
+def describe_reach(step: Step, workspace: str | None, ask: Ask) -> Iterator[Finding]:
     for verb, actions in _VERBS.items():
         changes = [change for change in step.changes if change.action in actions]
         known = [change for change in changes if change.path][:MAX_PATHS]
@@ -43,21 +42,23 @@ def describe_reach(step: Step, workspace: str | None, ask: Ask) -> Iterator[tupl
             yield from _read(step, _DESCRIBERS[asked["does"]], answer, asked)
 
 
-def _read(step: Step, describe: Callable[..., str], answer: Answer, *more: Any) -> Iterator[tuple[str, str]]:
+def _read(step: Step, describe: Callable[..., str], answer: Answer, *more: Any) -> Iterator[Finding]:
     if "error" in answer:
         yield _say_unmeasured(step, excerpt(str(answer["error"]), 200))
         return
     try:
         if sentence := describe(answer, *more):
-            yield MEASURED, sentence
+            # Only a count is sure to quote nothing of the call, and so may go into mail and chat.
+            outside = f"It touches {_count_files(answer)}." if "files" in answer else ""
+            yield Finding(MEASURED, step.risk, sentence, outside)
     except (KeyError, TypeError, ValueError, AttributeError):  # Any caller can send facts.
         yield _say_unmeasured(step, "the answer cannot be read")
 
 
-def _say_unmeasured(step: Step, why: str) -> tuple[str, str]:
+def _say_unmeasured(step: Step, why: str) -> Finding:
     # A git command's words may hold a remote's password.
     name = step.signature if step.git_questions else step.command
-    return UNMEASURED, f"What `{excerpt(name or 'git')}` touches was not measured: {why}."
+    return Finding(UNMEASURED, step.risk, f"What `{excerpt(name or 'git')}` touches was not measured: {why}.")
 
 
 def _describe_paths(answer: Answer, verb: str, changes: Sequence[Change], workspace: str | None) -> str:

@@ -98,4 +98,4 @@ def read_copy(answer: looks.Answer) -> tuple[Finding | None, list[Finding]]:
         grounds.append(f"{names} {'is' if len(built) == 1 else 'are'} build output that git ignores")
     message = f"Nothing is lost for good: {', and '.join(grounds) or 'there is nothing there to delete'}."
     how = f"The call can be undone: `sayso-client undo {copy}` puts back what it deletes or overwrites."
-    return Finding(UNDOABLE, Risk.MEDIUM, message), [public_finding(SAVED, Risk.MEDIUM, how)] * bool(copy)
+    return Finding(UNDOABLE, Risk.LOW, message), [public_finding(SAVED, Risk.LOW, how)] * bool(copy)

@@ -37,6 +37,7 @@ def test_deletions_and_overwrites_are_counted(shop):
         "echo x >> notes.txt; echo x > new.txt": "",
     }
     assert {command: shop.tell(command, policy=BUILTIN) for command in sentences} == sentences
+    assert shop.judge("rm -r data", policy=BUILTIN).findings[0].outside == "It touches 5 files (3.0 kB)."
     assert "the history of 1 git repository" in shop.tell("rm -rf .")
     assert "other steps, which may change it" in shop.tell("mv src data && rm -r data")
 

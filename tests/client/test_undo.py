@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from sayso_client import SaysoError
-from sayso_client._cli import undo as command
+from sayso_client._cli.undo import undo as run_undo
 from sayso_client._undo import store
 
 from risk.paths.reach import CREDENTIAL_FILES
@@ -34,9 +34,9 @@ def undo(shop, monkeypatch, capsys):
         arguments = Namespace(id=word, list=word == "--list")
         if fails:
             with pytest.raises(SaysoError) as refusal:
-                command.undo(arguments)
+                run_undo(arguments)
             return refusal.value.message
-        assert command.undo(arguments) == 0
+        assert run_undo(arguments) == 0
         return capsys.readouterr().out
 
     return run
