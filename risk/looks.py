@@ -63,3 +63,20 @@ def list_answers(facts: Mapping[str, Any], kind: str) -> Mapping[str, Any]:
     looks = facts.get(LOOKS)
     answers = looks.get(kind) if isinstance(looks, Mapping) else None
     return answers if isinstance(answers, Mapping) else {}
+
+
+def list_texts(facts: Mapping[str, Any]) -> dict[str, str]:
+    """The files that were read, by path."""
+    answers = list_answers(facts, FILE).items()
+    return {
+        path: each["text"]
+        for path, each in answers
+        if isinstance(each, Mapping) and isinstance(each.get("text"), str)
+    }
+
+
+def without_answers(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """A program's own fact of the same name stays."""
+    kinds = facts.get(LOOKS)
+    is_ours = isinstance(kinds, Mapping) and all(isinstance(each, Mapping) for each in kinds.values())
+    return {name: value for name, value in facts.items() if not (name == LOOKS and is_ours)}

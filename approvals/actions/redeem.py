@@ -27,6 +27,7 @@ from audit import log
 from core import jsontext
 from core.counts import as_measured, at_ceilings, still_hold
 from policy import Handling
+from risk.looks import FILE, LOOKS
 
 REPLAY_WINDOW = timedelta(seconds=60)
 
@@ -97,7 +98,9 @@ def _recheck(approval: ApprovalRequest, facts: dict[str, Any]) -> Recheck:
     facts_hold = still_hold(approval.facts, facts) and all(
         stretches_to(approval, verdict, each) for each in (facts, at_ceilings(approval.facts))
     )
-    return Recheck(denied, facts_hold)
+    # A reviewer's edit may run a script that nobody has read. A client that looks then asks anew, with its text.
+    is_unread = LOOKS in approval.facts and any(look.kind == FILE for look in verdict.wanted)
+    return Recheck(denied, facts_hold and not (is_unread and approval.original_arguments is not None))
 
 
 def _cancel_if_void(approval: ApprovalRequest, now: datetime, recheck: Recheck) -> bool:

@@ -11,6 +11,7 @@ from approvals.assessments import Assessment
 from approvals.models import ApprovalRequest
 from approvals.views.diffs import DiffLine, show_diff
 from approvals.views.highlight import MAX_COLOURED, show_code, show_name, show_text
+from approvals.views.scripts import Script, show_scripts
 from core import jsontext
 from core.counts import as_measured
 from risk.sql.counts import COUNTED, list_reached
@@ -49,6 +50,7 @@ class Value:
 class Layout:
     blocks: list[Block]
     values: list[Value]
+    scripts: list[Script]
     targets: list[SafeString]
     names: dict[str, SafeString]
     """What the agent chose of the headline's words."""
@@ -71,7 +73,7 @@ def lay_out(approval: ApprovalRequest) -> Layout:
     targets = [show_name(target) for target in approval.assessment.targets]
     if any(finding["code"] == COUNTED for finding in approval.findings):
         targets += map(show_name, list_reached(as_measured(approval.facts))[:MAX_VALUES])
-    return Layout(blocks, show_values(rest), targets, names)
+    return Layout(blocks, show_values(rest), show_scripts(approval), targets, names)
 
 
 def show_values(values: Mapping[str, Any]) -> list[Value]:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from approvals.views.call import MAX_VALUES, Value, show_values
 from core.counts import Count, Facts, replace_counts
+from risk.looks import without_answers
 
 MAX_COLUMNS = 8
 
@@ -24,6 +25,7 @@ class Table:
 
 
 def show_facts(facts: Facts) -> list[Value | Table]:
+    facts = without_answers(facts)  # The findings and the scripts say those in words.
     spread = list(_spread(replace_counts(facts, _describe_count)))
     if len(spread) > MAX_VALUES:
         return [*show_values(replace_counts(facts, _describe_count))]

@@ -21,7 +21,7 @@ MAX_BLANK_LINES = 5
 MAX_SPACES = 100
 
 _PADDING = re.compile(r"[ \t\n]{6,}")
-_LEXERS = {"shell": "bash", "sql": "sql", "graphql": "graphql", "json": "json"}
+_LEXERS = {"shell": "bash", "sql": "sql", "graphql": "graphql", "json": "json", "python": "python"}
 _CLASSES = {
     token.Keyword: "t-keyword",
     token.Name.Builtin: "t-keyword",

@@ -15,6 +15,7 @@ from policy import Approver, Verdict
 from policy.globs import Globs
 from policy_admin.backtest.history import Revision
 from risk import Operation, Purpose, Risk, Step
+from risk.routine import as_routine
 from risk.workspace import find_workspace
 
 MAX_LENGTH = 300
@@ -200,7 +201,15 @@ class Case:
 
 
 def each_case(revision: Revision, verdict: Verdict) -> Iterator[Case]:
-    for steps in _group_wrapped(verdict.held):
+    # A rule for a task takes its routine steps too.
+    workspace = find_workspace(revision.approval.facts)
+    own = {step.command for step in verdict.held if not step.origin}
+    held = [
+        step
+        for step in verdict.held
+        if not (step.origin and step.origin.runners[0].command in own and as_routine(step, workspace))
+    ]
+    for steps in _group_wrapped(held):
         yield Case(revision, verdict, steps)
 
 

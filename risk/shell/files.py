@@ -74,7 +74,8 @@ class Files:
         if found == Contents() and not writes:
             return found
         effort.spend(effort.WORD * len(earlier))
-        changing = [step for step in earlier if step.risk is not Risk.LOW and _changes(step, plain)]
+        # Where case is ignored, `makefile` is there if `Makefile` is.
+        changing = [step for step in earlier if _changes(step, plain, in_any_case=not found.is_missing)]
         if len(changing) > len(writes) or len(writes[start:]) > MOST_VERSIONS:
             # What the call shows of it can still raise the rating. What is on the disk says nothing.
             return Contents(tuple(write.text.text for write in writes[-MOST_VERSIONS:]), is_changed=True)
@@ -93,7 +94,7 @@ class Files:
 
 
 def is_changed_by(steps: Sequence[Step], path: str) -> bool:
-    return any(step.risk is not Risk.LOW and _changes(step, normalise(path)) for step in steps)
+    return any(_changes(step, normalise(path), in_any_case=True) for step in steps)
 
 
 def _ask(path: str) -> Contents:
@@ -103,7 +104,7 @@ def _ask(path: str) -> Contents:
     if places.holds_credentials(lower) or places.holds_sayso_data(lower):
         return Contents(problem="it may hold credentials" if looks.has_answers() else "")
     if (answer := looks.ask(looks.FILE, path)) is None:
-        return Contents(problem="the client was not asked for it" if looks.has_answers() else "")
+        return Contents(problem="nobody has looked at it yet" if looks.has_answers() else "")
     if isinstance(text := answer.get("text"), str):
         return Contents((text,), is_sure=True)
     if answer.get("missing") is True:
@@ -111,10 +112,11 @@ def _ask(path: str) -> Contents:
     return Contents(problem=excerpt(str(answer.get("error") or "the client gave no text")))
 
 
-def _changes(step: Step, path: str) -> bool:
-    if step.signature in _KEEPS_CONTENTS or step.operation not in (Operation.WRITE, Operation.EXECUTE):
+def _changes(step: Step, path: str, *, in_any_case: bool) -> bool:
+    if step.risk is Risk.LOW or step.signature in _KEEPS_CONTENTS or step.operation is Operation.DELETE:
         return False
-    return any(fnmatchcase(path.lower(), each) for each in _list_written(step, path))
+    fold = str.lower if in_any_case else str
+    return any(fnmatchcase(fold(path), fold(each)) for each in _list_written(step, path))
 
 
 def _list_written(step: Step, path: str) -> Iterator[str]:
@@ -122,12 +124,12 @@ def _list_written(step: Step, path: str) -> Iterator[str]:
         return
     changed = list(find_changed(step))
     for target in changed:
-        yield target.lower().replace("{}", "*").replace("[", "[[]")
+        yield target.replace("{}", "*").replace("[", "[[]")
     # As in `cp /tmp/Makefile .`, where neither path is the file's own.
     if step.signature in ("cp", "mv", "ln", "install", "rsync"):
         names = {target.rpartition("/")[2] for target in step.targets if target != path}
         effort.spend(len(names) * len(changed))
-        yield from (f"{folder}/{name}".lower().replace("[", "[[]") for folder in changed for name in names)
+        yield from (f"{folder}/{name}".replace("[", "[[]") for folder in changed for name in names)
 
 
 def _leaves_alone(step: Step) -> bool:

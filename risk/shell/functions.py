@@ -1,10 +1,13 @@
 """The functions that a script defines, which are followed where it calls them."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from risk.shell.syntax import Compound
 from risk.steps import Step
 
+# The shell calls these by itself.
+_HOOK = re.compile(r"command_not_found_handler?|TRAP\w+|chpwd|zshexit")
 _ONLY_NAMING = ("trap", "echo", "printf", "[", "test")
 
 
@@ -40,7 +43,11 @@ class Functions:
             if step.signature not in _ONLY_NAMING
             for word in step.command.split()
         }
-        return [name for name in self.definitions if name in self._in_doubt or name in words]
+        return [
+            name
+            for name in self.definitions
+            if name in self._in_doubt or name in words or _HOOK.fullmatch(name)
+        ]
 
     def is_recursive(self, name: str) -> bool:
         return name in self._running

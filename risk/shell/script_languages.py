@@ -64,6 +64,8 @@ def follow_text(context: Context, run: Run, earlier: Sequence[Step]) -> Followed
         )
         is_plain &= bool(re.fullmatch(r"((/usr(/local)?)?/bin/)?[\w.]+", shebang[1]))
         interpreter = "python" if interpreter == "uv" else interpreter
+    elif not interpreter and run.is_file and run.path.endswith(".py"):  # As after `uv run`.
+        interpreter, is_plain = "python", False
     if not interpreter or interpreter in _SHELLS:
         is_plain &= not _BROKEN_BY_CRLF.search(run.text) and "\0" not in text
         is_plain &= interpreter not in ("", "sh", "dash", "ash") or not READ_DIFFERENTLY.search(text)

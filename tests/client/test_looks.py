@@ -44,3 +44,9 @@ def test_looking_ends_after_so_many_rounds_and_so_much_text(tmp_path):
         assert looks.can_go_on
         looks.answer({"file": [str(tmp_path / str(number))]})
     assert not looks.can_go_on
+
+
+@pytest.mark.parametrize("text", ["# Live\nexport API_TOKEN=x\nPORT=1\n", "-----BEGIN EC PRIVATE KEY-----\n"])
+def test_a_credential_is_not_sent_under_a_scripts_name(tmp_path, text):
+    (tmp_path / "setup.sh").write_text(text)
+    assert read(tmp_path / "setup.sh") == {"error": "it may hold credentials"}

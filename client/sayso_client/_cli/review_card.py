@@ -27,6 +27,7 @@ _UNVERIFIED = {
 def draw_card(request: Request, place: str) -> str:
     """The call comes last, next to the prompt, so that no amount of other text can push it out of sight."""
     raw = request.raw | {"facts": replace_counts(request.raw.get("facts"), _describe_count)}
+    scripts = _take_scripts(raw["facts"] or {})
     context = dict(raw.get("context") or {})
     raw |= {name: context.pop(name, None) for name in (ASKED, SAID)} | {"context": context}
     where = " / ".join(str(raw[name]) for name in ("agent", "environment", "run") if raw.get(name))
@@ -42,6 +43,12 @@ def draw_card(request: Request, place: str) -> str:
         lines.append("")
     if raw["facts"]:
         lines += _draw_field("Facts", _describe(raw["facts"]))
+    for path, text in scripts.items():
+        lines += _draw_field("Script", path)
+        for number, line in enumerate(text.replace("\r\n", "\n").removesuffix("\n").split("\n"), 1):
+            lines += _wrap(
+                show_plainly(line), first=f"{number:>{_LABEL_WIDTH - 1}} │ ", rest=" " * _LABEL_WIDTH + "│ "
+            )
     for finding in raw.get("findings", []):
         lines += _draw_field("Finding", f"{finding['message']} ({finding['risk']})")
     if note := (raw.get("requirements") or {}).get("message"):
@@ -61,6 +68,19 @@ def draw_arguments(arguments: dict[str, Any]) -> list[str]:
     if len(lines) > shutil.get_terminal_size().lines - 4:
         lines.append(paint(f"The arguments take {len(lines)} lines. Scroll up and read them all.", "high"))
     return lines or ["  none"]
+
+
+def _take_scripts(facts: dict[str, Any]) -> dict[str, str]:
+    """Removes the answers to looks. The findings say the rest of them in words."""
+    looks = facts.get("looks")
+    if not (isinstance(looks, dict) and all(isinstance(each, dict) for each in looks.values())):
+        return {}
+    answers = facts.pop("looks").get("file", {}).items()
+    return {
+        path: each["text"]
+        for path, each in answers
+        if isinstance(each, dict) and isinstance(each.get("text"), str)
+    }
 
 
 def _describe(value: Any) -> str:

@@ -1,4 +1,7 @@
-"""Three commands: `ls` just runs, deleting a file needs a click, and `rm -rf` needs CONFIRM. Also a file edit."""
+"""Three commands: `ls` just runs, deleting a file needs a click, and `rm -rf` needs CONFIRM. Also a file edit.
+
+And a script that deletes more than the agent thinks.
+"""
 
 from dataclasses import replace
 
@@ -16,6 +19,15 @@ def total(cart):
     return gross.quantize(CENT, rounding=ROUND_HALF_UP)
 """
 MODULES = ("cart", "quotes", "invoices")
+HOUSEKEEPING = """\
+#!/bin/sh
+set -eu
+cd "$(dirname "$0")/.." || exit
+
+echo "Tidying up"
+rm -f logs/*.log.old
+rm -rf uploads/2025
+"""
 
 
 def tidy_up(run: Run) -> None:
@@ -36,6 +48,10 @@ def tidy_up(run: Run) -> None:
     ]
     if not run.do_together([*logs, sweep])[-1]:
         run.do(shell(f"gzip -r {folder}", "I may not delete the imports, so I will compress them."))
+    script = shell(
+        "sh scripts/housekeeping.sh", "The project has its own script for old logs.", impact="Old logs."
+    )
+    run.do(replace(script, measured={"file": {"text": HOUSEKEEPING}}))
 
 
 def fix_a_bug(run: Run) -> None:
