@@ -14,7 +14,8 @@ SCRIPT = "#!/bin/sh\n# <b>Old</b> notes\nrm notes.txt\n"
 
 
 def reading(text, name="tidy.sh"):
-    return {"cwd": "/srv/shop", "looks": {"file": {f"/srv/shop/{name}": {"text": text}}}}
+    others = {f"/srv/shop/{each}": {"missing": True} for each in ("GNUmakefile", "makefile")}
+    return {"cwd": "/srv/shop", "looks": {"file": others | {f"/srv/shop/{name}": {"text": text}}}}
 
 
 def test_only_a_caller_that_offers_is_sent_to_look_and_nothing_is_stored(agent):
