@@ -62,9 +62,6 @@ class UserManager(BaseUserManager["User"]):
         """In any case. The exact spelling wins, since the database's constraint may allow Émile beside émile."""
         return self.filter(username=username).first() or self.filter(username__iexact=username).first()
 
-    def deciders(self) -> list["User"]:
-        return self.with_teams(Q(is_reviewer=True) | Q(is_supervisor=True), Q(is_active=True))
-
     def with_teams(self, *conditions: Q) -> list["User"]:
         """With their teams held. Prefetching would build a query set for each of hundreds."""
         people = list(self.filter(*conditions))

@@ -5,10 +5,12 @@ class ApprovalsConfig(AppConfig):
     name = "approvals"
 
     def ready(self) -> None:
-        from accounts.actions.agents import personal_agent_ended
+        from accounts.actions.agents import owner_changed, personal_agent_ended
+        from accounts.actions.people import deactivated
         from accounts.actions.teams import uses_wanted
         from accounts.policy_names import names_wanted
         from approvals import converters, policies, teams
+        from approvals.actions import absences, reassign
         from approvals.actions.cancel_all import void_after_clock_step, void_for_ended_agent
         from audit import clock
 
@@ -16,4 +18,7 @@ class ApprovalsConfig(AppConfig):
         uses_wanted.connect(teams.list_uses)
         names_wanted.connect(policies.list_stored_names)
         personal_agent_ended.connect(void_for_ended_agent)
+        deactivated.connect(reassign.release_seats)
+        deactivated.connect(absences.end_covers)
+        owner_changed.connect(reassign.follow_owner)
         clock.set_back.connect(void_after_clock_step)

@@ -13,7 +13,18 @@ from core.errors import Refusal
 from policy import ready_policies
 from risk import Risk
 
-ACTIONS = ("approve", "reject", "ask", "answer", "escalate", "extend", "take_back", "allow_retry")
+ACTIONS = (
+    "approve",
+    "reject",
+    "ask",
+    "answer",
+    "escalate",
+    "extend",
+    "hand_over",
+    "take_over",
+    "take_back",
+    "allow_retry",
+)
 
 
 class CommentField(forms.CharField):
@@ -44,6 +55,8 @@ class ActionForm(StrictForm):
     reason = CommentField()
     confirm = forms.CharField(required=False)
     allow_retry = forms.BooleanField(required=False)
+    team = forms.CharField(required=False)
+    seat = forms.IntegerField(required=False)
     # A standing approval's reach: "run", or a number of seconds.
     reach = forms.ChoiceField(
         required=False, choices=[(name, name) for name in ("run", "900", "3600", "28800")]

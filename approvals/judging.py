@@ -12,11 +12,11 @@ from accounts.models import Agent, User
 from approvals.assessments import Assessment
 from approvals.models import ApprovalRequest, Cause
 from approvals.policies import active_policy
-from approvals.requirements import ApprovalRequirements, Seat
+from approvals.seating import build_requirements
 from core import jsontext, keys
 from core.counts import Facts, as_measured
 from core.visible_text import one_line
-from policy import Approver, Handling, Policy, Verdict, is_no_stricter
+from policy import Approver, Policy, Verdict, is_no_stricter
 from risk import ApprovedCall, Call, Finding, Requester, Risk, Source, respell_call
 
 SUMMARY_LENGTH = 200
@@ -146,25 +146,8 @@ def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
         approval.handling = verdict.handling.value
         approval.summary = summarise(approval.arguments, verdict)
     approval.redeem_within_seconds = verdict.requirements.redeem_within_seconds
-    approval.set_requirements(_build_requirements(approval, verdict))
-
-
-def _build_requirements(approval: ApprovalRequest, verdict: Verdict) -> ApprovalRequirements:
-    needs = verdict.requirements
-    seat = Seat(
-        role=needs.role,
-        teams=tuple(sorted(needs.teams or approval.agent.team_names)),
-        escalate_to=tuple(sorted(needs.escalate_to)),
-        count=needs.approvals if verdict.handling is Handling.REVIEW else 0,
-    )
-    return ApprovalRequirements(
-        seats=(seat,),
-        independent=needs.independent,
-        excluded=approval.requirements.excluded if needs.independent else (),
-        confirm=needs.confirm,
-        browser_only=needs.browser_only,
-        offered=needs.decisions,
-    )
+    needs = build_requirements(approval.agent, verdict, excluded=approval.requirements.excluded)
+    approval.set_requirements(needs)
 
 
 def describe_finding(finding: Finding) -> dict[str, str]:

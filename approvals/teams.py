@@ -1,6 +1,6 @@
 """Where policies and requests name teams. A call that waits for a team which is not there can only expire."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from django.utils import timezone
@@ -9,7 +9,7 @@ from accounts.models import Team
 from accounts.policy_names import list_policy_names
 from approvals.models import ApprovalRequest
 from approvals.policies import active_policy
-from policy import Policy
+from policy import Approvers, Policy
 from risk import Risk
 
 
@@ -30,7 +30,7 @@ def list_uses(team: Team, **kwargs: Any) -> list[str]:
     ]
     pending = ApprovalRequest.objects.pending(timezone.now())
     in_use = pending.values_list("requirements", flat=True).distinct()
-    if any(team.name in (*needs.teams, *needs.escalate_to) for needs in in_use):
+    if any(team.name in (*seat.teams, *seat.escalate_to) for needs in in_use for seat in needs.seats):
         uses.append("pending requests")
     return uses
 
@@ -45,3 +45,19 @@ def list_mentions(policy: Policy) -> Iterator[Mention]:
         for index, rule in enumerate(policy.rules):
             for team in rule.settings.requirements.get(name, ()):
                 yield Mention(team, f"the rule {rule.name}", ("rules", index, key))
+    for risk, tier in policy.tiers.items():
+        if (
+            risk is not Risk.LOW
+            or tier.requirements.approvers != policy.tiers[Risk.MEDIUM].requirements.approvers
+        ):
+            yield from _list_seated(tier.requirements.approvers, f"the {risk} tier", ("tiers", risk.value))
+    for index, rule in enumerate(policy.rules):
+        groups = rule.settings.requirements.get("approvers", ())
+        yield from _list_seated(groups, f"the rule {rule.name}", ("rules", index))
+
+
+def _list_seated(
+    groups: Iterable[Iterable[Approvers]], by: str, path: tuple[str | int, ...]
+) -> Iterator[Mention]:
+    for team in dict.fromkeys(team for group in groups for seat in group for team in seat.teams):
+        yield Mention(team, by, (*path, "approvers"))

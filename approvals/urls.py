@@ -1,6 +1,6 @@
 from django.urls import path
 
-from approvals.views import agents, batch, decisions, edit, inbox, welcome
+from approvals.views import agents, away, batch, decisions, edit, inbox, welcome
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
@@ -11,6 +11,8 @@ urlpatterns = [
     path("agents/", agents.overview, name="agents"),
     path("agents/<agent:name>/", agents.agent, name="agent"),
     path("standing-approvals/<number:id>/revoke/", agents.revoke_standing, name="revoke_standing"),
+    path("settings/away/", away.away, name="away"),
+    path("settings/away/end/", away.come_back, name="come_back"),
     path("welcome/", welcome.welcome, name="welcome"),
     path("welcome/key/", welcome.make_key, name="welcome_key"),
     path("welcome/sample/", welcome.send_sample, name="welcome_sample"),

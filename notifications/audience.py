@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.models import User
 from approvals import eligibility
 from approvals.events import Event
-from approvals.models import ApprovalRequest, Status
+from approvals.models import Absence, ApprovalRequest, Status
 from audit import log
 from notifications.models import Delivery, Destination, Kind
 from notifications.notices import Notice
@@ -38,7 +38,10 @@ def load_listeners() -> list[Destination]:
     if settings.EMAIL_ENABLED:
         _open_mailboxes()
     return list(
-        active_destinations().select_related("person").prefetch_related("person__teams").order_by("pk")
+        active_destinations()
+        .select_related("person")
+        .prefetch_related("person__teams", "person__covers")
+        .order_by("pk")
     )
 
 
@@ -89,14 +92,18 @@ def wants(destination: Destination, notice: Notice) -> bool:
     teams = _teams_concerned(notice)
     if destination.teams and teams is not None and not teams & set(destination.teams):
         return False
+    absence = notice.entry.decoded if notice.entry and notice.entry.type == Event.ABSENCE_STARTED else None
+    if absence and destination.person_id != absence.data["stand_in"]:
+        return False
     if (person := destination.person) is None:
-        return True
+        return _may_be_shared(destination, notice)
     reachable = bool(person.email) or destination.kind != Kind.MAILBOX
     return person.is_active and reachable and _concerns(person, notice)
 
 
 def topics_open_to(person: User) -> list[Topic]:
     """Those that could ever concern this person, as they stand."""
+    is_asked = eligibility.may_be_asked(person)
     only_for = {
         Topic.ESCALATED: person.is_supervisor,
         Topic.STOPPED: person.is_supervisor or person.agents.exists(),
@@ -104,7 +111,23 @@ def topics_open_to(person: User) -> list[Topic]:
         Topic.VERIFICATION_FAILED: person.is_auditor or person.is_admin,
         Topic.CHECKPOINT: person.is_auditor,
     }
-    return [topic for topic in FOR_PEOPLE if only_for.get(topic, person.decides)]
+    return [topic for topic in FOR_PEOPLE if only_for.get(topic, is_asked)]
+
+
+def _may_be_shared(destination: Destination, notice: Notice) -> bool:
+    """Anybody may read a destination that is not one person's, so it hears nothing that is private."""
+    if (approval := notice.approval) is None:
+        return not (notice.agent and notice.agent.personal)
+    seats = approval.requirements.seats
+    shared = [seat for seat in seats if seat.is_shared]
+    if len(shared) == len(seats) and approval.requirements.owner is None:
+        return True
+    named = {team for seat in shared for team in seat.teams}
+    if approval.escalated_at:
+        named.update(approval.requirements.escalate_to)
+    if destination.teams:
+        return bool(named & set(destination.teams))
+    return any(not (seat.teams and approval.agent.personal) for seat in shared)
 
 
 def _is_meant_for(destination: Destination, notice: Notice, approval: ApprovalRequest) -> bool:
@@ -150,9 +173,19 @@ def _request_concerns(person: User, notice: Notice, approval: ApprovalRequest) -
         return owns or not eligibility.reason_lacks_authority(person, approval)
     if _did_it(person, notice) or (notice.topic == Topic.ESCALATED and not person.is_supervisor):
         return False
-    return not eligibility.reason_cannot_approve(person, approval) and not eligibility.has_approved(
-        person, approval
-    )
+    return eligibility.could_add_approval(person, approval) and not _is_covered(person, approval)
+
+
+def _is_covered(person: User, approval: ApprovalRequest) -> bool:
+    """Somebody who is away is left in peace if their stand-in can give the one approval that is missing."""
+    absence = Absence.objects.filter(person=person).select_related("stand_in").first()
+    if not (
+        absence
+        and absence.is_running(timezone.now())
+        and approval.approvals_needed - approval.approvals_given == 1
+    ):
+        return False
+    return eligibility.could_add_approval(absence.stand_in, approval)
 
 
 def _did_it(person: User, notice: Notice) -> bool:

@@ -13,7 +13,7 @@ from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
 from accounts.events import Event as AccountEvent
-from accounts.models import Agent
+from accounts.models import Agent, User
 from approvals.events import Event
 from approvals.models import QUESTION, ApprovalRequest, Cause, Channel, Status
 from audit import log
@@ -38,6 +38,7 @@ def _says(field: str, value: str) -> Q:
 
 
 _TYPES = (Event.SUBMITTED, Event.DECIDED, Event.APPROVED, Event.ESCALATED, Event.UNASSIGNED)
+_MOVES = (Event.REASSIGNED, Event.ABSENCE_STARTED)
 _ABOUT_AGENTS: dict[str, Topic] = {
     Event.STOPPED: Topic.STOPPED,
     AccountEvent.OBSERVATION_STARTED: Topic.OBSERVATION,
@@ -45,8 +46,8 @@ _ABOUT_AGENTS: dict[str, Topic] = {
 }
 _ENDINGS = (Event.REJECTED, Event.EXPIRED, Event.CANCELLED, Event.ANSWERED)
 # The database leaves out calls that were simply allowed, which are nearly all of a busy log.
-_NEWSWORTHY = Q(type__in=(*_TYPES, *_ENDINGS, *_ABOUT_AGENTS)) & (
-    Q(type__in=(Event.ESCALATED, Event.UNASSIGNED, *_ENDINGS, *_ABOUT_AGENTS))
+_NEWSWORTHY = Q(type__in=(*_MOVES, *_TYPES, *_ENDINGS, *_ABOUT_AGENTS)) & (
+    Q(type__in=(Event.ESCALATED, Event.UNASSIGNED, *_MOVES, *_ENDINGS, *_ABOUT_AGENTS))
     | _says("handling", Handling.REVIEW)
     | _says("handling", Handling.NOTIFY)
     | _says("handling", QUESTION)
@@ -128,15 +129,26 @@ def _read_notices(entries: list[Entry]) -> Iterator[Notice]:
         if entry.type in _ABOUT_AGENTS:
             agent = Agent.objects.select_related("team").filter(name=entry.agent).first()
             yield Notice(_ABOUT_AGENTS[entry.type], digest, entry, agent=agent)
+        elif entry.type == Event.ABSENCE_STARTED:
+            for waiting in _list_awaiting(entry.decoded.data["user"]):
+                yield Notice(Topic.REVIEW, f"{digest}:{waiting.pk.hex[:16]}", entry, waiting)
         elif entry.request and (approval := requests.get(UUID(entry.request))):
             for topic in _topics_of(entry, approval):
                 yield Notice(topic, f"{topic}:{digest}", entry, approval)
+
+
+def _list_awaiting(person_id: int) -> list[ApprovalRequest]:
+    now = timezone.now()
+    waiting = ApprovalRequest.objects.awaiting(User.objects.get(pk=person_id), now)
+    return list(load_requests(waiting.values_list("pk", flat=True), now).values())
 
 
 def _topics_of(entry: Entry, approval: ApprovalRequest) -> list[Topic]:
     if approval.is_question:
         if entry.type == Event.SUBMITTED:
             return [Topic.REVIEW, Topic.QUESTION_ASKED]
+        if entry.type == Event.REASSIGNED:
+            return [Topic.REVIEW]
         return [Topic.QUESTION_SETTLED, *[Topic.EXPIRED] * (entry.type == Event.EXPIRED)]
     if approval.handling != Handling.REVIEW:
         ran = approval.handling == Handling.NOTIFY and approval.status != Status.DENIED
@@ -147,6 +159,7 @@ def _topics_of(entry: Entry, approval: ApprovalRequest) -> list[Topic]:
         Event.SUBMITTED,
         Event.DECIDED,
         Event.UNASSIGNED,
+        Event.REASSIGNED,
     ):  # Of decisions, only edits are newsworthy.
         return [Topic.REVIEW]
     if entry.type == Event.ESCALATED:

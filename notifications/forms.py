@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.forms.optimistic_lock import OptimisticLockForm
 from accounts.models import Team, User
+from approvals.eligibility import may_be_asked
 from notifications import topics
 from notifications.actions import Choices
 from notifications.audience import topics_open_to
@@ -136,7 +137,7 @@ class PreferencesForm(OptimisticLockForm):
         super().__init__(data)
         self.fields["topics"] = _topics_field(_("E-mail me when"), topics_open_to(person), required=False)
         self.fields["lowest_risk"] = _risk_field()
-        if not person.decides:
+        if not may_be_asked(person):
             self.fields["lowest_risk"].widget = forms.HiddenInput()
         self.show(mailbox)
 

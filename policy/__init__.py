@@ -5,11 +5,12 @@ from policy.enums import Approver, Choice, Handling
 from policy.grants import GrantScope, StepScope
 from policy.loading import PolicyError, Problem, decode_policy, load_policy
 from policy.ready import BUILTIN_TEXT, ReadyPolicy, ready_policies
-from policy.verdicts import Budget, Period, Purchase, Requirements, StepVerdict, Verdict
+from policy.verdicts import Approvers, Budget, Period, Purchase, Requirements, StepVerdict, Verdict
 
 __all__ = [
     "BUILTIN_TEXT",
     "Approver",
+    "Approvers",
     "Budget",
     "Choice",
     "GrantScope",

@@ -12,7 +12,7 @@ from policy.looking import add_copy, add_reach
 from policy.purchases import Pricing
 from policy.rules import Rule
 from policy.rulings import RuleEvaluator, Ruling
-from policy.settings import Treatment, add_up, resolve_tiers
+from policy.settings import Treatment, add_up, raise_role, resolve_tiers
 from policy.verdicts import Budget, Verdict
 from risk.calls import Call
 from risk.enums import Operation, Risk
@@ -62,8 +62,8 @@ class Policy:
             return verdict
         if verdict.handling is not Handling.REVIEW:
             verdict = replace(verdict, handling=Handling.REVIEW, rule=None, held=verdict.steps)
-        if role and role.rank > verdict.requirements.role.rank:
-            verdict = replace(verdict, requirements=replace(verdict.requirements, role=role))
+        if role:
+            verdict = replace(verdict, requirements=raise_role(verdict.requirements, role))
         if finding:
             risk = worst([verdict.risk, finding.risk])
             verdict = replace(verdict, risk=risk, findings=_add_finding(verdict.findings, finding))
@@ -167,7 +167,9 @@ def _raise_in_production(step: Step, environment: str) -> Step:
 def _is_ordinary(verdict: Verdict) -> bool:
     """Whether one reviewer's word is all that it needs, so that a standing approval could give it."""
     needs = verdict.requirements
-    special = verdict.purchase or needs.confirm or needs.browser_only or needs.approvals > 1
+    special = (
+        verdict.purchase or needs.confirm or needs.browser_only or needs.approvals > 1 or needs.approvers
+    )
     return verdict.handling is Handling.REVIEW and verdict.risk is Risk.MEDIUM and not special
 
 

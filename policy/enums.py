@@ -13,6 +13,8 @@ class Handling(Ranked):
 
 
 class Approver(Ranked):
+    OWNER = "owner"
+    """Of the agent, who needs no role. No other approver takes their place."""
     REVIEWER = "reviewer"
     SUPERVISOR = "supervisor"
 

@@ -36,10 +36,25 @@ class Treatment:
         handling = settings.handling or self.handling
         return Treatment(
             Handling.REVIEW if settings.needs_review and handling is not Handling.DENY else handling,
-            replace(self.requirements, **settings.requirements),
+            _amend(self.requirements, settings.requirements),
             self.require_reason if settings.require_reason is None else settings.require_reason,
             settings.message or self.message,
         )
+
+
+def _amend(inherited: Requirements, written: Mapping[str, Any]) -> Requirements:
+    if "approvers" in written:
+        inherited = replace(inherited, role=Approver.REVIEWER, teams=(), approvals=0)
+    elif written.keys() & {"role", "teams"}:
+        inherited = replace(inherited, approvals=max(inherited.approvals, 1))
+    # A rule that names a team means that team to decide, and not just to stand behind the tier's owner.
+    if inherited.role is Approver.OWNER and (written.get("teams") or written.get("independent")):
+        inherited = replace(inherited, role=Approver.REVIEWER)
+    needs = replace(inherited, **written)
+    groups = (
+        tuple(replace(seat, escalate_to=needs.escalate_to) for seat in each) for each in needs.approvers
+    )
+    return replace(needs, approvers=tuple(groups))
 
 
 MEDIUM = Treatment(Handling.REVIEW, Requirements(escalate_after_seconds=600))
@@ -63,10 +78,16 @@ def add_up(all_of: Sequence[Requirements]) -> Requirements:
     timeout = min(each.timeout_seconds for each in all_of)
     escalations = [each.escalate_after_seconds for each in all_of if each.escalate_after_seconds]
     windows = [each.redeem_within_seconds for each in all_of if each.redeem_within_seconds]
+    plain = [each for each in all_of if each.approvals]
+    owners = [each for each in plain if each.role is Approver.OWNER]
+    groups = [group for each in all_of for group in each.approvers]
+    if others := [each for each in plain if each.role is not Approver.OWNER]:
+        plain, groups = others, [*groups, *(each.groups[0] for each in owners)]
     return Requirements(
-        role=max((each.role for each in all_of), key=lambda role: role.rank),
-        teams=tuple(dict.fromkeys(team for each in all_of for team in each.teams)),
-        approvals=max(each.approvals for each in all_of),
+        role=max((each.role for each in plain), key=lambda role: role.rank, default=Approver.REVIEWER),
+        teams=tuple(dict.fromkeys(team for each in plain for team in each.teams)),
+        approvals=max((each.approvals for each in plain), default=0),
+        approvers=tuple(dict.fromkeys(groups)),
         independent=any(each.independent for each in all_of),
         confirm=any(each.confirm for each in all_of),
         browser_only=any(each.browser_only for each in all_of),
@@ -75,11 +96,18 @@ def add_up(all_of: Sequence[Requirements]) -> Requirements:
             for choice in Choice
             if choice is Choice.REJECT or all(choice in each.decisions for each in all_of)
         ),
-        escalate_to=_add_up_escalation(all_of),
+        escalate_to=_add_up_escalation(plain),
         timeout_seconds=timeout,
         escalate_after_seconds=min((seconds for seconds in escalations if seconds < timeout), default=None),
         redeem_within_seconds=min(windows, default=None),
     )
+
+
+def raise_role(needs: Requirements, role: Approver) -> Requirements:
+    """Ask for this role too. An owner, or a list of seats, is still needed beside it."""
+    if needs.approvals and needs.role is not Approver.OWNER:
+        return replace(needs, role=max(needs.role, role, key=lambda each: each.rank))
+    return replace(needs, role=role, approvals=1, approvers=needs.groups)
 
 
 def _add_up_escalation(all_of: Sequence[Requirements]) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """What comes out of a policy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 from typing import NamedTuple
@@ -13,6 +13,16 @@ from risk.steps import Finding, Source, Step
 
 
 @dataclass(frozen=True, slots=True)
+class Approvers:
+    """`count` different people of one kind."""
+
+    role: Approver = Approver.REVIEWER
+    teams: tuple[str, ...] = ()
+    count: int = 1
+    escalate_to: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Requirements:
     """What a call needs before it may run, and how long it has."""
 
@@ -20,6 +30,9 @@ class Requirements:
     teams: tuple[str, ...] = ()
     """An approver belongs to all of them."""
     approvals: int = 1
+    """By people who have `role` and `teams`. Zero if `approvers` alone says who approves."""
+    approvers: tuple[tuple[Approvers, ...], ...] = ()
+    """Needed as well. One person fills one seat of each list."""
     independent: bool = False
     confirm: bool = False
     browser_only: bool = False
@@ -30,6 +43,21 @@ class Requirements:
     escalate_after_seconds: int | None = None
     redeem_within_seconds: int | None = None
     """None leaves it to the gate, which allows a paused caller longer than a waiting one."""
+
+    @property
+    def groups(self) -> tuple[tuple[Approvers, ...], ...]:
+        """Everybody who must approve, as lists of seats."""
+        if not self.approvals:
+            return self.approvers
+        plain = Approvers(self.role, self.teams, self.approvals, self.escalate_to)
+        if self.role is Approver.OWNER and self.approvals > 1:
+            others = replace(plain, role=Approver.REVIEWER, count=self.approvals - 1)
+            return (replace(plain, count=1), others), *self.approvers
+        return (plain,), *self.approvers
+
+    @property
+    def needs_owner(self) -> bool:
+        return any(seat.role is Approver.OWNER for group in self.groups for seat in group)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
+from approvals.eligibility import has_inbox, may_be_asked
 
 
 class NavigationLink(NamedTuple):
@@ -18,12 +19,8 @@ class NavigationLink(NamedTuple):
 
 
 MAIN = [
-    NavigationLink(
-        _("Inbox"), "inbox", lambda person: person.decides or person.is_auditor, also_under="/requests/"
-    ),
-    NavigationLink(
-        _("Agents"), "agents", lambda person: person.decides or person.is_auditor or person.agents.exists()
-    ),
+    NavigationLink(_("Inbox"), "inbox", has_inbox, also_under="/requests/"),
+    NavigationLink(_("Agents"), "agents", has_inbox),
     NavigationLink(_("Policy"), "policy", lambda person: person.is_admin or person.is_auditor),
     NavigationLink(_("Oversight"), "oversight", lambda person: person.is_supervisor or person.is_auditor),
     NavigationLink(_("Audit"), "audit", lambda person: person.is_auditor),
@@ -35,6 +32,7 @@ SETTINGS = [
     NavigationLink(_("Your tokens"), "settings_tokens", lambda person: True),
     NavigationLink(_("Your machines"), "settings_machines", lambda person: True),
     NavigationLink(_("Notifications"), "notification_preferences", lambda person: True),
+    NavigationLink(_("Away"), "away", may_be_asked),
     NavigationLink(_("People"), "settings_people", lambda person: person.is_admin),
     NavigationLink(_("Teams"), "settings_teams", lambda person: person.is_admin),
     NavigationLink(_("Agents and keys"), "settings_agents", lambda person: person.is_admin),

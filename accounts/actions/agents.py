@@ -19,6 +19,8 @@ MAX_ENVIRONMENT_LENGTH = 200
 
 # Sent in the transaction that ends a personal agent, with the locked `agent` and the `actor` as the log names them.
 personal_agent_ended = Signal()
+# Sent in the transaction that changes an agent's owner, with the locked `agent`.
+owner_changed = Signal()
 
 
 @log.transaction()
@@ -89,6 +91,8 @@ def change_agent(
     if agent.describe() != before:
         save_valid(agent)
         _record(Event.AGENT_CHANGED, agent, actor)
+    if agent.owner_id != before["owner"]:
+        owner_changed.send(Agent, agent=agent)
     return agent
 
 

@@ -3,6 +3,7 @@ from collections.abc import Callable, Iterable
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
+from django.dispatch import Signal
 
 from accounts.actions.agents import end_personal_agents
 from accounts.actions.checks import ensure_admin, save_valid
@@ -14,6 +15,9 @@ from accounts.sessions import end_sessions
 from audit import log
 from audit.columns import STORED, read_columns
 from core.errors import Conflict, Refusal
+
+# Sent in the transaction that deactivates somebody, with the locked `person`, once their personal agents have ended.
+deactivated = Signal()
 
 
 def hash_password(password: str | None) -> str:
@@ -78,6 +82,7 @@ def change_person(
     if not person.is_active:
         end_sessions(person)  # Or they would come back to life with the account.
         end_personal_agents(person, actor=actor)
+        deactivated.send(User, person=person)
     return person
 
 

@@ -20,7 +20,7 @@ def cancel_request(
     if approval.status not in OPEN:
         raise NotOpen(f"This request is already {approval.status}, so it cannot be cancelled.", approval)
     if isinstance(actor, User):
-        if denial := reason_cannot_decide(actor):
+        if denial := reason_cannot_decide(actor, approval):
             raise NotEligible(denial)
         if approval.status == Status.PENDING:
             raise NotOpen("There is no approval to take back yet. Reject the request instead.", approval)

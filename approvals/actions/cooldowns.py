@@ -63,7 +63,7 @@ def lift_cooldown(request_id: UUID, *, actor: User) -> ApprovalRequest:
     """Let the agent ask again for what this request was turned down for, or denied as a repeat of."""
     actor = lock_person(actor)
     approval, now = lock_request(request_id, actor)
-    if denial := reason_cannot_decide(actor):
+    if denial := reason_cannot_decide(actor, approval):
         raise NotEligible(denial)
     # Two identical requests may each have been turned down, and either cooldown would go on denying the call.
     started = Cooldown.objects.filter(request=approval.repeat_of_id or approval.pk)

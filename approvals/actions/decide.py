@@ -22,6 +22,7 @@ from approvals.actions.transitions import (
     mark_escalated,
     settle,
 )
+from approvals.cover import stands_in_for
 from approvals.errors import (
     AlreadyDecided,
     ConfirmationRequired,
@@ -39,7 +40,7 @@ from audit import log
 from core import jsontext
 from core.db import rows
 from core.errors import Refusal
-from policy import Choice, Handling
+from policy import Approver, Choice, Handling
 
 
 @log.transaction()
@@ -67,7 +68,7 @@ def reject_request(
     request_id: UUID, decision: DecisionInput, *, revision: int, allow_retry: bool = False
 ) -> ApprovalRequest:
     approval, decision, now = _lock_for_decision(request_id, decision, revision)
-    if denial := eligibility.reason_cannot_decide(decision.person):
+    if denial := eligibility.reason_cannot_decide(decision.person, approval):
         raise NotEligible(denial)
     cooldown = (
         None if allow_retry else cooldowns.start_cooldown(approval, Choice.REJECT, decision.reason, now)
@@ -85,7 +86,7 @@ def reject_request(
 def ask_agent(request_id: UUID, question: DecisionInput, *, revision: int) -> ApprovalRequest:
     """End the request with a question for the model, in `question.reason`. The call may come back at once."""
     approval, question, now = _lock_for_decision(request_id, question, revision)
-    if denial := eligibility.reason_cannot_decide(question.person):
+    if denial := eligibility.reason_cannot_decide(question.person, approval):
         raise NotEligible(denial)
     if not question.reason.strip():
         raise Refusal("The question is empty. Say what you want to know.")
@@ -219,12 +220,26 @@ def _check_budget_again(approval: ApprovalRequest, decision: DecisionInput, now:
 
 
 def _count_approval(approval: ApprovalRequest, decision: DecisionInput, now: datetime) -> None:
-    record_decision(approval, decision, Choice.APPROVE, now)
+    record_decision(approval, decision, Choice.APPROVE, now, **_take_seat(approval, decision))
     approval.approvals_given += 1
     approval.supervisor_approved |= decision.person.is_supervisor
     approval.comment = decision.reason or approval.comment
     if approval.approvals_given >= approval.approvals_needed:
         mark_approved(approval, Cause.PERSON, now, actor=decision.person.actor)
+
+
+def _take_seat(approval: ApprovalRequest, decision: DecisionInput) -> dict[str, Any]:
+    """Returns what the decision's entry must say of it."""
+    person, needs = decision.person, approval.requirements
+    owner = next((seat.person for seat in needs.seats if seat.role is Approver.OWNER), None)
+    data: dict[str, Any] = {"stands_in_for": owner} if owner and stands_in_for(person, owner) else {}
+    if len(needs.seats) > 1:
+        if not (seats := eligibility.find_seats(person, approval)):
+            raise NotEligible("You no longer stand in for the agent's owner.")
+        approval.set_requirements(needs.with_approver(person.pk, seats))
+        approval.save_requirements()
+        data |= {"seats": seats, "approvals": approval.approvals_needed}
+    return data
 
 
 def _weigh_edit(approval: ApprovalRequest, judgement: Judgement, now: datetime) -> Judgement:

@@ -18,7 +18,7 @@ def escalate_request(request_id: UUID, *, actor: User, reason: str = "") -> Appr
     actor = lock_person(actor)
     approval, now = lock_request(request_id, actor)
     ensure_pending(approval)
-    if denial := eligibility.reason_cannot_decide(actor):
+    if denial := eligibility.reason_cannot_decide(actor, approval):
         raise NotEligible(denial)
     if approval.supervisor_required:
         return approval

@@ -21,7 +21,7 @@ from audit import clock, log
 from core import keys
 from core.db import rows
 from core.errors import Refusal
-from policy import Handling, Requirements, Verdict
+from policy import Approver, Handling, Requirements, Verdict
 from risk import Risk
 
 TOOL = "ask_person"
@@ -81,8 +81,9 @@ def answer_question(question_id: UUID, answer: DecisionInput) -> ApprovalRequest
 
 
 def _judge_question(agent: Agent) -> Judgement:
-    """It waits as long as a medium-risk call, for one reviewer of the same team, and offers no decision."""
+    """It waits as long as a medium-risk call, for its owner or one reviewer of its team, and offers no decision."""
     active = active_policy(agent.policy)
     tier = active.policy.tiers[Risk.MEDIUM].requirements
-    needs = Requirements(teams=tier.teams, timeout_seconds=tier.timeout_seconds, decisions=())
+    role = Approver.OWNER if agent.personal or tier.needs_owner else Approver.REVIEWER
+    needs = Requirements(role=role, teams=tier.teams, timeout_seconds=tier.timeout_seconds, decisions=())
     return Judgement(*active, Verdict(Risk.MEDIUM, Handling.REVIEW, needs, ()))

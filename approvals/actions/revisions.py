@@ -5,11 +5,11 @@ from datetime import datetime
 from typing import Any
 
 from approvals import events
-from approvals.eligibility import count_approvers, find_conflicted
+from approvals.eligibility import find_conflicted
 from approvals.explanations import TOO_FEW_APPROVERS
 from approvals.judging import Judgement, apply_judgement, describe_finding
 from approvals.models import ApprovalRequest
-from approvals.requirements import Seat
+from approvals.shortfalls import find_shortfalls
 from audit.columns import STORED, read_columns
 from risk import Finding, Risk
 
@@ -20,9 +20,15 @@ def adopt_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
     if needs.independent:
         excluded = tuple(sorted({*needs.excluded, *find_conflicted(approval)}))
         approval.set_requirements(replace(needs, excluded=excluded))
-    for seat in needs.seats:
-        if seat.count and not approval.observed and (shortfall := _find_shortfall(approval, seat)):
-            approval.findings.append(describe_finding(shortfall))
+    if approval.supervisor_required:
+        approval.set_requirements(approval.requirements.with_supervisor())
+    if approval.approvals_needed and not approval.observed:
+        for message in dict.fromkeys(find_shortfalls(approval)):
+            advice = "An admin can add people or change the policy."
+            finding = Finding(
+                TOO_FEW_APPROVERS, Risk.LOW, f"Too few people can approve this: {message} {advice}"
+            )
+            approval.findings.append(describe_finding(finding))
 
 
 def record_revision(
@@ -50,18 +56,3 @@ def record_revision(
     }
     data |= events.describe_verdict(approval)
     events.record(event, approval, now, actor=actor, payload=payload | shown, **data)
-
-
-def _find_shortfall(approval: ApprovalRequest, seat: Seat) -> Finding | None:
-    needed = seat.count
-    count = count_approvers(approval, seat, up_to=needed)
-    if count >= needed:
-        return None
-    kind = ("independent " if approval.requirements.independent else "") + seat.role.value
-    teams = f" in {' and '.join(seat.teams)}" if seat.teams else ""
-    there = "there is none" if count == 0 else f"there {'is' if count == 1 else 'are'} only {count}"
-    message = (
-        f"Too few people can approve this: it needs {needed} {kind}{'s' * (needed > 1)}{teams}, and {there}. "
-        "An admin can add people or change the policy."
-    )
-    return Finding(TOO_FEW_APPROVERS, Risk.LOW, message)

@@ -86,7 +86,7 @@ def revoke_standing_approval(standing_id: int, *, actor: User) -> StandingApprov
     standing = StandingApproval.objects.select_related("request__agent").filter(pk=standing_id).first()
     if standing is None or not can_see(actor, standing.request):
         raise NotFound("There is no such standing approval, or it is not yours to see.")
-    if denial := reason_cannot_decide(actor):
+    if denial := reason_cannot_decide(actor, standing.request):
         raise NotEligible(denial)
     lock_agent(standing.agent_id)
     now = timezone.now()

@@ -90,9 +90,13 @@ def apply_deadlines(approval: ApprovalRequest, now: datetime) -> None:
         mark_escalated(approval, "timeout", now)
         approval.save_progress()
     if approval.status == Status.PENDING and approval.assigned_until and not approval.is_assigned(now):
-        approval.assigned_until = None
-        events.record(Event.UNASSIGNED, approval, now)
-        approval.save_progress()
+        end_assignment(approval, now)
+
+
+def end_assignment(approval: ApprovalRequest, now: datetime) -> None:
+    approval.assigned_until = None
+    events.record(Event.UNASSIGNED, approval, now)
+    approval.save_progress()
 
 
 def mark_escalated(
@@ -104,7 +108,11 @@ def mark_escalated(
     payload: dict[str, Any] | None = None,
 ) -> None:
     approval.escalated_at = approval.escalated_at or now
-    required = approval.supervisor_required
+    required, needs, changed = approval.supervisor_required, approval.requirements, {}
+    if required and not approval.supervisor_approved and needs.with_supervisor() != needs:
+        approval.set_requirements(needs.with_supervisor())
+        approval.save_requirements()
+        changed = {"requirements": approval.requirements.to_log()}
     events.record(
         Event.ESCALATED,
         approval,
@@ -113,6 +121,7 @@ def mark_escalated(
         payload=payload,
         cause=cause,
         supervisor_required=required,
+        **changed,
     )
 
 

@@ -11,6 +11,8 @@ urlpatterns = [
     path("requests/<uuid:id>/decisions", decisions.DecideView.as_view()),
     path("requests/<uuid:id>/escalate", decisions.EscalateView.as_view()),
     path("requests/<uuid:id>/extend", decisions.ExtendView.as_view()),
+    path("requests/<uuid:id>/hand-over", decisions.HandOverView.as_view()),
+    path("requests/<uuid:id>/take-over", decisions.TakeOverView.as_view()),
     path("requests/<uuid:id>/allow-retry", decisions.AllowRetryView.as_view()),
     path("requests/<uuid:id>/ask", questions.AskAgentView.as_view()),
     path("questions", questions.QuestionListView.as_view()),

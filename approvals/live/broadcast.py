@@ -17,6 +17,8 @@ from channels.db import database_sync_to_async
 
 from accounts.models import User
 from accounts.sessions import find_live_sessions
+from approvals.cover import list_covered
+from approvals.eligibility import has_inbox
 from approvals.live.updates import Update, read_update
 from audit.follower import Notice
 
@@ -95,7 +97,7 @@ class Broadcaster:
             live = await database_sync_to_async(find_live_sessions)({page.session_key for page in pages})
             self._sessions_checked_at = time.monotonic()
             self._close([page for page in pages if page.session_key not in live])
-        accounts_changed = any(notice.type.startswith(("user.", "agent.")) for notice in notices)
+        accounts_changed = any(notice.type.startswith(("user.", "agent.", "absence.")) for notice in notices)
         doubtful = [page for page in pages if accounts_changed or page in self._unchecked]
         people = await _read_people({page.person.pk for page in doubtful}) if doubtful else {}
         changed = set()
@@ -106,7 +108,7 @@ class Broadcaster:
                 self._close([page])
                 continue
             page.person = now
-            if (now.roles, now.team_names) != (before.roles, before.team_names):
+            if _describe_access(now) != _describe_access(before):
                 changed.add(page)
         return changed
 
@@ -122,7 +124,11 @@ class Broadcaster:
             page.outbox.put_nowait(None)
 
 
+def _describe_access(person: User) -> tuple[object, ...]:
+    return person.roles, person.team_names, {absence.person_id for absence in list_covered(person)}
+
+
 @database_sync_to_async
 def _read_people(ids: Collection[int]) -> dict[int, User]:
-    people = User.objects.filter(pk__in=ids, is_active=True).prefetch_related("teams")
-    return {each.pk: each for each in people if each.decides or each.is_auditor or each.agents.exists()}
+    people = User.objects.filter(pk__in=ids, is_active=True).prefetch_related("teams", "covers")
+    return {each.pk: each for each in people if has_inbox(each)}

@@ -35,7 +35,7 @@ class LiveConsumer(AsyncJsonWebsocketConsumer):
         if await database_sync_to_async(lacks_second_factor)(person):
             await self.close()
             return
-        await database_sync_to_async(prefetch_related_objects)([person], "teams")
+        await database_sync_to_async(prefetch_related_objects)([person], "teams", "covers")
         agent = parse_qs(scope["query_string"].decode("latin-1")).get("agent", [""])[0]
         await self.accept()
         self._page = OpenPage(person, scope["session"].session_key, agent)

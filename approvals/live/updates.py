@@ -61,8 +61,10 @@ def read_update(notices: Sequence[Notice], watched_agents: Collection[str]) -> U
     everything_stopped = any(
         each.type in (Event.STOPPED, Event.RESUMED) and not each.agent for each in notices
     )
-    # An edit can move a request to another team, and the team that lost it must see it go.
-    moved = any(approval.is_edited and approval.requirements.teams for approval in changed)
+    # An edit or a reassignment can move a request to other people, and those who lost it must see it go.
+    moved = any(approval.is_edited and approval.requirements.audience for approval in changed) or any(
+        each.type == Event.REASSIGNED for each in notices
+    )
     too_many = len(changed) > MAX_ROWS
     return Update(
         changes=[] if too_many else _draw(changed),

@@ -1,3 +1,4 @@
+from approvals.models.absences import Absence
 from approvals.models.decisions import Channel, Cooldown, Decision, Remark, StandingApproval
 from approvals.models.organisation import MediaOrigin, PolicyVersion
 from approvals.models.purchases import Purchase
@@ -7,6 +8,7 @@ from approvals.models.runs import Instruction, Stop
 __all__ = [
     "OPEN",
     "QUESTION",
+    "Absence",
     "ApprovalRequest",
     "Cause",
     "Channel",

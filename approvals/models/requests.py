@@ -13,9 +13,10 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import DEFAULT_POLICY, Agent, User
 from approvals.assessments import Assessment
+from approvals.cover import list_covered
 from approvals.models.decisions import Decision
 from approvals.models.fields import DataclassField, JSONTextField
-from approvals.requirements import ApprovalRequirements
+from approvals.requirements import ApprovalRequirements, list_audience_keys, stand_in_key
 from core import jsontext
 from core.db import rows
 from policy import Choice
@@ -103,10 +104,13 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
             return self.filter(agent=viewer)
         if viewer.is_active and (viewer.is_supervisor or viewer.is_auditor):
             return self.all()
-        if viewer.decides:
-            teams = viewer.team_names
-            return self.filter(Q(team_keys={}) | (Q(team_keys__has_any_keys=teams) if teams else Q()))
-        return self.none()
+        if not viewer.is_active:
+            return self.none()
+        seen = Q(team_keys__has_any_keys=list_audience_keys(viewer))
+        for absence in list_covered(viewer):
+            lately = Q(decided_at=None) | Q(decided_at__gte=absence.starts_at)
+            seen |= Q(team_keys__has_key=stand_in_key(absence.person_id)) & lately
+        return self.filter(Q(team_keys={}) | seen if viewer.decides else seen)
 
     def with_status(self, status: Status, now: datetime) -> Self:
         """A request past its deadline counts as expired, whether or not that has been recorded yet."""
@@ -141,12 +145,12 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
         Pending requests share a few distinct requirements. One query reads those, and each is asked about the
         person, so SQL only has to match the text and check how far each request has got.
         """
-        if not person.decides:
+        if not person.is_active:
             return self.none()
         person = copy(person)
         person.hold_teams()
         pending = self.pending(now).alias(stored=_STORED_REQUIREMENTS)
-        admitting, once_escalated, independent = [], [], []
+        admitting, once_escalated, independent, either, one_seat = [], [], [], [], []
         for text in pending.order_by().values_list(_STORED_REQUIREMENTS, flat=True).distinct():
             needs = ApprovalRequirements.from_json(jsontext.loads(text))
             if needs.reason_cannot_approve(person, escalated=True):
@@ -154,11 +158,15 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
             admitting.append(text)
             if needs.reason_cannot_approve(person, escalated=False):
                 once_escalated.append(text)
-            if needs.independent:
+            if needs.reason_cannot_approve(person, escalated=True, interested=True):
                 independent.append(text)
+            elif needs.reason_cannot_approve(person, escalated=False, interested=True):
+                either.append(text)
+            if len(needs.seats) == 1:
+                one_seat.append(text)
 
         if not person.is_supervisor:
-            last_place = Q(approvals_given__gte=F("approvals_needed") - 1)
+            last_place = Q(stored__in=one_seat, approvals_given__gte=F("approvals_needed") - 1)
             pending = pending.exclude(last_place, supervisor_required=True, supervisor_approved=False)
         interested = Q(owner=person) | Q(agent__in=person.agents.all())
         for name in filter(None, (person.username, person.email)):
@@ -170,6 +178,7 @@ class RequestQuerySet(models.QuerySet["ApprovalRequest"]):
             Q(stored__in=admitting),
             ~Q(stored__in=once_escalated) | _is_escalated(now),
             ~Q(stored__in=independent) | ~interested,
+            ~Q(stored__in=either) | ~interested | _is_escalated(now),
             Q(approvals_given=0) | ~Exists(approved),
         )
 
@@ -223,7 +232,7 @@ class ApprovalRequest(models.Model):
     """Assigned through `set_requirements`, which copies out the two parts that SQL needs."""
     approvals_needed = models.PositiveIntegerField(default=0)
     team_keys = models.JSONField(default=dict)
-    """The teams as the keys of an object, which both databases can search. SQLite cannot search a list."""
+    """The audience as the keys of an object, which both databases can search. SQLite cannot search a list."""
     timeout_seconds = models.PositiveIntegerField()
     redeem_within_seconds = models.PositiveIntegerField(null=True)
     """Null if the policy sets no limit. The window then depends on whether the caller is waiting."""
@@ -326,7 +335,19 @@ class ApprovalRequest(models.Model):
     def set_requirements(self, requirements: ApprovalRequirements) -> None:
         self.requirements = requirements
         self.approvals_needed = requirements.approvals
-        self.team_keys = dict.fromkeys(requirements.teams, True)
+        self.team_keys = dict.fromkeys(requirements.audience, True)
+
+    def count_open(self, seat_index: int) -> int:
+        """How many more approvals that seat can take."""
+        if self.status != Status.PENDING:
+            return 0
+        if len(self.requirements.seats) == 1:
+            return self.approvals_needed - self.approvals_given
+        return self.requirements.count_open(seat_index)
+
+    def save_requirements(self) -> None:
+        """Seats change without an edit as they are filled or reassigned."""
+        rows.update(self, ("requirements", "approvals_needed", "team_keys"))
 
     def save_progress(self) -> None:
         """Save what changes without an edit. The call itself may be a megabyte, and stays as it is."""

@@ -17,7 +17,7 @@ from accounts.permissions import PersonRequest, person_required
 from approvals.actions.decide import BatchResult, decide_batch
 from approvals.actions.decision_records import DecisionInput
 from approvals.api.serializers.inputs import MAX_BATCH
-from approvals.eligibility import has_approved, reason_channel_refused
+from approvals.eligibility import has_approved, reason_cannot_decide, reason_channel_refused
 from approvals.forms import BatchForm
 from approvals.models import ApprovalRequest, Status
 from approvals.views.decisions import via_browser
@@ -42,13 +42,13 @@ def batch(request: PersonRequest) -> HttpResponse:
 
 def _show(request: PersonRequest, ids: list[UUID], reason: str = "") -> HttpResponse:
     items = list(_describe_all(request, ids))
-    pending = sum(item["approval"].status == Status.PENDING for item in items)
+    pending = [item["approval"] for item in items if item["approval"].status == Status.PENDING]
     context = {
         "items": items,
         "reason": reason,
         "query": read_query(request),
         "approvable": sum(not item["denial"] for item in items),
-        "rejectable": pending if request.user.decides else 0,
+        "rejectable": sum(not reason_cannot_decide(request.user, each) for each in pending),
     }
     response = render(request, "approvals/inbox/batch.html", context)
     allow_media(response)
@@ -60,7 +60,7 @@ def _describe_all(request: PersonRequest, ids: list[UUID]) -> Iterator[dict[str,
         ApprovalRequest.objects.calls().visible_to(request.user).filter(pk__in=ids).select_related("agent")
     )
     room, now = MAX_SHOWN_BYTES, timezone.now()
-    rows: Any = found.only(*ROW_COLUMNS).annotate(size=size_of(ApprovalRequest))
+    rows: Any = found.only(*ROW_COLUMNS, "requirements").annotate(size=size_of(ApprovalRequest))
     for row in rows.order_by("expires_at"):
         if row.size > room:
             yield {

@@ -19,6 +19,7 @@ from approvals.actions.decide import approve_request, ask_agent, reject_request
 from approvals.actions.decision_records import DecisionInput
 from approvals.actions.escalate import escalate_request, extend_request
 from approvals.actions.questions import answer_question
+from approvals.actions.reassign import hand_over_request, take_over_request
 from approvals.actions.transitions import find_request
 from approvals.eligibility import Via
 from approvals.forms import ActionForm
@@ -70,6 +71,12 @@ def _perform(request: PersonRequest, id: UUID, form: dict[str, Any]) -> str:
         case "extend":
             extend_request(id, actor=person, kind=RequestKind.ANY)
             return _("The deadline is extended.")
+        case "hand_over":
+            hand_over_request(id, actor=person, team=form["team"], seat=form["seat"], reason=reason)
+            return _("Handed to the %(team)s team.") % {"team": form["team"]}
+        case "take_over":
+            take_over_request(id, actor=person, reason=reason)
+            return _("It is now yours to decide.")
         case "take_back":
             approval = cancel_request(id, actor=person, reason=reason)
             if approval.decisions.filter(channel=Channel.STANDING_APPROVAL).exists():

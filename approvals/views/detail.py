@@ -18,6 +18,7 @@ from approvals.policies import active_policy
 from approvals.views import call
 from approvals.views.facts import show_facts
 from approvals.views.inbox_list import ROW_COLUMNS
+from approvals.views.seats import describe_seats
 from approvals.views.timeline import read_timeline
 from policy import Choice, Period
 
@@ -71,6 +72,7 @@ def describe_request(approval: ApprovalRequest, person: User, via: Via, now: dat
     shown = describe_call(approval, person, now) | {
         "run": _list_run(approval, person, now),
         "timeline": read_timeline(approval),
+        "may_decide": not eligibility.reason_cannot_decide(person, approval),
         "can_watch": eligibility.can_watch(person, approval.agent),
         "cooling_down": approval.cooldowns.filter(ends_at__gt=now).exists(),
     }
@@ -85,18 +87,13 @@ def describe_request(approval: ApprovalRequest, person: User, via: Via, now: dat
         "must_confirm_identity": bool(eligibility.reason_channel_refused(via, approval)),
         "scope": None if approval.supervisor_required else approval.assessment.scope,
         "approvers": approvers,
-        "still_needed": approval.approvals_needed - approval.approvals_given,
-        "candidates": [
-            each
-            for each in User.objects.deciders()
-            if each not in approvers and not eligibility.reason_cannot_approve(each, approval)
-        ],
+        **describe_seats(approval, person, approvers),
         "extend_from": approval.expires_at - timedelta(seconds=approval.timeout_seconds / 2),
     }
 
 
 def find_denials(approval: ApprovalRequest, person: User, *, has_approved: bool) -> Denials:
-    role = eligibility.reason_cannot_decide(person)
+    role = eligibility.reason_cannot_decide(person, approval)
     authority = eligibility.reason_lacks_authority(person, approval)
     approve = (
         _("You have approved this.") if has_approved else eligibility.reason_cannot_approve(person, approval)

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from accounts.permissions import PersonRequest, person_required
 from approvals.actions.expire import read_request
+from approvals.eligibility import has_inbox
 from approvals.forms import InboxFilterForm
 from approvals.grants import list_in_force
 from approvals.models import RequestKind, Status
@@ -22,7 +23,7 @@ from risk import Risk
 @person_required()
 def inbox(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
     person, part = request.user, request.headers.get("Sayso-Part")
-    if id is None and not (person.decides or person.is_auditor):
+    if id is None and not has_inbox(person):
         # A redirect tells the script that it has lost its inbox.
         return redirect("agents") if part else render(request, "approvals/inbox/no_inbox.html")
     prefetch_related_objects([person], "teams")

@@ -11,6 +11,7 @@ from django.db.models.functions import RowNumber
 from django.http import HttpRequest
 
 from accounts.models import Agent, User
+from approvals.eligibility import may_be_asked
 from approvals.forms import TABS, InboxFilterForm
 from approvals.models import ApprovalRequest, Cause, Channel, Decision, Status
 from approvals.models.requests import RequestQuerySet
@@ -58,8 +59,9 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
         "escalated": pending.escalated(now),
         "open": pending,
     }
-    default = "mine" if person.decides else "open"
-    if not person.decides:
+    is_asked = may_be_asked(person)
+    default = "mine" if is_asked and (person.decides or not person.is_auditor) else "open"
+    if not is_asked:
         del waiting["mine"]
     tab = filters["tab"] if filters.get("tab") in (*waiting, "history") else default
     # A denied repeat is counted on the request that it repeats.
@@ -82,6 +84,7 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
     counts = {name: requests.count() for name, requests in waiting.items()}
     return {
         "tab": tab,
+        "is_asked": is_asked,
         "tabs": [
             Tab(name, TABS[name], counts.get(name), _query(kept, tab=name)) for name in (*waiting, "history")
         ],
@@ -104,10 +107,11 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
 
 
 def agent_names(person: User) -> list[str]:
-    """For the filter. A reviewer is not told of other teams' agents."""
+    """For the filter. A reviewer is not told of other teams' agents, or of other people's personal ones."""
     agents = Agent.objects.all()
     if not (person.is_supervisor or person.is_auditor):
-        agents = agents.filter(Q(team=None) | Q(team__name__in=person.team_names))
+        shared = Q(personal=False) & (Q(team=None) | Q(team__name__in=person.team_names))
+        agents = agents.filter(Q(owner=person) | (shared if person.decides else Q()))
     return list(agents.values_list("name", flat=True))
 
 

@@ -21,6 +21,7 @@ _SENTENCES: dict[tuple[str, str | None], object] = {
     (Event.SUBMITTED, None): _("%(who)s asked"),
     (Event.DECIDED, "approve"): _("%(who)s approved"),
     (Event.DECIDED, Channel.STANDING_APPROVAL): _("A standing approval from %(who)s covered it"),
+    (Event.DECIDED, "standing_in"): _("%(who)s approved, standing in for the owner"),
     (Event.DECIDED, "reject"): _("%(who)s rejected it"),
     (Event.DECIDED, "edit"): _("%(who)s edited it, making revision %(revision)s"),
     (Event.DECIDED, "ask"): _("%(who)s sent it back with a question"),
@@ -40,6 +41,10 @@ _SENTENCES: dict[tuple[str, str | None], object] = {
     (Event.ESCALATED, "over_budget"): _("Escalated, because it would now pass the budget"),
     (Event.ESCALATED, "earlier"): _("Escalated, as it was before the question"),
     (Event.ESCALATED, None): _("Escalated, because nobody had decided"),
+    (Event.REASSIGNED, "handed_over"): _("%(who)s handed it to the %(team)s team"),
+    (Event.REASSIGNED, "taken_over"): _("%(who)s took it over"),
+    (Event.REASSIGNED, "owner_changed"): _("The agent changed hands, and this request with it"),
+    (Event.REASSIGNED, "left"): _("The person it waited for has left, so others may decide it"),
     (Event.EXTENDED, None): _("%(who)s extended the deadline"),
     (Event.EXPIRED, "unused"): _("The approval expired unused"),
     (Event.EXPIRED, None): _("Its time ran out, so it expired"),
@@ -64,7 +69,14 @@ _SENTENCES: dict[tuple[str, str | None], object] = {
     (Event.STANDING_REVOKED, None): _("%(who)s revoked the standing approval"),
     ("payload.erased", None): _("Its content was erased"),
 }
-_WITH_COMMENTS = (Event.DECIDED, Event.ESCALATED, Event.CANCELLED, Event.DENIED, Event.OUTCOME)
+_WITH_COMMENTS = (
+    Event.DECIDED,
+    Event.ESCALATED,
+    Event.REASSIGNED,
+    Event.CANCELLED,
+    Event.DENIED,
+    Event.OUTCOME,
+)
 
 
 @dataclass(frozen=True)
@@ -89,6 +101,7 @@ def read_timeline(approval: ApprovalRequest) -> list[TimelineItem]:
             words = {
                 "who": names.get(header.actor, "Sayso"),
                 "revision": header.data.get("revision"),
+                "team": header.data.get("team"),
             }
             moments.append(TimelineItem(header.time, sentence % words, comments.get(header.seq, "")))
     return moments
@@ -103,7 +116,8 @@ def _read_comments(seqs: list[int]) -> Iterator[tuple[int, str]]:
 
 def _find_sentence(header: Header) -> str:
     details = (header.data.get(name) for name in ("channel", "decision", "ground", "cause", "status", "code"))
-    keys = ((header.type, detail) for detail in (*filter(None, details), None))
+    standing_in = ["standing_in"] * ("stands_in_for" in header.data)
+    keys = ((header.type, detail) for detail in (*standing_in, *filter(None, details), None))
     return next((str(_SENTENCES[key]) for key in keys if key in _SENTENCES), "")
 
 

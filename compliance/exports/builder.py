@@ -19,6 +19,8 @@ from compliance.exports import requests_csv
 from compliance.exports.report import Report
 from compliance.verification.replay import PREFIX, SUBMITTED
 from compliance.verification.replay_context import (
+    ABSENCE_TYPES,
+    AGENT_TYPES,
     OBSERVATION_TYPES,
     PERSON_TYPES,
     REGISTERED_TYPES,
@@ -26,6 +28,7 @@ from compliance.verification.replay_context import (
     USER_CREATED,
     agent_in,
     person_in,
+    stand_in_of,
 )
 
 REQUESTS_AT_ONCE = 200
@@ -94,7 +97,7 @@ class ExportBuilder:
 
 
 class _Support:
-    """The entries that requests depend on: policy versions, people, standing approvals and observe mode."""
+    """The entries that requests depend on, such as those of policy versions, people and standing approvals."""
 
     def __init__(self, draft: ExportWriter) -> None:
         self._draft = draft
@@ -106,16 +109,27 @@ class _Support:
 
     def relate(self, header: Header) -> None:
         standing = (f"standing:{number}" for number in header.data.get("standing_approvals", ()))
-        for subject in (header.actor, _policy_in(header), *standing):
+        for subject in (header.actor, _policy_in(header), *standing, *_list_reassigned(header)):
             if seqs := self._unrelated.pop(subject, None):
                 for record in self._draft.read(list(read_headers(sorted(seqs)))):
                     if record.header.type == USER_CREATED and (name := requests_csv.name_in(record)):
                         self.names[subject] = name
 
 
+def _list_reassigned(header: Header) -> list[str]:
+    """What shows that an agent had changed hands, or that somebody had left."""
+    if header.type != Event.REASSIGNED or header.data["cause"] not in ("owner_changed", "left"):
+        return []
+    return [f"settings:{header.tags['agent']}", f"user:{header.data['person']}"]
+
+
 def _subject_of(header: Header) -> str:
     if header.type in PERSON_TYPES:
         return person_in(header)
+    if header.type in ABSENCE_TYPES:
+        return stand_in_of(header)
+    if header.type in AGENT_TYPES:
+        return f"settings:{header.tags['agent']}"
     if header.type in OBSERVATION_TYPES:
         return agent_in(header)
     if header.type in STANDING_TYPES:

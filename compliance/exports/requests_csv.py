@@ -66,7 +66,7 @@ class Row:
         if payload is None and cells["content"] == "included":
             cells["content"] = "erased"
         payload = payload or {}
-        if "requirements" in data:
+        if "policy" in data:
             self._set(data, "policy", "revision")
             if (name := data.get("policy_name", "default")) != "default":
                 cells["policy"] = f"{name} {cells['policy']}"

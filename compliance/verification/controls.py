@@ -1,11 +1,11 @@
-"""What the log says of the tables by which people control agents: policies, stops, instructions and media origins."""
+"""What the log says of the tables by which people control agents, such as policies, stops and instructions."""
 
 from collections.abc import Iterator
 from hashlib import sha256
 
 from accounts.models import DEFAULT_POLICY
 from approvals.events import Event
-from approvals.models import Instruction, MediaOrigin, PolicyVersion, Stop
+from approvals.models import Absence, Instruction, MediaOrigin, PolicyVersion, Stop
 from approvals.models.organisation import name_version
 from audit.columns import STORED, Unlogged, describe_row
 from audit.tables import Change, Row, Table
@@ -64,6 +64,22 @@ class Stops(Table):
             # An id that names no agent stops nobody, and must not pass for a stop of everything.
             agent = stop.agent.name if stop.agent else stop.agent_id
             yield Row(_name_stop(agent, stop.run), describe_row(stop, agent=agent))
+
+
+class Absences(Table):
+    model, types = Absence, (Event.ABSENCE_STARTED, Event.ABSENCE_ENDED)
+
+    def apply(self, change: Change) -> None:
+        data = change.header.data
+        subject = f"absence of user:{data['user']}"
+        if change.header.type == Event.ABSENCE_ENDED:
+            self.logged.pop(subject, None)
+            return
+        times = {"starts_at": data["checked"], "ends_at": data["ends"]}
+        self.expect(subject, change, person=data["user"], stand_in=data["stand_in"], **times)
+
+    def read_rows(self) -> Iterator[Row]:
+        return (Row(str(absence), describe_row(absence)) for absence in Absence.objects.all())
 
 
 class Instructions(Table):

@@ -29,6 +29,7 @@ _SENT: Payload = {
     "facts": {},
     "attachments": [],
 }
+_PLAIN_SEAT: Payload = {"person": None, "private": False, "group": 0, "approvers": []}
 _STORED_AT_SUBMIT = ("timeout_seconds", "escalate_at", "owner", "idempotency_digest", "submitted_digest")
 _STORED_WITH_REVISION = ("summary", "offered", "redeem_within_seconds")
 _FOLLOW_UP = ("follows", "assignee", "assigned_until")
@@ -85,6 +86,8 @@ class Expected:
                 self._settle()
             case Event.ESCALATED:
                 self._escalate()
+            case Event.REASSIGNED:
+                self._take_requirements()
             case Event.EXTENDED:
                 columns.update(extended=True, expires_at=data["deadline"])
             case Event.FOLLOWED_UP:
@@ -136,16 +139,11 @@ class Expected:
         self._revise()
 
     def _revise(self) -> None:
-        columns, data, needs = self.columns, self._data, self._data["requirements"]
+        columns, data = self.columns, self._data
         columns.update(revision=data["revision"], policy_version=data["policy"], handling=data["handling"])
         columns["policy_name"] = data.get("policy_name", DEFAULT_POLICY)
-        columns.update(risk=self._header.tags["risk"], approvals_needed=needs["approvals"])
-        seat = Columns(
-            {name: needs[name] for name in ("role", "teams", "escalate_to")}, count=needs["approvals"]
-        )
-        safeguards = {name: needs[name] for name in ("independent", "excluded", "confirm", "browser_only")}
-        columns["requirements"] = Columns(safeguards, seats=[seat])
-        columns["team_keys"] = jsontext.canonical(dict.fromkeys(needs["teams"], True))
+        columns["risk"] = self._header.tags["risk"]
+        self._take_requirements()
         columns.update({name: self._said(name) for name in ("arguments", "findings")})
         columns.update(rule=self._said("rule") or "", approvals_given=0, supervisor_approved=False)
         columns["purchase"] = self._read_purchase()
@@ -156,6 +154,17 @@ class Expected:
             repeats=None,
         )
         self._take_stored(_STORED_WITH_REVISION)
+
+    def _take_requirements(self) -> None:
+        columns, needs = self.columns, self._data["requirements"]
+        only = {name: needs[name] for name in ("role", "teams", "escalate_to")} | {
+            "count": needs["approvals"]
+        }
+        seats = [Columns(_PLAIN_SEAT | seat) for seat in needs.get("seats", [only])]
+        safeguards = {name: needs[name] for name in ("independent", "excluded", "confirm", "browser_only")}
+        columns["requirements"] = Columns(safeguards, seats=seats, owner=needs.get("owner"))
+        columns["approvals_needed"] = needs["approvals"]
+        columns["team_keys"] = jsontext.canonical(dict.fromkeys(needs.get("audience", needs["teams"]), True))
 
     def _read_purchase(self) -> Any:
         if not isinstance(bought := self._said("purchase"), dict):
@@ -190,6 +199,10 @@ class Expected:
             columns["approvals_given"] += 1
             columns["supervisor_approved"] |= "supervisor" in data["roles"]
             columns["comment"] = reason or columns["comment"]
+            columns["approvals_needed"] = data.get("approvals", columns["approvals_needed"])
+            for index, seat in enumerate(columns["requirements"]["seats"]):
+                if index in data.get("seats", ()):
+                    seat["approvers"] = [*seat["approvers"], decision["person"]]
 
     def _settle(self) -> None:
         columns, data = self.columns, self._data
@@ -203,6 +216,8 @@ class Expected:
         columns, added = self.columns, self._said("findings", [])
         columns["escalated_at"] = columns["escalated_at"] or self._data["checked"]
         columns["supervisor_required"] = self._data["supervisor_required"]
+        if "requirements" in self._data:
+            self._take_requirements()
         known = ANYTHING not in (added, columns["findings"])
         columns["findings"] = columns["findings"] + added if known else ANYTHING
 

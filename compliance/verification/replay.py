@@ -9,6 +9,14 @@ from audit.entries import Header, parse_time
 from audit.errors import Unsound
 from audit.exports.format import MALFORMED
 from compliance.verification.replay_context import ReplayContext
+from compliance.verification.replay_seats import (
+    Decider,
+    Seat,
+    are_filled,
+    compare_places,
+    find_seat_fault,
+    list_seats,
+)
 
 PREFIX = "request."
 SUBMITTED = "request.submitted"
@@ -22,13 +30,10 @@ class Replay:
     def __init__(self, context: ReplayContext) -> None:
         self._context = context
         self.status = self.cause = ""
-        self.approvers: dict[str, list[str]] = {}
-        """Those who approved the current revision, with their roles."""
+        self.needs: dict[str, Any] = {}
+        self.approvers: dict[str, Decider] = {}
+        """Those who approved the current revision."""
         self.escalated = self.supervisor_required = self.extended = self._refused = self._has_answer = False
-
-    @property
-    def needs(self) -> dict[str, Any]:
-        return dict(self.verdict.data["requirements"])
 
     def apply(self, header: Header) -> None:
         self._header = header
@@ -42,6 +47,7 @@ class Replay:
             self._fail("was submitted twice" if self.status else "was never submitted")
         if step == "submitted":
             self.submitted = self.verdict = header
+            self.needs = header.data["requirements"]
             self._move("pending", header)
             return
         if any(header.tags.get(name) != self.submitted.tags.get(name) for name in FIXED_TAGS):
@@ -57,6 +63,12 @@ class Replay:
                 self._require("pending", "was escalated")
                 self.escalated = True
                 self.supervisor_required |= header.data["supervisor_required"]
+                if "requirements" in header.data and self._move_seats(header) != ([], []):
+                    self._fail("lost a seat when it was escalated")
+            case "reassigned":
+                self._require("pending", "was reassigned")
+                if fault := self._find_reassignment_fault(header, *self._move_seats(header)):
+                    self._fail(f"was reassigned {fault}")
             case "extended":
                 self._require("pending", "was extended")
                 if self.extended:
@@ -93,21 +105,58 @@ class Replay:
         elif decision == "answer":
             self._has_answer = True
         elif decision == "edit":
-            self.verdict, self.approvers = header, {}
+            self.verdict, self.needs, self.approvers = header, header.data["requirements"], {}
         else:
             self._count_approval(header)
 
     def _find_authority_fault(self, header: Header) -> str | None:
-        needs, roles, teams = self.needs, set(header.data["roles"]), set(header.data["teams"])
-        if not roles & {"supervisor", needs["role"]}:
-            return f"lacked the {needs['role']} role"
-        stands_in = self.escalated and "supervisor" in roles and set() < set(needs["escalate_to"]) <= teams
-        if not (set(needs["teams"]) <= teams or stands_in):
-            return f"was not in the teams {needs['teams']}"
-        if header.actor in (f"user:{id}" for id in needs["excluded"]):
-            return "was not independent"
+        needs, person = self.needs, self._read_decider(header)
+        faults = [find_seat_fault(person, seat, needs) for seat in list_seats(needs)]
+        if all(faults):
+            return faults[0] if len(faults) == 1 else "could fill none of its seats"
         in_browser = header.data["channel"] == "browser" and header.data["authenticated_recently"]
         return "had not freshly signed in to a browser" if needs["browser_only"] and not in_browser else None
+
+    def _read_decider(self, header: Header) -> Decider:
+        roles, teams = frozenset(header.data["roles"]), frozenset(header.data["teams"])
+        return Decider(_read_id(header), roles, teams, self.escalated, self._context.list_covered(header))
+
+    def _move_seats(self, header: Header) -> tuple[list[Seat], list[Seat]]:
+        if (moved := compare_places(self.needs, header.data["requirements"])) is None:
+            self._fail("was left needing fewer approvers or safeguards than before")
+        self.needs = header.data["requirements"]
+        return moved
+
+    def _find_reassignment_fault(self, header: Header, gone: list[Seat], come: list[Seat]) -> str | None:
+        data = header.data
+        match data["cause"]:
+            case "left":
+                if self._context.is_active(data["person"], before=header.seq):
+                    return "from somebody who had not left"
+                allowed = all(seat["person"] == data["person"] for seat in gone)
+                wanted = [_release(seat) for seat in gone]
+            case "owner_changed":
+                owner = self._context.find_owner(self.submitted.actor, before=header.seq)
+                allowed = all(seat["role"] == "owner" for seat in gone)
+                wanted = [seat | {"person": owner} if owner else _release(seat) for seat in gone]
+            case "handed_over" | "taken_over" if fault := self._find_supervisor_fault(header):
+                return f"by {header.actor}, who {fault}"
+            case "handed_over":
+                allowed = True
+                wanted = [_release(seat) | {"teams": (data["team"],), "private": False} for seat in gone]
+            case "taken_over":
+                allowed = all(seat["person"] is not None for seat in gone)
+                wanted = [seat | {"role": "supervisor", "person": _read_id(header)} for seat in gone]
+            case _:
+                raise ValueError
+        as_wanted = all(seat in wanted for seat in come)
+        return None if allowed and as_wanted else f"in a way that its cause, {data['cause']}, does not allow"
+
+    def _find_supervisor_fault(self, header: Header) -> str | None:
+        account = self._context.account_of(header.actor, before=header.seq)
+        if not (account and account.data["active"] and "supervisor" in account.data["roles"]):
+            return "was not a supervisor"
+        return "was not independent" if _read_id(header) in self.needs["excluded"] else None
 
     def _count_approval(self, header: Header) -> None:
         if header.data["decision"] != "approve":
@@ -119,7 +168,7 @@ class Replay:
         by_standing_approval = header.data["channel"] == "standing_approval"
         if by_standing_approval and (fault := self._context.find_standing_fault(header)):
             raise Unsound(header.seq, fault)
-        self.approvers[header.actor] = header.data["roles"]
+        self.approvers[header.actor] = self._read_decider(header)
 
     def _approve(self, header: Header) -> None:
         self._require("pending", "was approved")
@@ -145,7 +194,9 @@ class Replay:
             self._fail("was approved though the policy or a person had refused it")
         if len(self.approvers) < needed:
             self._fail(f"was approved with {len(self.approvers)} of the {needed} approvals that it needed")
-        if self.supervisor_required and not any("supervisor" in roles for roles in self.approvers.values()):
+        if not are_filled(self.needs, approvers := list(self.approvers.values())):
+            self._fail("was approved though its seats were not each filled by a different person")
+        if self.supervisor_required and not any("supervisor" in each.roles for each in approvers):
             self._fail("was escalated, and then approved without a supervisor")
 
     def _redeem(self, header: Header) -> None:
@@ -172,3 +223,11 @@ class Replay:
 
     def _fail(self, problem: str) -> NoReturn:
         raise Unsound(self._header.seq, f"request {self._header.tags.get('request')} {problem}")
+
+
+def _read_id(header: Header) -> int:
+    return int(header.actor.removeprefix("user:"))
+
+
+def _release(seat: Seat) -> Seat:
+    return seat | {"role": "reviewer" if seat["role"] == "owner" else seat["role"], "person": None}

@@ -1,4 +1,4 @@
-"""What the replay must know besides a request's own entries: people's roles, standing approvals and observe mode."""
+"""What the replay must know besides a request's own entries: people, agents, standing approvals and observe mode."""
 
 from bisect import bisect
 from collections import defaultdict
@@ -12,7 +12,10 @@ PERSON_TYPES = (USER_CREATED, "user.changed")
 GRANTED, REVOKED = STANDING_TYPES = ("standing_approval.granted", "standing_approval.revoked")
 OBSERVATION_STARTED = "observation.started"
 OBSERVATION_TYPES = (OBSERVATION_STARTED, "observation.ended")
-REGISTERED_TYPES = (*PERSON_TYPES, *STANDING_TYPES, *OBSERVATION_TYPES)
+AGENT_TYPES = ("agent.created", "agent.changed")
+ABSENCE_STARTED = "absence.started"
+ABSENCE_TYPES = (ABSENCE_STARTED, "absence.ended")
+REGISTERED_TYPES = (*PERSON_TYPES, *ABSENCE_TYPES, *AGENT_TYPES, *STANDING_TYPES, *OBSERVATION_TYPES)
 LONGEST_OBSERVATION = timedelta(days=90)
 
 
@@ -26,6 +29,9 @@ class _Grant:
 class ReplayContext:
     def __init__(self) -> None:
         self._people: dict[str, list[Header]] = defaultdict(list)
+        self._agents: dict[str, list[Header]] = defaultdict(list)
+        self._absences: dict[str, dict[int, list[Header]]] = defaultdict(lambda: defaultdict(list))
+        """By stand-in, and then by the person who is away."""
         self._grants: dict[int, _Grant] = {}
         self._observations: dict[str, list[Header]] = defaultdict(list)
 
@@ -33,6 +39,10 @@ class ReplayContext:
         """Entries come in order. Those of other types are passed over."""
         if header.type in PERSON_TYPES:
             self._people[person_in(header)].append(header)
+        elif header.type in ABSENCE_TYPES:
+            self._absences[stand_in_of(header)][header.data["user"]].append(header)
+        elif header.type in AGENT_TYPES:
+            self._agents[agent_in(header)].append(header)
         elif header.type in OBSERVATION_TYPES:
             self._observations[agent_in(header)].append(header)
         elif header.type == GRANTED:
@@ -43,6 +53,28 @@ class ReplayContext:
     def account_of(self, person: str, *, before: int) -> Header | None:
         """The entry that last set this person's roles and teams."""
         return _find_latest(self._people.get(person, []), before)
+
+    def is_active(self, person_id: int, *, before: int) -> bool:
+        """Somebody of whom the log says nothing is not known to have left."""
+        account = self.account_of(f"user:{person_id}", before=before)
+        return account is None or bool(account.data["active"])
+
+    def find_owner(self, agent: str, *, before: int) -> int | None:
+        """If the agent had an active one."""
+        settings = _find_latest(self._agents.get(agent, []), before)
+        owner: int | None = settings.data["owner"] if settings else None
+        return owner if owner and self.is_active(owner, before=before) else None
+
+    def list_covered(self, decision: Header) -> frozenset[int]:
+        """Those who had themselves named the decider as their stand-in, and were still away."""
+        covered, checked = set(), parse_time(decision.data["checked"])
+        for person_id, history in self._absences.get(decision.actor, {}).items():
+            absence = _find_latest(history, decision.seq)
+            if not (absence and absence.type == ABSENCE_STARTED and absence.actor == person_in(absence)):
+                continue
+            if absence.data["ends"] is None or checked < parse_time(absence.data["ends"]):
+                covered.add(person_id)
+        return frozenset(covered)
 
     def find_observation_fault(self, agent: str, step: Header) -> str | None:
         """Why this step of a request lies in no period for which its agent was observed."""
@@ -80,6 +112,10 @@ class ReplayContext:
 
 def person_in(header: Header) -> str:
     return f"user:{header.data['user']}"
+
+
+def stand_in_of(header: Header) -> str:
+    return f"user:{header.data['stand_in']}"
 
 
 def agent_in(header: Header) -> str:

@@ -9,7 +9,7 @@ from policy.loading.schema import Document, MatchSection, RuleSection, TierSecti
 from policy.purchases import Pricing
 from policy.rules import Match, Rule
 from policy.settings import Settings, resolve_tiers
-from policy.verdicts import Budget
+from policy.verdicts import Approvers, Budget
 from risk.enums import Risk
 from risk.programs.entries import Entry
 from risk.tools import Shape
@@ -20,7 +20,7 @@ REQUIREMENTS = {
     "team": "teams",
     "escalate_to": "escalate_to",
 }
-APPROVER_KEYS = ("role", "team", "approvals", "independent", "confirm", "browser_only")
+APPROVER_KEYS = ("role", "team", "approvals", "approvers", "independent", "confirm", "browser_only")
 
 
 def build_policy(document: Document, programs: Mapping[str, Entry]) -> Policy:
@@ -67,6 +67,10 @@ def find_demands(section: TierSection, document: Document) -> list[str]:
 def _build_settings(section: TierSection, document: Document) -> Settings:
     written = section.model_fields_set
     requirements = {name: getattr(section, key) for key, name in REQUIREMENTS.items() if key in written}
+    if section.approvers:
+        requirements["approvers"] = (
+            tuple(Approvers(each.role, each.team, each.count) for each in section.approvers),
+        )
     needs_review = bool(find_demands(section, document))
     return Settings(section.handling, section.require_reason, section.message, requirements, needs_review)
 

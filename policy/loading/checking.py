@@ -10,6 +10,7 @@ from policy.loading.problems import Problem
 from policy.loading.programs import check_programs
 from policy.loading.reading import Reading
 from policy.loading.schema import Document, ExampleSection, MatchSection, TierSection
+from policy.settings import Treatment
 from risk.calls import ApprovedCall, Call, Requester
 from risk.enums import Risk
 
@@ -21,6 +22,7 @@ def find_problems(policy: Policy, document: Document, reading: Reading) -> Itera
         yield from _check_handling(f"The tier {risk}", tier, document, reading, ("tiers", risk.value))
     for index, (rule, section) in enumerate(zip(policy.rules, document.rules, strict=True)):
         yield from _check_handling(f"The rule {rule.name}", section, document, reading, ("rules", index))
+    yield from _check_owners(policy, reading)
     yield from check_programs(document.programs, policy.programs, reading)
     yield from _check_examples(policy, document, reading)
 
@@ -34,6 +36,30 @@ def _check_handling(
             f"must approve. Remove `{keys[0]}`, or write `handling: review`."
         )
         yield Problem(reading.find_line((*place, keys[0])), message)
+
+
+def _check_owners(policy: Policy, reading: Reading) -> Iterator[Problem]:
+    clash = "needs the agent's owner, whom `independent` rules out."
+    clashing = {risk for risk, tier in policy.tiers.items() if _rules_out_owner(tier)}
+    for risk in sorted(clashing - ({Risk.LOW} if Risk.MEDIUM in clashing else set())):
+        yield Problem(
+            reading.find_line(("tiers", risk.value)), f"The tier {risk} {clash} Remove one of the two."
+        )
+    for index, rule in enumerate(policy.rules):
+        risks = [risk for risk in Risk if not rule.match.risk or rule.match.risk.match(risk)]
+        for risk in [each for each in (*risks, rule.risk) if each and each not in clashing]:
+            if _rules_out_owner(policy.tiers[risk].amend(rule.settings)):
+                advice = (
+                    "Remove one of the two."
+                    if rule.settings.requirements.get("independent")
+                    else f"That comes from the tier {risk}: write `independent: false`, or narrow `match.risk`."
+                )
+                yield Problem(reading.find_line(("rules", index)), f"The rule {rule.name} {clash} {advice}")
+                break
+
+
+def _rules_out_owner(treatment: Treatment) -> bool:
+    return treatment.requirements.independent and treatment.requirements.needs_owner
 
 
 def _check_names(policy: Policy, reading: Reading) -> Iterator[Problem]:

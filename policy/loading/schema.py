@@ -14,6 +14,9 @@ from policy.verdicts import Period
 from risk.enums import Risk
 from risk.tools import Kind
 
+MAX_SEATS = 10
+MAX_APPROVERS = 99
+
 RiskWord = Annotated[Risk, one_of(Risk)]
 HandlingWord = Annotated[Handling, one_of(Handling)]
 
@@ -41,11 +44,18 @@ class Section(BaseModel):
         return value
 
 
+class SeatSection(Section):
+    role: Annotated[Approver, one_of(Approver)] = Approver.REVIEWER
+    team: Teams = ()
+    count: Annotated[int, PlainValidator(values.read_count)] = 1
+
+
 class TierSection(Section):
     handling: HandlingWord | None = None
     role: Annotated[Approver, one_of(Approver)] | None = None
     team: Teams = ()
     approvals: Annotated[int, PlainValidator(values.read_count)] = 1
+    approvers: tuple[SeatSection, ...] = ()
     independent: Flag = False
     confirm: Flag = False
     require_reason: Flag | None = None
@@ -56,6 +66,24 @@ class TierSection(Section):
     timeout: Wait | None = None
     escalate_after: Annotated[int | None, PlainValidator(values.read_wait_or_never)] = None
     redeem_within: Wait | None = None
+
+    @field_validator("approvers")
+    @classmethod
+    def check_seats(cls, seats: tuple[SeatSection, ...]) -> tuple[SeatSection, ...]:
+        if not 1 <= len(seats) <= MAX_SEATS:
+            raise ValueError(f"must list from 1 to {MAX_SEATS} seats, such as `{{team: finance}}`.")
+        if (total := sum(seat.count for seat in seats)) > MAX_APPROVERS:
+            raise ValueError(f"needs {total} people, and the most is {MAX_APPROVERS}.")
+        if sum(seat.count for seat in seats if seat.role is Approver.OWNER) > 1:
+            raise ValueError("asks for more than one owner, but an agent has only one.")
+        return seats
+
+    @model_validator(mode="after")
+    def check_approvers(self) -> Self:
+        if self.approvers and (keys := sorted(self.model_fields_set & {"role", "team", "approvals"})):
+            key = "count" if keys[0] == "approvals" else keys[0]
+            raise ValueError(f"has `{keys[0]}` beside `approvers`. Write `{key}` in each seat instead.")
+        return self
 
 
 class TiersSection(Section):

@@ -10,7 +10,9 @@ from django.utils.translation import gettext as _
 
 from approvals.events import describe_verdict
 from approvals.models import ApprovalRequest
-from policy import Approver, Choice, Handling
+from approvals.requirements import read_logged_seats
+from approvals.seats import Seat, group_implies, split_groups
+from policy import Choice, Handling
 from risk import Risk
 
 
@@ -19,10 +21,7 @@ class Terms:
     """How a call is handled and, if that is by review, what it needs. Timeouts only deny, so they are left out."""
 
     handling: Handling
-    role: Approver = Approver.REVIEWER
-    approvals: int = 0
-    teams: frozenset[str] = frozenset()
-    escalate_to: frozenset[str] = frozenset()
+    seats: tuple[Seat, ...] = ()
     safeguards: frozenset[str] = frozenset()
     withheld: frozenset[str] | None = None
     """The decisions that are not offered. The log does not say."""
@@ -39,35 +38,34 @@ class Terms:
         if handling is not Handling.REVIEW:
             return cls(handling)
         safeguards = frozenset(name for name in ("confirm", "independent", "browser_only") if needs[name])
-        teams, escalate_to = frozenset(needs["teams"]), frozenset(needs["escalate_to"])
-        return cls(handling, Approver(needs["role"]), needs["approvals"], teams, escalate_to, safeguards)
+        seats = (replace(seat, person=None, private=False) for seat in read_logged_seats(needs))
+        return cls(handling, tuple(seats), safeguards)
 
     def asks_less_than(self, other: Self) -> bool:
         """In any one respect, whatever it asks in the others."""
         if self.handling is not other.handling:
             return self.handling.rank < other.handling.rank
-        opens_escalation = self.escalate_to and not (
-            other.escalate_to and self.escalate_to >= other.escalate_to
+        asks_fewer = not all(
+            any(group_implies(own, group) for own in split_groups(self.seats))
+            for group in split_groups(other.seats)
         )
         offers_more = (
             self.withheld is not None and other.withheld is not None and other.withheld - self.withheld
         )
-        return bool(
-            self.role.rank < other.role.rank
-            or self.approvals < other.approvals
-            or other.teams - self.teams
-            or other.safeguards - self.safeguards
-            or opens_escalation
-            or offers_more
-        )
+        return bool(asks_fewer or other.safeguards - self.safeguards or offers_more)
 
     def __str__(self) -> str:
         if self.handling is not Handling.REVIEW:
             return self.handling.value
-        who = self.role.value if self.approvals == 1 else f"{self.approvals} {self.role.value}s"
-        parts = [who, *sorted(self.safeguards)]
-        parts += [_("team %(team)s") % {"team": team} for team in sorted(self.teams)]
-        parts += [_("escalates to %(team)s") % {"team": team} for team in sorted(self.escalate_to)]
+        if len(self.seats) == 1:
+            [seat] = self.seats
+            who = seat.role.value if seat.count == 1 else f"{seat.count} {seat.role.value}s"
+            teams = [_("team %(team)s") % {"team": team} for team in seat.teams]
+        else:
+            who, teams = " + ".join(seat.describe() for seat in self.seats), []
+        escalate_to = sorted({team for seat in self.seats for team in seat.escalate_to})
+        parts = [who, *sorted(self.safeguards), *teams]
+        parts += [_("escalates to %(team)s") % {"team": team} for team in escalate_to]
         parts += [_("no %(decision)s") % {"decision": choice} for choice in sorted(self.withheld or ())]
         return f"{self.handling.value} ({', '.join(parts)})"
 

@@ -158,7 +158,13 @@ class Case:
         if self.verdict.risk is not Risk.MEDIUM and self.codes:
             return Obstacle.COMPANY
         safeguards = needs.confirm or needs.browser_only or needs.independent or needs.approvals > 1
-        if safeguards or needs.role is not Approver.REVIEWER or self.verdict.purchase or not self.codes:
+        if (
+            safeguards
+            or needs.approvers
+            or needs.role is Approver.SUPERVISOR
+            or self.verdict.purchase
+            or not self.codes
+        ):
             return Obstacle.DEMANDS
         if self.verdict.scope is None:
             return Obstacle.COMPANY if len(self.verdict.held) > len(self.steps) else Obstacle.VAGUE

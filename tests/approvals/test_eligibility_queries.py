@@ -11,13 +11,28 @@ from django.utils import timezone
 
 from accounts.models import Team, User
 from approvals import eligibility
-from approvals.models import ApprovalRequest, Decision
-from approvals.requirements import ApprovalRequirements, Seat
+from approvals.models import Absence, ApprovalRequest, Decision
+from approvals.requirements import ApprovalRequirements
+from approvals.seats import Seat
 from policy import Approver
 from tests.support.cast import Bot, Person
 
 TEAMS = ["", "", "ops", "ops", "a.b", "aXb", "ops-eu", "a.b ops", "aXb ops", "ops ops-eu", "0", "7"]
 MEMBERSHIPS = [[], ["ops"], ["a.b"], ["a.b", "ops"], ["7", "ops-eu"]]
+
+
+def draw_seat(pick, people, count):
+    role = Approver(pick(["reviewer", "reviewer", "reviewer", "supervisor", "owner"]))
+    return Seat(
+        role=role,
+        teams=tuple(pick(TEAMS).split()),
+        escalate_to=tuple(pick(TEAMS).split()),
+        count=count,
+        person=pick(people).pk if role is Approver.OWNER else None,
+        private=pick([True, False, False, False]),
+        group=pick([0, 0, 1]),
+        approvers=pick([(), (), (999,)]),
+    )
 
 
 def draw_request(pick, bots, people, now):
@@ -38,15 +53,16 @@ def draw_request(pick, bots, people, now):
         timeout_seconds=60,
         redeem_within_seconds=60,
     )
-    seat = Seat(
-        role=Approver(pick(["reviewer", "reviewer", "supervisor"])),
-        teams=tuple(pick(TEAMS).split()),
-        escalate_to=tuple(pick(TEAMS).split()),
-        count=needed,
-    )
+    approval.decided_at = None if approval.status == "pending" else pick(minutes)
+    seats = [draw_seat(pick, people, count) for count in pick([[needed]] * 2 + [[1, 1], [2, 1, 1]])]
     excluded = tuple(pick(people).pk for _ in range(pick([0, 1, 3])))
     approval.set_requirements(
-        ApprovalRequirements(seats=(seat,), independent=pick([True, False]), excluded=excluded)
+        ApprovalRequirements(
+            seats=tuple(seats),
+            owner=pick([None, None, pick(people).pk]),
+            independent=pick([True, False]),
+            excluded=excluded,
+        )
     )
     return approval
 
@@ -70,6 +86,10 @@ def test_awaiting_and_visible_to_agree_with_eligibility(auditor, admin):
     ]
     retired = Person("retired", "supervisor", "auditor", teams=["ops"])
     User.objects.filter(username=retired.name).update(is_active=False)
+    for away, stand_in, ends_at in ((0, admin, None), (1, cast[2], None), (3, cast[2], now)):
+        Absence.objects.create(
+            person=cast[away].model, stand_in=stand_in.model, starts_at=now, ends_at=ends_at
+        )
     people = list(User.objects.prefetch_related("teams"))
     bots = [Bot().model, Bot("hers", owner=cast[1]).model, Bot("his", owner=cast[8]).model]
     requests = ApprovalRequest.objects.bulk_create(draw_request(pick, bots, people, now) for _ in range(500))
@@ -90,18 +110,17 @@ def test_awaiting_and_visible_to_agree_with_eligibility(auditor, admin):
         awaiting = set(ApprovalRequest.objects.awaiting(person, now).values_list("pk", flat=True))
         assert visible == {each.pk for each in current if eligibility.can_see(person, each)}, person
         assert awaiting == {each.pk for each in current if could_approve(person, each)}, person
-        assert bool(awaiting) is person.decides
+        assert bool(awaiting) is person.is_active
 
-    for each in current[:100]:
+    for each in current[:200]:
+        [seat, *others] = each.requirements.seats
+        if others or seat.person:
+            continue
         excluded = (*each.requirements.excluded, *eligibility.find_conflicted(each))
         each.set_requirements(replace(each.requirements, excluded=excluded))
-        possible = len(eligibility.possible_approvers(each))
-        assert [
-            eligibility.count_approvers(each, each.requirements.only_seat, up_to=most) for most in (2, 99)
-        ] == [
-            min(possible, 2),
-            possible,
-        ]
+        possible = {person.pk for person in eligibility.possible_approvers(each)}
+        assert set(eligibility.find_approver_ids(each, seat, up_to=99)) == possible
+        assert len(eligibility.find_approver_ids(each, seat, up_to=2)) == min(len(possible), 2)
 
 
 def test_reviewers_outside_the_team_cost_a_submit_no_queries(agent):

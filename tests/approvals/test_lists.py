@@ -80,7 +80,7 @@ def test_a_page_takes_a_fixed_number_of_queries(reviewer, supervisor):
         ok(reviewer.approve(Bot(f"bot-{number}", team="ops").ask(run="r1"), standing={}))
         ok(supervisor.post(f"/agents/bot-{number}/runs/r1/steer", {"text": "Slow down."}))
         counts.append((count("/requests"), count("/standing-approvals")))
-    assert set(counts) == {(6, 6)}
+    assert set(counts) == {(7, 7)}
 
 
 @pytest.mark.parametrize(

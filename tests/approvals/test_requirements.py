@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import pytest
 from django.db import connection
 from django.db.models import TextField, Value
 from django.test.utils import CaptureQueriesContext
@@ -8,7 +7,8 @@ from django.utils import timezone
 
 from accounts.models import User
 from approvals.models import ApprovalRequest
-from approvals.requirements import ApprovalRequirements, Seat
+from approvals.requirements import ApprovalRequirements
+from approvals.seats import Seat
 from core import jsontext
 from policy import Approver, Choice
 from tests.support.cast import Person
@@ -36,11 +36,6 @@ def test_several_seats_are_stored_and_admit_whoever_can_fill_one(agent):
     assert awaiting(Person("b", "supervisor", teams=["support"]).model) == [row]
     junior = Person("c", "reviewer", teams=["support"]).model
     assert (awaiting(junior), list(ApprovalRequest.objects.visible_to(junior))) == ([], [row])
-
-
-def test_the_log_refuses_a_second_seat_rather_than_leave_it_out():
-    with pytest.raises(ValueError, match="too many"):
-        BOTH.to_log()
 
 
 def test_without_a_seat_nobody_can_approve(supervisor):

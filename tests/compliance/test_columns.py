@@ -16,12 +16,14 @@ from accounts.actions.invitations import invite
 from accounts.events import Event
 from accounts.models import Role
 from approvals.actions import runs
+from approvals.actions.absences import start_absence
 from approvals.actions.policies import set_media_origins
 from approvals.assessments import Assessment, Mark, SourceReference
 from approvals.models import ApprovalRequest, Cooldown, Purchase
 from approvals.models.fields import JSONTextField
 from approvals.models.requests import PROGRESS
-from approvals.requirements import ApprovalRequirements, Seat
+from approvals.requirements import ApprovalRequirements
+from approvals.seats import Seat
 from audit import log
 from audit.columns import EXEMPT_COLUMNS
 from audit.tables import TABLES
@@ -65,9 +67,19 @@ HOLDS_NO_CONTENT = {
 }
 
 OTHER_MEMBERS = {
-    Seat: {"role": Approver.SUPERVISOR, "teams": ("other",), "escalate_to": ("other",), "count": 9},
+    Seat: {
+        "role": Approver.SUPERVISOR,
+        "teams": ("other",),
+        "escalate_to": ("other",),
+        "count": 9,
+        "person": 7,
+        "private": True,
+        "group": 1,
+        "approvers": (7,),
+    },
     ApprovalRequirements: {
         "seats": (),
+        "owner": 7,
         "independent": True,
         "excluded": (7,),
         "confirm": True,
@@ -178,6 +190,7 @@ def requests(agent, reviewer, use_policy):
 def settings_made(agent, supervisor, admin, use_policy):
     """A row in each table that belongs to no request."""
     Bot("laptop", owner=admin, personal=True)
+    start_absence(actor=admin.model, stand_in=supervisor.model)
     open_enrolment(policy="default", team="ops", actor=None)
     use_policy("version: 1")
     runs.stop(agent.model, "run-9", actor=supervisor.model, reason="Looping")

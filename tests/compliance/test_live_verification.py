@@ -39,7 +39,7 @@ def test_request_changed_in_the_database_is_named(agent):
         "approvals_needed": {"approvals_needed": 0},
         "team_keys": {"team_keys": {}},
         "requirements.seats.teams": {
-            "requirements": replace(needs, seats=(replace(needs.only_seat, teams=()),))
+            "requirements": replace(needs, seats=(replace(needs.seats[0], teams=()),))
         },
         "requirements.seats": {"requirements": replace(needs, seats=needs.seats * 2)},
         "requirements.excluded": {"requirements": replace(needs, excluded=(7,))},

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts.actions.observation import start_observing, stop_observing
 from accounts.actions.people import change_person
+from approvals.actions.absences import end_absence, start_absence
 from audit import log
 from audit.entries import format_time
 from audit.errors import Unsound
@@ -240,3 +241,57 @@ def test_export_carries_the_period_of_an_observed_call_from_before_it(clock, obs
         made = export(**terms)
         assert made.verify().ran == 1
         assert [(row["Risk"], row["Cause"]) for row in made.rows] == [("medium", "observed")]
+
+
+def forge_reassignment(request, actor, seat, **data):
+    """`seat` changes the request's only one."""
+    needs = logged(request)[0].decoded.data["requirements"]
+    plain = {"role": needs["role"], "teams": needs["teams"], "escalate_to": [], "count": needs["approvals"]}
+    [first] = needs.get("seats", [plain])
+    needs |= {"seats": [first | seat], "owner": needs.get("owner")}
+    forge(request, "reassigned", actor, requirements=needs, **data)
+
+
+def test_two_from_one_team_passing_for_one_from_each(ask_under, reviewer, colleague, assert_caught):
+    ok(reviewer.approve(request := ask_under("approvers: [{team: ops}, {team: finance}]")))
+    forge_approval(request, colleague)
+    forge(request, "approved")
+    assert_caught("seats were not each filled by a different person")
+
+
+@pytest.mark.parametrize("cover", ["none", "over", "ended"])
+def test_approval_for_an_owner_without_cover(ask_under, reviewer, colleague, clock, assert_caught, cover):
+    request = ask_under("role: owner", by=Bot(owner=reviewer))
+    if cover != "none":
+        ends_at = timezone.now() + timedelta(minutes=1)
+        start_absence(actor=reviewer.model, stand_in=colleague.model, ends_at=ends_at)
+        clock(minutes=1) if cover == "over" else end_absence(actor=reviewer.model)
+    forge_approval(request, colleague, stands_in_for=reviewer.model.pk)
+    assert_caught("was not the owner")
+
+
+@pytest.mark.parametrize(
+    ("seat", "problem"),
+    [
+        ({"count": 1}, "fewer approvers"),
+        ({"role": "reviewer"}, "does not allow"),
+        ({"teams": []}, "does not allow"),
+    ],
+)
+def test_handing_over_that_asks_less(ask_under, supervisor, assert_caught, seat, problem):
+    request = ask_under("role: supervisor, approvals: 2")
+    forge_reassignment(
+        request, supervisor.model.actor, {"teams": ["b"]} | seat, cause="handed_over", team="b"
+    )
+    assert_caught(problem)
+
+
+@pytest.mark.parametrize(
+    ("cause", "problem"),
+    [("taken_over", "not a supervisor"), ("left", "had not left"), ("owner_changed", "does not allow")],
+)
+def test_an_owners_seat_moved_without_cause(ask_under, reviewer, colleague, assert_caught, cause, problem):
+    request = ask_under("role: owner", by=Bot(owner=reviewer))
+    seat = {"person": colleague.model.pk}
+    forge_reassignment(request, colleague.model.actor, seat, cause=cause, person=reviewer.model.pk)
+    assert_caught(problem)

@@ -161,7 +161,7 @@ def test_a_draft_prices_calls_that_were_not_purchases_then(agent, use_policy):
     use_policy(with_rule("handling: allow", "{tool: render_clip}"))
     _, again, dear = render(agent, "a"), render(agent, "a"), render(agent, "b", 11)
 
-    after = {str(change.request): change.after.role for change in backtest(PRICED).tightened.listed}
+    after = {str(change.request): change.after.seats[0].role for change in backtest(PRICED).tightened.listed}
 
     assert after == {again["id"]: "reviewer", dear["id"]: "supervisor"}
 

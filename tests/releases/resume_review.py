@@ -48,6 +48,7 @@ def resume():
     assert verify_live().problem == ""
     for was in requests.values():
         now = agent.read(was)
+        del now["requirements"]["seats"]
         assert {field: now[field] for field in was} == was
     for name in WAS["visible"]:
         person = User.objects.get(username=name)

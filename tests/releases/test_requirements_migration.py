@@ -27,9 +27,19 @@ print(json.dumps({
     "awaiting": [str(each.pk) for each in requests.awaiting(person, created)],
 }))
 """
-SEAT = {"role": "reviewer", "teams": ["ops"], "escalate_to": [], "count": 1}
+SEAT = {
+    "role": "reviewer",
+    "teams": ["ops"],
+    "escalate_to": [],
+    "count": 1,
+    "person": None,
+    "private": False,
+    "group": 0,
+    "approvers": [],
+}
 USUAL = {
     "seats": [SEAT],
+    "owner": None,
     "independent": False,
     "excluded": [],
     "confirm": False,
@@ -89,7 +99,7 @@ def test_lists_and_safeguards_survive_in_a_database_of_several_batches(tmp_path)
     seat = {"role": "supervisor", "teams": ["a.b", "ops"], "escalate_to": ["legal", "security"], "count": 3}
     safeguards = {"independent": True, "excluded": [2, 10], "browser_only": True}
     assert found["requests"][strict] == [
-        USUAL | safeguards | {"seats": [seat], "offered": ["reject", "edit"]},
+        USUAL | safeguards | {"seats": [SEAT | seat], "offered": ["reject", "edit"]},
         3,
         {"a.b": True, "ops": True},
     ]

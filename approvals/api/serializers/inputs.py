@@ -113,6 +113,18 @@ class ReasonSerializer(StrictSerializer):
     reason = optional_text_field("Shown to people and to the model.", MAX_COMMENT)
 
 
+class HandOverSerializer(ReasonSerializer):
+    team = StrictCharField(max_length=64, help_text="The team that is to decide.")
+    seat = StrictIntegerField(
+        required=False, min_value=0, help_text="Its index in `requirements.seats`, if several are open."
+    )
+
+    def validate_team(self, team: str) -> str:
+        if not team.isprintable():
+            raise ValidationError("This cannot be a team's name.")
+        return team
+
+
 class EmptySerializer(StrictSerializer):
     pass
 

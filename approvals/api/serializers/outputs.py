@@ -49,11 +49,19 @@ class AttachmentLink(TypedDict):
     url: str
 
 
+class SeatObject(TypedDict):
+    role: Approver
+    teams: list[str]
+    count: int
+    open: int
+
+
 class Needs(TypedDict):
     rule: str | None
     message: str
     role: Approver
     teams: list[str]
+    seats: list[SeatObject]
     independent: bool
     confirm: bool
     browser_only: bool
@@ -236,6 +244,18 @@ def _open_instructions(runs: set[tuple[int, str]]) -> dict[tuple[int, str], list
     return found
 
 
+def _present_seats(approval: ApprovalRequest) -> list[dict[str, Any]]:
+    return [
+        {
+            "role": seat.role.value,
+            "teams": [] if seat.person else list(seat.teams),
+            "count": seat.count,
+            "open": approval.count_open(index),
+        }
+        for index, seat in enumerate(approval.requirements.seats)
+    ]
+
+
 def _present(approval: ApprovalRequest, instructions: list[dict[str, Any]]) -> dict[str, Any]:
     verdict = {"risk": approval.risk, "handling": approval.handling, "rule": approval.rule or None}
     return {
@@ -282,8 +302,9 @@ def _present(approval: ApprovalRequest, instructions: list[dict[str, Any]]) -> d
         "requirements": {
             "rule": approval.rule or None,
             "message": approval.assessment.message,
-            "role": approval.requirements.only_seat.role.value,
+            "role": approval.requirements.role.value,
             "teams": approval.requirements.teams,
+            "seats": _present_seats(approval),
             "independent": approval.requirements.independent,
             "confirm": approval.requirements.confirm,
             "browser_only": approval.requirements.browser_only,

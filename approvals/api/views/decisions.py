@@ -11,6 +11,7 @@ from approvals.actions import decide
 from approvals.actions.cooldowns import lift_cooldown
 from approvals.actions.decision_records import DecisionInput
 from approvals.actions.escalate import escalate_request, extend_request
+from approvals.actions.reassign import hand_over_request, take_over_request
 from approvals.actions.standing import Grant, revoke_standing_approval
 from approvals.api.pagination import paginate
 from approvals.api.serializers import inputs, outputs
@@ -73,6 +74,24 @@ class ExtendView(PersonView):
         """Restart the request's timeout, once."""
         self.read_body(inputs.EmptySerializer)
         return Response(present_request(extend_request(id, actor=self.person)))
+
+
+class HandOverView(PersonView):
+    @extend_schema(
+        operation_id="hand_over_request", request=inputs.HandOverSerializer, responses=RequestObject
+    )
+    def post(self, request: Request, id: UUID) -> Response:
+        """As a supervisor, give an open seat to another team. It takes as many approvals as before."""
+        body = self.read_body(inputs.HandOverSerializer)
+        return Response(present_request(hand_over_request(id, actor=self.person, **body)))
+
+
+class TakeOverView(PersonView):
+    @extend_schema(operation_id="take_over_request", request=inputs.ReasonSerializer, responses=RequestObject)
+    def post(self, request: Request, id: UUID) -> Response:
+        """As a supervisor, take the owner's seat. You still have to decide."""
+        body = self.read_body(inputs.ReasonSerializer)
+        return Response(present_request(take_over_request(id, actor=self.person, **body)))
 
 
 class AllowRetryView(PersonView):

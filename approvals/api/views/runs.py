@@ -6,18 +6,19 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.models import Agent
+from accounts.models import Agent, User
 from approvals.actions import runs
 from approvals.api.serializers import inputs, outputs
 from approvals.api.views.base import AgentView, PersonView
+from approvals.eligibility import can_watch
 from core.errors import NotFound
 
 
-def find_agent(name: str) -> Agent:
-    try:
-        return Agent.objects.get(name=name)
-    except Agent.DoesNotExist:
-        raise NotFound(f"There is no agent called {name}.") from None
+def find_agent(name: str, person: User) -> Agent:
+    agent = Agent.objects.filter(name=name).first()
+    if agent is None or (agent.personal and not can_watch(person, agent)):
+        raise NotFound(f"There is no agent called {name}.")
+    return agent
 
 
 class RunDetailView(AgentView):
@@ -39,7 +40,7 @@ class StopView(PersonView):
     @extend_schema(request=inputs.ReasonSerializer, responses=outputs.StopState)
     def post(self, request: Request, name: str = "", run: str = "") -> Response:
         """Cancel what is open in this scope, and deny what comes until it is resumed."""
-        agent = find_agent(name) if name else None
+        agent = find_agent(name, self.person) if name else None
         cancelled = runs.stop(agent, run, actor=self.person, **inputs.ReasonSerializer.read(request.data))
         return Response({"state": "stopped", "cancelled": cancelled})
 
@@ -48,7 +49,7 @@ class ResumeView(PersonView):
     @extend_schema(request=inputs.ReasonSerializer, responses=outputs.StopState)
     def post(self, request: Request, name: str = "", run: str = "") -> Response:
         """Lift the stop on this scope. `state` stays `stopped` if a wider one applies."""
-        agent = find_agent(name) if name else None
+        agent = find_agent(name, self.person) if name else None
         runs.resume(agent, run, actor=self.person, **inputs.ReasonSerializer.read(request.data))
         return Response({"state": outputs.state_of(agent, run), "cancelled": 0})
 
@@ -60,6 +61,6 @@ class SteerView(PersonView):
     def post(self, request: Request, name: str, run: str) -> Response:
         """Queue an instruction. It is repeated to the agent until acknowledged."""
         instruction = runs.steer(
-            find_agent(name), run, actor=self.person, **inputs.SteerSerializer.read(request.data)
+            find_agent(name, self.person), run, actor=self.person, **inputs.SteerSerializer.read(request.data)
         )
         return Response(outputs.present_instruction(instruction))

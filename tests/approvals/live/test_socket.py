@@ -6,6 +6,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from accounts.actions.people import change_person, set_password
+from approvals.actions.absences import start_absence
 from tests.support.cast import Bot, Person, ok
 
 
@@ -110,3 +111,20 @@ def test_a_row_says_which_of_this_persons_tabs_it_is_in(server, agent, reviewer,
         heard_until(socket, agent.ask())
         assert agent.ask(rejected["arguments"])["cause"] == "repeat"
         assert next_rows(socket) == {rejected["id"]: []}  # So that its open page shows the new count.
+
+
+def test_an_owners_request_goes_to_the_owner_and_the_stand_in_alone(server, agent, reviewer, use_rule):
+    use_rule("role: owner")
+    dev, friend = Person("dev"), Person("friend")
+    laptop = Bot("laptop", owner=dev, team="ops", personal=True)
+    start_absence(actor=dev.model, stand_in=friend.model)
+    with (
+        open_socket(server, dev.signed_in()) as owners,
+        open_socket(server, friend.signed_in()) as stand_ins,
+        open_socket(server, reviewer.signed_in(), query="?agent=laptop") as others,
+    ):
+        for socket in (owners, stand_ins, others):
+            socket.recv(timeout=60)
+        private, shared = laptop.ask(), agent.ask()
+        assert heard_until(owners, private) == heard_until(stand_ins, private) == {private["id"]}
+        assert heard_until(others, shared) == {shared["id"]}

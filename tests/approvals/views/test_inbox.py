@@ -93,7 +93,7 @@ def test_the_number_of_queries_does_not_grow_with_the_list(agent, reviewer, tab)
             client.get(f"/?tab={tab}", headers={"Sayso-Part": "list"})
         return len(queries)
 
-    assert add_and_count(1) == add_and_count(54) <= 11
+    assert add_and_count(1) == add_and_count(54) <= 12
     assert (len(listed(reviewer, f"?tab={tab}")), len(listed(reviewer, f"?tab={tab}&page=2"))) == (50, 5)
 
 
