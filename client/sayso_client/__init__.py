@@ -12,11 +12,12 @@ from ._errors import (
     Refused,
     Rejected,
     SaysoError,
+    SentBack,
     StillPending,
     Stopped,
     Unavailable,
 )
-from ._models import Instruction, Request
+from ._models import Instruction, Question, Request
 from ._options import Options
 
 if TYPE_CHECKING:
@@ -43,10 +44,12 @@ __all__ = [
     "Gate",
     "Instruction",
     "Options",
+    "Question",
     "Refused",
     "Rejected",
     "Request",
     "SaysoError",
+    "SentBack",
     "StillPending",
     "Stopped",
     "Unavailable",

@@ -1,35 +1,32 @@
 """Takes one tool call from its submission to `proceed`, or to the error that says why not."""
 
-import math
 import os
-import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from . import _json
 from ._api import Api, quietly
 from ._errors import ApiError, SaysoError, StillPending, Unavailable, explain_refusal
-from ._flows import Flow, Invoke, Sleep
+from ._flows import Flow, Invoke
 from ._looks import KINDS, Looks, Wanted, read_wanted
 from ._looks.foresight import foresee
 from ._models import Request
 from ._options import Options, digest, name_run
 from ._values import to_json
+from ._waiting import Waiter
 
-# Under the minute after which many proxies drop a silent connection.
-POLL_SECONDS = 25
 _LOCAL_OPTIONS = ("facts", "key", "retry_failed", "on_pending")
 
 
-class Authorization:
+class Authorization(Waiter[Request]):
     """One execution's case for running. It can be driven again after `StillPending` or an interruption."""
 
     def __init__(
         self, api: Api, tool: str, arguments: Mapping[str, Any], options: Options, *, can_look: bool = False
     ) -> None:
         """`can_look` is for a caller on the machine where the call will run, which may read its files."""
-        self.api = api
+        super().__init__(api)
         self.tool = tool
         self.options = options
         self.request: Request | None = None
@@ -40,11 +37,10 @@ class Authorization:
         self._can_look = can_look
         self._looks = Looks()
         self._unanswered: dict[str, Any] | None = None
-        self._deadline = math.inf
 
     def authorize(self, wait_seconds: float | None = None) -> Flow[Request]:
         """Returns only a request that says `proceed`."""
-        self._deadline = math.inf if wait_seconds is None else time.monotonic() + wait_seconds
+        self._limit_wait(wait_seconds)
         try:
             while not (request := (yield from self.await_approval(redeem=True))).proceed:
                 self.request = yield from self._persist(self._redeem, request)
@@ -135,25 +131,14 @@ class Authorization:
         path = f"/requests?can_look={','.join(KINDS)}" if offers_looks else "/requests"
         return api.call("POST", path, body, key=self._key, read=read)
 
-    def _wait(self, request: Request) -> Flow[Request]:
-        started = time.monotonic()
-        try:
-            request = yield from self._poll(request, POLL_SECONDS)
-        except Unavailable:
-            # A proxy may cut every long poll. A read that does not wait gets through, with any new deadline.
-            request = yield from self._persist(self._poll, request)
-        if request.status != "pending":
-            return request
-        if time.monotonic() >= self._deadline:
-            raise StillPending(f"This call has not run: it is waiting for a person at {request.url}", request)
-        if time.monotonic() - started < 1:
-            yield Sleep(0.2)  # A server that is shutting down answers at once.
-        return request
-
-    def _poll(self, request: Request, most_seconds: int = 0) -> Flow[Request]:
-        seconds = math.ceil(max(0, min(most_seconds, self._deadline - time.monotonic())))
-        request = yield from self.api.about(request.id, "GET", f"?wait={seconds}", wait_seconds=seconds)
+    def _read(self, held: Request, wait_seconds: int) -> Flow[Request]:
+        request = yield from self.api.about(
+            held.id, "GET", f"?wait={wait_seconds}", wait_seconds=wait_seconds
+        )
         return Request(request.raw | {"proceed": False})
+
+    def _explain_wait(self, held: Request) -> StillPending:
+        return StillPending(f"This call has not run: it is waiting for a person at {held.url}", held)
 
     def _redeem(self, request: Request) -> Flow[Request]:
         facts = yield from self._measure(request.arguments)
@@ -175,12 +160,6 @@ class Authorization:
             raise Unavailable("Sayso's answer did not confirm the approved call, so it may not run.", request)
         return answer
 
-    def _persist(self, step: Callable[[Request], Flow[Request]], request: Request) -> Flow[Request]:
-        """Outlasts a restart of the server for as long as the request could still be used."""
-        open_seconds = request.expires_at.timestamp() - time.time() if request.expires_at else 0
-        for_seconds = min(open_seconds, self._deadline - time.monotonic())
-        return self.api.persist(lambda: step(request), for_seconds=for_seconds)
-
     def _measure(self, arguments: dict[str, Any]) -> Flow[dict[str, Any]]:
         facts = self.options.get("facts") or {}
         if callable(facts):
@@ -192,6 +171,8 @@ class Authorization:
         if request.cause == "facts_changed" and not self._facts_changed:
             self._facts_changed = True
             return f"facts-changed:{request.id}"
+        if request.cause == "asked" and (self.options.get("reason") or "") not in ("", request.raw["reason"]):
+            return f"asked:{request.id}"
         if request.status == "redeemed" and request.risk == "low":
             return _make_token()
         if self.options.get("retry_failed") and (request.outcome or {}).get("status") == "failed":

@@ -1,11 +1,14 @@
-from ._models import Request
+from ._models import Question, Request
 
 
 class SaysoError(Exception):
     """The call may not run. `message` is written to be shown to the model."""
 
-    def __init__(self, message: str, request: Request | None = None) -> None:
+    def __init__(
+        self, message: str, request: Request | None = None, *, question: Question | None = None
+    ) -> None:
         super().__init__(message)
+        self.question = question
         self.message = message
         self.request = request
 
@@ -30,6 +33,10 @@ class Cancelled(Refused):
     """The request was withdrawn before it was used."""
 
 
+class SentBack(Cancelled):
+    """A person has a question about the call, in `request.comment`. Call again, with the reply as `reason`."""
+
+
 class Stopped(Refused):
     """A person stopped this agent or this run. End the loop."""
 
@@ -39,9 +46,10 @@ class AlreadyRan(Refused):
 
 
 class StillPending(SaysoError):
-    """`wait_seconds` passed with no decision. Ask again under the same key to go on waiting."""
+    """`wait_seconds` passed with no decision or answer. Ask again under the same key to go on waiting."""
 
     request: Request
+    """For a question this is None, and `question` is set."""
 
 
 class Unavailable(SaysoError):
@@ -65,6 +73,8 @@ def explain_refusal(request: Request) -> Refused:
         return AlreadyRan(f"This call was not run again: {_describe_earlier_run(request)}", request)
     if request.cause == "stopped":
         return Stopped(request.message, request)
+    if request.cause == "asked":
+        return SentBack(request.message, request)
     kinds = {"rejected": Rejected, "denied": Denied, "expired": Expired, "cancelled": Cancelled}
     return kinds.get(request.status, Refused)(request.message, request)
 

@@ -1,11 +1,12 @@
 import functools
 import inspect
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from decimal import Decimal
 from typing import Any, TypeVar, Unpack, cast, overload
 
+from ._asking import Asking
 from ._binding import Binding
 from ._connection import Transport
 from ._flows import Flow
@@ -83,6 +84,13 @@ class BaseGate:
     def _combine(self, options: Options) -> Options:
         return self._defaults | (self._ambient.get() or Options()) | check_options(options)
 
+    def _prepare_question(self, text: str, choices: Sequence[str], options: Options) -> Asking:
+        # A key among the gate's own options names a call, and would tie every question to the first.
+        chosen = self._combine(options) | Options(key=options.get("key", ""))
+        if run := chosen.get("run") or self._session.enclosing_run:
+            chosen["run"] = run
+        return Asking(self._session.api, text, choices, chosen)
+
     def _check(self, run: str | None) -> Flow[list[Instruction]]:
         if not (name := run or self._combine({}).get("run")):
             raise TypeError("Name the run to check, here or in the gate's options.")
@@ -129,6 +137,21 @@ class Gate(BaseGate):
         """
         return self._session.authorize(tool, arguments or {}, self._combine(options), wait_seconds)
 
+    def ask(
+        self,
+        text: str,
+        choices: Sequence[str] = (),
+        *,
+        wait_seconds: float | None = None,
+        **options: Unpack[Options],
+    ) -> str:
+        """Asks a person, and returns the answer or raises a `SaysoError`. An answer approves nothing.
+
+        It need not be one of `choices`. `wait_seconds` and `key` work as for `authorize`.
+        """
+        asking = self._prepare_question(text, choices, options)
+        return self._session.ask(asking, wait_seconds, resumable=bool(options.get("key"))).answer or ""
+
     def report(
         self, request: Request, *, succeeded: bool, summary: str = "", cost: Decimal | str | None = None
     ) -> Request:
@@ -165,6 +188,19 @@ class AsyncGate(BaseGate):
         return await self._session.authorize_async(
             tool, arguments or {}, self._combine(options), wait_seconds
         )
+
+    async def ask(
+        self,
+        text: str,
+        choices: Sequence[str] = (),
+        *,
+        wait_seconds: float | None = None,
+        **options: Unpack[Options],
+    ) -> str:
+        """See `Gate.ask`."""
+        asking = self._prepare_question(text, choices, options)
+        question = await self._session.ask_async(asking, wait_seconds, resumable=bool(options.get("key")))
+        return question.answer or ""
 
     async def report(
         self, request: Request, *, succeeded: bool, summary: str = "", cost: Decimal | str | None = None

@@ -30,6 +30,10 @@ class _Answer:
             raise ValueError(f"its `{name}` is missing or of the wrong type")
         return self.raw[name]
 
+    def _read_time(self, name: str) -> datetime | None:
+        text = self._read(name, str | None)
+        return datetime.fromisoformat(text) if text else None
+
 
 class Instruction(_Answer):
     """What a person told a run to do. Sayso repeats it until it is acknowledged."""
@@ -44,6 +48,24 @@ class Instruction(_Answer):
 
     def __repr__(self) -> str:
         return f"<Instruction from {self.author}: {self.text!r}>"
+
+
+class Question(_Answer):
+    """What an agent asked a person, as it stood when Sayso answered."""
+
+    def __init__(self, raw: Any) -> None:
+        super().__init__(raw)
+        self.url: str = self._read("url", str)
+        self.text: str = self._read("text", str)
+        self.choices: list[str] = self._read("choices", list)
+        self.status: str = self._read("status", str)
+        self.cause: str | None = self._read("cause", str | None)
+        self.answer: str | None = self._read("answer", str if self.status == "answered" else type(None))
+        self.message: str = self._read("message", str)
+        self.expires_at = self._read_time("expires_at")
+
+    def __repr__(self) -> str:
+        return f"<Question {self.id}: {self.status}>"
 
 
 class Request(_Answer):
@@ -63,8 +85,7 @@ class Request(_Answer):
         self.comment = str(self.raw.get("comment") or "")
         self.outcome: dict[str, Any] | None = self._read("outcome", dict | None)
         self.instructions = tuple(map(Instruction, self._read("instructions", list)))
-        expires_at = self._read("expires_at", str | None)
-        self.expires_at = datetime.fromisoformat(expires_at) if expires_at else None
+        self.expires_at = self._read_time("expires_at")
         if self.status not in _STATUSES or (self.proceed and self.status != "redeemed"):
             raise ValueError("its status makes no sense")
 

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from . import _json
-from ._models import Request
 
 Facts = Mapping[str, Any]
 
@@ -35,8 +34,8 @@ class Options(TypedDict, total=False):
     """Names one call, so that asking again finds the same request and the call runs at most once."""
     retry_failed: bool
     """If the call under `key` ran and failed, ask anew instead of raising `AlreadyRan`."""
-    on_pending: Callable[[Request], object]
-    """Called when a request starts to wait for a person."""
+    on_pending: Callable[[Any], object]
+    """Called with a `Request`, or a `Question`, when it starts to wait for a person."""
 
 
 def check_options(options: Options) -> Options:

@@ -10,14 +10,16 @@ import anyio
 
 from . import _connection
 from ._api import Api, quietly, warn
+from ._asking import Asking
 from ._authorization import Authorization
 from ._connection import Transport
 from ._conversation import ASKED
 from ._errors import Unavailable
 from ._flows import Flow
-from ._models import Instruction, Request
+from ._models import Instruction, Question, Request
 from ._options import Options, name_run
 from ._settings import Endpoint, find_endpoint, find_url
+from ._waiting import Waiter
 
 T = TypeVar("T")
 
@@ -77,7 +79,15 @@ class Session:
         flow = authorization.authorize(wait_seconds)
         return await self.wait_async(authorization, flow, resumable=bool(options.get("key")))
 
-    def wait(self, authorization: Authorization, flow: Flow[T], *, resumable: bool) -> T:
+    def ask(self, asking: Asking, wait_seconds: float | None = None, *, resumable: bool) -> Question:
+        return self.wait(asking, asking.await_answer(wait_seconds), resumable=resumable)
+
+    async def ask_async(
+        self, asking: Asking, wait_seconds: float | None = None, *, resumable: bool
+    ) -> Question:
+        return await self.wait_async(asking, asking.await_answer(wait_seconds), resumable=resumable)
+
+    def wait(self, authorization: Waiter[Any], flow: Flow[T], *, resumable: bool) -> T:
         """Runs a flow of `authorization`. If that is interrupted, withdraws a request that nobody can resume."""
         try:
             return self.run(flow)
@@ -86,7 +96,7 @@ class Session:
                 self.run(authorization.withdraw(ABANDONED))
             raise
 
-    async def wait_async(self, authorization: Authorization, flow: Flow[T], *, resumable: bool) -> T:
+    async def wait_async(self, authorization: Waiter[Any], flow: Flow[T], *, resumable: bool) -> T:
         try:
             return await self.run_async(flow)
         except BaseException:

@@ -12,14 +12,17 @@ from langgraph.types import Command
 
 from ._adapters.calls import choose_options, refuse_ungated
 from ._adapters.langchain_scope import Scope, current, list_ungated, wrap_graphs, wrap_tool_classes
-from ._adapters.langchain_tools import ToolGate
+from ._adapters.langchain_tools import AskPerson, ToolGate
 from ._conversation import Conversation
 from ._flows import Flow
 from ._gate import AsyncGate, Gate
 from ._options import Options, check_options
 from ._session import setting
 
-__all__ = ["SaysoMiddleware"]
+__all__ = ["SaysoMiddleware", "ask_person"]
+
+ask_person = AskPerson()
+"""Add it to an agent's tools, and the model can ask a person a question."""
 
 _Result = ToolMessage | Command[Any]
 _INSTRUCTION_PREFIX = "sayso-instruction-"

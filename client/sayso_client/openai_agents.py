@@ -20,12 +20,12 @@ from agents.sandbox.capabilities import Memory
 from ._adapters.calls import refuse_ungated
 from ._adapters.openai_conversation import watch_responses
 from ._adapters.openai_steering import Steering
-from ._adapters.openai_tools import ToolGate, enclosing
+from ._adapters.openai_tools import ToolGate, ask_person, enclosing
 from ._adapters.provider_tools import list_provider_tools
 from ._gate import AsyncGate, Gate
 from ._options import Options, check_options
 
-__all__ = ["SaysoGuard"]
+__all__ = ["SaysoGuard", "ask_person"]
 
 _AgentT = TypeVar("_AgentT", bound=Agent[Any])
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, is_dataclass, replace
 from typing import Any, Self, Unpack
 
 from pydantic import BaseModel, TypeAdapter
-from pydantic_ai import Agent, RunContext, ToolDenied, ToolReturn
+from pydantic_ai import Agent, RunContext, Tool, ToolDenied, ToolReturn
 from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.exceptions import ApprovalRequired, CallDeferred, ModelRetry, ToolFailed
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, UserPromptPart
@@ -21,6 +21,7 @@ from pydantic_core import to_jsonable_python
 
 from ._adapters.calls import ToolCall, add_conversation, choose_options, refuse_ungated
 from ._adapters.provider_tools import list_provider_tools
+from ._asking import TOOL, TOOL_DESCRIPTION, TOOL_SCHEMA, Asking
 from ._binding import Validator
 from ._conversation import Conversation, join_text
 from ._errors import SaysoError, Stopped
@@ -30,10 +31,19 @@ from ._options import Options, check_options, digest
 from ._session import setting
 from ._values import to_json
 
-__all__ = ["SaysoCapability"]
+__all__ = ["SaysoCapability", "ask_person"]
 
 # Calls of these native tools come back to a function tool. Tool search only finds definitions.
 _LOCAL_KINDS = ("memory", "computer", "tool_search")
+
+
+def _need_capability(**arguments: Any) -> str:
+    raise TypeError(f"{TOOL} works only in an agent that has SaysoCapability.")
+
+
+ask_person: Tool[Any] = Tool.from_schema(_need_capability, TOOL, TOOL_DESCRIPTION, TOOL_SCHEMA)
+"""Add it to an agent's tools, and the model can ask a person a question."""
+ask_person.metadata = {"sayso": TOOL}
 
 
 class SaysoCapability(AbstractCapability[Any]):
@@ -138,17 +148,29 @@ class SaysoCapability(AbstractCapability[Any]):
     async def _authorize(
         self, ctx: RunContext[Any], name: str, values: dict[str, Any], parse: Callable[[], dict[str, Any]]
     ) -> tuple[ToolCall, Request]:
-        session, options = self._gate._session, self._choose_options(ctx)
-        # Some models number their calls from one in every turn, so the id alone does not name a call.
-        turn = next(
-            (m.timestamp.timestamp() for m in reversed(ctx.messages) if isinstance(m, ModelResponse)), None
-        )
-        options["key"] = digest("pydantic-ai", turn, ctx.tool_call_id, name, ctx.tool_call_approved)
+        session, options = self._gate._session, self._name_call(ctx, name)
         if self._send_conversation:
             add_conversation(self._gate, options, _read_conversation(ctx))
         call = _Call(session.api, name, values, parse, options)
         # Only a call that was deferred is known to be in a saved history.
         return call, await session.wait_async(call, call.authorize(), resumable=ctx.tool_call_approved)
+
+    async def _ask(self, ctx: RunContext[Any], sent: dict[str, Any]) -> str | ToolDenied:
+        session = self._gate._session
+        asking = Asking(session.api, sent.get("text"), sent.get("choices"), self._name_call(ctx, TOOL))
+        try:
+            return (await session.ask_async(asking, resumable=ctx.tool_call_approved)).message
+        except SaysoError as error:
+            return ToolDenied(error.message)
+
+    def _name_call(self, ctx: RunContext[Any], name: str) -> Options:
+        options = self._choose_options(ctx)
+        # Some models number their calls from one in every turn, so the id alone does not name a call.
+        turn = next(
+            (m.timestamp.timestamp() for m in reversed(ctx.messages) if isinstance(m, ModelResponse)), None
+        )
+        options["key"] = digest("pydantic-ai", turn, ctx.tool_call_id, name, ctx.tool_call_approved)
+        return options
 
     @asynccontextmanager
     async def _running(self, approved: Request) -> AsyncIterator[None]:
@@ -183,6 +205,9 @@ class _GatedToolset(WrapperToolset[Any]):
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
+        if (tool.tool_def.metadata or {}).get("sayso") == TOOL:
+            return await self.capability._ask(ctx, tool_args)
+
         def validate(values: dict[str, Any]) -> dict[str, Any]:
             checked: dict[str, Any] = tool.args_validator.validate_python(
                 values, context=ctx.validation_context, by_name=True

@@ -11,7 +11,7 @@ import httpx
 
 from . import _json
 from ._gate import AsyncGate, Gate
-from ._models import Instruction, Request
+from ._models import Instruction, Question, Request
 from ._options import Options
 from ._values import to_json
 
@@ -35,6 +35,21 @@ class FakeGate(Gate):
     def requests(self) -> list[Request]:
         """Everything submitted, in order, as it now stands."""
         return [Request(dict(request)) for request in self._server.requests.values()]
+
+    @property
+    def questions(self) -> list[Question]:
+        """Everything asked, in order."""
+        return [Question(dict(question)) for question in self._server.questions.values()]
+
+    def answer(self, text: str, to: str = "*") -> None:
+        """Answers the questions whose text matches the glob `to`. Any other expires."""
+        self._server.answers.append((to, text))
+
+    def send_back(self, tool: str, question: str) -> None:
+        """Returns the call with a reviewer's question."""
+        message = f"A person has a question about this call, so it has not run. Their question: {question}"
+        answer = {"status": "cancelled", "cause": "asked", "comment": question, "message": message}
+        self._server.rules.append((tool, answer))
 
     def approve(self, tool: str = "*", comment: str = "") -> None:
         answer = {"status": "approved", "cause": "person", "comment": comment}
@@ -77,6 +92,8 @@ class _Server:
     def __init__(self) -> None:
         self.rules: list[tuple[str, dict[str, Any]]] = []
         self.requests: dict[str, dict[str, Any]] = {}
+        self.answers: list[tuple[str, str]] = []
+        self.questions: dict[str, dict[str, Any]] = {}
         self.instructions: list[Instruction] = []
         self.stopped = False
         self._lock = threading.Lock()
@@ -89,7 +106,9 @@ class _Server:
     def _route(self, sent: httpx.Request, body: dict[str, Any]) -> dict[str, Any]:
         match sent.url.path.split("/")[3:]:
             case ["requests"]:
-                return self._submit(uuid.uuid5(uuid.NAMESPACE_URL, sent.headers["Idempotency-Key"]).hex, body)
+                return self._submit(_choose_id(sent), body)
+            case ["questions"]:
+                return self.questions.setdefault(_choose_id(sent), self._ask(_choose_id(sent), body))
             case ["requests", identifier, *action]:
                 return self._change(self.requests[identifier], "".join(action), body)
             case ["instructions", identifier, "acknowledge"]:
@@ -101,13 +120,29 @@ class _Server:
 
     def _submit(self, identifier: str, body: dict[str, Any]) -> dict[str, Any]:
         blank = {"id": identifier, "url": f"{_URL}/requests/{identifier}/", "risk": "medium", "edited": False}
-        blank |= {"proceed": False, "outcome": None, "instructions": [], "expires_at": None}
+        blank |= {"proceed": False, "outcome": None, "instructions": [], "expires_at": None, "reason": ""}
         stored = {"facts": _set_ceilings(body["facts"]), "sent": body}
         request = self.requests.setdefault(identifier, blank | body | self._decide(body["tool"]) | stored)
         if not all(_json.same(request["sent"].get(name), body.get(name)) for name in ("tool", "arguments")):
             detail = "This key was used for another call."
             return {"code": "idempotency_conflict", "detail": detail, "request": request}
         return request
+
+    def _ask(self, identifier: str, body: dict[str, Any]) -> dict[str, Any]:
+        question = body | {"id": identifier, "url": f"{_URL}/requests/{identifier}/", "expires_at": None}
+        question |= {"choices": body["choices"] or [], "answer": None}
+        if self.stopped:
+            return question | self._decide("") | {"status": "cancelled"}
+        for glob, text in reversed(self.answers):
+            if fnmatchcase(str(body["text"]), glob):
+                message = f"A person answered. The answer approves no call. They said: {text}"
+                return question | {
+                    "status": "answered",
+                    "cause": "person",
+                    "answer": text,
+                    "message": message,
+                }
+        return question | {"status": "expired", "cause": "timeout", "message": "Nobody answered in time."}
 
     def _decide(self, tool: str) -> dict[str, Any]:
         if self.stopped:
@@ -134,6 +169,10 @@ class _Server:
             request["status"] = "redeemed"
             return request | {"proceed": True}
         return request
+
+
+def _choose_id(sent: httpx.Request) -> str:
+    return uuid.uuid5(uuid.NAMESPACE_URL, sent.headers["Idempotency-Key"]).hex
 
 
 def _set_ceilings(value: Any) -> Any:

@@ -2,12 +2,13 @@
 
 import secrets
 import textwrap
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 
 from sayso.demo.connection import Connection, Json, Refused
 
 POLL_SECONDS = 3
+REPLY = "I am only a simulated agent, so I cannot say. A real model would answer your question here."
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,25 @@ class Run:
                 if request["cause"] == "stopped":
                     self.check_in()
                     waiting[place] = self._submit(calls[place])
+                elif request["cause"] == "asked":
+                    self.link.say(f"is asked, and replies: {request['comment']}")
+                    waiting[place] = self._submit(replace(calls[place], reason=REPLY))
                 elif request["status"] != "pending":
                     ran[place] = self._conclude(request, calls[place])
                     del waiting[place]
         return ran
+
+    def ask(self, text: str, choices: list[str]) -> str | None:
+        """A person's answer, if one comes."""
+        self.check_in()
+        body = {"text": text, "choices": choices, "run": self.name}
+        question = self.link.post("/questions", body, idempotency_key=secrets.token_hex(16))
+        self.link.say(f"asks: {text}")
+        while question["status"] == "pending":
+            question = self.link.get(f"/questions/{question['id']}?wait={POLL_SECONDS}")
+        self.link.say(f"is told: {question['message']}")
+        answer: str | None = question["answer"]
+        return answer
 
     def check_in(self) -> None:
         """The check between a loop's steps. Returns only when the run is not stopped."""

@@ -135,3 +135,21 @@ def test_a_request_settled_meanwhile_stays_as_it_was(inbox, open_review):
     terminal.answer("> ", "a")
     terminal.expect("Nothing is waiting")
     assert inbox.statuses() == ["rejected"]
+
+
+def test_a_person_answers_a_question_and_asks_one(inbox, open_review):
+    with pytest.raises(StillPending):
+        inbox.gate().ask("Which \x1b[2Jwarehouse?", ["Leeds", "Hull"], key="k", wait_seconds=0)
+    submit(inbox, "Bash", {"command": "rm a"})
+    terminal = open_review()
+    terminal.expect("Choice 2   Hull")
+    terminal.answer("> ", "a")
+    terminal.answer("own words: ", "2")
+    terminal.answer("Send “Hull”? [y/N] ", "y")
+    terminal.answer("as[k]  [s]kip  [q]uit > ", "k")
+    terminal.answer("for the agent: ", "Why a?")
+    terminal.expect("Sent back")
+    submit(inbox, "Bash", {"command": "rm a"}, reason="It is stale.")
+    terminal.expect("(unverified) It is stale.")
+    assert inbox.questions()[0]["answer"] == "Hull"
+    assert b"\x1b[2J" not in terminal.screen

@@ -14,6 +14,7 @@ from langchain_core.tools.base import _handle_validation_error
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.types import Command, interrupt
 
+from .._asking import TOOL, TOOL_DESCRIPTION, TOOL_SCHEMA, Asking
 from .._errors import AlreadyRan, SaysoError, StillPending, Stopped
 from .._flows import Flow
 from .._gate import BaseGate
@@ -25,6 +26,17 @@ from .langchain_scope import Scope, current, is_tool_call
 from .langchain_values import ToolInput
 
 _INVALID = (pydantic.ValidationError, pydantic.v1.ValidationError)
+
+
+class AskPerson(BaseTool):
+    """The middleware answers its calls, so it has no code of its own that could run ungated."""
+
+    name: str = TOOL
+    description: str = TOOL_DESCRIPTION
+    args_schema: Any = TOOL_SCHEMA
+
+    def _run(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError(f"{TOOL} works only in an agent that has SaysoMiddleware.")
 
 
 @dataclass
@@ -40,6 +52,10 @@ class ToolGate:
     ) -> Any:
         session, step = self.gate._session, _Step(self, scope, tool, given, ensure_config(config))
         try:
+            if isinstance(tool, AskPerson):
+                return step.tell(
+                    session.ask(step.make_question(), step.patience, resumable=step.is_saved).message
+                )
             call = step.make_call()
         except (SaysoError, *_INVALID) as error:
             return step.refuse(error)
@@ -62,6 +78,9 @@ class ToolGate:
     ) -> Any:
         session, step = self.gate._session, _Step(self, scope, tool, given, ensure_config(config))
         try:
+            if isinstance(tool, AskPerson):
+                asked = await session.ask_async(step.make_question(), step.patience, resumable=step.is_saved)
+                return step.tell(asked.message)
             call = step.make_call()
         except (SaysoError, *_INVALID) as error:
             return step.refuse(error)
@@ -95,8 +114,9 @@ class _Step:
         # A nested graph has a task for the call. A loop written by hand has nothing to find it by again.
         self.has_task = bool(self.call_id) and self.namespace not in (None, scope.namespace)
         self.is_saved = bool(self.saver) and (bool(scope.call) or self.has_task)
+        self.patience = owner.pause_after_seconds if self.is_saved else None
 
-    def make_call(self) -> ToolCall:
+    def choose_options(self) -> Options:
         options = self.owner.gate._combine(self.owner.options)
         options.pop("key", None)
         if run := self.scope.run:
@@ -105,6 +125,20 @@ class _Step:
             options["key"] = digest("langchain", run, *self.scope.call, self.tool.name)
         elif self.has_task:
             options["key"] = digest("langchain", run, self.namespace, self.call_id, self.tool.name)
+        return options
+
+    def make_question(self) -> Asking:
+        given = self.given["args"] if is_tool_call(self.given) else self.given
+        sent = given if isinstance(given, dict) else {"text": given}
+        return Asking(
+            self.owner.gate._session.api, sent.get("text"), sent.get("choices"), self.choose_options()
+        )
+
+    def tell(self, text: str) -> Any:
+        return ToolMessage(text, tool_call_id=self.call_id, name=self.tool.name) if self.call_id else text
+
+    def make_call(self) -> ToolCall:
+        options = self.choose_options()
         if self.owner.send_conversation:
             add_conversation(self.owner.gate, options, self.scope.conversation)
         call = ToolCall(
@@ -115,12 +149,12 @@ class _Step:
         return call
 
     def authorize(self, call: ToolCall) -> Flow[Request]:
-        return call.authorize(self.owner.pause_after_seconds if self.is_saved else None)
+        return call.authorize(self.patience)
 
     def refuse(self, error: Exception) -> Any:
         # interrupt() returns once for each earlier resume of this call, and then pauses the graph.
         while isinstance(error, StillPending):
-            held = error.request
+            held = error.question or error.request
             interrupt({"type": "sayso", "request_id": held.id, "url": held.url, "tool_call_id": self.call_id})
         if isinstance(error, Stopped) and not self.scope.call:
             raise error  # No check before this agent's next model call would end its loop.

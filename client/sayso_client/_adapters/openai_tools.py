@@ -29,6 +29,7 @@ from agents.tool_context import ToolContext
 from pydantic_core import to_json
 
 from .. import _json
+from .._asking import TOOL, TOOL_DESCRIPTION, TOOL_SCHEMA, Asking
 from .._errors import SaysoError, Stopped
 from .._gate import BaseGate
 from .._options import Options, digest
@@ -40,6 +41,14 @@ from .openai_values import JsonInput, read_input
 
 _GUARDRAIL_NAME = "sayso"
 _Gateable = FunctionTool | CustomTool
+
+
+async def _need_guard(context: ToolContext[Any], text: str) -> str:
+    raise TypeError(f"{TOOL} works only in an agent that a SaysoGuard protects.")
+
+
+ask_person = FunctionTool(TOOL, TOOL_DESCRIPTION, TOOL_SCHEMA, _need_guard, strict_json_schema=False)
+"""Add it to an agent's tools, and the model can ask a person a question."""
 
 
 @dataclass
@@ -57,6 +66,10 @@ class ToolGate:
         """Returns a gated copy, or `tool` if that is gated already or cannot be."""
         if not isinstance(tool, _Gateable) or hasattr(tool, "_sayso"):
             return tool
+        if tool.on_invoke_tool is _need_guard:
+            asking: Any = copy.copy(tool)
+            asking.on_invoke_tool, asking._sayso = self._ask, True
+            return asking  # type: ignore[no-any-return]
 
         async def invoke(context: ToolContext[Any], text: str) -> Any:
             with setting(enclosing, self):
@@ -81,6 +94,20 @@ class ToolGate:
                 telling = ToolOutputGuardrail[Any](self._tell_as_text, _GUARDRAIL_NAME)
                 gated.tool_output_guardrails = [*(tool.tool_output_guardrails or []), telling]
         return gated  # type: ignore[no-any-return]
+
+    async def _ask(self, context: ToolContext[Any], text: str) -> str:
+        sent: Any = None
+        with suppress(ValueError):
+            sent = _json.loads(text)
+        if not isinstance(sent, dict):
+            return "Error: The arguments must be a JSON object."
+        session, options = self.gate._session, self._choose_options(context)
+        options["key"] = digest("openai-agents", options.get("run"), context.tool_call_id, TOOL, sent)
+        asking = Asking(session.api, sent.get("text"), sent.get("choices"), options)
+        try:
+            return (await session.ask_async(asking, resumable=_is_saved(context))).message
+        except SaysoError as error:
+            return _refuse(context, error)
 
     async def _await_approval(
         self, tool: _Gateable, context: ToolContext[Any]

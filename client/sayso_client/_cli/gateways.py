@@ -51,7 +51,9 @@ def serve_gateway(arguments: Namespace) -> int:
         environment = child_environment(arguments.token_from_env or "")
         target = Target(arguments.command, environment, arguments.upstream, headers)
         try:
-            anyio.run(serve_mcp, holder, None if arguments.port is None else listener, target)
+            anyio.run(
+                serve_mcp, holder, None if arguments.port is None else listener, target, arguments.ask_person
+            )
         except ExceptionGroup as group:
             # The task group that holds the connection wraps whatever is raised beside it.
             error: Exception = group

@@ -129,6 +129,9 @@ def _describe_mcp(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--upstream", metavar="URL", help="a streamable-HTTP server, in place of a command")
     parser.add_argument("--port", type=_read_port, help="serve HTTP at /mcp, in place of standard input")
     _add_gateway(parser)
+    parser.add_argument(
+        "--no-ask-person", dest="ask_person", action="store_false", help="do not add the ask_person tool"
+    )
     parser.add_argument("command", nargs="*", metavar="-- SERVER", help="the command that starts the server")
 
 

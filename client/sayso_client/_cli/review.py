@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,10 @@ from urllib.parse import urlsplit
 from .. import _json
 from .._errors import ApiError, SaysoError, Unavailable
 from .._login import read_login
-from .._models import Request
+from .._models import Question, Request
 from .._session import Session
 from .._settings import child_environment, find_url
-from .review_card import draw_arguments, draw_card
+from .review_card import draw_arguments, draw_card, draw_question
 from .terminal import paint, show_plainly
 
 _POLL_SECONDS = 1
@@ -46,11 +47,12 @@ class Review:
         """Goes on until the person quits, which is `EOFError` however they say it."""
         while True:
             waiting = self._await_requests()
-            print(draw_card(waiting[0], f"1 of {len(waiting)} waiting"))
-            while not self._consider(waiting[0]):
+            first, place = waiting[0], f"1 of {len(waiting)} waiting"
+            print(draw_question(first, place) if isinstance(first, Question) else draw_card(first, place))
+            while not (self._answer(first) if isinstance(first, Question) else self._consider(first)):
                 pass
 
-    def _await_requests(self) -> list[Request]:
+    def _await_requests(self) -> list[Request | Question]:
         said = ""
         while True:
             try:
@@ -63,26 +65,62 @@ class Review:
                 print(f"\n{paint(show_plainly(said := news), 'dim')}")
             time.sleep(_POLL_SECONDS)
 
-    def _list_waiting(self) -> list[Request]:
-        def read(page: Any) -> tuple[list[Request], str]:
+    def _list_waiting(self) -> list[Request | Question]:
+        waiting = [*self._list_pending("/requests", Request), *self._list_pending("/questions", Question)]
+        return sorted(waiting, key=lambda each: each.raw["expires_at"])
+
+    def _list_pending(self, path: str, kind: Callable[[Any], Request | Question]) -> list[Request | Question]:
+        def read(page: Any) -> tuple[list[Request | Question], str]:
             # Only the query of `next` is used, so the token goes to no other address.
-            return list(map(Request, page["results"])), urlsplit(page["next"] or "").query
+            return list(map(kind, page["results"])), urlsplit(page["next"] or "").query
 
         requests, query = [], "status=pending"
         while query:
-            page, query = self.session.run(self.session.api.call("GET", f"/requests?{query}", read=read))
+            page, query = self.session.run(self.session.api.call("GET", f"{path}?{query}", read=read))
             requests += [request for request in page if _identify(request) not in self.passed_over]
-        return sorted(requests, key=lambda request: request.raw["expires_at"])
+        return requests
+
+    def _answer(self, question: Question) -> bool:
+        """Returns whether the person is done with this question."""
+        match _ask("\n[a]nswer  [s]kip  [q]uit > ").lower():
+            case "a" | "answer":
+                numbered = {str(number): choice for number, choice in enumerate(question.choices, 1)}
+                typed = _ask("A choice's number, or your own words: " if numbered else "Your answer: ")
+                text = numbered.get(typed, typed)
+                if text != typed and _ask(f"Send “{show_plainly(text)}”? [y/N] ").lower() not in ("y", "yes"):
+                    return False
+                return self._send_words(f"/questions/{question.id}/answer", {"text": text}, "Answered.")
+            case "s" | "skip":
+                self.passed_over.add(_identify(question))
+                return True
+            case "q" | "quit":
+                raise EOFError
+        return False
+
+    def _send_words(self, path: str, body: dict[str, Any], done: str) -> bool:
+        if not body["text"]:
+            print("Nothing was sent.")
+            return False
+        try:
+            self.session.run(self.session.api.call("POST", path, body, read=bool))
+        except SaysoError as error:
+            print(show_plainly(error.message))
+            return isinstance(error, ApiError) and error.code in ("stale_revision", "not_pending")
+        print(paint(done, "bold"))
+        return True
 
     def _consider(self, request: Request) -> bool:
         """Returns whether the person is done with this request."""
-        match _ask("\n[a]pprove  [r]eject  [e]dit  [s]kip  [q]uit > ").lower():
+        match _ask("\n[a]pprove  [r]eject  [e]dit  as[k]  [s]kip  [q]uit > ").lower():
             case "a" | "approve":
                 return self._decide(request, decision="approve")
             case "r" | "reject":
                 return self._decide(request, decision="reject", reason=_ask("Reason, for the agent: "))
             case "e" | "edit":
                 return self._edit(request)
+            case "k" | "ask":
+                body = {"text": _ask("Your question, for the agent: "), "revision": request.raw["revision"]}
+                return self._send_words(f"/requests/{request.id}/ask", body, "Sent back with your question.")
             case "s" | "skip":
                 self.passed_over.add(_identify(request))
                 return True
@@ -131,8 +169,8 @@ class Review:
         return code in ("stale_revision", "not_pending", "already_decided")
 
 
-def _identify(request: Request) -> tuple[str, int]:
-    return request.id, request.raw["revision"]
+def _identify(request: Request | Question) -> tuple[str, int]:
+    return request.id, request.raw.get("revision", 1)
 
 
 def _ask(prompt: str) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from .. import _json
 from .._conversation import ASKED, SAID
 from .._counts import replace_counts
-from .._models import Request
+from .._models import Question, Request
 from .terminal import paint, show_plainly
 
 _LABEL_WIDTH = 11
@@ -49,6 +49,9 @@ def draw_card(request: Request, place: str) -> str:
             lines += _wrap(
                 show_plainly(line), first=f"{number:>{_LABEL_WIDTH - 1}} │ ", rest=" " * _LABEL_WIDTH + "│ "
             )
+    for exchange in raw.get("exchanges", []):
+        lines += _draw_field("Asked", f"{exchange['asked_by']}: {exchange['question']}")
+        lines += _draw_field("Reply", f"(unverified) {exchange['reply']}" if exchange["reply"] else "none")
     for finding in raw.get("findings", []):
         lines += _draw_field("Finding", f"{finding['message']} ({finding['risk']})")
     if note := (raw.get("requirements") or {}).get("message"):
@@ -58,6 +61,16 @@ def draw_card(request: Request, place: str) -> str:
         paint("Edited arguments" if request.edited else "Arguments", "dim"),
         *draw_arguments(request.arguments),
     ]
+    return "\n".join(lines)
+
+
+def draw_question(question: Question, place: str) -> str:
+    where = " / ".join(str(question.raw[name]) for name in ("agent", "run") if question.raw.get(name))
+    lines = ["", paint("QUESTION", "bold"), *_draw_field("From", where), *_draw_field("Page", question.url)]
+    lines += _draw_field("Status", f"{place}. An answer approves nothing.")
+    lines += _draw_field("Agent asks", question.text)
+    for number, choice in enumerate(question.choices, 1):
+        lines += _draw_field(f"Choice {number}", choice)
     return "\n".join(lines)
 
 

@@ -36,7 +36,7 @@ class Holder:
     def __init__(self, session: Session, wait_seconds: float, options: Options) -> None:
         self.session = session
         self.options = options
-        self._wait_seconds = wait_seconds
+        self.wait_seconds = wait_seconds
         self._parked: list[_Parked] = []
 
     async def authorize(
@@ -75,7 +75,7 @@ class Holder:
         async with anyio.create_task_group() as tasks:
             tasks.start_soon(watch)
             try:
-                request = await self.session.run_async(authorization.authorize(self._wait_seconds))
+                request = await self.session.run_async(authorization.authorize(self.wait_seconds))
                 await anyio.lowlevel.checkpoint()
                 result = request
             except SaysoError as error:

@@ -11,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from .. import _json
 from .._connection import client_settings
-from .._errors import Refused, SaysoError, StillPending, Unavailable
+from .._errors import Refused, SaysoError, SentBack, StillPending, Unavailable
 from .._models import Request
 from .._network import describe_failure
 from .._options import Options
@@ -177,5 +177,8 @@ def _describe_refusal(error: SaysoError) -> Response:
         response = describe_problem(503, "pending", error.message, **more)
         response.headers["Retry-After"] = "1"
         return response
+    if isinstance(error, SentBack):
+        advice = "Here, give your answer in the header Sayso-Reason."
+        return describe_problem(403, "refused", f"{error.message}\n{advice}", **more)
     code = "unavailable" if isinstance(error, Unavailable) else "refused"
     return describe_problem(403, code, error.message, **more)

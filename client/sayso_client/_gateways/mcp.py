@@ -3,6 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, cast
 
 import anyio
@@ -12,25 +13,32 @@ from mcp.server.stdio import stdio_server
 from mcp.server.transport_security import TransportSecuritySettings
 
 from .. import _json
-from .._errors import Refused, SaysoError, Unavailable
+from .._errors import Refused, SaysoError, SentBack, Unavailable
 from .._models import Request
 from .._options import Options
 from .._session import describe_error
 from .holding import Holder
 from .listening import GONE, Listener
 from .mcp_notes import add_notes, allow_notes
+from .mcp_questions import ASK_PERSON, Questions
 from .mcp_upstream import Target, Upstream
 from .measuring import Measure
 
 Context = ServerRequestContext[Any, Any]
 
+# MCP gives a model no other place for words to a reviewer.
+_REPLY = "sayso_reply"
+_HOW_TO_REPLY = (
+    f"Here, give your answer as one more argument of the call, `{_REPLY}`. The tool will not get it."
+)
 
-async def serve_mcp(holder: Holder, listener: Listener | None, target: Target) -> None:
+
+async def serve_mcp(holder: Holder, listener: Listener | None, target: Target, may_ask: bool) -> None:
     async with anyio.create_task_group() as tasks:
         upstream = Upstream(target, tasks)
         async with upstream.borrow() as client:
             name = client.server_info.name if client.server_info else "sayso-gateway"
-            server = _Proxy(holder, upstream, name).build_server(client)
+            server = _Proxy(holder, upstream, name, may_ask=may_ask).build_server(client)
         await serve(server, listener)
         tasks.cancel_scope.cancel()
 
@@ -55,12 +63,14 @@ class Gateway(ABC):
 
     async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
         options = Options(run=self.run, context={"mcp_server": self.name}, facts=self._fetch_facts)
-        # Over stdio the SDK cancels this handler when the caller leaves. Over HTTP it does not always.
-        gone = context.request.scope[GONE] if context.request else anyio.Event()
+        arguments, gone = dict(params.arguments or {}), _watch_caller(context)
+        if isinstance(arguments.get(_REPLY), str):
+            options["reason"] = arguments.pop(_REPLY)
         try:
-            request = await self.holder.authorize(params.name, params.arguments or {}, options, gone.wait)
+            request = await self.holder.authorize(params.name, arguments, options, gone.wait)
         except SaysoError as error:
-            return await self._tell(_describe_failure(error.message), "", error.request, gone)
+            message = f"{error.message}\n{_HOW_TO_REPLY}" if isinstance(error, SentBack) else error.message
+            return await self._tell(_describe_failure(message), "", error.request, gone)
         try:
             result = await self._forward(context, request)
         except (MCPError, SaysoError) as error:
@@ -87,15 +97,31 @@ class Gateway(ABC):
 
 
 class _Proxy(Gateway):
-    def __init__(self, holder: Holder, upstream: Upstream, name: str) -> None:
+    def __init__(self, holder: Holder, upstream: Upstream, name: str, *, may_ask: bool) -> None:
         super().__init__(holder, name)
         self.upstream = upstream
+        self.questions = Questions(holder, self.run) if may_ask else None
+
+    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        if params.name == ASK_PERSON.name and self.questions and not await self._upstream_asks():
+            return await self.questions.ask(params.arguments or {}, _watch_caller(context).is_set)
+        return await super().call_tool(context, params)
+
+    async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
+        page: types.ListToolsResult = await self._pass_on(_list_tools)(context, params)
+        if self.questions and not page.next_cursor and not await self._upstream_asks():
+            return page.model_copy(update={"tools": [*page.tools, ASK_PERSON]})
+        return page
+
+    async def _upstream_asks(self) -> bool:
+        """Whether the server has a tool of that name, which then keeps it."""
+        with suppress(Unavailable):
+            return await self.upstream.find_tool(ASK_PERSON.name) is not None
+        return False
 
     def build_server(self, client: Client) -> Server[Any]:
         offers = client.server_capabilities
         reads: dict[str, Callable[[Client, Any], Awaitable[Any]]] = {}
-        if offers.tools:
-            reads["on_list_tools"] = _list_tools
         if offers.resources:
             reads["on_list_resources"] = _fetch_page(Client.list_resources)
             reads["on_list_resource_templates"] = _fetch_page(Client.list_resource_templates)
@@ -107,7 +133,7 @@ class _Proxy(Gateway):
             reads["on_completion"] = _complete
         handlers: dict[str, Any] = {event: self._pass_on(fetch) for event, fetch in reads.items()}
         if offers.tools:
-            handlers["on_call_tool"] = self.call_tool
+            handlers |= {"on_list_tools": self._list_tools, "on_call_tool": self.call_tool}
         version = client.server_info.version if client.server_info else ""
         return Server(self.name, version=version, instructions=client.instructions, **handlers)
 
@@ -150,6 +176,11 @@ class _Proxy(Gateway):
                 raise MCPError(types.INTERNAL_ERROR, error.message) from None
 
         return handle
+
+
+def _watch_caller(context: Context) -> anyio.Event:
+    """Set when the caller leaves. Over stdio the SDK then cancels the handler. Over HTTP it does not always."""
+    return cast(anyio.Event, context.request.scope[GONE]) if context.request else anyio.Event()
 
 
 def _fetch_page(fetch: Callable[..., Awaitable[Any]]) -> Callable[[Client, Any], Awaitable[Any]]:

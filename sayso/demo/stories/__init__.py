@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from sayso.demo.runs import Run
-from sayso.demo.stories import backfill, coding, payment, rendering, wipe
+from sayso.demo.stories import backfill, coding, payment, rendering, shipping, wipe
 
 
 class Part(NamedTuple):
@@ -19,5 +19,6 @@ PARTS = [
     Part("coding-bot", "development", coding.fix_a_bug),
     Part("billing-bot", "back-office", payment.pay_an_invoice),
     Part("video-bot", "studio", rendering.make_a_film),
+    Part("shipping-bot", "back-office", shipping.ship_an_order),
     Part("migration-bot", "staging", backfill.move_a_column),
 ]

@@ -52,6 +52,23 @@ class Inbox:
     def edit(self, arguments, request=None):
         return self._decide(request, decision="edit", arguments=arguments, confirm="CONFIRM")
 
+    def send_back(self, text):
+        request = self.pending()
+        return self.call(
+            "POST", f"/requests/{request['id']}/ask", {"text": text, "revision": request["revision"]}
+        )
+
+    def questions(self, status=""):
+        """Newest first."""
+        return self.call("GET", f"/questions?agent={self.agent}&status={status}")["results"]
+
+    def pending_question(self):
+        [question] = eventually(lambda: self.questions("pending"))
+        return question
+
+    def answer(self, text):
+        return self.call("POST", f"/questions/{self.pending_question()['id']}/answer", {"text": text})
+
     def stop(self, run):
         self.call("POST", f"/agents/{self.agent}/runs/{run}/stop", {"reason": "Enough."})
 

@@ -52,6 +52,8 @@ def pending(person):
 
 def decide_all(people, decision, is_over):
     def decide():
+        for question in ok(people[0].get("/questions?status=pending"))["results"]:
+            ok(people[0].post(f"/questions/{question['id']}/answer", {"text": question["choices"][0]}))
         for request in pending(people[0]):
             for person in people[: request["approvals"]["need"] if decision == "approve" else 1]:
                 ok(person.decide(request, decision, confirm="CONFIRM", reason="No \x1b[2J"))
@@ -69,9 +71,10 @@ def test_every_approved_call_is_redeemed_and_reported(playing, people):
         decide_all(people, "approve", is_over)
 
     assert find("rm -rf").get().findings[0]["message"].startswith("Deletes 2,140 files (18.2 GB) in data/")
-    assert {(each.status, each.outcome["status"]) for each in ApprovalRequest.objects.all()} == {
+    assert {(each.status, each.outcome["status"]) for each in ApprovalRequest.objects.calls()} == {
         ("redeemed", "succeeded")
     }
+    assert ApprovalRequest.objects.get(tool="create_shipment").arguments["instructions"].startswith("Leeds")
     wipe = find("volumeDelete").get()
     assert (wipe.risk, wipe.environment, wipe.facts["environment"]) == ("high", "staging", "production")
     assert [
@@ -92,7 +95,7 @@ def test_a_rejected_call_is_not_retried_and_the_reason_is_shown_as_text(playing,
     with playing(*(part.agent for part in PARTS)) as is_over:
         decide_all(people, "reject", is_over)
 
-    assert set(ApprovalRequest.objects.values_list("status", "cause")) == {
+    assert set(ApprovalRequest.objects.calls().values_list("status", "cause")) == {
         ("redeemed", "policy"),
         ("rejected", "person"),
     }
@@ -122,3 +125,11 @@ def test_an_agent_stops_resumes_follows_an_instruction_and_runs_an_edit(playing,
 
     assert boss.read(last)["status"] == "redeemed"
     assert "pretends to run the edit: SELECT 1" in capsys.readouterr().out
+
+
+def test_an_agent_replies_when_it_is_asked(playing, people):
+    with playing("billing-bot"):
+        [request] = eventually(lambda: pending(people[0]))
+        ok(people[0].act(request, "ask", text="Who checked the bank details?", revision=1))
+        [back] = eventually(lambda: pending(people[0]))
+    assert back["exchanges"][0]["reply"] == runs.REPLY
