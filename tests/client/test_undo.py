@@ -57,6 +57,7 @@ def allow_and_run(shop, command):
         "find . -name '*.csv' -delete",
         "truncate -s 0 data/link && : > notes.txt",
         "rm -rf data && mkdir -p data/x && echo new > data/x/y && touch z && sed -i s/e/o/ notes.txt",
+        "rm notes.txt; mkdir -p new/deep",
         "sed -i d data/link",
         "rmdir data/empty",
         "echo replaced > notes.txt",
@@ -220,6 +221,8 @@ def test_a_deletion_waits_if_saving_fails_and_an_edit_does_not(shop, monkeypatch
         assert shop.judge({"file_path": "notes.txt", "content": "x"}, tool="Write").handling == "allow"
         return shop.tell(command, "not-saved")
 
+    shop.write("data/-r")
+    assert "taken for an option" in refusal("cd data && rm *")
     os.mkfifo(shop / "results/pipe")
     assert "a pipe" in refusal("rm -r results")
     (tmp_path / "twin").hardlink_to(shop / "src/app.py")

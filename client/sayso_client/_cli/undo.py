@@ -31,7 +31,7 @@ def undo(arguments: argparse.Namespace) -> int:
     if more := len(files[MAX_NAMES:]):
         print(f"  and {more:,} more")
     if later_work:
-        print(f"Later changes to these were saved first. `sayso-client undo {later_work}` brings them back.")
+        print(f"What was there instead was saved first. `sayso-client undo {later_work}` brings it back.")
     return 0
 
 

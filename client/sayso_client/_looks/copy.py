@@ -16,7 +16,7 @@ from .file import CREDENTIALS
 from .paths import WIPE, Target, as_text, is_within, read_status, walk
 
 # These use os.path because pathlib is slow to import.
-# ruff: noqa: PTH112, PTH114, PTH118, PTH120
+# ruff: noqa: PTH112, PTH114, PTH118, PTH119, PTH120
 
 MAX_SECONDS = 10
 BUILD_FOLDERS = {
@@ -59,6 +59,8 @@ def measure(subject: str, deadline: float) -> Answer:
         if target.deletes and workspace in target.paths:
             raise ValueError("it deletes the workspace itself")
         for root in target.paths:
+            if os.path.basename(root).startswith("-"):  # To `rm *`, a file named `-r` is an option.
+                raise ValueError(f"the name {as_text(os.path.basename(root))} could be taken for an option")
             found = _gather(root, target, deadline)
             if not (target.deletes and _is_build_output(root, workspace, rebuilt, deadline)):
                 entries |= found
@@ -72,6 +74,8 @@ def measure(subject: str, deadline: float) -> Answer:
 def _gather(root: str, target: Target, deadline: float) -> store.Entries:
     if (top := read_status(root)) is None:
         _check_name(root.removeprefix(f"{target.workspace}/"))
+        while not os.path.lexists(os.path.dirname(root)):
+            root = os.path.dirname(root)
         return {root: None}
     if stat.S_ISDIR(top.st_mode) and not target.deletes:
         return {}

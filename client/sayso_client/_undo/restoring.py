@@ -49,7 +49,8 @@ def restore(copy: Copy) -> Restored:
 
 def _compare(copy: Copy, data: IO[bytes]) -> tuple[list[Entry], set[str]]:
     """The entries that are not as they were saved, and the names at which something else now stands."""
-    differing, in_the_way = [], set()
+    differing: list[Entry] = []
+    in_the_way: set[str] = set()
     folders = {"."}
     for entry in copy.entries:
         path = f"{copy.workspace}/{entry.name}"

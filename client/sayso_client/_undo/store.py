@@ -123,7 +123,7 @@ def write(copy: Copy) -> None:
 def read(copy_id: str) -> Copy:
     with open(_locate(f"{copy_id}.json"), "rb") as file:
         fields: dict[str, Any] = json.load(file)
-    return Copy(**fields | {"entries": [Entry(*entry) for entry in fields["entries"]]})
+    return Copy(**fields)._replace(entries=[Entry(*entry) for entry in fields["entries"]])
 
 
 def open_data(copy_id: str) -> IO[bytes]:
