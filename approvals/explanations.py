@@ -31,7 +31,10 @@ _CANCELLED: dict[str, str] = {
         "make the call again, changed if it should be. Put your answer in the call's reason or description, "
         "or if it has neither, in your text just before the call."
     ),
-    Cause.POLICY: f"The policy no longer allows this call, so its approval was withdrawn. {NO_WORKAROUND}",
+    Cause.POLICY: (
+        "The policy no longer allows this call on this approval, so it did not run. "
+        f"You may submit it again, under a new key. {NO_WORKAROUND}"
+    ),
     Cause.CLOCK: f"Sayso's clock went back, which voids open requests. {MAY_ASK_AGAIN}",
     Cause.OBSERVATION_ENDED: f"Observe mode ended before this approval was used. {MAY_ASK_AGAIN}",
     Cause.AGENT_ENDED: "This agent has been revoked. Do not run this call.",

@@ -55,7 +55,8 @@ def earlier_purchases(
 
 def find_overspend(approval: ApprovalRequest, cost: Decimal, policy: Policy, now: datetime) -> Finding | None:
     for budget in policy.budgets_for(approval.agent.name):
-        total = spent(in_period(approval, budget.per, now), now) + from_micros(to_micros(cost))
+        others = in_period(approval, budget.per, now).exclude(pk=approval.pk)
+        total = spent(others, now) + from_micros(to_micros(cost))
         if total > budget.limit:
             message = (
                 f"Would bring this agent's spending to {total:,} {policy.currency}, "

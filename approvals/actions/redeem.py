@@ -19,10 +19,11 @@ from approvals.errors import (
     WrongStatus,
 )
 from approvals.explanations import explain
-from approvals.judging import judge, stretches_to
+from approvals.judging import Judgement, judge, stretches_to
 from approvals.models import ApprovalRequest, Cause, Purchase, Status, Stop
 from approvals.models.purchases import to_micros
 from approvals.observing import is_always_enforced
+from approvals.policy_changes import is_outdated
 from audit import log
 from core import jsontext
 from core.counts import as_measured, at_ceilings, still_hold
@@ -33,6 +34,7 @@ REPLAY_WINDOW = timedelta(seconds=60)
 
 
 class Recheck(NamedTuple):
+    judgement: Judgement
     denied: bool
     facts_hold: bool
 
@@ -47,7 +49,7 @@ def redeem_request(
     attempt: str,
 ) -> ApprovalRequest:
     """Returns only if the caller may run this call now. Every other result is an error, and is logged."""
-    # Judged before the locks, and again under them only if it was approved meanwhile.
+    # Judged before the locks, and again under them only if it was approved or its agent moved meanwhile.
     seen = find_request(request_id, agent)
     recheck = _recheck(seen, facts) if seen.status == Status.APPROVED else None
     with log.transaction():
@@ -57,7 +59,9 @@ def redeem_request(
             return approval
         usable = approval.status == Status.APPROVED and same_call
         if usable:
-            if not _cancel_if_void(approval, now, recheck or _recheck(approval, facts)):
+            if recheck is None or recheck.judgement.name != approval.agent.policy:
+                recheck = _recheck(approval, facts)
+            if not _cancel_if_void(approval, now, recheck):
                 mark_redeemed(approval, attempt, now, facts)
             approval.save_progress()
             if approval.status == Status.REDEEMED:
@@ -92,7 +96,8 @@ def _may_replay_with(approval: ApprovalRequest, facts: dict[str, Any]) -> bool:
 
 def _recheck(approval: ApprovalRequest, facts: dict[str, Any]) -> Recheck:
     # The stored arguments are what will run. A condition could tell them from the caller's: 10 from 10.0.
-    verdict = judge(approval, approval.arguments).verdict
+    judgement = judge(approval, approval.arguments)
+    verdict = judgement.verdict
     denied = is_always_enforced(verdict) if approval.observed else verdict.handling is Handling.DENY
     # The caller may go up to the ceilings, and an edit or a new policy may have put those out of bounds.
     facts_hold = still_hold(approval.facts, facts) and all(
@@ -100,7 +105,9 @@ def _recheck(approval: ApprovalRequest, facts: dict[str, Any]) -> Recheck:
     )
     # A reviewer's edit may run a script that nobody has read. A client that looks then asks anew, with its text.
     is_unread = LOOKS in approval.facts and any(look.kind == FILE for look in verdict.wanted)
-    return Recheck(denied, facts_hold and not (is_unread and approval.original_arguments is not None))
+    return Recheck(
+        judgement, denied, facts_hold and not (is_unread and approval.original_arguments is not None)
+    )
 
 
 def _cancel_if_void(approval: ApprovalRequest, now: datetime, recheck: Recheck) -> bool:
@@ -110,7 +117,11 @@ def _cancel_if_void(approval: ApprovalRequest, now: datetime, recheck: Recheck) 
         settle(approval, Status.CANCELLED, Cause.FACTS_CHANGED, now)
     elif approval.observed and not approval.agent.is_observed(now):
         settle(approval, Status.CANCELLED, Cause.OBSERVATION_ENDED, now)
-    elif recheck.denied or not approval.agent.may_act_in(approval.environment):
+    elif (
+        recheck.denied
+        or not approval.agent.may_act_in(approval.environment)
+        or is_outdated(approval, recheck.judgement, now)
+    ):
         settle(approval, Status.CANCELLED, Cause.POLICY, now)
     return approval.status == Status.CANCELLED
 

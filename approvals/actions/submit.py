@@ -70,6 +70,10 @@ class LookFirst(Exception):
             self.subjects.setdefault(kind, []).append(subject)
 
 
+class _PolicyReplaced(Exception):
+    """The agent was given another policy while its call was being judged."""
+
+
 class Receipt(NamedTuple):
     approval: ApprovalRequest
     created: bool
@@ -77,6 +81,14 @@ class Receipt(NamedTuple):
 
 
 def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
+    while True:
+        try:
+            return _judge_and_store(submission, agent)
+        except _PolicyReplaced:
+            agent = Agent.objects.get(pk=agent.pk)
+
+
+def _judge_and_store(submission: Submission, agent: Agent) -> Receipt:
     approval = draft_request(submission, agent)
     is_long = len(jsontext.dumps([approval.arguments, approval.facts])) > ALWAYS_RATED_CHARACTERS
     if is_long and Stop.covering(agent, approval.run):
@@ -102,6 +114,8 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         approval.agent = lock_agent(approval.agent_id)
         if not approval.agent.is_active:
             raise NotPermitted("This agent has just been deactivated.")
+        if approval.agent.policy != judgement.name:
+            raise _PolicyReplaced
         now = clock.now()
         if earlier := find_earlier(approval):
             apply_deadlines(earlier, now)

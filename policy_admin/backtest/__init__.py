@@ -15,6 +15,7 @@ from accounts.models import DEFAULT_POLICY
 from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, read_approved_calls
 from approvals.models import ApprovalRequest
 from approvals.policies import active_policy
+from approvals.terms import Terms
 from core.errors import NotFound
 from policy import Approver, Policy, Verdict
 from policy_admin.backtest.history import (
@@ -25,7 +26,7 @@ from policy_admin.backtest.history import (
     stored_purchases,
 )
 from policy_admin.backtest.ledger import Ledger
-from policy_admin.backtest.report import Change, Changes, Report, Terms
+from policy_admin.backtest.report import Change, Changes, Report
 from risk import Call
 
 __all__ = ["Changes", "Report", "open_replay", "run_backtest"]

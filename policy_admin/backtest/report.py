@@ -1,73 +1,12 @@
 """What a backtest finds."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Self
 from uuid import UUID
 
-from django.utils.translation import gettext as _
-
-from approvals.events import describe_verdict
-from approvals.models import ApprovalRequest
-from approvals.requirements import read_logged_seats
-from approvals.seats import Seat, group_implies, split_groups
-from policy import Choice, Handling
+from approvals.terms import Terms
+from policy import Handling
 from risk import Risk
-
-
-@dataclass(frozen=True, slots=True)
-class Terms:
-    """How a call is handled and, if that is by review, what it needs. Timeouts only deny, so they are left out."""
-
-    handling: Handling
-    seats: tuple[Seat, ...] = ()
-    safeguards: frozenset[str] = frozenset()
-    withheld: frozenset[str] | None = None
-    """The decisions that are not offered. The log does not say."""
-
-    @classmethod
-    def of(cls, approval: ApprovalRequest) -> Self:
-        terms = cls.from_log(describe_verdict(approval))
-        withheld = frozenset(choice.value for choice in Choice if choice not in approval.requirements.offered)
-        return replace(terms, withheld=withheld) if terms.handling is Handling.REVIEW else terms
-
-    @classmethod
-    def from_log(cls, data: Mapping[str, Any]) -> Self:
-        handling, needs = Handling(data["handling"]), data["requirements"]
-        if handling is not Handling.REVIEW:
-            return cls(handling)
-        safeguards = frozenset(name for name in ("confirm", "independent", "browser_only") if needs[name])
-        seats = (replace(seat, person=None, private=False) for seat in read_logged_seats(needs))
-        return cls(handling, tuple(seats), safeguards)
-
-    def asks_less_than(self, other: Self) -> bool:
-        """In any one respect, whatever it asks in the others."""
-        if self.handling is not other.handling:
-            return self.handling.rank < other.handling.rank
-        asks_fewer = not all(
-            any(group_implies(own, group) for own in split_groups(self.seats))
-            for group in split_groups(other.seats)
-        )
-        offers_more = (
-            self.withheld is not None and other.withheld is not None and other.withheld - self.withheld
-        )
-        return bool(asks_fewer or other.safeguards - self.safeguards or offers_more)
-
-    def __str__(self) -> str:
-        if self.handling is not Handling.REVIEW:
-            return self.handling.value
-        if len(self.seats) == 1:
-            [seat] = self.seats
-            who = seat.role.value if seat.count == 1 else f"{seat.count} {seat.role.value}s"
-            teams = [_("team %(team)s") % {"team": team} for team in seat.teams]
-        else:
-            who, teams = " + ".join(seat.describe() for seat in self.seats), []
-        escalate_to = sorted({team for seat in self.seats for team in seat.escalate_to})
-        parts = [who, *sorted(self.safeguards), *teams]
-        parts += [_("escalates to %(team)s") % {"team": team} for team in escalate_to]
-        parts += [_("no %(decision)s") % {"decision": choice} for choice in sorted(self.withheld or ())]
-        return f"{self.handling.value} ({', '.join(parts)})"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

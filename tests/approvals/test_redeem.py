@@ -97,11 +97,6 @@ def test_a_call_that_the_active_policy_denies_is_cancelled(agent, approved, use_
     assert stored_state(approved) == ("cancelled", "policy")
 
 
-def test_a_stricter_policy_that_does_not_deny_leaves_the_approval(agent, approved, use_rule):
-    use_rule("role: supervisor, approvals: 3")
-    assert ok(agent.redeem(approved))["proceed"] is True
-
-
 def test_an_environment_taken_away_voids_the_approval(agent, approved):
     Agent.objects.update(environments=["staging"])
     assert refusal(agent.redeem(approved)) == (409, "not_approved")
