@@ -1,14 +1,11 @@
 """Compares what two policies ask of one call. Backtests and redeeming both go by this."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 from django.utils.translation import gettext as _
 
-from approvals.events import describe_verdict
 from approvals.models import ApprovalRequest
-from approvals.requirements import read_logged_seats
 from approvals.seats import Seat, group_implies, split_groups
 from policy import Choice, Handling
 
@@ -20,23 +17,22 @@ class Terms:
     handling: Handling
     seats: tuple[Seat, ...] = ()
     safeguards: frozenset[str] = frozenset()
-    withheld: frozenset[str] | None = None
-    """The decisions that are not offered. The log does not say."""
+    withheld: frozenset[str] = frozenset()
+    """The decisions that are not offered."""
 
     @classmethod
     def of(cls, approval: ApprovalRequest) -> Self:
-        terms = cls.from_log(describe_verdict(approval))
-        withheld = frozenset(choice.value for choice in Choice if choice not in approval.requirements.offered)
-        return replace(terms, withheld=withheld) if terms.handling is Handling.REVIEW else terms
-
-    @classmethod
-    def from_log(cls, data: Mapping[str, Any]) -> Self:
-        handling, needs = Handling(data["handling"]), data["requirements"]
+        handling, needs = Handling(approval.handling), approval.requirements
         if handling is not Handling.REVIEW:
             return cls(handling)
-        safeguards = frozenset(name for name in ("confirm", "independent", "browser_only") if needs[name])
-        seats = (replace(seat, person=None, private=False) for seat in read_logged_seats(needs))
-        return cls(handling, tuple(seats), safeguards)
+        return cls(
+            handling,
+            seats=tuple(replace(seat, person=None, private=False) for seat in needs.seats),
+            safeguards=frozenset(
+                name for name in ("confirm", "independent", "browser_only") if getattr(needs, name)
+            ),
+            withheld=frozenset(choice.value for choice in Choice if choice not in needs.offered),
+        )
 
     def asks_less_than(self, other: Self) -> bool:
         """In any one respect, whatever it asks in the others."""
@@ -46,10 +42,7 @@ class Terms:
             any(group_implies(own, group) for own in split_groups(self.seats))
             for group in split_groups(other.seats)
         )
-        offers_more = (
-            self.withheld is not None and other.withheld is not None and other.withheld - self.withheld
-        )
-        return bool(asks_fewer or other.safeguards - self.safeguards or offers_more)
+        return bool(asks_fewer or other.safeguards - self.safeguards or other.withheld - self.withheld)
 
     def __str__(self) -> str:
         if self.handling is not Handling.REVIEW:
@@ -63,5 +56,5 @@ class Terms:
         escalate_to = sorted({team for seat in self.seats for team in seat.escalate_to})
         parts = [who, *sorted(self.safeguards), *teams]
         parts += [_("escalates to %(team)s") % {"team": team} for team in escalate_to]
-        parts += [_("no %(decision)s") % {"decision": choice} for choice in sorted(self.withheld or ())]
+        parts += [_("no %(decision)s") % {"decision": choice} for choice in sorted(self.withheld)]
         return f"{self.handling.value} ({', '.join(parts)})"

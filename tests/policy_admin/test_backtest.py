@@ -148,6 +148,7 @@ def test_approved_means_approved_by_a_person_in_that_run_at_that_time(agent, rev
 
 def test_an_approval_counts_until_it_lapses(agent, reviewer, clock):
     storyboard = ok(reviewer.approve(agent.ask({}, tool="accept_storyboard", run="film")))
+    agent.read(storyboard, "?wait=1")
     clock(minutes=1)
     in_time = render(agent, "in-time", run="film")
     clock(minutes=5)
