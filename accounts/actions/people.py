@@ -66,7 +66,8 @@ def change_person(
     if check:
         check(person)
     before, was_last_admin = (person.describe(), person.email), is_last_admin(person)
-    if person == actor and email not in (None, person.email):
+    # A first address can only make more of those rules match.
+    if person == actor and person.email and email not in (None, person.email):
         raise Conflict("Independence rules match on your e-mail address, so another admin has to change it.")
     if teams is not None:
         person.teams.set(find_or_add_teams(teams, actor=actor))

@@ -63,7 +63,7 @@ class PersonForm(AccessForm, OptimisticLockForm):
         self.show(person)
         email, roles = self.fields["email"], self.fields["roles"]
         email.required = roles.required = False
-        if person == viewer:
+        if person == viewer and person.email:
             email.disabled = True
             email.help_text = _(
                 "Independence rules match on it, so it takes another admin, or the command line."

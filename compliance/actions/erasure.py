@@ -24,6 +24,7 @@ from audit.models import Entry
 from audit.reading import find_histories, read_headers
 from compliance.verification.expected import work_out
 from core.errors import Conflict, Refusal
+from core.models import FormSubmission
 
 MAX_REASON_LENGTH = 2000
 BATCH_SIZE = 50
@@ -60,6 +61,8 @@ def erase_request(request_id: UUID, *, actor: User | None, reason: str) -> int:
         _erase(approval, now, actor, reason, cause="person")
         for id in repeats:
             _erase(approval.agent.requests.get(pk=id), now, actor, reason, cause="person")
+        # The answer to a recent form, such as an edit, may show it. They are encrypted, so which one is unknown.
+        FormSubmission.objects.exclude(response=None).update(response="")
     scrub_journal()
     return 1 + len(repeats)
 

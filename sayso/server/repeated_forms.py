@@ -149,7 +149,7 @@ def _encrypt(response: HttpResponse, receipt: str, request: HttpRequest) -> str:
 
 def _decrypt(submission: FormSubmission, receipt: str, request: HttpRequest) -> HttpResponse | None:
     """None if it is too old, or for another browser, or if the session that it was made for has ended."""
-    if timezone.now() - submission.created_at > RESPONSE_LIFETIME:
+    if abs(timezone.now() - submission.created_at) > RESPONSE_LIFETIME:
         return None
     cipher = _cipher(receipt, _identify_browser(request.COOKIES))
     for encrypted in (submission.response or "").split():

@@ -5,6 +5,8 @@
 const DRAFT = "sayso.draft";
 const TOKEN = "csrfmiddlewaretoken";
 
+let inUse = null; // The form that was last typed in or sent.
+
 // A page that answers a form takes an address at which the server shows that answer again.
 const result = document.querySelector('meta[name="result"]');
 if (result) history.replaceState(null, "", `?${result.content}`);
@@ -12,6 +14,7 @@ if (result) history.replaceState(null, "", `?${result.content}`);
 /** The server takes the same fields from the same page for a second click. After this, they are a new submission. */
 export function renew(form) {
   hiddenField(form, "submission").value = Math.random();
+  inUse = null;
 }
 
 function hiddenField(form, name) {
@@ -26,10 +29,12 @@ const place = (form) => `${target(form)} ${postedForms().filter((each) => target
 const interrupts = document.querySelector("[data-interrupts]") !== null;
 const { person } = document.body.dataset;
 
-addEventListener("submit", ({ target: form, defaultPrevented }) => {
-  if (defaultPrevented || interrupts || !postedForms().includes(form) || form.querySelector("[type=password]")) return;
-  const fields = [...new FormData(form)].filter(([name, value]) => name !== TOKEN && typeof value === "string");
-  sessionStorage.setItem(DRAFT, JSON.stringify({ person, place: place(form), fields }));
+for (const type of ["input", "submit"]) addEventListener(type, ({ target }) => (inUse = target.closest("form") ?? inUse));
+
+addEventListener("pagehide", () => {
+  if (interrupts || !postedForms().includes(inUse) || inUse.querySelector("[type=password]")) return;
+  const fields = [...new FormData(inUse)].filter(([name, value]) => name !== TOKEN && typeof value === "string");
+  sessionStorage.setItem(DRAFT, JSON.stringify({ person, place: place(inUse), fields }));
 });
 
 function restore(form, fields) {
@@ -39,7 +44,7 @@ function restore(form, fields) {
     const values = typed.getAll(control.name);
     if (control.matches("[type=checkbox], [type=radio]")) control.checked = values.includes(control.value);
     else if (control.options) for (const option of control.options) option.selected = values.includes(option.value);
-    else if (values.length === 1) control.value = values[0];
+    else if (values.length === 1 && form.elements[control.name] === control) control.value = values[0];
   }
   const resume = form.querySelector("[data-resumes]");
   if (!resume) return form.closest("dialog")?.showModal();

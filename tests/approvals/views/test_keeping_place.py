@@ -9,8 +9,14 @@ from accounts.sessions import end_sessions
 from tests.approvals.views.test_batch_page import seen
 from tests.approvals.views.test_edit_page import post, preview
 from tests.approvals.views.test_in_browser import button, path
-from tests.support.cast import HIGH, PASSWORD, ok
+from tests.support.cast import HIGH, PASSWORD, Bot, ok
 from tests.support.looks import assert_accessible_both_ways
+
+
+def sign_in(page):
+    page.fill("[name=login]", "supervisor@example.com")
+    page.fill("[name=password]", PASSWORD)
+    button(page, "Sign in").dblclick()
 
 
 def test_values_keep_their_names_when_a_colleague_removes_an_argument(agent, reviewer, colleague, use_rule):
@@ -39,6 +45,27 @@ def test_a_partly_refused_batch_keeps_its_reason_and_the_way_back(agent, reviewe
     page = reviewer.signed_in().post("/batch/?tab=open&q=rm", form).text
     assert "Checked twice.</textarea>" in page
     assert 'action="/batch/?tab=open&amp;q=rm"' in page
+
+
+def test_a_test_mail_leaves_unsaved_preferences_in_the_form(reviewer, settings):
+    settings.EMAIL_ENABLED = True
+    client = reviewer.signed_in()
+    saved = client.get("/settings/notifications/").context["form"].initial["topics"]
+    page = client.post("/settings/notifications/test/", {"topics": ["request.expired"]})
+    assert "not saved yet" in page.text
+    assert re.findall(r'name="topics" value="(\S+)"[^>]* checked', page.text) == ["request.expired"]
+    assert (
+        client.get("/settings/notifications/").context["form"].initial["topics"]
+        == saved
+        != ["request.expired"]
+    )
+
+
+def test_times_say_that_they_are_utc_if_the_browsers_zone_is_unknown(agent, reviewer):
+    client, request = reviewer.signed_in(), agent.ask()
+    for zone, is_marked in (("Mars/Olympus", True), ("Asia/Calcutta", False)):
+        client.cookies["sayso_zone"] = zone
+        assert (" UTC</time>" in client.get(path(request)).text) is is_marked
 
 
 def test_a_runs_page_shows_failures_and_stops_and_keeps_the_reader_there(agent, supervisor):
@@ -70,9 +97,7 @@ def test_an_edit_outlasts_a_lapsed_sign_in_and_back_shows_it_again(visit, agent,
     page.get_by_label("Arguments").fill('{"command": "rm -rf data/imports"}')
     end_sessions(supervisor.model)
     button(page, "Review the change").click()
-    page.fill("[name=login]", "supervisor@example.com")
-    page.fill("[name=password]", PASSWORD)
-    button(page, "Sign in").dblclick()
+    sign_in(page)
     expect(page.get_by_label("Arguments")).to_have_value('{"command": "rm -rf data/imports"}')
 
     button(page, "Review the change").click()
@@ -83,6 +108,13 @@ def test_an_edit_outlasts_a_lapsed_sign_in_and_back_shows_it_again(visit, agent,
     page.go_back()
     expect(page.get_by_role("heading", name="Check your edit")).to_be_visible()
     assert agent.read(request)["revision"] == 2
+
+    page.goto(path(agent.ask({"command": "rm other.txt"})))
+    button(page, "Reject").click()
+    page.locator("#reject-dialog textarea").fill("Half a thought")
+    end_sessions(supervisor.model)
+    sign_in(page)
+    expect(page.locator("#reject-dialog[open] textarea")).to_have_value("Half a thought")
 
 
 @pytest.mark.sqlite_only
@@ -97,6 +129,7 @@ def test_the_keys_cross_pages_and_a_batch_returns_to_the_same_list(visit, agent,
     expect(page.locator("#selected-count")).to_have_text("2")
     page.keyboard.press("b")
     expect(page.locator(".batch-bar")).to_be_focused()
+    assert page.evaluate("scrollY") == 0
     assert_accessible_both_ways(page)
     for key in ("Tab", "Tab", "Enter"):
         page.keyboard.press(key)
@@ -108,6 +141,7 @@ def test_the_keys_cross_pages_and_a_batch_returns_to_the_same_list(visit, agent,
 
 @pytest.mark.sqlite_only
 def test_pages_that_say_live_are_and_a_lost_answer_is_cleared_up(visit, agent, supervisor):
+    Bot("x" * 64)
     page = visit(supervisor, "/agents/")
     expect(page.get_by_text("Live", exact=True)).to_be_visible()
     ok(supervisor.post("/agents/deploy-bot/stop", {"reason": "It loops."}))
@@ -115,6 +149,7 @@ def test_pages_that_say_live_are_and_a_lost_answer_is_cleared_up(visit, agent, s
     supervisor.signed_in().post("/agents/", {"action": "stop", "text": "Outage."})
     expect(page.locator("[data-live=stops]")).to_contain_text(re.compile("supervisor, .*Outage"))
     expect(button(page, "Resume everything")).to_be_visible()
+    assert_accessible_both_ways(page)
     for scope in ("/agents/", "/agents/deploy-bot/"):
         supervisor.signed_in().post(scope, {"action": "resume"})
     expect(page.locator("#all-stopped")).to_be_hidden()

@@ -126,17 +126,21 @@ def test_the_printed_link_leads_to_working_snippets_and_a_sample(server, visit, 
     assert_accessible_both_ways(page)
     assert find_version().text.startswith("# Coding agent")
     snippets = {
-        name: page.locator(f"#snippet-{name}").text_content() for name in ("key", "curl", "python", "hook")
+        name: page.locator(f"#snippet-{name}").text_content()
+        for name in ("key", "curl", "redeem", "python", "hook")
     }
     terminal = Terminal(tmp_path, snippets["key"])
 
-    assert json.loads(terminal.run(snippets["curl"]))["status"] == "pending"
+    founder = Caller(issue_key(User.objects.get(), actor=None))
+    decision = {"decision": "approve", "revision": 1, "confirm": "CONFIRM"}
+    first = json.loads(terminal.run(snippets["curl"]))
+    ok(founder.post(f"/requests/{first['id']}/decisions", decision))
+    assert '"proceed":true' in terminal.run(f"ID={first['id']}\n{snippets['redeem']}")
 
     (tmp_path / "agent.py").write_text(snippets["python"])
     script = terminal.start("exec python agent.py")
     asked = eventually(ApprovalRequest.objects.filter(tool="delete_customer").first)
-    decision = {"decision": "approve", "revision": 1, "confirm": "CONFIRM"}
-    ok(Caller(issue_key(User.objects.get(), actor=None)).post(f"/requests/{asked.pk}/decisions", decision))
+    ok(founder.post(f"/requests/{asked.pk}/decisions", decision))
     assert finish(script) == "Deleted customer 42.\n"
 
     terminal.run(snippets["hook"])

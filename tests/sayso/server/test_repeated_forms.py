@@ -14,7 +14,7 @@ from approvals.models import Stop
 from core.models import FormSubmission
 from sayso.server import repeated_forms
 from tests.accounts.support import secret_on, sign_in, text, who
-from tests.support.cast import PASSWORD
+from tests.support.cast import PASSWORD, ok
 
 ADD_AGENT = "/settings/agents/add/"
 
@@ -55,6 +55,16 @@ def test_a_key_is_not_shown_again_once_the_session_has_ended(admin):
     token = secret_on(browser.post(path, form))
     end_sessions(admin.model)
     assert token not in text(browser.post(path, form))
+
+
+def test_an_erased_call_is_not_shown_again(agent, reviewer, admin):
+    request, browser = agent.ask(), reviewer.signed_in()
+    path = f"/requests/{request['id']}/edit/"
+    again = path + address_of(browser.post(path, filled_in(browser, path, step="change", revision=1)))
+    assert "notes.txt" in text(browser.get(again))
+    ok(reviewer.reject(request))
+    ok(admin.act(request, "erase", reason="A customer asked"))
+    assert "notes.txt" not in text(browser.get(again))
 
 
 def test_a_second_click_signs_in_whether_or_not_the_first_answer_arrived(admin):
