@@ -39,7 +39,7 @@ def load_listeners() -> list[Destination]:
         _open_mailboxes()
     return list(
         active_destinations()
-        .select_related("person")
+        .select_related("person__absence")
         .prefetch_related("person__teams", "person__covers")
         .order_by("pk")
     )
@@ -178,14 +178,11 @@ def _request_concerns(person: User, notice: Notice, approval: ApprovalRequest) -
 
 def _is_covered(person: User, approval: ApprovalRequest) -> bool:
     """Somebody who is away is left in peace if their stand-in can give the one approval that is missing."""
-    absence = Absence.objects.filter(person=person).select_related("stand_in").first()
-    if not (
-        absence
-        and absence.is_running(timezone.now())
-        and approval.approvals_needed - approval.approvals_given == 1
-    ):
+    absence: Absence | None = getattr(person, "absence", None)
+    if absence is None or not absence.is_running(timezone.now()) or not absence.stand_in.email:
         return False
-    return eligibility.could_add_approval(absence.stand_in, approval)
+    is_last = approval.approvals_needed - approval.approvals_given == 1
+    return is_last and eligibility.could_add_approval(absence.stand_in, approval)
 
 
 def _did_it(person: User, notice: Notice) -> bool:

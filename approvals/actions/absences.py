@@ -2,6 +2,8 @@
 
 from datetime import datetime
 
+from django.db.models import Q
+
 from accounts.locks import lock_people
 from accounts.models import User
 from approvals.events import Event
@@ -37,8 +39,8 @@ def end_absence(*, actor: User) -> None:
 
 
 def end_covers(person: User, **_: object) -> None:
-    """Answers `deactivated`, so that a stand-in's access does not come back with their account."""
-    for absence in Absence.objects.filter(stand_in=person):
+    """Answers `deactivated`, so that no cover outlasts either account, or comes back with it."""
+    for absence in Absence.objects.filter(Q(stand_in=person) | Q(person=person)).order_by("pk"):
         _end(absence, SYSTEM)
 
 

@@ -19,7 +19,7 @@ class Migration(migrations.Migration):
                     models.OneToOneField(
                         on_delete=django.db.models.deletion.PROTECT,
                         primary_key=True,
-                        related_name="+",
+                        related_name="absence",
                         serialize=False,
                         to=settings.AUTH_USER_MODEL,
                     ),

@@ -11,7 +11,7 @@ from audit.entries import format_time
 class Absence(models.Model):
     """A person is away, and their stand-in decides what is put to them as an agent's owner."""
 
-    person = models.OneToOneField(User, models.PROTECT, primary_key=True, related_name="+")
+    person = models.OneToOneField(User, models.PROTECT, primary_key=True, related_name="absence")
     stand_in = models.ForeignKey(User, models.PROTECT, related_name="covers")
     starts_at = models.DateTimeField()
     ends_at = models.DateTimeField(null=True)
