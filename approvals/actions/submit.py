@@ -112,8 +112,6 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         observed = _is_observed(approval.agent, judgement, timezone.now())
         granters = {} if observed else standing.lock_granters(approval, judgement.verdict)
         approval.agent = lock_agent(approval.agent_id)
-        if not approval.agent.is_active:
-            raise NotPermitted("This agent has just been deactivated.")
         if approval.agent.policy != judgement.name:
             raise _PolicyReplaced
         now = clock.now()
@@ -201,6 +199,8 @@ def find_earlier(approval: ApprovalRequest) -> ApprovalRequest | None:
 def open_request(
     approval: ApprovalRequest, submission: Submission, judgement: Judgement, now: datetime
 ) -> None:
+    if not approval.agent.is_active:  # Its key was checked before its lock was taken.
+        raise NotPermitted("This agent has just been deactivated.")
     needs = judgement.verdict.requirements
     approval.owner_id = approval.agent.owner_id
     approval.created_at = now

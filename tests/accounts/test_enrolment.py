@@ -14,6 +14,7 @@ from accounts.actions.people import change_person
 from accounts.api import GRANT_TYPE
 from accounts.models import Agent, DeviceCode, Enrolment, Key
 from approvals.actions.policies import activate_policy
+from approvals.actions.questions import ask_question
 from approvals.actions.submit import Submission, submit_request
 from audit.models import Entry
 from compliance.verification.live import verify_live
@@ -290,6 +291,8 @@ def test_a_call_that_was_on_its_way_when_its_agent_ended_is_not_stored(ada):
     change_person(ada.model, active=False, actor=None)
     with pytest.raises(NotPermitted):
         submit_request(Submission(tool="Bash", arguments=MEDIUM), agent=laptop.model)
+    with pytest.raises(NotPermitted):
+        ask_question("Which branch?", agent=laptop.model)
 
 
 @pytest.mark.postgresql_only

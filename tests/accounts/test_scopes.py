@@ -1,7 +1,5 @@
 """What a token's scopes and end allow, on every route of the API."""
 
-import re
-
 import pytest
 
 from accounts.actions.keys import issue_key
@@ -12,28 +10,12 @@ from core.errors import Refusal
 from tests.accounts.support import recorded, sign_in
 from tests.approvals.checks import nothing_stored
 from tests.support.cast import Caller, Person, ok, refusal
-from tests.support.routes import FOR_PEOPLE_ONLY, SHARED
+from tests.support.routes import FOR_PEOPLE_ONLY, SHARED, scopes_of
 
-# Any route that none of these matches is for deciding.
-SCOPES = {
-    r"policy/check": {"decide", "policies"},
-    r"policies(/.*)?": {"policies"},
-    r"audit/.*": {"audit"},
-    r".*/erase": {"erase"},
-    r"agents(/<agent:name>(/keys.*|/rotate)?)?|enrolment": {"agents"},
-    r"(people|invitations|teams)(/.*)?": {"people"},
-    r"destinations(/.*)?": {"destinations"},
-}
 FOR_ADMINS = {"erase", "policies", "agents", "people", "destinations"}
 OPERATIONS = sorted(FOR_PEOPLE_ONLY | SHARED)
 # No route takes this, so a call that gets past the guard changes nothing.
 NONSENSE = ["nonsense"]
-
-
-def scopes_of(operation):
-    return next(
-        (names for route, names in SCOPES.items() if re.fullmatch(route, operation.route)), {"decide"}
-    )
 
 
 def turned_away(response):

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.accounts.test_scopes import scopes_of
 from tests.support.cast import ok, refusal
 from tests.support.installs import Fixtures, manage, redeem
-from tests.support.routes import FOR_PEOPLE_ONLY
+from tests.support.routes import FOR_PEOPLE_ONLY, scopes_of
 from tests.support.server import Server
 
 READ_SECRETS = """

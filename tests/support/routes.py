@@ -51,3 +51,20 @@ FOR_AGENTS = (
 SHARED_ON_REQUEST = gets("requests/<uuid:id>") | posts("requests/<uuid:id>/cancel")
 SHARED = SHARED_ON_REQUEST | gets("requests", "questions", "questions/<uuid:id>")
 FOR_PEOPLE_ONLY = EVERY - PUBLIC - FOR_AGENTS - SHARED
+
+# Any route that none of these matches is for deciding.
+SCOPES = {
+    r"policy/check": {"decide", "policies"},
+    r"policies(/.*)?": {"policies"},
+    r"audit/.*": {"audit"},
+    r".*/erase": {"erase"},
+    r"agents(/<agent:name>(/keys.*|/rotate)?)?|enrolment": {"agents"},
+    r"(people|invitations|teams)(/.*)?": {"people"},
+    r"destinations(/.*)?": {"destinations"},
+}
+
+
+def scopes_of(operation):
+    return next(
+        (names for route, names in SCOPES.items() if re.fullmatch(route, operation.route)), {"decide"}
+    )
