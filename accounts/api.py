@@ -58,18 +58,19 @@ class DeviceFlowView(APIView):
     authentication_classes = []
     permission_classes = []
     parser_classes = [FormParser]
-    content_negotiation_class = DefaultContentNegotiation  # type: ignore[assignment]
+    content_negotiation_class = DefaultContentNegotiation
 
     def read_form(self, form: type[serializers.Serializer[Any]]) -> dict[str, str]:
         """Unknown fields, such as `client_id` and `scope`, are ignored, as OAuth asks."""
         try:
-            fields = form(data=(data := self.request.data))
+            data: Any = self.request.data
         except (APIException, TooManyFieldsSent):
             raise OAuthError("invalid_request", f"Send a form, as {FormParser.media_type}.") from None
+        fields = form(data=data)
         if not fields.is_valid():
             name, errors = next(iter(fields.errors.items()))
             raise OAuthError("invalid_request", f"{name}: {errors[0]}")
-        if any(len(data.getlist(name)) > 1 for name in fields.fields if name in data):  # type: ignore[attr-defined]
+        if any(len(data.getlist(name)) > 1 for name in fields.fields if name in data):
             raise OAuthError("invalid_request", "Give each field only once.")
         return dict(fields.validated_data)
 

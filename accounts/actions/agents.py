@@ -109,7 +109,8 @@ def amend_agent(
     ensure_admin(actor)
     agent = lock_agent(agent.pk)
     kept = {name: getattr(agent, name) for name in ("owner", "environments", "policy", "trust_on_behalf_of")}
-    change_agent(agent, **kept | {"team": agent.team and agent.team.name} | settings, actor=actor)
+    kept["team"] = agent.team.name if agent.team else None
+    change_agent(agent, **kept | settings, actor=actor)
     if observe_days == 0:
         stop_observing(agent, actor=actor)
     elif observe_days is not None:

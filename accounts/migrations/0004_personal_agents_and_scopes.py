@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def limit_existing_tokens(apps, schema_editor):
+def limit_existing_tokens(apps: Any, schema_editor: Any) -> None:
     """They keep what they could do, and gain nothing."""
     tokens = apps.get_model("accounts", "Key").objects.using(schema_editor.connection.alias)
     tokens.exclude(user=None).update(scopes=["decide", "audit", "erase"])

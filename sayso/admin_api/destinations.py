@@ -170,7 +170,7 @@ def _fill_in(
         body = body | {"person": find_person(body["person"], Refusal).pk}
     form = DestinationForm(kind, defaults | body, destination)
     if not form.is_valid():
-        raise ValidationError({name: list(errors) for name, errors in form.errors.items()})
+        raise ValidationError({name: [str(each) for each in errors] for name, errors in form.errors.items()})
     return form
 
 
