@@ -45,7 +45,11 @@ def add_reach(verdict: Verdict, steps: Sequence[Step], call: Call) -> Verdict:
             findings.append(
                 finding if is_sure else replace(finding, message=f"{finding.message} {MAY_CHANGE}")
             )
-    return replace(verdict, findings=summarise([*findings, *verdict.findings]), wanted=tuple(wanted))
+    # What was measured is read first, and what could not be is read last.
+    measured = [finding for finding in findings if finding.code == MEASURED]
+    return replace(
+        verdict, findings=summarise([*measured, *verdict.findings, *findings]), wanted=tuple(wanted)
+    )
 
 
 def add_copy(

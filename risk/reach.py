@@ -10,7 +10,9 @@ from risk.findings import enumerate_names
 from risk.links import name_subject
 from risk.looks import Answer, Look
 from risk.paths import excerpt, normalise
+from risk.scratch import ORDINARY_CHANGES
 from risk.steps import Change, Finding, Step
+from risk.wording import PLAIN_NAME
 
 REACH, GIT = "reach", "git"
 MEASURED, UNMEASURED = "reach", "unmeasured"
@@ -48,11 +50,23 @@ def _read(step: Step, describe: Callable[..., str], answer: Answer, *more: Any) 
         return
     try:
         if sentence := describe(answer, *more):
-            # Only a count is sure to quote nothing of the call, and so may go into mail and chat.
-            outside = f"It touches {_count_files(answer)}." if "files" in answer else ""
-            yield Finding(MEASURED, step.risk, sentence, outside)
+            yield Finding(MEASURED, step.risk, sentence, _tell_outside(step, answer) or sentence)
     except (KeyError, TypeError, ValueError, AttributeError):  # Any caller can send facts.
         yield _say_unmeasured(step, "the answer cannot be read")
+
+
+def _tell_outside(step: Step, answer: Answer) -> str:
+    """For mail and chat, which get no branch, address or commit message. Empty if the sentence itself may go."""
+    if "refs" in answer:
+        sent, behind = (sum(ref.get(key, 0) for ref in answer["refs"]) for key in ("commits", "dropped"))
+        lacking = f", and lacks {behind:,d} that the remote has" * bool(behind)
+        return f"`git push` sends {_agree(sent, 'commit', 'commits')}{lacking}."
+    if step.signature == "git branch":
+        return f"`git branch` loses {_agree(answer['commits'], 'commit', 'commits')}."
+    is_public = all(each.outside == each.message for each in step.findings if each.code in ORDINARY_CHANGES)
+    is_plain = all(PLAIN_NAME.fullmatch(change.path or ".") for change in step.changes)
+    is_vouched = is_public and is_plain and any(each.outside == each.message for each in step.findings)
+    return "" if is_vouched or step.git_questions else f"The call touches {_count_files(answer)}."
 
 
 def _say_unmeasured(step: Step, why: str) -> Finding:

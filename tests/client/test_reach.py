@@ -37,9 +37,20 @@ def test_deletions_and_overwrites_are_counted(shop):
         "echo x >> notes.txt; echo x > new.txt": "",
     }
     assert {command: shop.tell(command, policy=BUILTIN) for command in sentences} == sentences
-    assert shop.judge("rm -r data", policy=BUILTIN).findings[0].outside == "It touches 5 files (3.0 kB)."
     assert "the history of 1 git repository" in shop.tell("rm -rf .")
     assert "other steps, which may change it" in shop.tell("mv src data && rm -r data")
+
+
+def test_mail_and_chat_get_the_counts_and_only_what_is_known_to_be_a_path(shop):
+    shop.git("branch", "topic")
+    sentences = {
+        "rm notes.txt": "Deletes notes.txt (1.0 kB), which is untracked.",
+        "rm --password notes.txt": "The call touches 1 file (1.0 kB).",
+        "git reset --hard": "Loses the uncommitted changes in 1 file.",
+        "git branch -D topic": "`git branch` loses 0 commits.",
+        "git push origin topic": "`git push` sends 1 commit.",
+    }
+    assert {each: shop.judge(each, policy=BUILTIN).findings[0].outside for each in sentences} == sentences
 
 
 def test_what_cannot_be_measured_is_said_and_lowers_nothing(shop, monkeypatch):
