@@ -1,4 +1,4 @@
-"""How much the hook adds to a low-risk call, over starting a bare interpreter.
+"""How much the hook adds to a low-risk call, over starting a bare interpreter, and what looking adds to that.
 
 .venv/bin/python benchmarks/hook.py
 """
@@ -12,7 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -20,7 +21,22 @@ import httpx
 
 ROUNDS = 60
 TARGET_MS = 150
+LOOKING_TARGET_MS = 100
+FILES = 10_000
 PROGRAMS = Path(sys.executable).parent
+
+PLAIN = "git log --oneline | head"
+# Each goes ahead under `coding`. The hook only asks, so none of them is run.
+LOOKING = {
+    "a script": "bash scripts/status.sh",
+    "a package's script": "npm test",
+    "a Make task, two deep": "make test",
+}
+SCRIPTS = {
+    "scripts/status.sh": "set -eu\ngit status --short\ngit log --oneline | head\n",
+    "package.json": json.dumps({"scripts": {"pretest": "eslint .", "test": "jest"}}),
+    "Makefile": "TOOL = pytest\ntest: lint\n\t$(TOOL) -q\nlint:\n\truff check\n\tbash scripts/status.sh\n",
+}
 
 
 @contextmanager
@@ -30,6 +46,9 @@ def start_sayso(folder: str) -> Iterator[dict[str, str]]:
     environment = {"PATH": os.defpath, "HOME": folder, "SAYSO_DATA_DIR": f"{folder}/data"}
     key = subprocess.check_output(
         [PROGRAMS / "sayso", "agent", "add", "benchmark"], env=environment, text=True
+    )
+    subprocess.run(
+        [PROGRAMS / "sayso", "policy", "load", "coding"], env=environment, check=True, capture_output=True
     )
     command = [PROGRAMS / "sayso", "serve", "--port", str(port)]
     with subprocess.Popen(
@@ -47,36 +66,55 @@ def await_health(url: str) -> None:
         client.get(f"{url}/healthz", timeout=30).raise_for_status()
 
 
-def time_ms(command: list[str], event: dict[str, object], environment: dict[str, str]) -> float:
+def time_ms(command: list[str], event: Mapping[str, object], environment: dict[str, str]) -> float:
     started = time.perf_counter()
     subprocess.run(command, input=json.dumps(event).encode(), env=environment, check=True)
     return (time.perf_counter() - started) * 1000
 
 
+def make_repository(folder: Path, environment: dict[str, str]) -> None:
+    sources = {f"src/{number // 100}/{number}.py": f"NUMBER = {number}\n" for number in range(FILES)}
+    for name, text in (sources | SCRIPTS).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    git = ["git", "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com", "-c", "gc.auto=0"]
+    for words in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        subprocess.run([*git, *words], cwd=folder, env=environment, check=True, capture_output=True)
+
+
 def main() -> int:
     hook = [str(PROGRAMS / "sayso-client"), "hook", "claude-code"]
-    times: dict[str, list[float]] = {"bare interpreter": [], "before the call": [], "after the call": []}
+    times: dict[str, list[float]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder, start_sayso(folder) as environment:
+        make_repository(repository := Path(folder, "shop"), environment)
+
+        def time_hook(command: str, event_name: str, number: int) -> float:
+            call = {"session_id": "benchmark", "tool_use_id": f"call-{number}", "cwd": str(repository)}
+            event = call | {"tool_name": "Bash", "tool_input": {"command": command}}
+            return time_ms(hook, event | {"hook_event_name": event_name}, environment)
+
         for number in range(ROUNDS):
-            call = {"session_id": "benchmark", "tool_use_id": f"call-{number}", "cwd": "/srv/app"}
-            event = call | {"tool_name": "Bash", "tool_input": {"command": "git log --oneline | head"}}
-            times["bare interpreter"].append(time_ms([sys.executable, "-c", "pass"], event, environment))
-            times["before the call"].append(
-                time_ms(hook, event | {"hook_event_name": "PreToolUse"}, environment)
-            )
-            times["after the call"].append(
-                time_ms(hook, event | {"hook_event_name": "PostToolUse"}, environment)
-            )
+            times["bare interpreter"].append(time_ms([sys.executable, "-c", "pass"], {}, environment))
+            times["before the call"].append(time_hook(PLAIN, "PreToolUse", number))
+            times["after the call"].append(time_hook(PLAIN, "PostToolUse", number))
+            for name, command in LOOKING.items():
+                times[name].append(time_hook(command, "PreToolUse", number))
 
     print(
         f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores, {ROUNDS} rounds"
     )
     print(f"Load average {os.getloadavg()[0]:.1f}; other work inflates these times.")
-    bare = statistics.median(times["bare interpreter"])
+    medians = {name: statistics.median(samples) for name, samples in times.items()}
+    added = {
+        name: medians[name] - medians["before the call" if name in LOOKING else "bare interpreter"]
+        for name in times
+    }
     for name, samples in times.items():
-        median, p95 = statistics.median(samples), statistics.quantiles(samples, n=20)[-1]
-        print(f"{name:18} median {median:4.0f} ms   p95 {p95:4.0f} ms   added {median - bare:4.0f} ms")
-    return int(statistics.median(times["before the call"]) - bare >= TARGET_MS)
+        p95, what = statistics.quantiles(samples, n=20)[-1], "looking adds" if name in LOOKING else "added"
+        print(f"{name:24} median {medians[name]:4.0f} ms   p95 {p95:4.0f} ms   {what} {added[name]:4.0f} ms")
+    return int(
+        added["before the call"] >= TARGET_MS or any(added[name] >= LOOKING_TARGET_MS for name in LOOKING)
+    )
 
 
 if __name__ == "__main__":

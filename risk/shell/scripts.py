@@ -52,6 +52,7 @@ class Reading(Plan):
         self._runner = invocation.context.steps[start]
         self._settings = dict(settings)
         self._contents: dict[str, Contents] = {}
+        self._version = 0
 
     @property
     def is_blind(self) -> bool:
@@ -63,8 +64,8 @@ class Reading(Plan):
 
     def read(self, path: str) -> str | None:
         contents = self._open(path)
-        self.is_whole &= len(contents.versions) < 2
-        return None if contents.is_missing else "".join(contents.versions[-1:]).replace("\r\n", "\n")
+        text = "".join(contents.versions[: self._version + 1][-1:])
+        return None if contents.is_missing else text.replace("\r\n", "\n")
 
     def glob(self, pattern: str) -> list[str]:
         if not re.search(r"[*?\[]", pattern):
@@ -81,8 +82,11 @@ class Reading(Plan):
         invocation = self._invocation
         words = [posixpath.basename(invocation.words[0].text), *(word.text for word in invocation.words[1:])]
         folders = [folder or "." for folder in invocation.scope.folders]
-        for folder in folders:
-            planner(self, words, folder)
+        # A file that the call may or may not have written is read both ways.
+        while self._version < max([1, *(len(each.versions) for each in self._contents.values())]):
+            for folder in folders:
+                planner(self, words, folder)
+            self._version += 1
         if self.commands and len(folders) > 1:
             # After `cd web; make`, the task need only be in one of the folders that the shell may be in.
             self.misses.clear()
@@ -99,7 +103,8 @@ class Reading(Plan):
     def follow_script(self, file: Value, interpreter: str, arguments: Sequence[Value]) -> None:
         invocation, context = self._invocation, self._context
         is_sourced = interpreter in ("source", ".")
-        self.is_whole &= not (is_sourced and "/" not in file.text)  # The shell searches its PATH first.
+        # The shell would search its PATH first.
+        self.is_whole &= "/" in file.text or (bool(interpreter) and not is_sourced)
         for folder in invocation.scope.folders:
             path = _locate(file.text, folder)
             scope = invocation.scope if is_sourced else Scope((folder,), self._settings)
@@ -221,7 +226,7 @@ def _find_script(invocation: Invocation) -> tuple[Value, str, Sequence[Value]] |
         return (Value(found[0].replace("\\", "/")), "cmd", ()) if found else None
     program = words[0]
     entry = find_program(posixpath.basename(program.text)[:80])
-    if "/" not in program.text:
+    if "/" not in program.text and (entry or not program.text.endswith(".py")):  # As in `uv run a.py`.
         return None
     if is_in_system_folder(program) or is_in_environment(program, invocation.scope):
         return None

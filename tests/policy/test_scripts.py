@@ -117,6 +117,9 @@ HIDING = [
     ("mise run test", {"mise-tasks/test": f"#!/bin/sh\n{WIPE}\n"}, "mise-tasks/test:2"),
     (f"cat > a.sh <<'END'\n{WIPE}\nEND\nbash a.sh", {"a.sh": "ls"}, "a.sh:1"),
     (f"echo '{WIPE}' >> a.sh; bash a.sh", {"a.sh": "ls\n"}, "a.sh:2"),
+    ("test -f x && echo test: > Makefile; make test", {"Makefile": f"test:\n\t{WIPE}"}, "Makefile:2"),
+    ("uv run a.py", {"a.py": f"import os\nos.system('{WIPE}')"}, "a.py:2"),
+    ("node a.js; scripts/test", {"scripts/test": f"TRAPEXIT() {{ {WIPE}; }}"}, "scripts/test:1"),
     ("test -f x && echo ls > a.sh; bash a.sh", {"a.sh": WIPE}, "a.sh:1"),
     (f"printf 'test:\\n\\t{WIPE}\\n' | tee Makefile; make test", {"Makefile": "test:"}, "Makefile:2"),
 ]
@@ -259,3 +262,41 @@ def test_answers_of_any_shape_leave_the_rating_as_it_was(answers):
     call = call_in("/a", "make frobnicate")
     call.facts["looks"] = answers
     assert CODING.judge(call).handling == "review"
+
+
+@pytest.mark.parametrize(
+    ("tool", "command", "files", "code"),
+    [
+        (
+            "Bash",
+            "node --env-file=.env clear.js",
+            {"clear.js": "db.query(`TRUNCATE TABLE ${each}`)"},
+            "data-loss",
+        ),
+        (
+            "PowerShell",
+            "cmd /c .\\pack.bat",
+            {"pack.bat": "@echo off\r\nrd /s /q %OUT%src\r\n"},
+            "recursive-delete",
+        ),
+        (
+            "Bash",
+            "bash try.sh",
+            {"try.sh": 'was=$HOME\nHOME=$(mktemp -d)\ntidy() { rm -rf "$HOME"; }\ntrap tidy EXIT\nHOME=$was'},
+            "system-path",
+        ),
+        (
+            "Bash",
+            "python3 push.py",
+            {"push.py": "import subprocess\nsubprocess.run(['git', 'push', 'origin', 'main'])"},
+            "network",
+        ),
+    ],
+)
+def test_harm_that_lay_in_a_script_is_held_and_shown(tmp_path, tool, command, files, code):
+    write_files(tmp_path, files)
+    verdict, facts = look_and_judge(CODING, call_in(tmp_path, command, tool))
+    [(name, text)] = files.items()
+    assert verdict.handling == "review"
+    assert any(message.startswith(f"{name}, line ") for message in said(verdict, code))
+    assert facts["looks"]["file"] == {str(tmp_path / name): {"text": text}}
