@@ -15,6 +15,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -31,6 +32,17 @@ LOOKING = {
     "a script": "bash scripts/status.sh",
     "a package's script": "npm test",
     "a Make task, two deep": "make test",
+    "an edit": {"file_path": "src/1/100.py", "old_string": "100", "new_string": "101"},
+    "a redirection": "echo done >> notes.txt",
+    "overwriting, with a copy": {"file_path": "src/1/100.py", "content": "NUMBER = 101\n"},
+    "rm, with a copy": "rm src/1/100.py",
+    "rm -r of 100, with a copy": "rm -r src/1",
+}
+# These would wait for a person. Their run is stopped, so each is refused as soon as it has been measured.
+WAITING = {
+    "git reset --hard": "git reset --hard",
+    "git clean": "git clean -fdx",
+    "git push": "git push origin HEAD",
 }
 SCRIPTS = {
     "scripts/status.sh": "set -eu\ngit status --short\ngit log --oneline | head\n",
@@ -66,9 +78,20 @@ def await_health(url: str) -> None:
         client.get(f"{url}/healthz", timeout=30).raise_for_status()
 
 
+def stop_run(run: str, environment: dict[str, str]) -> None:
+    sayso = partial(subprocess.run, env=environment, check=True, capture_output=True, text=True)
+    sayso([PROGRAMS / "sayso", "user", "add", "ada", "--role", "supervisor"])
+    token = sayso([PROGRAMS / "sayso", "user", "token", "ada", "--scope", "decide"]).stdout.strip()
+    url = f"{environment['SAYSO_URL']}/api/v1/agents/benchmark/runs/{run}/stop"
+    headers = {"Authorization": f"Bearer {token}"}
+    httpx.post(url, json={"reason": "A benchmark."}, headers=headers, trust_env=False).raise_for_status()
+
+
 def time_ms(command: list[str], event: Mapping[str, object], environment: dict[str, str]) -> float:
     started = time.perf_counter()
-    subprocess.run(command, input=json.dumps(event).encode(), env=environment, check=True)
+    done = subprocess.run(command, input=json.dumps(event).encode(), env=environment, capture_output=True)
+    if done.returncode and b"stopped this work" not in done.stderr:
+        sys.exit(done.stderr.decode())
     return (time.perf_counter() - started) * 1000
 
 
@@ -87,10 +110,19 @@ def main() -> int:
     times: dict[str, list[float]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as folder, start_sayso(folder) as environment:
         make_repository(repository := Path(folder, "shop"), environment)
+        stop_run("stopped", environment)
 
-        def time_hook(command: str, event_name: str, number: int) -> float:
-            call = {"session_id": "benchmark", "tool_use_id": f"call-{number}", "cwd": str(repository)}
+        def time_hook(
+            command: str | dict[str, str], event_name: str, number: int, run: str = "open"
+        ) -> float:
+            call = {"session_id": run, "tool_use_id": f"call-{number}", "cwd": str(repository)}
             event = call | {"tool_name": "Bash", "tool_input": {"command": command}}
+            if isinstance(command, dict):
+                arguments = command | {"file_path": str(repository / command["file_path"])}
+                event = call | {
+                    "tool_name": "Write" if "content" in command else "Edit",
+                    "tool_input": arguments,
+                }
             return time_ms(hook, event | {"hook_event_name": event_name}, environment)
 
         for number in range(ROUNDS):
@@ -99,21 +131,24 @@ def main() -> int:
             times["after the call"].append(time_hook(PLAIN, "PostToolUse", number))
             for name, command in LOOKING.items():
                 times[name].append(time_hook(command, "PreToolUse", number))
+            for name, command in WAITING.items():
+                times[name].append(time_hook(command, "PreToolUse", number, "stopped"))
 
     print(
         f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores, {ROUNDS} rounds"
     )
     print(f"Load average {os.getloadavg()[0]:.1f}; other work inflates these times.")
+    looking = LOOKING | WAITING
     medians = {name: statistics.median(samples) for name, samples in times.items()}
     added = {
-        name: medians[name] - medians["before the call" if name in LOOKING else "bare interpreter"]
+        name: medians[name] - medians["before the call" if name in looking else "bare interpreter"]
         for name in times
     }
     for name, samples in times.items():
-        p95, what = statistics.quantiles(samples, n=20)[-1], "looking adds" if name in LOOKING else "added"
-        print(f"{name:24} median {medians[name]:4.0f} ms   p95 {p95:4.0f} ms   {what} {added[name]:4.0f} ms")
+        p95, what = statistics.quantiles(samples, n=20)[-1], "looking adds" if name in looking else "added"
+        print(f"{name:26} median {medians[name]:4.0f} ms   p95 {p95:4.0f} ms   {what} {added[name]:4.0f} ms")
     return int(
-        added["before the call"] >= TARGET_MS or any(added[name] >= LOOKING_TARGET_MS for name in LOOKING)
+        added["before the call"] >= TARGET_MS or any(added[name] >= LOOKING_TARGET_MS for name in looking)
     )
 
 
