@@ -16,6 +16,7 @@ _APPROVED: dict[str, str] = {
     Cause.POLICY: "The policy allows this call.",
     Cause.PERSON: "A person approved this call.",
     Cause.STANDING_APPROVAL: "A standing approval covers this call.",
+    Cause.TERMINAL: "Nobody has approved this call. Ask the person at the terminal, and run it only on a Yes.",
     Cause.OBSERVED: "This agent is in observe mode, so this call goes ahead without review.",
 }
 _ALLOWED_FOR_COPY = "The policy allows this call, because a copy was saved from which it can be undone."

@@ -13,6 +13,7 @@ from approvals.assessments import Assessment
 from approvals.models import ApprovalRequest, Cause
 from approvals.policies import active_policy
 from approvals.seating import build_requirements
+from approvals.terminal import fall_back_to_owner
 from core import jsontext, keys
 from core.counts import Facts, as_measured
 from core.visible_text import one_line
@@ -146,7 +147,9 @@ def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
         approval.handling = verdict.handling.value
         approval.summary = summarise(approval.arguments, verdict)
     approval.redeem_within_seconds = verdict.requirements.redeem_within_seconds
-    needs = build_requirements(approval.agent, verdict, excluded=approval.requirements.excluded)
+    needs = build_requirements(
+        approval.agent, fall_back_to_owner(approval.agent, verdict), excluded=approval.requirements.excluded
+    )
     approval.set_requirements(needs)
 
 

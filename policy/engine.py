@@ -63,7 +63,7 @@ class Policy:
         if verdict.handling is not Handling.REVIEW:
             verdict = replace(verdict, handling=Handling.REVIEW, rule=None, held=verdict.steps)
         if role:
-            verdict = replace(verdict, requirements=raise_role(verdict.requirements, role))
+            verdict = replace(verdict, requirements=raise_role(verdict.requirements, role), asks=False)
         if finding:
             risk = worst([verdict.risk, finding.risk])
             verdict = replace(verdict, risk=risk, findings=_add_finding(verdict.findings, finding))
@@ -114,7 +114,11 @@ class Policy:
         floors = []
         if failures:
             tier = self.tiers[Risk.HIGH]
-            tier = tier if tier.handling is Handling.DENY else replace(tier, handling=Handling.REVIEW)
+            tier = (
+                tier
+                if tier.handling is Handling.DENY
+                else replace(tier, handling=Handling.REVIEW, asks=False)
+            )
             floors.append(Ruling(Step(Operation.EXECUTE, Risk.HIGH, tuple(failures)), tier))
         risk = worst(ruling.step.risk for rulings in (*by_step, floors) for ruling in rulings)
         if (declared := call.declared_risk) and declared.rank > risk.rank:
@@ -140,6 +144,8 @@ def is_no_stricter(other: Verdict, given: Verdict) -> bool:
         return other.handling.rank < given.handling.rank
     if given.handling is not Handling.REVIEW:
         return True
+    if given.asks and not other.asks:
+        return False
     if given.scope and not (other.scope and set(other.scope.steps) <= set(given.scope.steps)):
         return False  # A standing approval may have given it.
     needs = given.requirements
@@ -173,8 +179,8 @@ def _is_ordinary(verdict: Verdict) -> bool:
     return verdict.handling is Handling.REVIEW and verdict.risk is Risk.MEDIUM and not special
 
 
-def _weigh(ruling: Ruling) -> tuple[int, int, bool]:
-    return ruling.treatment.handling.rank, ruling.step.risk.rank, ruling.rule is not None
+def _weigh(ruling: Ruling) -> tuple[int, bool, int, bool]:
+    return ruling.treatment.handling.rank, not ruling.asks, ruling.step.risk.rank, ruling.rule is not None
 
 
 def _is_held(ruling: Ruling) -> bool:
@@ -191,6 +197,9 @@ def _combine(by_step: Sequence[Sequence[Ruling]], floors: Sequence[Ruling]) -> V
         # What a review would need, should the call be held after all. Harmless steps have no say in it.
         weighty = [ruling for ruling in rulings if ruling.rule or ruling.step.risk is not Risk.LOW]
         deciding = weighty or rulings
+    elif not decider.asks:
+        # Whoever reviews the stricter steps answers for those that would only have been asked about.
+        deciding = [each for each in deciding if not each.asks or each.treatment.requirements.teams]
 
     findings = [finding for ruling in rulings for finding in ruling.step.findings]
     if handling is Handling.DENY and decider.rule is None and risk is not Risk.FORBIDDEN:
@@ -211,6 +220,7 @@ def _combine(by_step: Sequence[Sequence[Ruling]], floors: Sequence[Ruling]) -> V
         steps=tuple(ruling.step for ruling in strictest),
         held=tuple(held),
         handlings=tuple(ruling.treatment.handling for ruling in strictest),
+        asks=decider.asks and risk.rank < Risk.HIGH.rank,
     )
 
 
@@ -220,7 +230,13 @@ def _demand_reason(verdict: Verdict, rulings: Sequence[Ruling]) -> Verdict:
     rule = next((each.rule.name for each in rulings if each.rule and each.rule.settings.require_reason), None)
     findings = _add_finding(verdict.findings, Finding("reason-required", verdict.risk, NO_REASON))
     return replace(
-        verdict, handling=Handling.DENY, findings=findings, rule=rule, message=NO_REASON, held=verdict.steps
+        verdict,
+        handling=Handling.DENY,
+        findings=findings,
+        rule=rule,
+        message=NO_REASON,
+        held=verdict.steps,
+        asks=False,
     )
 
 

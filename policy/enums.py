@@ -8,6 +8,8 @@ from risk.enums import Ranked
 class Handling(Ranked):
     ALLOW = "allow"
     NOTIFY = "notify"
+    ASK = "ask"
+    """Left to the host's own prompt. A policy's verdict says `review` and `asks`, since it may come to a review."""
     REVIEW = "review"
     DENY = "deny"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from policy.enums import Handling
+from policy.enums import Approver, Choice, Handling
 from policy.expressions import ExpressionError, Scope
 from policy.rules import Rule
 from policy.settings import Treatment
@@ -22,6 +22,18 @@ class Ruling:
     """At the risk that it ends up with."""
     treatment: Treatment
     rule: Rule | None = None
+
+    @property
+    def asks(self) -> bool:
+        """Whether a Yes at the host's prompt would do. It cannot meet a requirement that the tier passes on."""
+        needs = self.treatment.requirements
+        is_guarded = needs.confirm or needs.independent or needs.browser_only or needs.approvers
+        is_simple = (
+            needs.approvals == 1
+            and needs.role is not Approver.SUPERVISOR
+            and Choice.APPROVE in needs.decisions
+        )
+        return self.treatment.asks and self.step.risk.rank < Risk.HIGH.rank and is_simple and not is_guarded
 
 
 class RuleEvaluator:
@@ -52,7 +64,7 @@ class RuleEvaluator:
             holds = self._matches(rule, step) and self._check(rule)
             if holds is not False:
                 yield self._apply(rule, step)
-            if holds:
+            if holds and not self._asks_for_part(rule, step):
                 return
         if allowed:
             yield replace(allowed, step=replace(step, rule=allowed.step.rule))
@@ -80,6 +92,14 @@ class RuleEvaluator:
             self._inner_patterns[key] = find_inner_patterns(rule.match.command.patterns, step.wrappers)
         patterns = self._inner_patterns[key]
         return bool(patterns) and rule.matches_wrapped(step, patterns, self._workspace)
+
+    def _asks_for_part(self, rule: Rule, step: Step) -> bool:
+        """`ask` is stricter than `allow` and looser than `review`, so it ends the search only if read strictly too."""
+        if rule.settings.handling is not Handling.ASK:
+            return False
+        return not self._matches(
+            replace(rule, settings=replace(rule.settings, handling=Handling.ALLOW)), step
+        )
 
     def _apply(self, rule: Rule, step: Step) -> Ruling:
         risk = rule.rate(step)

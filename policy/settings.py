@@ -31,14 +31,19 @@ class Treatment:
     """If the handling asks for no review, these are what a review would need all the same."""
     require_reason: bool = False
     message: str = ""
+    asks: bool = False
+    """Its review was written as `ask`."""
 
     def amend(self, settings: Settings) -> "Treatment":
-        handling = settings.handling or self.handling
+        handling = settings.handling or (Handling.ASK if self.asks else self.handling)
+        if settings.needs_review and handling is not Handling.DENY:
+            handling = Handling.REVIEW
         return Treatment(
-            Handling.REVIEW if settings.needs_review and handling is not Handling.DENY else handling,
+            Handling.REVIEW if handling is Handling.ASK else handling,
             _amend(self.requirements, settings.requirements),
             self.require_reason if settings.require_reason is None else settings.require_reason,
             settings.message or self.message,
+            asks=handling is Handling.ASK,
         )
 
 

@@ -113,6 +113,13 @@ class Verdict:
     """Of each of `steps` by itself. The call as a whole may be handled more strictly than any."""
     wanted: tuple[Look, ...] = ()
     """What the client could measure, and has not, that would tell more."""
+    asks: bool = False
+    """The host's own prompt may take the place of its review."""
+
+    @property
+    def written_handling(self) -> Handling:
+        """In the words of a policy file."""
+        return Handling.ASK if self.asks else self.handling
 
     def explain(self) -> list[StepVerdict]:
         """One for each of `steps`. A step with no words of its own is named for its findings."""

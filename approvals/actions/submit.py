@@ -1,4 +1,4 @@
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -20,6 +20,7 @@ from approvals.models import ApprovalRequest, Cause, Status, Stop
 from approvals.observing import is_always_enforced
 from approvals.policies import active_policy
 from approvals.spending import save_purchase, weigh_purchase
+from approvals.terminal import leave_to_terminal
 from audit import clock, log
 from audit.columns import read_columns
 from audit.entries import format_time
@@ -124,11 +125,20 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
 
         judgement = weigh_purchase(approval, judgement, now)
         approval.observed = _is_observed(approval.agent, judgement, now)
+        # With an attempt, it is redeemed at once. A reviewer who has asked about the call gets it back.
+        if (
+            judgement.verdict.asks
+            and submission.attempt
+            and not find_returned(approval, judgement.call_digest, now)
+        ):
+            judgement = replace(judgement, verdict=leave_to_terminal(approval, judgement.verdict))
         open_request(approval, submission, judgement, now)
         if _deny(approval, judgement, now):
             approval.observed = False
         elif approval.observed:
             mark_approved(approval, Cause.OBSERVED, now)
+        elif judgement.verdict.handling is Handling.ASK:
+            mark_approved(approval, Cause.TERMINAL, now)
         elif judgement.verdict.handling is not Handling.REVIEW:
             mark_approved(approval, Cause.POLICY, now)
         else:

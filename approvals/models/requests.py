@@ -73,6 +73,7 @@ class Cause(models.TextChoices):
     PERSON = "person"
     STANDING_APPROVAL = "standing_approval"
     OBSERVED = "observed"
+    TERMINAL = "terminal"
     FORBIDDEN = "forbidden"
     ENVIRONMENT = "environment"
     REPEAT = "repeat"
@@ -321,6 +322,8 @@ class ApprovalRequest(models.Model):
 
     @property
     def status_label(self) -> str:
+        if self.cause == Cause.TERMINAL:  # The answer there is not reported, and may have been No.
+            return str(_("Left to the terminal"))
         return str(_("Sent back") if self.cause == Cause.ASKED else Status(self.status).label)
 
     @property

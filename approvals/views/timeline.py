@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from approvals.events import Event
-from approvals.models import ApprovalRequest, Channel
+from approvals.models import ApprovalRequest, Cause, Channel
 from audit.entries import Header
 from audit.models import Entry
 from audit.reading import read_payloads
@@ -31,6 +31,7 @@ _SENTENCES: dict[tuple[str, str | None], object] = {
     (Event.APPROVED, "copy"): _(
         "The policy allowed it, because a copy was saved from which it can be undone"
     ),
+    (Event.APPROVED, "terminal"): _("Left to the prompt in the agent's terminal"),
     (Event.APPROVED, "observed"): _("Observe mode let it through"),
     (Event.DENIED, "stopped"): _("Denied, because its work was stopped"),
     (Event.DENIED, "environment"): _("Denied, because the agent may not act in this environment"),
@@ -93,6 +94,8 @@ def read_timeline(approval: ApprovalRequest) -> list[TimelineItem]:
     headers = [
         entry.decoded for entry in (*entries.exclude(type=Event.REDEEM_REFUSED)[:MAX_MOMENTS], *refused)
     ]
+    if approval.cause == Cause.TERMINAL:  # It is redeemed before the prompt is shown.
+        headers = [header for header in headers if header.type != Event.REDEEMED]
     names = _name_people(headers) | {approval.agent.actor: approval.agent.name}
     comments = dict(_read_comments([header.seq for header in headers if header.type in _WITH_COMMENTS]))
     moments = []

@@ -85,9 +85,13 @@ class Row:
                 cells.update(status=step, decided_at=cells["decided_at"] or _time(header))
                 self._set(data, "cause")
                 self.observed |= cells["cause"] == "observed"
+            case "redeemed" if cells["cause"] == "terminal":
+                cells["status"] = step  # It is not known to have run until it has an outcome.
             case "redeemed":
                 cells.update(status=step, ran_at=_time(header), ran=_arguments(payload))
             case "outcome":
+                if cells["cause"] == "terminal":
+                    cells.update(ran_at=_time(header), ran=cells["asked"])
                 cells["outcome"] = str(data.get("status"))
                 self._set(payload, "summary")
 

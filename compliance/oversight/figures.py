@@ -55,6 +55,7 @@ def count_outcomes(period: Period) -> list[Bar]:
         (_("Allowed by policy"), allowed & Q(cause=Cause.POLICY)),
         (_("Approved by a person"), allowed & Q(cause=Cause.PERSON)),
         (_("Standing approval"), allowed & Q(cause=Cause.STANDING_APPROVAL)),
+        (_("Left to the terminal"), Q(cause=Cause.TERMINAL)),
         (_("Rejected"), Q(status=Status.REJECTED)),
         (_("Denied"), Q(status=Status.DENIED)),
         (_("Nobody decided"), period.timed_out),

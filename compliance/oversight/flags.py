@@ -101,7 +101,8 @@ def _expiring(period: Period) -> Iterator[Case]:
 
 
 def _silent(period: Period) -> Iterator[Case]:
-    used = period.requests.filter(redeemed_at__lt=period.now - OUTCOME_PATIENCE).exclude(cause=Cause.POLICY)
+    used = period.requests.filter(redeemed_at__lt=period.now - OUTCOME_PATIENCE)
+    used = used.exclude(cause__in=(Cause.POLICY, Cause.TERMINAL))  # A No in the terminal has no outcome.
     return (Case(*row) for row in _count_by(used, "agent__name", Q(outcome__isnull=True)) if row[1])
 
 

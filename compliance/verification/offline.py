@@ -152,7 +152,7 @@ class _Requests:
                 request.replay.submitted.seq,
                 f"line {request.number} of {requests_csv.TABLE} does not say what the entries of request {id} do",
             )
-        self.ran += request.replay.status == "redeemed"
+        self.ran += bool(request.row.cells["ran_at"])
         if self._remembers:
             self._closed.add(id)
 

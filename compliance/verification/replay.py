@@ -21,6 +21,7 @@ from compliance.verification.replay_seats import (
 PREFIX = "request."
 SUBMITTED = "request.submitted"
 OBSERVED = "observed"
+TERMINAL = "terminal"
 QUESTION = "question"
 OPEN = ("pending", "approved")
 FIXED_TAGS = ("agent", "run", "environment", "tool")
@@ -175,6 +176,8 @@ class Replay:
         if self.verdict.data["handling"] == QUESTION:
             self._fail("was approved though it is a question")
         self.cause = header.data["cause"]
+        if self.cause == TERMINAL:
+            self._require_terminal()
         if self.cause != OBSERVED:
             self._require_approvals()
         elif self._refused or self.escalated or self.approvers or self.verdict is not self.submitted:
@@ -183,6 +186,12 @@ class Replay:
             self._require_observation("was approved")
         self._move("approved", header)
 
+    def _require_terminal(self) -> None:
+        if self.verdict.data["handling"] != "ask" or self.verdict.tags.get("risk") not in ("low", "medium"):
+            self._fail("was left to the terminal, which its verdict did not allow")
+        if not self._context.is_personal(self.submitted.actor, before=self._header.seq):
+            self._fail("was left to the terminal of an agent that was not personal")
+
     def _require_observation(self, did: str) -> None:
         if fault := self._context.find_observation_fault(self.submitted.actor, self._header):
             self._fail(f"{did} in observe mode, which {fault}")
@@ -190,6 +199,8 @@ class Replay:
     def _require_approvals(self) -> None:
         handling = self.verdict.data["handling"]
         needed = max(self.needs["approvals"], int(handling == "review"))
+        if handling == "ask" and self.cause != TERMINAL:
+            self._fail(f"was to be left to the terminal, but has the cause {self.cause}")
         if handling == "deny" or self.verdict.tags.get("risk") == "forbidden" or self._refused:
             self._fail("was approved though the policy or a person had refused it")
         if len(self.approvers) < needed:

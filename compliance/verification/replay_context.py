@@ -59,6 +59,10 @@ class ReplayContext:
         account = self.account_of(f"user:{person_id}", before=before)
         return account is None or bool(account.data["active"])
 
+    def is_personal(self, agent: str, *, before: int) -> bool:
+        settings = _find_latest(self._agents.get(agent, []), before)
+        return bool(settings and settings.data.get("personal"))
+
     def find_owner(self, agent: str, *, before: int) -> int | None:
         """If the agent had an active one."""
         settings = _find_latest(self._agents.get(agent, []), before)

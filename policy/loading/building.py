@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from policy.engine import Policy
-from policy.enums import Handling
+from policy.enums import Approver, Handling
 from policy.globs import WILDCARD, Globs, TargetGlobs
 from policy.loading.schema import Document, MatchSection, RuleSection, TierSection
 from policy.purchases import Pricing
@@ -53,6 +53,14 @@ def build_policy(document: Document, programs: Mapping[str, Entry]) -> Policy:
 def find_demands(section: TierSection, document: Document) -> list[str]:
     """The keys by which a tier or a rule says that somebody must approve its calls."""
     keys = [key for key in APPROVER_KEYS if key in section.model_fields_set and getattr(section, key)]
+    if section.handling is Handling.ASK:
+        # One reviewer, of any team, is who the call falls to.
+        usual = {
+            "team": True,
+            "role": section.role is not Approver.SUPERVISOR,
+            "approvals": section.approvals == 1,
+        }
+        return [key for key in keys if not usual.get(key)]
     if section.handling not in (Handling.ALLOW, Handling.NOTIFY):
         return keys
     keys = [key for key in keys if key != "team"]  # It says whose calls they are, and who is told.

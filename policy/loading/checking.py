@@ -9,10 +9,16 @@ from policy.loading.building import find_demands
 from policy.loading.problems import Problem
 from policy.loading.programs import check_programs
 from policy.loading.reading import Reading
-from policy.loading.schema import Document, ExampleSection, MatchSection, TierSection
+from policy.loading.schema import Document, ExampleSection, MatchSection, RuleSection, TierSection
 from policy.settings import Treatment
 from risk.calls import ApprovedCall, Call, Requester
 from risk.enums import Risk
+
+_WITHOUT_APPROVER = {
+    Handling.ALLOW: "asks nobody",
+    Handling.NOTIFY: "asks nobody",
+    Handling.ASK: "asks whoever is at the terminal",
+}
 
 
 def find_problems(policy: Policy, document: Document, reading: Reading) -> Iterator[Problem]:
@@ -30,12 +36,25 @@ def find_problems(policy: Policy, document: Document, reading: Reading) -> Itera
 def _check_handling(
     name: str, section: TierSection, document: Document, reading: Reading, place: tuple[str, str | int]
 ) -> Iterator[Problem]:
-    if section.handling in (Handling.ALLOW, Handling.NOTIFY) and (keys := find_demands(section, document)):
+    if section.handling is Handling.ASK and _is_for_high_risk(section, place):
         message = (
-            f"{name} has `handling: {section.handling}`, which asks nobody, beside `{keys[0]}`, which says who "
-            f"must approve. Remove `{keys[0]}`, or write `handling: review`."
+            f"{name} has `handling: ask` for calls of high risk, which a prompt in the terminal may not decide. "
+            "Write `handling: review`, with `role: owner` if the agent's owner is to decide."
+        )
+        yield Problem(reading.find_line((*place, "handling")), message)
+    elif section.handling in _WITHOUT_APPROVER and (keys := find_demands(section, document)):
+        message = (
+            f"{name} has `handling: {section.handling}`, which {_WITHOUT_APPROVER[section.handling]}, beside "
+            f"`{keys[0]}`, which says who must approve. Remove `{keys[0]}`, or write `handling: review`."
         )
         yield Problem(reading.find_line((*place, keys[0])), message)
+
+
+def _is_for_high_risk(section: TierSection, place: tuple[str, str | int]) -> bool:
+    if not isinstance(section, RuleSection):
+        return place[1] == Risk.HIGH
+    risks = [section.risk] if section.risk else section.match.risk
+    return Risk.HIGH in risks or Risk.FORBIDDEN in risks
 
 
 def _check_owners(policy: Policy, reading: Reading) -> Iterator[Problem]:
@@ -75,13 +94,13 @@ def _check_examples(policy: Policy, document: Document, reading: Reading) -> Ite
     for index, section in enumerate(document.rules):
         for number, example in enumerate(section.examples):
             verdict = policy.judge(_build_call(example, section.match, document))
-            if verdict.handling is example.handling and example.risk in (None, verdict.risk):
+            if verdict.written_handling is example.handling and example.risk in (None, verdict.risk):
                 continue
             wanted = f"{example.handling} at {example.risk} risk" if example.risk else example.handling
             cause = f"the rule {verdict.rule}" if verdict.rule else "its tier"
             message = (
                 f"Example {number + 1} of {policy.rules[index].name} should get {wanted}, "
-                f"but gets {verdict.handling} at {verdict.risk} risk from {cause}."
+                f"but gets {verdict.written_handling} at {verdict.risk} risk from {cause}."
             )
             why = [finding.message for finding in verdict.findings[:1]]
             yield Problem(reading.find_line(("rules", index, "examples", number)), " ".join([message, *why]))

@@ -4,9 +4,10 @@
 
 version: 1
 
+# `ask` is the coding agent's own prompt, on an enrolled machine. Elsewhere it is a review by the agent's owner.
 tiers:
   low: {handling: allow}
-  medium: {handling: review, role: reviewer, timeout: 15m, escalate_after: 10m}
+  medium: {handling: ask, timeout: 15m, escalate_after: 10m}
   high: {handling: review, role: supervisor, confirm: true, timeout: 30m}
   forbidden: {handling: deny}
 
@@ -19,14 +20,14 @@ rules:
     handling: allow
     examples:
       - {tool: Bash, arguments: {command: "grep -c STRIPE_KEY .env"}, handling: allow}
-      - {tool: Bash, arguments: {command: "grep STRIPE_KEY .env"}, handling: review}
+      - {tool: Bash, arguments: {command: "grep STRIPE_KEY .env"}, handling: ask}
 
   - name: credentials-and-other-folders-wait
     match: {finding: [credential-*, outside-workspace, dynamic-*, unknown-option, agent-instructions]}
-    handling: review
+    handling: ask
     examples:
-      - {tool: Write, arguments: {file_path: .env}, facts: &shop {cwd: /home/dev/shop}, handling: review}
-      - {tool: Bash, arguments: {command: "cd ../billing && make"}, facts: *shop, handling: review}
+      - {tool: Write, arguments: {file_path: .env}, facts: &shop {cwd: /home/dev/shop}, handling: ask}
+      - {tool: Bash, arguments: {command: "cd ../billing && make"}, facts: *shop, handling: ask}
 
   - name: scratch-files-and-notes
     match: {finding: [scratch-file, host-notes], production: false}
@@ -47,25 +48,25 @@ rules:
         "*/*venv/bin*", "*/*venv/Scripts*", "*/site-packages/*.pth", "*/node_modules/.bin*",
         "*/.*[*?[]*",  # a wildcard that could match any of these
       ]
-    handling: review
+    handling: ask
     message: This file can make commands run later without anyone being asked, or decides who reviews changes.
     examples:
       - {tool: Write, arguments: {file_path: .git/hooks/pre-commit}, facts: *shop, handling: review}
-      - {tool: Write, arguments: {file_path: .mcp.json}, facts: *shop, handling: review}
+      - {tool: Write, arguments: {file_path: .mcp.json}, facts: *shop, handling: ask}
       - {tool: Write, arguments: {file_path: .claude/settings.json}, facts: *shop, handling: deny}
 
   - name: databases-are-not-edits
     match: {operation: write, target: ["*.db", "*.sqlite", "*.sqlite3", "*.duckdb", "*.rdb", "*.mdb"]}
-    handling: review
+    handling: ask
     examples:
-      - {tool: Bash, arguments: {command: "echo x > data.db"}, facts: *shop, handling: review}
+      - {tool: Bash, arguments: {command: "echo x > data.db"}, facts: *shop, handling: ask}
 
   - name: edits-in-the-workspace
     match: {operation: write, risk: medium, finding: file-write, target: ["{workspace}", "{workspace}/*"]}
     handling: allow
     examples:
       - {tool: Edit, arguments: {file_path: /home/dev/shop/src/cart.py}, facts: *shop, handling: allow}
-      - {tool: Edit, arguments: {file_path: ../billing/tax.py}, facts: *shop, handling: review}
+      - {tool: Edit, arguments: {file_path: ../billing/tax.py}, facts: *shop, handling: ask}
       - {tool: Bash, arguments: {command: "mkdir -p docs && echo hi > docs/a.md"}, facts: *shop, handling: allow}
 
   - name: caches-can-be-made-again
@@ -96,15 +97,15 @@ rules:
     examples:
       - {tool: Bash, arguments: {command: "cd web && npm ci && npm test 2>&1 | tail"}, facts: *shop, handling: allow}
       - {tool: Bash, arguments: {command: "pytest -q && rm -rf data"}, facts: *shop, handling: review}
-      - {tool: Bash, arguments: {command: "npm install left-pad"}, facts: *shop, handling: review}
+      - {tool: Bash, arguments: {command: "npm install left-pad"}, facts: *shop, handling: ask}
 
   - name: local-git
     match: {risk: medium, finding: local-git}
     handling: allow
     examples:
       - {tool: Bash, arguments: {command: "git add -A && git commit -m 'Fix /cart'"}, facts: *shop, handling: allow}
-      - {tool: Bash, arguments: {command: "git add .env"}, facts: *shop, handling: review}
-      - {tool: Bash, arguments: {command: "git push"}, facts: *shop, handling: review}
+      - {tool: Bash, arguments: {command: "git add .env"}, facts: *shop, handling: ask}
+      - {tool: Bash, arguments: {command: "git push"}, facts: *shop, handling: ask}
 
   - name: commits-through-mcp
     match:

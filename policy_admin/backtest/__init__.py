@@ -15,6 +15,7 @@ from accounts.models import DEFAULT_POLICY
 from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, read_approved_calls
 from approvals.models import ApprovalRequest
 from approvals.policies import active_policy
+from approvals.terminal import leave_to_terminal
 from approvals.terms import Terms
 from core.errors import NotFound
 from policy import Approver, Policy, Verdict
@@ -72,6 +73,8 @@ def _compare(revision: Revision, active: Judgement, draft: Judgement) -> Change:
 def _apply(revision: Revision, judgement: Judgement) -> ApprovalRequest:
     approval = copy(revision.approval)
     approval.arguments = revision.arguments
+    if not revision.is_edit:
+        judgement = replace(judgement, verdict=leave_to_terminal(approval, judgement.verdict))
     apply_judgement(approval, judgement)
     return approval
 

@@ -39,6 +39,8 @@ class Answer(TextChoices):
     """Or its approval was taken back."""
     OBSERVED = "observed", gettext_lazy("Observed")
     """It went ahead in observe mode, and nobody was asked."""
+    TERMINAL = "terminal", gettext_lazy("Left to the terminal")
+    """Sayso does not learn the answer, or who gave it."""
     NONE = "unanswered", gettext_lazy("Unanswered")
 
 
@@ -63,7 +65,7 @@ def select_newest(requests: QuerySet[ApprovalRequest], last: int | None) -> Quer
 
 def select_held(requests: QuerySet[ApprovalRequest]) -> QuerySet[ApprovalRequest]:
     """Those that the policy of the day held for a person, or would have but for observe mode."""
-    return requests.filter(handling=Handling.REVIEW).exclude(status=Status.DENIED)
+    return requests.filter(handling__in=(Handling.ASK, Handling.REVIEW)).exclude(status=Status.DENIED)
 
 
 def select_refused() -> QuerySet[ApprovalRequest]:
@@ -80,7 +82,7 @@ def each_revision(requests: QuerySet[ApprovalRequest]) -> Iterator[Revision]:
     now = timezone.now()
     requests = requests.annotate(by_hand=_approved_by_hand())
     for approval in requests.select_related("agent__team").defer(*UNUSED).iterator(CHUNK):
-        life, fate = _trace(approval), str(Status(approval.as_of(now).status).label)
+        life, fate = _trace(approval), approval.as_of(now).status_label
         if approval.observed:
             fate = _("%(status)s, in observe mode") % {"status": fate}
         answer = _read_answer(approval, life, by_hand=approval.by_hand)
@@ -118,6 +120,8 @@ def _read_answer(approval: ApprovalRequest, life: ActiveSpan, *, by_hand: bool) 
         return Answer.REJECTED
     if approval.observed:
         return Answer.OBSERVED
+    if approval.cause == Cause.TERMINAL:
+        return Answer.TERMINAL
     if not (life.approved and approval.approvals_given):
         return Answer.NONE
     return Answer.APPROVED if by_hand else Answer.GRANTED

@@ -80,7 +80,7 @@ class Tally:
             self.obstacles[Obstacle.UNWANTED] += 1
         elif revision.answer is Answer.OBSERVED and not case.is_mild:
             self.obstacles[Obstacle.UNAPPROVED] += 1
-        elif is_evidence and revision.answer is not Answer.NONE:
+        elif is_evidence and revision.answer not in (Answer.NONE, Answer.TERMINAL):
             self._keep(case)
 
     def _keep(self, case: Case) -> None:

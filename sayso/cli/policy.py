@@ -108,7 +108,7 @@ def check(calls: BufferedReader, source: PolicySource | None, name: str | None, 
         answer: dict[str, object] = {
             "risk": verdict.risk,
             "findings": _describe_findings(verdict.findings),
-            "handling": verdict.handling,
+            "handling": verdict.written_handling,
             "rule": verdict.rule,
         }
         if explain:

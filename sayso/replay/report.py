@@ -22,6 +22,7 @@ class Cause:
 class Report:
     def __init__(self) -> None:
         self.handlings: Counter[Handling] = Counter()
+        self._asks = 0
         self._causes: dict[Handling, dict[tuple[str, Risk], Cause]] = {
             each: defaultdict(Cause) for each in HELD
         }
@@ -29,6 +30,7 @@ class Report:
     def add(self, call: Call, verdict: Verdict) -> None:
         """A call counts once, under its gravest step, so that the causes add up."""
         self.handlings[verdict.handling] += 1
+        self._asks += verdict.asks
         if verdict.handling not in HELD:
             return
         step, outcome = max(
@@ -69,6 +71,8 @@ class Report:
         went_ahead = self.handlings[Handling.ALLOW] + self.handlings[Handling.NOTIFY]
         yield f"{self._count(went_ahead)}  would have gone ahead"
         yield f"{self._count(self.handlings[Handling.REVIEW])}  would have waited for a person"
+        if self._asks:
+            yield f"{self._count(self._asks)}    of them in the terminal, where that can ask"
         yield f"{self._count(self.handlings[Handling.DENY])}  would have been denied"
 
     def _count(self, calls: int) -> str:

@@ -1,6 +1,7 @@
 """Each log here is correctly chained and signed, as it would be by a server with a fault."""
 
 import re
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -8,11 +9,13 @@ from django.utils import timezone
 
 from accounts.actions.observation import start_observing, stop_observing
 from accounts.actions.people import change_person
+from approvals.actions import submit
 from approvals.actions.absences import end_absence, start_absence
 from audit import log
 from audit.entries import format_time
 from audit.errors import Unsound
 from compliance.verification.live import verify_live
+from policy import Handling
 from tests.support.cast import MEDIUM, Bot, Person, ok
 from tests.support.database import logged
 
@@ -294,4 +297,27 @@ def test_an_owners_seat_moved_without_cause(ask_under, reviewer, colleague, asse
     request = ask_under("role: owner", by=Bot(owner=reviewer))
     seat = {"person": colleague.model.pk}
     forge_reassignment(request, colleague.model.actor, seat, cause=cause, person=reviewer.model.pk)
+    assert_caught(problem)
+
+
+def test_only_what_the_policy_marks_ask_is_left_to_the_terminal(ask_under, reviewer, assert_caught):
+    laptop = Bot("laptop", owner=reviewer, personal=True)
+    forge(ask_under("handling: review", by=laptop), "approved", cause="terminal")
+    assert_caught("left to the terminal, which its verdict did not allow")
+
+
+@pytest.mark.parametrize(
+    ("personal", "cause", "problem"),
+    [(False, "terminal", "not personal"), (True, "person", "was to be left to the terminal")],
+)
+def test_the_terminal_is_a_personal_agents_and_no_persons(
+    reviewer, use_policy, monkeypatch, assert_caught, personal, cause, problem
+):
+    use_policy("tiers: {medium: {handling: ask}}")
+    monkeypatch.setattr(
+        submit, "leave_to_terminal", lambda _, verdict: replace(verdict, handling=Handling.ASK)
+    )
+    monkeypatch.setattr(submit, "mark_approved", lambda *_: None)
+    request = Bot("laptop", owner=reviewer, personal=personal).ask(attempt="12345678")
+    forge(request, "approved", cause=cause)
     assert_caught(problem)

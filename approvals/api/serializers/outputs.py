@@ -227,7 +227,12 @@ def present_standing(standing: StandingApproval) -> dict[str, Any]:
 
 def present_verdict(verdict: Verdict) -> dict[str, Any]:
     findings = [describe_finding(finding) for finding in verdict.findings]
-    return {"risk": verdict.risk, "findings": findings, "handling": verdict.handling, "rule": verdict.rule}
+    return {
+        "risk": verdict.risk,
+        "findings": findings,
+        "handling": verdict.written_handling,
+        "rule": verdict.rule,
+    }
 
 
 def _open_instructions(runs: set[tuple[int, str]]) -> dict[tuple[int, str], list[dict[str, Any]]]:

@@ -69,7 +69,10 @@ class Terminal:
     def __init__(self, line):
         self._line, self._unread = line, b""
 
-    def type(self, keys):
+    def answer(self, keys):
+        time.sleep(
+            1
+        )  # Keys that come as a prompt opens are ignored, and those that come together are a paste.
         self._line.write(keys.encode())
 
     def expect(self, *texts):

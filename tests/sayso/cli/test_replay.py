@@ -116,6 +116,7 @@ def test_the_shares_add_up_by_cause_with_no_data_folder(tmp_path):
         "Replayed 8 calls from 1 file of calls:",
         "4 50.0% would have gone ahead",
         "3 37.5% would have waited for a person",
+        "2 25.0% of them in the terminal, where that can ask",
         "1 12.5% would have been denied",
     ]
     assert list(tmp_path.iterdir()) == [file]
