@@ -78,7 +78,7 @@ class Known:
     def count(self, name):
         self.approvers.add(name)
         if self.is_satisfied():
-            self.status, self.deadline = "approved", timezone.now() + timedelta(minutes=5)
+            self.status, self.deadline = "approved", timezone.now() + timedelta(days=4)
 
 
 class Gate(RuleBasedStateMachine):

@@ -1,6 +1,7 @@
 """Questions both ways: through the gate, each framework and the MCP gateway."""
 
 import asyncio
+import json
 
 import agents
 import pydantic_ai
@@ -25,6 +26,8 @@ from sayso_client import pydantic_ai as sayso_pydantic_ai
 from sayso_client.testing import FakeGate
 
 from tests.client.support.frameworks import AsyncLangChain, LangChain, OpenAIAgents, PydanticAI, ScriptedChat
+from tests.client.support.inbox import PROGRAM
+from tests.client.test_hook import describe
 from tests.client.test_mcp_gateway import NOTES, connect, over_stdio, read
 
 ASKED = {"text": "Which warehouse?", "choices": ["Leeds", "Hull"]}
@@ -94,6 +97,22 @@ def test_a_model_hears_the_question_and_its_words_are_the_reply(framework, inbox
     running.result()
     assert (exchange["question"], exchange["reply"], agent.paid) == ("To whom?", "The landlord.", [10])
     assert agent.views[1].results["call-0"].endswith("Their question: To whom?")
+
+
+def test_a_coding_agent_hears_the_question_and_its_description_is_the_reply(inbox, environment, launch):
+    def start(call_id, description):
+        given = {"command": "rm notes.txt", "description": description}
+        process = launch(PROGRAM, "hook", "claude-code", env=environment)
+        with process.stdin:
+            json.dump(describe("claude-code", "", tool_input=given, tool_use_id=call_id), process.stdin)
+        return process
+
+    first = start("1", "Tidy up")
+    inbox.send_back("Is there a copy?")
+    assert (first.wait(60), "Their question: Is there a copy?" in first.stderr.read()) == (2, True)
+    second = start("2", "There is one in the wiki")
+    assert inbox.approve()["exchanges"][0]["reply"] == "There is one in the wiki"
+    assert second.wait(60) == 0
 
 
 def build_graph(gate, arguments, **settings):

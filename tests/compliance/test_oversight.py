@@ -43,14 +43,14 @@ def test_page_is_for_supervisors_and_auditors(supervisor, auditor, reviewer, adm
 def test_each_request_has_one_outcome_and_each_decision_one_wait(agent, reviewer, ask, clock, look):
     agent.ask({"command": "ls"}, attempt="an attempt")
     ok(agent.redeem(ok(reviewer.approve(ask(4)))))
-    ok(reviewer.approve(ask(30)))
+    agent.read(ok(reviewer.approve(ask(30))), "?wait=1")
     agent.ask(ok(reviewer.reject(ask(180)))["arguments"])
     ok(agent.act(ask(), "cancel"))
     ask(3600)
     ask()
     page = look()
     assert (page["total"], page["asked"], page["median"], page["slow"]) == (8, 6, "30 s", "3 min")
-    assert [bar.number for bar in page["outcomes"]] == [1, 1, 0, 1, 1, 1, 1, 1, 1]
+    assert [bar.number for bar in page["outcomes"]] == [1, 1, 0, 1, 1, 1, 1, 0, 1, 1]
     assert [bar.number for bar in page["waits"]] == [0, 1, 1, 1, 0, 0]
 
 
