@@ -6,7 +6,7 @@ class ApprovalsConfig(AppConfig):
 
     def ready(self) -> None:
         from accounts.actions.agents import owner_changed, personal_agent_ended
-        from accounts.actions.people import deactivated
+        from accounts.actions.people import person_left
         from accounts.actions.teams import uses_wanted
         from accounts.policy_names import names_wanted
         from approvals import converters, policies, teams
@@ -18,7 +18,7 @@ class ApprovalsConfig(AppConfig):
         uses_wanted.connect(teams.list_uses)
         names_wanted.connect(policies.list_stored_names)
         personal_agent_ended.connect(void_for_ended_agent)
-        deactivated.connect(reassign.release_seats)
-        deactivated.connect(absences.end_covers)
+        person_left.connect(reassign.release_seats)
+        person_left.connect(absences.end_covers)
         owner_changed.connect(reassign.follow_owner)
         clock.set_back.connect(void_after_clock_step)

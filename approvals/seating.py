@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from accounts.models import Agent, User
+from accounts.oidc.links import has_left
 from approvals.requirements import ApprovalRequirements
 from approvals.seats import Seat, count_unfilled, group_implies
 from core.db import rows
@@ -33,7 +34,8 @@ def build_requirements(agent: Agent, verdict: Verdict, *, excluded: tuple[int, .
 
 def find_active_owner(agent: Agent) -> User | None:
     """Ask under the agent's lock, which a person's deactivation takes too."""
-    return rows.first(User, "id = %s AND is_active", agent.owner_id) if agent.owner_id else None
+    owner = rows.get(User, agent.owner_id) if agent.owner_id else None
+    return None if owner is None or has_left(owner) else owner
 
 
 def _build_seat(wanted: Approvers, agent: Agent, owner: User | None, handling: Handling) -> Seat:

@@ -15,7 +15,7 @@ from accounts.actions.keys import end_key, hash_secret, store_key
 from accounts.events import Event
 from accounts.locks import lock_agent, lock_people, lock_person
 from accounts.models import Agent, DeviceCode, Enrolment, Key, User
-from accounts.oidc.links import is_linked
+from accounts.oidc.links import has_left
 from accounts.throttling import count_call
 from audit import log
 from core import keys
@@ -159,7 +159,7 @@ def find_renewed_agent(person: User, login: DeviceCode) -> Agent | None:
 def reason_cannot_enrol(person: User, login: DeviceCode) -> str | None:
     if not Enrolment.current():
         return OFF
-    if not person.is_active or (is_linked(person) and not person.roles):
+    if has_left(person):
         return "This account no longer has access to Sayso."
     machines = person.agents.filter(personal=True, is_active=True).count()
     if machines >= MAX_MACHINES_EACH and not find_renewed_agent(person, login):

@@ -16,8 +16,8 @@ from audit import log
 from audit.columns import STORED, read_columns
 from core.errors import Conflict, Refusal
 
-# Sent in the transaction that deactivates somebody, with the locked `person`, once their personal agents have ended.
-deactivated = Signal()
+# Sent in the transaction in which somebody leaves, with the locked `person`, once their personal agents have ended.
+person_left = Signal()
 
 
 def hash_password(password: str | None) -> str:
@@ -82,9 +82,14 @@ def change_person(
         _record(Event.USER_CHANGED, person, actor)
     if not person.is_active:
         end_sessions(person)  # Or they would come back to life with the account.
-        end_personal_agents(person, actor=actor)
-        deactivated.send(User, person=person)
+        offboard(person, actor=actor)
     return person
+
+
+def offboard(person: User, *, actor: User | None) -> None:
+    """End what needs no role, for somebody who has left. The caller has locked them."""
+    end_personal_agents(person, actor=actor)
+    person_left.send(User, person=person)
 
 
 def is_last_admin(person: User) -> bool:

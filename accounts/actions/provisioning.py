@@ -5,8 +5,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db.models import Q
 
-from accounts.actions.agents import end_personal_agents
-from accounts.actions.people import add_person, change_person, is_last_admin
+from accounts.actions.people import add_person, change_person, is_last_admin, offboard
 from accounts.events import Event, actor_of
 from accounts.locks import lock_with_admins
 from accounts.models import Role, User
@@ -30,7 +29,7 @@ def provision_person(identity: Identity) -> User:
     if linked := find_linked(identity.subject):
         person = _follow_groups(lock_with_admins(linked, None), grant)
         if not person.roles:
-            end_personal_agents(person, actor=None)
+            offboard(person, actor=None)
             raise NoRole
         return _fill_in_address(person, identity)
     if not grant.roles:

@@ -23,5 +23,10 @@ def is_linked(person: User) -> bool:
     return bool(provider and SocialAccount.objects.filter(provider=provider.issuer, user=person).exists())
 
 
+def has_left(person: User) -> bool:
+    """They were deactivated, or the provider no longer lets them sign in."""
+    return not person.is_active or (not person.roles and is_linked(person))
+
+
 def signs_in_by_provider_only(person: User) -> bool:
     return not person.has_usable_password() and is_linked(person)

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from accounts.locks import lock_people
 from accounts.models import User
+from accounts.oidc.links import has_left
 from approvals.events import Event
 from approvals.models import Absence
 from audit import clock, log
@@ -20,8 +21,8 @@ def start_absence(*, actor: User, stand_in: User, ends_at: datetime | None = Non
         raise Refusal("You cannot stand in for yourself. Choose somebody else.")
     people, earlier = _lock(actor, stand_in)
     now = clock.now()
-    if not people[stand_in.pk].is_active:
-        raise Refusal(f"{stand_in} has been deactivated. Choose somebody else.")
+    if has_left(people[stand_in.pk]):
+        raise Refusal(f"{stand_in} has been deactivated or has lost access. Choose somebody else.")
     if ends_at and ends_at <= now:
         raise Refusal("That end has already passed. Choose a later one, or none.")
     if earlier:
@@ -39,7 +40,7 @@ def end_absence(*, actor: User) -> None:
 
 
 def end_covers(person: User, **_: object) -> None:
-    """Answers `deactivated`, so that no cover outlasts either account, or comes back with it."""
+    """Answers `person_left`, so that no cover outlasts either account, or comes back with it."""
     for absence in Absence.objects.filter(Q(stand_in=person) | Q(person=person)).order_by("pk"):
         _end(absence, SYSTEM)
 
@@ -49,8 +50,8 @@ def _lock(actor: User, *others: User) -> tuple[dict[int, User], Absence | None]:
     own = Absence.objects.filter(person=actor)
     ids = {actor.pk, *(each.pk for each in others), *own.values_list("stand_in", flat=True)}
     people, absence = {person.pk: person for person in lock_people(ids)}, own.first()
-    if not people[actor.pk].is_active:
-        raise NotPermitted("This account has been deactivated.")
+    if has_left(people[actor.pk]):
+        raise NotPermitted("This account no longer has access to Sayso.")
     if absence and absence.stand_in_id not in people:
         raise Conflict("Your stand-in has just been changed. Look again.")
     return people, absence

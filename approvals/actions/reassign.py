@@ -83,7 +83,7 @@ def follow_owner(agent: Agent, **_: object) -> None:
 
 
 def release_seats(person: User, **_: object) -> None:
-    """Answers `deactivated`: what waits for this person alone falls to reviewers. The person is locked."""
+    """Answers `person_left`: what waits for this person alone falls to reviewers. The person is locked."""
     pending = ApprovalRequest.objects.pending(clock.now())
     theirs = [
         agent_id

@@ -132,14 +132,16 @@ class Replay:
         data = header.data
         match data["cause"]:
             case "left":
-                if self._context.is_active(data["person"], before=header.seq):
+                if not self._context.may_have_left(data["person"], before=header.seq):
                     return "from somebody who had not left"
                 allowed = all(seat["person"] == data["person"] for seat in gone)
                 wanted = [_release(seat) for seat in gone]
             case "owner_changed":
                 owner = self._context.find_owner(self.submitted.actor, before=header.seq)
                 allowed = all(seat["role"] == "owner" for seat in gone)
-                wanted = [seat | {"person": owner} if owner else _release(seat) for seat in gone]
+                wanted = [seat | {"person": owner} for seat in gone if owner]
+                if not owner or self._context.may_have_left(owner, before=header.seq):
+                    wanted += map(_release, gone)
             case "handed_over" | "taken_over" if fault := self._find_supervisor_fault(header):
                 return f"by {header.actor}, who {fault}"
             case "handed_over":

@@ -54,20 +54,14 @@ class ReplayContext:
         """The entry that last set this person's roles and teams."""
         return _find_latest(self._people.get(person, []), before)
 
-    def is_active(self, person_id: int, *, before: int) -> bool:
-        """Somebody of whom the log says nothing is not known to have left."""
+    def may_have_left(self, person_id: int, *, before: int) -> bool:
+        """An identity provider shuts somebody out by leaving them no role."""
         account = self.account_of(f"user:{person_id}", before=before)
-        return account is None or bool(account.data["active"])
-
-    def is_personal(self, agent: str, *, before: int) -> bool:
-        settings = _find_latest(self._agents.get(agent, []), before)
-        return bool(settings and settings.data.get("personal"))
+        return account is not None and not (account.data["active"] and account.data["roles"])
 
     def find_owner(self, agent: str, *, before: int) -> int | None:
-        """If the agent had an active one."""
         settings = _find_latest(self._agents.get(agent, []), before)
-        owner: int | None = settings.data["owner"] if settings else None
-        return owner if owner and self.is_active(owner, before=before) else None
+        return settings.data["owner"] if settings else None
 
     def list_covered(self, decision: Header) -> frozenset[int]:
         """Those who had themselves named the decider as their stand-in, and were still away."""

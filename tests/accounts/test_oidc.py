@@ -1,4 +1,5 @@
 import time
+from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
@@ -13,9 +14,10 @@ from accounts.authentication import authenticated_recently
 from accounts.models import User
 from accounts.oidc import exchange
 from accounts.oidc.exchange import read_identity
+from compliance.verification.live import verify_live
 from tests.accounts.provider import arrive, authorise, configure
 from tests.accounts.support import add_app, code_for, press, recorded, sign_in, text, try_password, who
-from tests.support.cast import PASSWORD, Caller, Person
+from tests.support.cast import PASSWORD, Bot, Caller, Person
 from tests.support.enrolment import Login
 from tests.support.processes import free_port
 
@@ -93,6 +95,20 @@ def test_losing_every_group_ends_personal_agents_and_enrols_no_more(issuer):
     arrive(issuer, groups=[])
     assert laptop.get("/requests").status_code == 401
     assert "no longer has access" in text(Login().answer(browser))
+
+
+def test_losing_every_group_ends_deciding_as_an_owner(issuer, use_policy):
+    arrive(issuer)
+    use_policy("tiers: {medium: {role: owner}}")
+    bot = Bot(owner=SimpleNamespace(model=User.objects.get()))
+    waiting = bot.ask()
+    arrive(issuer, groups=[])
+    assert [each["requirements"]["role"] for each in (waiting, bot.read(waiting), bot.ask())] == [
+        "owner",
+        "reviewer",
+        "reviewer",
+    ]
+    assert verify_live().problem == ""
 
 
 def test_groups_cannot_remove_the_last_admin(issuer):
