@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from itertools import count
 from typing import NamedTuple
 
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.text import slugify
 
@@ -33,6 +34,9 @@ MAX_OPEN_CODES_PER_ADDRESS = 50
 MAX_TRIES_PER_MINUTE = 10
 MAX_MACHINES_EACH = 20
 OFF = "Enrolment is off. An admin can turn it on under Settings, Enrolment."
+
+# Each receiver returns the names of `owner`'s personal agents that are stopped.
+stopped_machines_wanted = Signal()
 
 
 class OAuthError(Refusal):
@@ -161,8 +165,13 @@ def reason_cannot_enrol(person: User, login: DeviceCode) -> str | None:
         return OFF
     if has_left(person):
         return "This account no longer has access to Sayso."
+    if find_renewed_agent(person, login):
+        return None
+    # A new agent has no stop, so enrolling again would be a way to resume.
+    if stopped := [name for _, names in stopped_machines_wanted.send(None, owner=person) for name in names]:
+        return f"Your agent {stopped[0]} is stopped. A supervisor must resume it before you enrol another."
     machines = person.agents.filter(personal=True, is_active=True).count()
-    if machines >= MAX_MACHINES_EACH and not find_renewed_agent(person, login):
+    if machines >= MAX_MACHINES_EACH:
         return f"You already have {machines} machines. Revoke one under Settings, Your machines."
     return None
 

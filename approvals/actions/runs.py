@@ -27,6 +27,12 @@ def may_stop(person: User, agent: Agent | None) -> bool:
     return person.is_supervisor or (agent is not None and agent.owner_id == person.pk)
 
 
+def list_stopped_machines(*, owner: User, **kwargs: object) -> list[str]:
+    """Their personal agents that somebody else has stopped, even those that they have revoked since."""
+    stops = Stop.objects.filter(agent__owner=owner, agent__personal=True, run="").exclude(stopped_by=owner)
+    return list(stops.values_list("agent__name", flat=True))
+
+
 def stop(agent: Agent | None, run: str = "", *, actor: User, reason: str = "") -> int:
     """Cancel what is open in this scope and deny what comes. Returns how many requests were cancelled."""
     try:

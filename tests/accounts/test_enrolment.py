@@ -232,6 +232,17 @@ def test_a_person_has_only_so_many_machines(ada, monkeypatch):
     assert works(Laptop(ada, previous_key=laptop.secret))
 
 
+def test_enrolling_again_does_not_shed_a_supervisors_stop(ada, supervisor):
+    laptop = Laptop(ada)
+    ok(supervisor.post(f"/agents/{laptop.name}/stop"))
+    assert Laptop(ada, previous_key=laptop.secret).submit().json()["cause"] == "stopped"
+    press(ada.signed_in(), "settings_machine_revoke", laptop.model.pk)
+    assert f"{laptop.name} is stopped" in text(Login().answer(sign_in(ada)))
+    assert "Resume" in text(supervisor.signed_in().get(f"/agents/{laptop.name}/"))
+    ok(supervisor.post(f"/agents/{laptop.name}/resume"))
+    assert works(Laptop(ada))
+
+
 def test_an_admin_saves_a_personal_agents_page_without_its_owner(ada, admin):
     laptop = Laptop(ada)
     press(sign_in(admin), "settings_agent", laptop.model.pk, policy="default")
