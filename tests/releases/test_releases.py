@@ -87,3 +87,4 @@ def test_its_backup_is_restored_into_postgresql(release, tmp_path, postgresql):
     server = Server(tmp_path, env={"DATABASE_URL": postgresql.add_database()})
     new_key = server.run("restore", release.folder / "backup.zip").stdout.strip()
     assert new_key.split("+", 2)[2] == release.expected["key"].split("+", 2)[2]
+    assert server.run("policy", "load", "coding").stdout == "Policy version 2 is active.\n"
