@@ -5,6 +5,8 @@ import re
 import subprocess
 
 import pytest
+from sayso_client import Request
+from sayso_client._cli.review_card import draw_card
 
 from tests.client.support.claude_code import run_claude
 from tests.client.support.inbox import PROGRAM
@@ -65,7 +67,10 @@ def test_growth_after_the_review_asks_again_and_a_stopped_call_leaves_no_copy(
     running = background(lambda: run_client(workspace, environment, "exec", "--", "rm", "-r", "data"))
     first = inbox.pending()
     assert first["findings"][0]["message"] == "Deletes 3 files (15 bytes) in data, all of them untracked."
-    assert "it includes data/.env" in json.dumps(first["findings"])
+    card = draw_card(Request(first), "1 of 1")
+    assert "Deletes 3 files" in card
+    assert "it includes data/.env" in card
+    assert "wipe" not in card
     workspace.write("data/c.csv")
     inbox.approve(first)
     eventually(lambda: inbox.statuses() == ["cancelled", "pending"])
