@@ -29,7 +29,8 @@ class Script:
 
 
 def show_scripts(approval: ApprovalRequest) -> list[Script]:
-    workspace, scripts, colours_left = find_workspace(approval.facts), [], MAX_COLOURED
+    workspace, colours_left = find_workspace(approval.facts), MAX_COLOURED
+    scripts: list[Script] = []
     for path, text in looks.list_texts(approval.facts).items():
         name = normalise(path).removeprefix(f"{workspace}/")
         text = text.replace("\r\n", "\n").removesuffix("\n")

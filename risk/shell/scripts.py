@@ -3,6 +3,7 @@
 import hashlib
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -134,14 +135,14 @@ class Reading(Plan):
         context.files.texts.append(run.text)
         followed = follow_text(context, run, [*context.list_earlier(self._start), *self.steps])
         self.is_whole &= followed.is_whole
+        breaks = [found.start() for found in re.finditer("\n", followed.text)]
         for step in followed.steps:
             if any(finding.code == "too-large" for finding in step.findings):
                 self.note_gap(
                     f"Sayso did not read all of {excerpt(run.path)}: it is too long or too intricate."
                 )
                 continue
-            line = first_line and step.span and first_line + followed.text.count("\n", 0, step.span[0])
-            effort.spend(effort.WORD, followed.text[: len(followed.text) // 20])
+            line = first_line and step.span and first_line + bisect_left(breaks, step.span[0])
             origin = step.origin or Origin(_name_in_workspace(run.path), line or 0)
             findings = step.findings if step.origin else _place_findings(step.findings, origin)
             origin = replace(origin, runners=(self._runner, *origin.runners))

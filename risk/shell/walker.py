@@ -63,9 +63,12 @@ class Walker(Context):
         walker._arguments, walker._functions = arguments, self._functions if is_sourced else Functions()
         if is_sourced:
             walker.traps = self.traps
-        walker.follow(text)
-        if not is_sourced:
-            walker._finish()
+        try:
+            walker.follow(text)
+            if not is_sourced:
+                walker._finish()
+        except (effort.Exhausted, TooComplex):  # What was found by then still counts.
+            walker.refuse("it is too long")
         return walker.steps, walker.scope.returning_to(scope)
 
     def _finish(self) -> None:

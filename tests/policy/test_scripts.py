@@ -118,6 +118,7 @@ HIDING = [
     (f"cat > a.sh <<'END'\n{WIPE}\nEND\nbash a.sh", {"a.sh": "ls"}, "a.sh:1"),
     (f"echo '{WIPE}' >> a.sh; bash a.sh", {"a.sh": "ls\n"}, "a.sh:2"),
     ("test -f x && echo test: > Makefile; make test", {"Makefile": f"test:\n\t{WIPE}"}, "Makefile:2"),
+    ("make test", {"Makefile": "test:\n\tsh a.sh", "a.sh": WIPE + "\nls" * 30_000}, "a.sh:1"),
     ("uv run a.py", {"a.py": f"import os\nos.system('{WIPE}')"}, "a.py:2"),
     ("node a.js; scripts/test", {"scripts/test": f"TRAPEXIT() {{ {WIPE}; }}"}, "scripts/test:1"),
     ("test -f x && echo ls > a.sh; bash a.sh", {"a.sh": WIPE}, "a.sh:1"),

@@ -85,6 +85,7 @@ def test_every_approved_call_is_redeemed_and_reported(playing, people):
         ("person", False),
         ("person", True),
     ]
+    assert "housekeeping.sh, line 7: Deletes" in find("housekeeping").get().findings[0]["message"]
     renders = ApprovalRequest.objects.filter(tool="render_clip").order_by("created_at")
     assert [each.cause for each in renders] == ["policy"] * 3 + ["person"] * 2
     assert ApprovalRequest.objects.get(tool="transfer_funds").approvals_given == 2
