@@ -1,19 +1,24 @@
 """What `sayso-client login` keeps. Only the commands for a person's own machine fall back on it."""
 
 import os
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 from . import _json
 from ._errors import SaysoError
 from ._settings import Endpoint, find_endpoint, find_url
 
+if TYPE_CHECKING:
+    from pathlib import Path
 
-def find_folder() -> Path:
+
+def find_folder() -> "Path":
     """Where keys are kept. Sayso rates any call that touches it as forbidden."""
+    from pathlib import Path  # Slow to import, and a hook with a key of its own never gets here.
+
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config").absolute() / "sayso-client"
 
 
-def find_login_file() -> Path:
+def find_login_file() -> "Path":
     return find_folder() / "login.json"
 
 
