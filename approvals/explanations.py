@@ -77,6 +77,8 @@ def _explain_status(approval: ApprovalRequest) -> str:
 
 def _explain_question(question: ApprovalRequest) -> str:
     match question.status:
+        case Status.PENDING if any(finding["code"] == TOO_FEW_APPROVERS for finding in question.findings):
+            return "Waiting, but nobody could answer this when it was asked. An admin can add a reviewer to its team."
         case Status.PENDING:
             return "Waiting for a person to answer."
         case Status.ANSWERED:

@@ -3,8 +3,6 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef
-
 from approvals import eligibility, events
 from approvals.actions.transitions import mark_escalated
 from approvals.exchanges import find_asker
@@ -28,20 +26,20 @@ class Returned(NamedTuple):
 
 def find_returned(approval: ApprovalRequest, call_digest: str, now: datetime) -> Returned | None:
     """What this new call replies to: the same call, or else the run's latest unanswered one to the same tool."""
-    replies = ApprovalRequest.objects.filter(follows=OuterRef("pk"))
     candidates = list(
         ApprovalRequest.objects.filter(agent=approval.agent_id, run=approval.run, cause=Cause.ASKED)
         .filter(status=Status.CANCELLED, decided_at__gt=now - REPLY_WINDOW, erased_at=None)
         .filter(tool=approval.tool)
-        .annotate(has_reply=Exists(replies))
         .order_by("-decided_at")[:MAX_CANDIDATES]
     )
     for earlier in candidates:
         # An unrelated call may have been taken for the reply, and must not use the question up.
         if digest_request(earlier) == call_digest and not _came_back(earlier, call_digest):
             return Returned(earlier, is_same_call=True)
-    unanswered = (Returned(earlier, is_same_call=False) for earlier in candidates if not earlier.has_reply)
-    return next(unanswered, None) if approval.run else None
+    if not (approval.run and candidates):
+        return None
+    answered = set(ApprovalRequest.objects.filter(follows__in=candidates).values_list("follows", flat=True))
+    return next((Returned(each, is_same_call=False) for each in candidates if each.pk not in answered), None)
 
 
 def follow_up(approval: ApprovalRequest, earlier: ApprovalRequest, now: datetime) -> None:

@@ -15,7 +15,7 @@ from compliance.actions.erasure import erase_before
 from compliance.actions.restore import accept_restore
 from compliance.oversight.period import Period
 from compliance.verification.live import verify_live
-from tests.support.cast import Bot, ok, refusal
+from tests.support.cast import Bot, Person, ok, refusal
 
 
 def ask(agent, text="Which warehouse?", *, key=None, **fields):
@@ -94,6 +94,19 @@ def test_only_a_person_of_its_team_answers(agent, reviewer, outsider, auditor, a
     assert refusal(Bot("other").get(f"/questions/{question['id']}")) == (404, "not_found")
     assert refusal(answer(reviewer, question, " \n")) == (400, "invalid")
     assert read(auditor, question)["status"] == "pending"
+
+
+def test_a_personal_agents_question_is_its_owners(reviewer, supervisor):
+    owner = Person("owner")
+    question = ok(ask(Bot("laptop", owner=owner, personal=True, team="ops")))
+    assert refusal(answer(reviewer, question)) == (404, "not_found")
+    assert refusal(answer(supervisor, question)) == (403, "not_eligible")
+    assert "Which warehouse?" in owner.signed_in().get("/").text
+    assert ok(answer(owner, question))["answered_by"] == "owner"
+
+
+def test_the_agent_is_told_if_nobody_could_answer(agent):
+    assert "nobody could answer" in ok(ask(agent))["message"]
 
 
 def test_bad_questions_are_refused_by_name(agent):
