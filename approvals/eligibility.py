@@ -122,6 +122,8 @@ def reason_cannot_take_over(person: User, approval: ApprovalRequest) -> str | No
 
 
 def reason_channel_refused(via: Via, approval: ApprovalRequest) -> str | None:
+    if via.channel == Channel.SLACK and not approval.requirements.chat:
+        return _("The policy does not let this call be approved in chat. Open it in Sayso.")
     if not approval.requirements.browser_only:
         return None
     if via.channel != Channel.BROWSER:

@@ -29,6 +29,7 @@ class ApprovalRequirements:
     """Ids of the people who are not independent. A new address or owner does not clear them."""
     confirm: bool = False
     browser_only: bool = False
+    chat: bool = False
     offered: tuple[Choice, ...] = ()
 
     @property
@@ -154,6 +155,7 @@ class ApprovalRequirements:
             "excluded": list(self.excluded),
             "confirm": self.confirm,
             "browser_only": self.browser_only,
+            **({"chat": True} if self.chat else {}),
         }
         if len(self.seats) == 1 and self.seats[0].is_shared and self.owner is None:
             return logged

@@ -28,6 +28,7 @@ def build_requirements(agent: Agent, verdict: Verdict, *, excluded: tuple[int, .
         excluded=excluded if needs.independent else (),
         confirm=needs.confirm,
         browser_only=needs.browser_only,
+        chat=needs.chat,
         offered=needs.decisions,
     )
 

@@ -19,6 +19,7 @@ class Terms:
     safeguards: frozenset[str] = frozenset()
     withheld: frozenset[str] = frozenset()
     """The decisions that are not offered."""
+    chat: bool = False
 
     @classmethod
     def of(cls, approval: ApprovalRequest) -> Self:
@@ -32,12 +33,15 @@ class Terms:
                 name for name in ("confirm", "independent", "browser_only") if getattr(needs, name)
             ),
             withheld=frozenset(choice.value for choice in Choice if choice not in needs.offered),
+            chat=needs.chat,
         )
 
     def asks_less_than(self, other: Self) -> bool:
         """In any one respect, whatever it asks in the others."""
         if self.handling is not other.handling:
             return self.handling.rank < other.handling.rank
+        if self.chat and not other.chat:
+            return True
         asks_fewer = not all(
             any(group_implies(own, group) for own in split_groups(self.seats))
             for group in split_groups(other.seats)
@@ -54,7 +58,7 @@ class Terms:
         else:
             who, teams = " + ".join(seat.describe() for seat in self.seats), []
         escalate_to = sorted({team for seat in self.seats for team in seat.escalate_to})
-        parts = [who, *sorted(self.safeguards), *teams]
+        parts = [who, *sorted(self.safeguards), *["chat"] * self.chat, *teams]
         parts += [_("escalates to %(team)s") % {"team": team} for team in escalate_to]
         parts += [_("no %(decision)s") % {"decision": choice} for choice in sorted(self.withheld)]
         return f"{self.handling.value} ({', '.join(parts)})"

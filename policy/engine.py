@@ -193,6 +193,7 @@ def _combine(by_step: Sequence[Sequence[Ruling]], floors: Sequence[Ruling]) -> V
     handling, risk = decider.treatment.handling, worst(ruling.step.risk for ruling in rulings)
     deciding = [ruling for ruling in rulings if ruling.treatment.handling is handling]
     treatments = list(dict.fromkeys(ruling.treatment for ruling in deciding))
+    chat = all(ruling.treatment.requirements.chat for ruling in rulings if _is_held(ruling))
     if handling in (Handling.ALLOW, Handling.NOTIFY):
         # What a review would need, should the call be held after all. Harmless steps have no say in it.
         weighty = [ruling for ruling in rulings if ruling.rule or ruling.step.risk is not Risk.LOW]
@@ -210,10 +211,11 @@ def _combine(by_step: Sequence[Sequence[Ruling]], floors: Sequence[Ruling]) -> V
     if any(map(_is_held, floors)):
         floor = worst(ruling.step.risk for ruling in floors)
         held = [replace(each.step, risk=worst([each.step.risk, floor])) for each in strictest]
+    needs = add_up(list(dict.fromkeys(ruling.treatment.requirements for ruling in deciding)))
     return Verdict(
         risk=risk,
         handling=handling,
-        requirements=add_up(list(dict.fromkeys(ruling.treatment.requirements for ruling in deciding))),
+        requirements=needs if chat or not needs.chat else replace(needs, chat=False),
         findings=summarise(findings),
         rule=decider.rule.name if decider.rule else None,
         message=" ".join(dict.fromkeys(each.message for each in treatments if each.message)),

@@ -96,6 +96,7 @@ def add_up(all_of: Sequence[Requirements]) -> Requirements:
         independent=any(each.independent for each in all_of),
         confirm=any(each.confirm for each in all_of),
         browser_only=any(each.browser_only for each in all_of),
+        chat=all(each.chat and not (each.confirm or each.browser_only) for each in all_of),
         decisions=tuple(
             choice
             for choice in Choice

@@ -36,6 +36,8 @@ class Requirements:
     independent: bool = False
     confirm: bool = False
     browser_only: bool = False
+    chat: bool = False
+    """It may be approved in a chat message that shows all of it."""
     decisions: tuple[Choice, ...] = tuple(Choice)
     escalate_to: tuple[str, ...] = ()
     """Once the request is escalated, a supervisor who belongs to all of them may approve too."""

@@ -215,7 +215,7 @@ def _check_budget_again(approval: ApprovalRequest, decision: DecisionInput, now:
         approval.save_progress()
         if eligibility.reason_cannot_approve(decision.person, approval):
             raise OverBudget(f"{finding.message} That needs the supervisor role.")
-        if decision.via.channel == Channel.BROWSER:  # The page that they decided on did not say so.
+        if decision.via.channel in (Channel.BROWSER, Channel.SLACK):  # What they were shown did not say so.
             raise OverBudget(f"{finding.message} Approve it again to pass the limit.")
 
 

@@ -16,6 +16,7 @@ class Channel(models.TextChoices):
     BROWSER = "browser"
     TOKEN = "token"
     STANDING_APPROVAL = "standing_approval"
+    SLACK = "slack"
 
 
 class Remark(StrEnum):

@@ -121,7 +121,8 @@ def _find_sentence(header: Header) -> str:
     details = (header.data.get(name) for name in ("channel", "decision", "ground", "cause", "status", "code"))
     standing_in = ["standing_in"] * ("stands_in_for" in header.data)
     keys = ((header.type, detail) for detail in (*standing_in, *filter(None, details), None))
-    return next((str(_SENTENCES[key]) for key in keys if key in _SENTENCES), "")
+    sentence = next((str(_SENTENCES[key]) for key in keys if key in _SENTENCES), "")
+    return f"{sentence} {_('in Slack')}" if header.data.get("channel") == Channel.SLACK else sentence
 
 
 def _name_people(headers: Iterable[Header]) -> dict[str, str]:

@@ -162,7 +162,9 @@ class Expected:
         }
         seats = [Columns(_PLAIN_SEAT | seat) for seat in needs.get("seats", [only])]
         safeguards = {name: needs[name] for name in ("independent", "excluded", "confirm", "browser_only")}
-        columns["requirements"] = Columns(safeguards, seats=seats, owner=needs.get("owner"))
+        columns["requirements"] = Columns(
+            safeguards, seats=seats, owner=needs.get("owner"), chat=needs.get("chat", False)
+        )
         columns["approvals_needed"] = needs["approvals"]
         columns["team_keys"] = jsontext.canonical(dict.fromkeys(needs.get("audience", needs["teams"]), True))
 

@@ -168,6 +168,9 @@ class Replay:
             self._fail(f"was approved twice by {header.actor}")
         if self.needs["confirm"] and not header.data["confirmed"]:
             self._fail(f"was approved by {header.actor} without the confirmation that it needed")
+        allows_chat = self.needs.get("chat") is True and not self.needs["confirm"]
+        if header.data["channel"] == "slack" and not allows_chat:
+            self._fail(f"was approved by {header.actor} in Slack, which its policy did not allow")
         by_standing_approval = header.data["channel"] == "standing_approval"
         if by_standing_approval and (fault := self._context.find_standing_fault(header)):
             raise Unsound(header.seq, fault)

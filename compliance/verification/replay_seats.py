@@ -8,7 +8,7 @@ from typing import Any
 Needs = dict[str, Any]
 Seat = dict[str, Any]
 
-SAFEGUARDS = ("independent", "excluded", "confirm", "browser_only")
+SAFEGUARDS = ("independent", "excluded", "confirm", "browser_only", "chat")
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ def compare_places(before: Needs, after: Needs) -> tuple[list[Seat], list[Seat]]
     gone, come = ([dict(terms) for terms in each.elements()] for each in (old - new, new - old))
     come = [seat for seat in come if seat["group"] in groups]  # A further group only asks more.
     same_groups = sorted(seat["group"] for seat in gone) == sorted(seat["group"] for seat in come)
-    return (gone, come) if same_groups and all(before[name] == after[name] for name in SAFEGUARDS) else None
+    same_safeguards = all(before.get(name) == after.get(name) for name in SAFEGUARDS)
+    return (gone, come) if same_groups and same_safeguards else None
 
 
 def _count_places(needs: Needs) -> Counter[tuple[tuple[str, Any], ...]]:

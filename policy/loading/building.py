@@ -17,6 +17,7 @@ from risk.tools import Shape
 REQUIREMENTS = {
     **{key: key for key in ("role", "approvals", "independent", "confirm", "browser_only", "decisions")},
     **{key: f"{key}_seconds" for key in ("timeout", "escalate_after", "redeem_within")},
+    "chat": "chat",
     "team": "teams",
     "escalate_to": "escalate_to",
 }

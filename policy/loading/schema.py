@@ -61,6 +61,7 @@ class TierSection(Section):
     require_reason: Flag | None = None
     escalate_to: Teams = ()
     browser_only: Flag = False
+    chat: Flag = False
     decisions: Annotated[tuple[Annotated[Choice, one_of(Choice)], ...], Listed] = ()
     message: Text = ""
     timeout: Wait | None = None

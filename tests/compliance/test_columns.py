@@ -84,6 +84,7 @@ OTHER_MEMBERS = {
         "excluded": (7,),
         "confirm": True,
         "browser_only": True,
+        "chat": True,
         "offered": (),
     },
     Assessment: {

@@ -86,6 +86,15 @@ def test_one_person_counted_twice(ask_under, reviewer, assert_caught):
     assert_caught("approved twice by")
 
 
+def test_approval_in_slack_that_the_policy_did_not_allow(ask_under, reviewer, export):
+    forge_approval(ask_under("chat: true"), reviewer, channel="slack")
+    export().verify()
+    forge_approval(ask_under("chat: false"), reviewer, channel="slack")
+    for content in (True, False):
+        with pytest.raises(Unsound, match="in Slack, which its policy did not allow"):
+            export(content=content).verify()
+
+
 def test_call_that_ran_twice(agent, reviewer, assert_caught):
     ok(agent.redeem(request := ok(reviewer.approve(agent.ask()))))
     forge(request, "redeemed")

@@ -44,6 +44,7 @@ USUAL = {
     "excluded": [],
     "confirm": False,
     "browser_only": False,
+    "chat": False,
     "offered": ["approve", "reject", "edit"],
 }
 
