@@ -146,10 +146,12 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
             is_awaited = returned and returned.is_same_call
             if is_awaited or not standing.use_standing_approvals(approval, judgement.verdict, granters, now):
                 ensure_room(approval.agent, now)
+                if submission.unless_held:
+                    raise WouldBeHeld(
+                        "This call would wait for a person. Send it again without `unless_held`."
+                    )
                 if returned:
                     follow_up(approval, returned.approval, now)
-            if submission.unless_held:
-                raise WouldBeHeld("This call would wait for a person. Send it again without `unless_held`.")
         proceed = approval.status == Status.APPROVED and bool(submission.attempt)
         if proceed:
             mark_redeemed(approval, submission.attempt, now)

@@ -26,7 +26,7 @@ class Report:
     def add(self, row: Row) -> None:
         cells = row.cells
         self.total += 1
-        self._statuses[cells["status"]] += 1
+        self._statuses["left to the terminal" if cells["cause"] == "terminal" else cells["status"]] += 1
         self._risks[cells["risk"]] += 1
         self._agents[cells["agent"]] += 1
         if row.observed:

@@ -34,10 +34,12 @@ def test_other_words_are_still_the_same_call(agent, reviewer):
     assert (again["id"], ok(agent.redeem(again))["proceed"]) == (request["id"], True)
 
 
-def test_unless_held_makes_no_request_that_would_wait(agent):
+def test_unless_held_makes_no_request_that_would_wait(agent, reviewer):
     entries = Entry.objects.count()
     assert refusal(agent.submit(unless_held=True, key="one")) == (409, "would_be_held")
     assert (ApprovalRequest.objects.count(), Entry.objects.count()) == (0, entries)
     assert agent.ask({"command": "ls"}, unless_held=True, attempt="12345678")["proceed"]
     assert agent.ask(key="one")["status"] == "pending"
     assert agent.ask(key="one", unless_held=True)["status"] == "pending"
+    ok(reviewer.approve(agent.ask({"command": "npm install"}), standing={}))
+    assert agent.ask({"command": "npm install"}, unless_held=True)["cause"] == "standing_approval"

@@ -60,6 +60,7 @@ def test_it_is_nobodys_approval_and_has_run_only_once_it_has_an_outcome(laptop, 
     ]
     assert ran == [("terminal", "", False, ""), ("terminal", "", True, export.rows[1]["Arguments asked for"])]
     assert export.verify().ran == 1
+    assert b"<td>left to the terminal</td><td>2</td>" in export.files["report.html"]
     assert not verify_live().problem
 
 

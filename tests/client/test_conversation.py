@@ -4,6 +4,8 @@ import json
 import os
 
 import pytest
+from sayso_client import Request
+from sayso_client._cli.review_card import draw_card
 from sayso_client._conversation import Conversation
 from sayso_client._hooks.hosts import HOSTS
 from sayso_client._hooks.transcripts import Reading, read_conversation
@@ -77,7 +79,11 @@ def test_long_text_keeps_its_start_and_its_last_lines():
 
 def test_a_held_call_is_asked_about_once_even_if_its_words_never_come(transcribe, hook, inbox, environment):  # noqa: F811
     process = hook("claude-code", transcribe(EARLIER + CURRENT[:1]), environment)
-    assert inbox.approve()["context"] == {"user_asked": "Tidy up.", "host": "Claude Code"}
+    request = inbox.approve()
+    assert request["context"] == {"user_asked": "Tidy up.", "host": "Claude Code"}
+    assert "Unverified, as the agent reports it:\nUser asked Tidy up.\n" in draw_card(
+        Request(request), "1 of 1"
+    )
     assert (finish(process)[0], inbox.statuses()) == (0, ["redeemed"])
 
 

@@ -50,7 +50,7 @@ def test_each_request_has_one_outcome_and_each_decision_one_wait(agent, reviewer
     ask()
     page = look()
     assert (page["total"], page["asked"], page["median"], page["slow"]) == (8, 6, "30 s", "3 min")
-    assert [bar.number for bar in page["outcomes"]] == [1, 1, 0, 1, 1, 1, 1, 0, 1, 1]
+    assert [bar.number for bar in page["outcomes"]] == [1, 1, 0, 0, 1, 1, 1, 1, 0, 1, 1]
     assert [bar.number for bar in page["waits"]] == [0, 1, 1, 1, 0, 0]
 
 

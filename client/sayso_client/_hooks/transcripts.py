@@ -37,7 +37,8 @@ def _read_claude_code(event: Event) -> Reading:
     main = own = _Tail(path)
     if agent := event.get("agent_id"):
         own = _Tail(os.path.join(os.path.splitext(path)[0], "subagents", f"agent-{agent}.jsonl"))
-    message_id, said = None, []
+    message_id = None
+    said: list[str] = []
     for entry in own.find(b'"assistant"', since=event["tool_use_id"]):
         if entry.get("type") != "assistant":
             continue
@@ -92,7 +93,9 @@ def _read_codex(event: Event) -> Reading:
 def _read_gemini(event: Event) -> Reading:
     """Gemini CLI writes a message before it runs the message's calls, but does not tell the hook their ids."""
     tail = _Tail(event["transcript_path"])
-    latest = next((entry for entry in tail.find(b'"type":"gemini"') if entry.get("type") == "gemini"), {})
+    latest: Event = next(
+        (entry for entry in tail.find(b'"type":"gemini"') if entry.get("type") == "gemini"), {}
+    )
     calls = [(call["name"], call["args"]) for call in latest.get("toolCalls", ())]
     said = join_text(latest["content"]) if (event["tool_name"], event["tool_input"]) in calls else ""
     # `displayContent` is what was typed, without the files that it mentions.
