@@ -59,6 +59,10 @@ class ReplayContext:
         account = self.account_of(f"user:{person_id}", before=before)
         return account is not None and not (account.data["active"] and account.data["roles"])
 
+    def is_personal(self, agent: str, *, before: int) -> bool:
+        settings = _find_latest(self._agents.get(agent, []), before)
+        return bool(settings and settings.data.get("personal"))
+
     def find_owner(self, agent: str, *, before: int) -> int | None:
         settings = _find_latest(self._agents.get(agent, []), before)
         return settings.data["owner"] if settings else None
