@@ -17,7 +17,7 @@ from accounts.models import Agent, User
 from accounts.permissions import PersonRequest, person_required
 from approvals.actions import runs
 from approvals.actions.standing import revoke_standing_approval
-from approvals.eligibility import can_watch
+from approvals.eligibility import can_watch, has_inbox
 from approvals.forms import ControlForm, RunForm
 from approvals.grants import list_in_force
 from approvals.models import ApprovalRequest, StandingApproval, Stop
@@ -49,7 +49,7 @@ def overview(request: PersonRequest) -> HttpResponse:
     context = {
         "rows": rows,
         "stops": [stops[None]] if None in stops else [],
-        "is_live": bool(rows) or person.decides or person.is_auditor,
+        "is_live": has_inbox(person),
         "standing": _list_standing(person, now),
     }
     return render(request, "approvals/agents/overview.html", context)
