@@ -129,7 +129,7 @@ def test_call_that_ran_past_its_ceiling(agent, reviewer, export):
 
 
 def test_call_that_ran_late(agent, reviewer, clock, assert_caught):
-    request = ok(reviewer.approve(agent.ask()))
+    request = agent.read(ok(reviewer.approve(agent.ask())), "?wait=1")
     clock(hours=1)
     forge(request, "redeemed")
     assert_caught("ran after its deadline")
@@ -330,3 +330,43 @@ def test_the_terminal_is_a_personal_agents_and_no_persons(
     request = Bot("laptop", owner=reviewer, personal=personal).ask(attempt="12345678")
     forge(request, "approved", cause=cause)
     assert_caught(problem)
+
+
+@pytest.fixture
+def question(agent):
+    return ok(agent.post("/questions", {"text": "May I?"}))
+
+
+def test_questions_replay_offline(agent, reviewer, question, export):
+    ok(reviewer.post(f"/questions/{question['id']}/answer", {"text": "Yes"}))
+    ok(reviewer.act(agent.ask(run="r"), "ask", text="Why?", revision=1))
+    back = ok(reviewer.approve(agent.ask(run="r")))
+    ok(agent.redeem(agent.read(back, "?wait=1")))
+    for content in (True, False):
+        verified = export(content=content).verify()
+        assert (verified.requests, verified.ran) == (3, 1)
+
+
+def test_answer_taken_for_an_approval(reviewer, question, assert_caught):
+    forge_approval(question, reviewer, decision="answer")
+    forge(question, "approved")
+    assert_caught("was approved though it is a question")
+
+
+def test_answer_from_another_team(outsider, question, assert_caught):
+    forge_approval(question, outsider, decision="answer")
+    assert_caught("was decided by")
+
+
+def test_answer_that_nobody_gave(question, assert_caught):
+    forge(question, "answered")
+    assert_caught("was answered by nobody")
+
+
+def test_approval_that_grew_when_it_was_collected(agent, reviewer, assert_caught):
+    forge(
+        ok(reviewer.approve(agent.ask())),
+        "collected",
+        deadline=format_time(timezone.now() + timedelta(days=9)),
+    )
+    assert_caught("was given more time")
