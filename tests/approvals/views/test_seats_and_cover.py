@@ -28,7 +28,7 @@ def test_seats_fill_as_people_approve_and_one_is_handed_over(visit, agent, outsi
     page.click("#hand-over")
     page.select_option("#hand-over-team", "marketing")
     assert_accessible(page)
-    page.get_by_role("button", name="Hand over").click()
+    page.get_by_role("button", name="Hand over", exact=True).click()
     expect(page.locator("#toast, .toast, [role=status]").filter(has_text="Handed to")).to_be_visible()
     assert ok(outsider.approve(request))["status"] == "approved"
 
