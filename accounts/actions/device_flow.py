@@ -5,7 +5,7 @@ import re
 import secrets
 from datetime import datetime, timedelta
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.dispatch import Signal
 from django.utils import timezone
@@ -168,7 +168,8 @@ def reason_cannot_enrol(person: User, login: DeviceCode) -> str | None:
     if find_renewed_agent(person, login):
         return None
     # A new agent has no stop, so enrolling again would be a way to resume.
-    if stopped := [name for _, names in stopped_machines_wanted.send(None, owner=person) for name in names]:
+    answers: list[tuple[Any, Any]] = stopped_machines_wanted.send(None, owner=person)
+    if stopped := [name for _, names in answers for name in names]:
         return f"Your agent {stopped[0]} is stopped. A supervisor must resume it before you enrol another."
     machines = person.agents.filter(personal=True, is_active=True).count()
     if machines >= MAX_MACHINES_EACH:
