@@ -145,7 +145,8 @@ def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:
         approval.summary = one_line(approval.arguments["text"], SUMMARY_LENGTH)
     else:
         approval.handling = verdict.handling.value
-        approval.summary = summarise(approval.arguments, verdict)
+        approval.card = judgement.policy.card_for(approval.tool).fill(approval.arguments)
+        approval.summary = approval.card.text or summarise(approval.arguments, verdict)
     approval.redeem_within_seconds = verdict.requirements.redeem_within_seconds
     needs = build_requirements(
         approval.agent, fall_back_to_owner(approval.agent, verdict), excluded=approval.requirements.excluded

@@ -1,6 +1,7 @@
 """All that may leave Sayso about a notice. Messages and webhooks are made from these.
 
-A finding leaves in its outside wording, which quotes no operand. Masking is a second line behind that.
+A finding leaves in its outside wording, which quotes no operand, and an argument only if the policy's `show` names
+it. Masking is a second line behind both.
 """
 
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from core.errors import LogError
 from core.masking import Masker
 from notifications.errors import Unwritten
 from notifications.notices import Notice
+from policy.cards import SharedCard
 from risk import wording
 
 
@@ -25,6 +27,7 @@ class Call:
     environment: str
     run: str
     findings: list[dict[str, str]]
+    card: SharedCard
 
 
 @dataclass(frozen=True)
@@ -61,11 +64,11 @@ def _describe_version(approval: ApprovalRequest, version: object) -> Call:
     """Searching a large call for secrets takes a while, and each recipient needs the same answer."""
     # Read together, so that an edit or an erasure cannot part the findings from the secrets that they quote.
     content = ApprovalRequest.objects.values_list(
-        "findings", "assessment", "arguments", "original_arguments", "facts", "context"
+        "findings", "assessment", "card", "arguments", "original_arguments", "facts", "context"
     )
-    findings, assessment, *sources = content.get(pk=approval.pk)
+    findings, assessment, card, arguments, *sources = content.get(pk=approval.pk)
     wordings = chain(assessment.outside, repeat(""))
-    mask = Masker(*sources)
+    mask = Masker(arguments, *sources)
     return Call(
         agent=approval.agent.name,
         tool=mask(approval.tool),
@@ -75,6 +78,7 @@ def _describe_version(approval: ApprovalRequest, version: object) -> Call:
             finding | {"message": mask(outside) or wording.describe(finding["code"])}
             for finding, outside in zip(findings, wordings, strict=False)
         ],
+        card=SharedCard() if approval.erased_at else card.share(arguments, mask),
     )
 
 

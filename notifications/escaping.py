@@ -4,9 +4,11 @@ Each service has markup of its own, and some have no escapes. A look-alike chara
 """
 
 import re
-from collections.abc import Callable
+import unicodedata
+from collections.abc import Callable, Iterable
 
 from core.visible_text import one_line
+from policy.cards import Part
 
 Disarm = Callable[[str], str]
 
@@ -41,3 +43,18 @@ def escape_for_chat(text: str) -> str:
     line = re.sub(r"\.(?=[^\W\d]{2})", _DOT, escape_for_mail(text).translate(_MARKUP))
     # A single underscore inside a word is not emphasis anywhere.
     return re.sub(r"(?<![^\W_])_|_(?![^\W_])", "\N{MODIFIER LETTER LOW MACRON}", line)
+
+
+def write_parts(parts: Iterable[Part], disarm: Disarm) -> str:
+    """A title or a value on one line. The agent's text is in quotes, and cannot reorder what is around it."""
+    return "".join(_write_part(part, disarm) for part in parts)
+
+
+def _write_part(part: Part, disarm: Disarm) -> str:
+    if not part.is_value:
+        # Disarming would drop the spaces between the policy's words and a value.
+        return re.sub(r"\S(?:.*\S)?", lambda words: disarm(words[0]), part.text)
+    text = disarm(str(part))
+    if any(unicodedata.bidirectional(character) in ("R", "AL", "AN") for character in text):
+        return f"\N{LEFT-TO-RIGHT ISOLATE}{text}\N{POP DIRECTIONAL ISOLATE}"
+    return text

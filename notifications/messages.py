@@ -1,4 +1,4 @@
-"""What people are told. Arguments, and the agent's own account of them, are never part of it."""
+"""What people are told. The agent's own account is never part of it, nor an argument that `show` does not name."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -16,7 +16,7 @@ from audit.entries import parse_time
 from notifications import descriptions, repeats
 from notifications.batching import Batch
 from notifications.descriptions import Call
-from notifications.escaping import Disarm
+from notifications.escaping import Disarm, write_parts
 from notifications.notices import Notice
 from notifications.topics import ASKS, Topic
 from risk import Risk
@@ -109,7 +109,10 @@ def _write_request(
         title=_heading(topic, approval, call, disarm),
         lead=_lead(topic, approval),
         risk=approval.risk,
-        details=[(label, disarm(value)) for label, value in details if value],
+        details=[
+            *((disarm(name), write_parts([value], disarm)) for name, value in call.card.arguments),
+            *((label, disarm(value)) for label, value in details if value),
+        ],
         findings=findings,
         closing=quiet % {"hours": repeats.WINDOW_HOURS} if goes_quiet else "",
         is_urgent=topic in ASKS,
@@ -147,8 +150,18 @@ def _question_heading(topic: Topic, question: ApprovalRequest, disarm: Disarm) -
 
 
 def _heading(topic: Topic, approval: ApprovalRequest, call: Call, disarm: Disarm) -> str:
+    ran = approval.status == Status.REDEEMED
+    if call.card.title:
+        pattern = {
+            Topic.RAN: _("Went ahead: %(title)s") if ran else _("Allowed: %(title)s"),
+            Topic.REVIEW: "%(title)s",
+            Topic.ESCALATED: _("Escalated: %(title)s"),
+            Topic.EXPIRING: _("About to expire: %(title)s"),
+            Topic.EXPIRED: _("Expired: %(title)s"),
+            Topic.LAPSED: _("Approved but never run: %(title)s"),
+        }[topic]
+        return pattern % {"title": write_parts(call.card.title, disarm)}
     if topic == Topic.RAN:
-        ran = approval.status == Status.REDEEMED
         pattern = _("%(agent)s ran %(tool)s") if ran else _("%(agent)s was allowed to run %(tool)s")
     else:
         pattern = {

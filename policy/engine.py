@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from core.counts import as_measured
+from policy.cards import Card
 from policy.enums import Approver, Handling
 from policy.globs import Globs
 from policy.grants import find_scope
@@ -35,6 +36,7 @@ class Policy:
     shapes: tuple[tuple[Globs, Shape], ...] = ()
     programs: Mapping[str, Entry] = field(default_factory=dict)
     tariffs: tuple[tuple[Globs, Pricing], ...] = ()
+    cards: tuple[tuple[Globs, Card], ...] = ()
     budgets: tuple[tuple[Globs, Budget], ...] = ()
     production: Globs | None = None
     currency: str = "USD"
@@ -68,6 +70,9 @@ class Policy:
             risk = worst([verdict.risk, finding.risk])
             verdict = replace(verdict, risk=risk, findings=_add_finding(verdict.findings, finding))
         return verdict
+
+    def card_for(self, tool: str) -> Card:
+        return next((card for tools, card in self.cards if tools.match(tool.strip())), Card())
 
     def budgets_for(self, agent: str) -> tuple[Budget, ...]:
         return tuple(budget for agents, budget in self.budgets if agents.match(agent))

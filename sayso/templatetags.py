@@ -10,7 +10,9 @@ from django.utils.translation import gettext_lazy as _
 
 from approvals.models import ApprovalRequest
 from approvals.views.highlight import show_text
+from approvals.views.values import is_prose
 from core import jsontext, visible_text
+from policy.cards import Kind, Part
 
 register = template.Library()
 
@@ -71,6 +73,12 @@ def request_badge(approval: ApprovalRequest) -> str:
 @register.filter
 def one_line(text: str) -> str:
     return visible_text.one_line(text, 60)
+
+
+@register.filter
+def title_value(part: Part) -> str:
+    """The page draws a box around a value, so text needs quotes only where it could be misread."""
+    return part.text if part.kind is Kind.TEXT and is_prose(part.text) else str(part)
 
 
 @register.filter

@@ -54,5 +54,7 @@ def record_revision(
         "assessment": approval.assessment.digest(),
         **stored,
     }
+    if card := approval.card.to_json():
+        shown[STORED]["card"] = card
     data |= events.describe_verdict(approval)
     events.record(event, approval, now, actor=actor, payload=payload | shown, **data)

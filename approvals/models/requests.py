@@ -20,6 +20,7 @@ from approvals.requirements import ApprovalRequirements, list_audience_keys, sta
 from core import jsontext
 from core.db import rows
 from policy import Choice
+from policy.cards import Card
 
 
 class Status(models.TextChoices):
@@ -214,6 +215,7 @@ class ApprovalRequest(models.Model):
     impact = models.TextField(blank=True)
     on_behalf_of = models.TextField(blank=True)
     summary = models.TextField(blank=True)
+    card = DataclassField(Card)
     findings = JSONTextField(default=list)
     assessment = DataclassField(Assessment)
     comment = models.TextField(blank=True)

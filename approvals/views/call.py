@@ -1,6 +1,6 @@
 """Lays a call out for reading. Every argument appears once, whole; only its form varies."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,8 +10,18 @@ from django.utils.translation import gettext as _
 from approvals.assessments import Assessment
 from approvals.models import ApprovalRequest
 from approvals.views.diffs import DiffLine, show_diff
-from approvals.views.highlight import MAX_COLOURED, show_code, show_name, show_text
+from approvals.views.highlight import show_code, show_name
 from approvals.views.scripts import Script, show_scripts
+from approvals.views.values import (
+    MAX_VALUES,
+    Value,
+    choose_json_writer,
+    is_drawable,
+    is_nested,
+    is_prose,
+    show_values,
+    write_outline,
+)
 from core import jsontext
 from core.counts import as_measured
 from risk.sql.counts import COUNTED, list_reached
@@ -21,11 +31,9 @@ _REPLACEMENTS = (("old_string", "new_string"), ("old_str", "new_str"), ("oldText
 _PATHS = ("file_path", "path")
 _CONTENTS = ("content", "file_text")
 MAX_PLAIN_LINES = 15
-# Past these, what would be a row or a diff each is shown as one piece of JSON.
-MAX_VALUES = 100
+# Past this, what would be a diff each is shown as one.
 MAX_DIFFS = 25
-# Indenting can make JSON sixty times longer.
-MAX_INDENTED_PARTS = 20_000
+MAX_REPEATED_LENGTH = 20_000
 
 
 @dataclass
@@ -40,13 +48,6 @@ class Block:
 
 
 @dataclass
-class Value:
-    name: str
-    html: SafeString
-    is_text: bool
-
-
-@dataclass
 class Layout:
     blocks: list[Block]
     values: list[Value]
@@ -54,6 +55,8 @@ class Layout:
     targets: list[SafeString]
     names: dict[str, SafeString]
     """What the agent chose of the headline's words."""
+    exact: SafeString | None
+    """The arguments as JSON, where a title or a table has reworded them."""
 
     @property
     def values_first(self) -> bool:
@@ -73,22 +76,16 @@ def lay_out(approval: ApprovalRequest) -> Layout:
     targets = [show_name(target) for target in approval.assessment.targets]
     if any(finding["code"] == COUNTED for finding in approval.findings):
         targets += map(show_name, list_reached(as_measured(approval.facts))[:MAX_VALUES])
-    return Layout(blocks, show_values(rest), show_scripts(approval), targets, names)
+    return Layout(
+        blocks, show_values(rest), show_scripts(approval), targets, names, _show_exact(approval, rest)
+    )
 
 
-def show_values(values: Mapping[str, Any]) -> list[Value]:
-    if len(values) > MAX_VALUES:
-        values = {_("All %(count)d values") % {"count": len(values)}: values}
-    data = {name: value for name, value in values.items() if not _is_prose(value)}
-    write = choose_json_writer(data)
-    texts = {name: write(value) for name, value in data.items()}
-    language = "json" if sum(map(len, texts.values())) <= MAX_COLOURED else ""
-    return [
-        Value(name, show_code(texts[name], language), False)
-        if name in texts
-        else Value(name, show_text(value), True)
-        for name, value in values.items()
-    ]
+def _show_exact(approval: ApprovalRequest, values: Mapping[str, Any]) -> SafeString | None:
+    is_reworded = approval.card.title or any(map(is_nested, values.values()))
+    if not is_reworded or len(jsontext.dumps(approval.arguments)) > MAX_REPEATED_LENGTH:
+        return None
+    return show_code(choose_json_writer(approval.arguments)(approval.arguments), "json")
 
 
 def show_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[Block]:
@@ -98,25 +95,18 @@ def show_changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> list[Bl
         for name in {**before, **after}
         if name not in before or name not in after or not jsontext.same(before[name], after[name])
     ]
-    write = choose_json_writer(before, after)
+    write = write_outline if is_drawable(before, after) else choose_json_writer(before, after)
     if len(changed) > MAX_DIFFS:
         return [_compare(_("Arguments"), write(before), write(after))]
     blocks = []
     for name in changed:
-        as_text = all(_is_prose(side[name]) for side in (before, after) if name in side)
+        as_text = all(is_prose(side[name]) for side in (before, after) if name in side)
         old, new = (
             "" if name not in side else side[name] if as_text else write(side[name])
             for side in (before, after)
         )
         blocks.append(_compare(name, old, new))
     return blocks
-
-
-def choose_json_writer(*objects: Mapping[str, Any]) -> Callable[[Any], str]:
-    """Indented, unless these have so many parts that it would swamp the page."""
-    nested = [value for each in objects for value in each.values() if isinstance(value, dict | list)]
-    parts = sum(map(jsontext.dumps(nested).count, ",[{"))
-    return jsontext.pretty if parts <= MAX_INDENTED_PARTS else jsontext.dumps
 
 
 def _compare(label: str, old: str, new: str) -> Block:
@@ -126,21 +116,6 @@ def _compare(label: str, old: str, new: str) -> Block:
 def _count_lines(text: str) -> int:
     lines = text.count("\n") + 1
     return lines if lines > MAX_PLAIN_LINES else 0
-
-
-def _is_prose(value: object) -> bool:
-    """A string keeps its quotes if it could be taken for another type, or has space at its ends."""
-    if not isinstance(value, str) or not value:
-        return False
-    # Several lines of text usually end with a line break. A name that does is not the name it looks like.
-    text = value.removesuffix("\n") if value.count("\n") > 1 else value
-    if text.strip(" \t\n") != text:
-        return False
-    try:
-        jsontext.parse(value)
-    except jsontext.InvalidJSON:
-        return True
-    return False
 
 
 def _take_source(rest: dict[str, Any], assessment: Assessment) -> list[Block]:

@@ -20,6 +20,7 @@ from approvals.views.facts import show_facts
 from approvals.views.inbox_list import ROW_COLUMNS
 from approvals.views.seats import describe_seats
 from approvals.views.timeline import read_timeline
+from approvals.views.values import show_values
 from policy import Choice, Period
 
 MAX_NEIGHBOURS = 8
@@ -61,7 +62,7 @@ def describe_call(approval: ApprovalRequest, person: User, now: datetime) -> dic
         "call": call.lay_out(approval),
         "changes": call.show_changes(original, approval.arguments) if original is not None else [],
         "facts": show_facts(approval.facts),
-        "agent_context": call.show_values(context),
+        "agent_context": show_values(context),
         "conversation": conversation,
         "attachments": _list_attachments(approval),
         "purchase": _describe_purchase(approval, person, now),

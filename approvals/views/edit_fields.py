@@ -14,7 +14,7 @@ from typing import Any
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from approvals.views.call import choose_json_writer
+from approvals.views.values import choose_json_writer
 from core import jsontext
 from core.visible_text import split_hidden
 

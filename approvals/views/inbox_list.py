@@ -29,7 +29,7 @@ ROWS_LEFT_UNFOLDED = 3
 ROW_COLUMNS = (
     *("agent__name", "run", "tool", "summary", "risk", "revision", "status", "cause", "erased_at"),
     *("created_at", "expires_at", "escalate_at", "escalated_at", "approvals_given", "approvals_needed"),
-    *("observed", "handling", "outcome", "follows"),
+    *("observed", "handling", "outcome", "follows", "card"),
 )
 
 

@@ -31,7 +31,7 @@ BATCH_SIZE = 50
 
 CONTENT = (
     *("arguments", "original_arguments", "facts", "context", "attachments", "findings"),
-    *("reason", "impact", "on_behalf_of", "summary", "comment"),
+    *("reason", "impact", "on_behalf_of", "summary", "card", "comment"),
     # With the key, a digest would confirm a guess. The idempotency key's stays, or a retry could run it again.
     *("submitted_digest", "attempt_digest"),
 )

@@ -61,6 +61,7 @@ def describe_request(row: ApprovalRequest, parts: Parts) -> Columns:
     described = describe_row(
         row,
         assessment=assessment,
+        card=row.card.to_json(),
         outcome=outcome,
         requirements=requirements,
         offered=offered,

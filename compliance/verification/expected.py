@@ -39,6 +39,7 @@ _ERASED: Payload = {
     "original_arguments": None,
     "findings": [],
     "summary": "",
+    "card": {},
     "comment": "",
     "submitted_digest": "",
 }
@@ -153,6 +154,7 @@ class Expected:
             allow_retry=None,
             repeats=None,
         )
+        columns["card"] = ANYTHING if self._payload is None else self._stored.get("card", {})
         self._take_stored(_STORED_WITH_REVISION)
 
     def _take_requirements(self) -> None:

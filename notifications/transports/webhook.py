@@ -25,6 +25,7 @@ from notifications.errors import Gone, Refused, Undelivered
 from notifications.models import Destination
 from notifications.notices import Notice
 from notifications.topics import Topic
+from policy.cards import SharedCard, join_parts
 
 SECRET_PREFIX = "whsec_"
 MAX_RETRY_AFTER_SECONDS = 3600
@@ -80,6 +81,8 @@ def _describe(notice: Notice) -> dict[str, Any]:
             **asdict(descriptions.describe_question(question)),
         }
     if approval := notice.approval:
+        call = asdict(described := descriptions.describe_call(approval))
+        del call["card"]
         return {
             "id": str(approval.pk),
             "url": approval.url,
@@ -89,7 +92,8 @@ def _describe(notice: Notice) -> dict[str, Any]:
             "risk": approval.risk,
             "teams": approval.requirements.teams,
             "expires_at": format_time(approval.expires_at),
-            **asdict(descriptions.describe_call(approval)),
+            **call,
+            **_describe_card(described.card),
         }
     if notice.topic == Topic.STOPPED:
         return asdict(descriptions.describe_stop(notice))
@@ -98,6 +102,12 @@ def _describe(notice: Notice) -> dict[str, Any]:
     if notice.topic == Topic.VERIFICATION_FAILED:
         return {"problem": descriptions.describe_problem(notice)}
     return {"checkpoint": descriptions.take_checkpoint()} if notice.topic == Topic.CHECKPOINT else {}
+
+
+def _describe_card(card: SharedCard) -> dict[str, Any]:
+    """Values go as text, since they may be cut or masked, and a reader of JSON may round a number."""
+    shown = {"title": join_parts(card.title), "shown": {name: value.text for name, value in card.arguments}}
+    return {key: value for key, value in shown.items() if value}
 
 
 def _sign(address: Address, message_id: str, body: bytes) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from policy.cards import Card
 from policy.engine import Policy
 from policy.enums import Approver, Handling
 from policy.globs import WILDCARD, Globs, TargetGlobs
@@ -43,6 +44,7 @@ def build_policy(document: Document, programs: Mapping[str, Entry]) -> Policy:
         ),
         programs=programs,
         tariffs=tuple((globs, Pricing(each.item, each.cost, each.window)) for globs, each in purchases),
+        cards=tuple((globs, Card(tool.title, tool.show)) for globs, tool in tools if tool.title or tool.show),
         budgets=tuple((Globs(each.agent), Budget(each.limit, each.per)) for each in document.budgets),
         production=None if document.production is None else Globs(document.production),
         currency=document.currency,

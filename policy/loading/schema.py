@@ -174,6 +174,8 @@ class ToolSection(Section):
     argument: Text | None = None
     dialect: Annotated[str, PlainValidator(values.read_dialect)] | None = None
     purchase: PurchaseSection | None = None
+    title: values.Title = ()
+    show: values.Shown = ()
 
     @model_validator(mode="after")
     def check_sense(self) -> Self:

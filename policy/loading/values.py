@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
+from policy.cards import MAX_SHOWN, Part, check_path, parse_title
 from policy.expressions import Expression, ExpressionError
 from policy.globs import WORKSPACE, Globs
 from policy.loading.problems import suggest
@@ -101,6 +102,16 @@ def read_dialect(value: Any) -> str:
     return dialect
 
 
+def read_title(value: Any) -> tuple[Part, ...]:
+    return parse_title(read_text(value))
+
+
+def check_shown(paths: tuple[str, ...]) -> tuple[str, ...]:
+    if len(paths) > MAX_SHOWN:
+        raise ValueError(f"names {len(paths)} arguments, and the most is {MAX_SHOWN}.")
+    return tuple(dict.fromkeys(paths))
+
+
 def check_target(pattern: str) -> str:
     if re.search(r"\{\w+\}", pattern.removeprefix(WORKSPACE)):
         raise ValueError(f"is {pattern!r}. The only placeholder is {WORKSPACE}, at the start.")
@@ -149,3 +160,7 @@ Teams = Annotated[tuple[Annotated[str, PlainValidator(read_team)], ...], Listed]
 Targets = Annotated[tuple[Annotated[Text, AfterValidator(check_target)], ...], Listed]
 Operations = Annotated[tuple[Annotated[str, PlainValidator(glob_over(Operation))], ...], Listed]
 Risks = Annotated[tuple[Annotated[str, PlainValidator(glob_over(Risk))], ...], Listed]
+Title = Annotated[tuple[Part, ...], PlainValidator(read_title)]
+Shown = Annotated[
+    tuple[Annotated[Text, AfterValidator(check_path)], ...], Listed, AfterValidator(check_shown)
+]

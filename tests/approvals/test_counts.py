@@ -71,7 +71,7 @@ def test_the_reviewer_sees_the_count_and_its_ceiling(agent, reviewer):
     page = reviewer.signed_in().get(f"/requests/{request['id']}/").text
     assert "9,278 (up to 10,206)" in page
     assert "0 (may not grow)" in page
-    assert "tables.lines" in page
+    assert ">lines</bdi></dt>" in page
 
 
 def test_counted_changes_are_a_table_and_cascades_are_among_what_is_touched(agent, reviewer):

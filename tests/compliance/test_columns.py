@@ -36,6 +36,7 @@ from notifications.actions import Choices, add_destination
 from notifications.audience import mailbox_of
 from notifications.models import Destination, Kind
 from policy import Approver, Choice, GrantScope, Handling, StepVerdict
+from policy.cards import Card, parse_title
 from risk import Language, Risk
 from tests.approvals.purchasing import POLICY, buy
 from tests.support.cast import Bot, ok
@@ -45,7 +46,7 @@ COMPARED = [ApprovalRequest, *PARTS.values(), *(table.model for table in TABLES)
 SET_AT_SUBMIT = """id agent run environment tool created_at idempotency_digest submitted_digest facts context
     attachments reason impact on_behalf_of declared_risk timeout_seconds owner escalate_at repeat_of observed
     follows assignee"""
-SAVED_BY_AN_EDIT = """arguments original_arguments summary revision policy_name policy_version risk handling rule
+SAVED_BY_AN_EDIT = """arguments original_arguments summary card revision policy_name policy_version risk handling rule
     requirements approvals_needed team_keys redeem_within_seconds"""
 SAVED_APART = "erased_at repeats"
 
@@ -87,6 +88,7 @@ OTHER_MEMBERS = {
         "chat": True,
         "offered": (),
     },
+    Card: {"title": parse_title("Other"), "show": ("other",)},
     Assessment: {
         "message": "Other",
         "source": SourceReference(Language.SQL, "other"),

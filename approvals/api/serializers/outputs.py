@@ -88,6 +88,7 @@ class RequestObject(TypedDict):
     run: str | None
     environment: str
     tool: str
+    title: str | None
     arguments: dict[str, Any]
     revision: int
     edited: bool
@@ -270,6 +271,7 @@ def _present(approval: ApprovalRequest, instructions: list[dict[str, Any]]) -> d
         "run": approval.run or None,
         "environment": approval.environment,
         "tool": approval.tool,
+        "title": approval.card.text or None,
         "arguments": approval.arguments,
         "revision": approval.revision,
         "edited": approval.is_edited,

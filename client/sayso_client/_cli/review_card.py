@@ -31,10 +31,10 @@ def draw_card(request: Request, place: str) -> str:
     context = dict(raw.get("context") or {})
     raw |= {name: context.pop(name, None) for name in (ASKED, SAID)} | {"context": context}
     where = " / ".join(str(raw[name]) for name in ("agent", "environment", "run") if raw.get(name))
-    lines = [
-        "",
-        f"{paint(_flatten(request.risk.upper()), request.risk)}  {paint(_flatten(request.tool), 'bold')}",
-    ]
+    heading = _flatten(raw.get("title") or request.tool)
+    lines = ["", f"{paint(_flatten(request.risk.upper()), request.risk)}  {paint(heading, 'bold')}"]
+    if raw.get("title"):
+        lines += _draw_field("Tool", request.tool)
     lines += _draw_field("From", where)
     lines += _draw_field("Page", request.url)
     if claims := [(title, raw[name]) for name, title in _UNVERIFIED.items() if raw.get(name)]:
