@@ -25,7 +25,7 @@ class Chain:
     """Follows consecutive headers, building their tree."""
 
     def __init__(self, tree: Frontier, leaf: bytes = NO_PREVIOUS, time: datetime | None = None) -> None:
-        self.tree, self.leaf, self._time = tree, leaf, time
+        self.tree, self.leaf, self.time = tree, leaf, time
         self.subtrees: list[bytes] = []
 
     def follow(self, text: str) -> Header:
@@ -42,9 +42,9 @@ class Chain:
             if seq == 0:
                 raise Unsound(0, "its header was altered: it names an entry before the first")
             raise Unsound(seq - 1, f"it is not the one that entry {seq} follows, so one of them was altered")
-        if self._time and header.time < self._time and header.type != Event.CLOCK_SET_BACK:
+        if self.time and header.time < self.time and header.type != Event.CLOCK_SET_BACK:
             raise Unsound(seq, "its time is earlier than that of the entry before it")
-        self.leaf, self._time = leaf_hash(text.encode()), header.time
+        self.leaf, self.time = leaf_hash(text.encode()), header.time
         self.subtrees = self.tree.append(self.leaf)
         return header
 

@@ -87,14 +87,18 @@ def replace_kept(head: Head) -> str:
     """Sign this head and keep the note, whatever was kept before. The caller is the one signer."""
     note = Checkpoint(head.origin, head.size, head.tree.root).sign(_private_key())
     if note != read_kept():
-        path = Path(settings.CHECKPOINT_PATH)
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            with (draft := Path(folder, path.name)).open("wb") as file:
-                file.write(note.encode())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+        replace_file(Path(settings.CHECKPOINT_PATH), note)
     return note
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Whoever reads it, even after a crash, finds the old text or the new."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        with (draft := Path(folder, path.name)).open("wb") as file:
+            file.write(text.encode())
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
 
 
 @contextmanager

@@ -1,12 +1,14 @@
 """Reads the stored log: in batches for long walks, and through a filter for searches."""
 
+import heapq
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.db.models.functions import Length
 
 from audit.entries import Header
@@ -53,6 +55,17 @@ def walk(entries: QuerySet[Entry], *, start: int = 0) -> Iterator[Header]:
     while batch := list(entries.filter(seq__gte=start).values_list("seq", "header")[:BATCH_SIZE]):
         yield from (decode(*row) for row in batch)
         start = batch[-1][0] + 1
+
+
+def walk_types(types: Iterable[str], *, start: int = 0, end: int | None = None) -> Iterator[Header]:
+    """As `walk`, with a query for each type: asked for several, a database would rather read the whole log."""
+    entries = Entry.objects.filter(seq__lt=count_entries() if end is None else end)  # All end at one moment.
+    walks = (walk(entries.filter(type=type), start=start) for type in set(types))
+    return heapq.merge(*walks, key=attrgetter("seq"))
+
+
+def count_entries() -> int:
+    return int(Entry.objects.aggregate(last=Max("seq", default=-1))["last"]) + 1
 
 
 def read_headers(seqs: Iterable[int]) -> Iterator[Header]:

@@ -10,8 +10,7 @@ from audit import log
 from audit.columns import STORED, Columns, Unlogged, find_difference
 from audit.entries import Header
 from audit.errors import Unsound
-from audit.models import Entry
-from audit.reading import batched, read_payloads, walk
+from audit.reading import batched, read_payloads, walk_types
 from core import jsontext
 from core.errors import LogError
 
@@ -76,7 +75,7 @@ class Table(ABC):
         return None
 
     def _read_new_entries(self) -> None:
-        for headers in batched(walk(Entry.objects.filter(type__in=self.types), start=self._position)):
+        for headers in batched(walk_types(self.types, start=self._position)):
             for header, payload in zip(headers, read_payloads([each.seq for each in headers]), strict=True):
                 if payload is None:
                     raise Unsound(header.seq, "its payload is missing")

@@ -1,6 +1,8 @@
-"""Checks the live log from its first entry to its sealed head."""
+"""Checks the live log's entries, from the first or from where an earlier check stopped."""
 
 from collections.abc import Callable
+
+from django.db.models import Q
 
 from audit import checkpoints
 from audit.chain import Chain, MissingPayloads, check_payload
@@ -9,7 +11,7 @@ from audit.errors import Unsound
 from audit.events import Event
 from audit.merkle import Frontier
 from audit.models import Entry, Head
-from audit.reading import BATCH_SIZE, read_payloads
+from audit.reading import BATCH_SIZE, batched, find_histories, read_headers, read_payloads
 from core.errors import LogError
 
 Progress = Callable[[int, int], None]
@@ -18,42 +20,50 @@ Progress = Callable[[int, int], None]
 _COLUMNS = ("seq", "time", "type", "actor", *TAGS)
 
 
-def verify_log(*, progress: Progress | None = None) -> Head:
+def verify_log(chain: Chain | None = None, *, progress: Progress | None = None) -> Head:
     """Return the head that the log was checked up to, or raise LogError naming the first bad entry."""
-    head = verify_entries(progress)
+    head = verify_entries(chain, progress=progress)
     checkpoints.check_against_kept()
     return head
 
 
-def verify_entries(progress: Progress | None = None) -> Head:
-    """What the database can show by itself, which is all but a rollback."""
-    chain, missing = Chain(Frontier()), MissingPayloads()
-    head = _verify_to_head(chain, missing, progress)
-    while missing.unexplained and _erased_since(head):
-        head = _verify_to_head(chain, missing, progress)
-    missing.ensure_explained()
-    strays = Entry.objects.exclude(seq__gte=0, seq__lt=Head.objects.values("size")[:1])
-    if stray := strays.order_by("seq").first():
-        raise Unsound(stray.seq, "it lies beyond the sealed head, so Sayso did not write it")
-    return head
-
-
-def _erased_since(head: Head) -> bool:
-    sealed = Entry.objects.filter(seq__gte=head.size, seq__lt=checkpoints.read_head().size)
-    return sealed.filter(type=Event.ERASED).exists()
-
-
-def _verify_to_head(chain: Chain, missing: MissingPayloads, progress: Progress | None) -> Head:
-    head = Head.objects.first()
+def verify_entries(chain: Chain | None = None, *, progress: Progress | None = None) -> Head:
+    """What the database can show by itself, which is all but a rollback. `chain` is moved on to the head."""
+    head, chain = Head.objects.first(), chain or Chain(Frontier())
     if head is None or not head.is_sealed:
         raise LogError("The head does not match its seal: the key is wrong, or the head was altered.")
-    while chain.tree.size < head.size:
-        _verify_batch(chain, missing, end=min(chain.tree.size + BATCH_SIZE, head.size))
-        if progress:
-            progress(chain.tree.size, head.size)
-    if chain.tree != head.tree or chain.leaf != bytes(head.leaf):
-        raise LogError("The entries do not add up to the sealed head: the log was rewritten.")
+    follow_entries(chain, end=head.size, progress=progress)
+    ensure_same(chain, Chain(head.tree, bytes(head.leaf)))
+    for outside in (Q(seq__lt=0), Q(seq__gte=Head.objects.values("size")[:1])):
+        if stray := Entry.objects.filter(outside).order_by("seq").first():
+            raise Unsound(stray.seq, "it lies beyond the sealed head, so Sayso did not write it")
     return head
+
+
+def follow_entries(chain: Chain, *, end: int, progress: Progress | None = None) -> None:
+    """Move the chain on to `end`. That its entries are Sayso's own is shown only by `ensure_same`."""
+    missing = MissingPayloads()
+    while chain.tree.size < end:
+        _verify_batch(chain, missing, end=min(chain.tree.size + BATCH_SIZE, end))
+        if progress:
+            progress(chain.tree.size, end)
+    ensure_erased(missing)
+
+
+def ensure_same(chain: Chain, sealed: Chain) -> None:
+    if chain.tree != sealed.tree or chain.leaf != sealed.leaf:
+        raise LogError("The entries do not add up to the sealed head: the log was rewritten.")
+
+
+def ensure_erased(missing: MissingPayloads) -> None:
+    """An erasure may come any time later, and has the tags of the request that it erased."""
+    for seqs in batched(missing.unexplained):
+        requests = set(Entry.objects.filter(seq__in=seqs).values_list("request", flat=True))
+        erasures = [seq for seq, _ in find_histories(requests, type_prefix=Event.ERASED)]
+        size = checkpoints.read_head().size
+        for header in read_headers(seq for seq in erasures if seq < size):
+            missing.explain(header)
+    missing.ensure_explained()
 
 
 def _verify_batch(chain: Chain, missing: MissingPayloads, *, end: int) -> None:

@@ -80,7 +80,7 @@ def test_payload_may_go_only_by_an_erasure():
 
 def test_erasure_during_a_verification_is_no_failure():
     append(BATCH_SIZE)
-    assert verify_log(progress=lambda *_: erase(BATCH_SIZE + 1)).size == BATCH_SIZE + 6
+    assert verify_log(progress=lambda *_: erase(BATCH_SIZE + 1)).size == BATCH_SIZE + 5
 
 
 def test_log_rewritten_along_with_its_outside_checkpoint_fails_against_one_kept_elsewhere(settings):

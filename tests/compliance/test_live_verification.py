@@ -130,14 +130,14 @@ def test_stop_lifted_or_put_back_in_the_database_is_named(agent, supervisor, who
 
 
 def test_role_given_during_the_comparison_is_no_difference(reviewer, monkeypatch):
-    waiting, walk = [reviewer.model], tables.walk
+    waiting, walk = [reviewer.model], tables.walk_types
 
     def read_then_change(*arguments, **options):
         yield from walk(*arguments, **options)
         if waiting:
             change_person(waiting.pop(), roles=[Role.SUPERVISOR], actor=None)
 
-    monkeypatch.setattr(tables, "walk", read_then_change)
+    monkeypatch.setattr(tables, "walk_types", read_then_change)
     assert verify_live().sound
     assert not waiting
 
