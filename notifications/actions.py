@@ -20,9 +20,9 @@ from notifications.encryption import Address
 from notifications.errors import Undelivered
 from notifications.events import Event, record
 from notifications.fanout import log_size
-from notifications.models import Delivery, Destination, Kind, LowestRisk, State
+from notifications.models import OWN_KINDS, Delivery, Destination, Kind, LowestRisk, State
 from notifications.topics import Topic
-from notifications.transports import chat, mail, webhook
+from notifications.transports import chat, mail, slack, webhook
 
 OLD_SECRET_LASTS = timedelta(days=1)
 
@@ -96,14 +96,15 @@ def rotate_secret(destination: Destination, *, actor: User | None) -> str:
 
 @log.transaction()
 def set_active(destination: Destination, *, active: bool, actor: User | None) -> None:
-    """What happens during a pause is not sent afterwards."""
+    """What happens during a pause is not sent afterwards. Messages that are already in Slack do catch up."""
     destination = _lock(destination, actor)
     if destination.is_active == active:
         return
     destination.is_active, destination.first_seq = active, log_size()
     destination.failures, destination.problem, destination.rests_until = 0, "", timezone.now()
     _save(Event.CHANGED, destination, actor)
-    destination.deliveries.waiting().finish(State.SKIPPED, "The destination was paused.")
+    unsent = destination.deliveries.waiting().exclude(topic=Topic.CHANGED)
+    unsent.finish(State.SKIPPED, "The destination was paused.")
 
 
 @log.transaction()
@@ -162,9 +163,9 @@ def _check_address(kind: Kind, url: str) -> str:
         if kind == Kind.EMAIL:
             validate_email(url)
             return url
-        if kind == Kind.MAILBOX:
-            raise Refusal("A person's own e-mail goes to the address on their account.")
-        return chat.check(url) if kind == Kind.CHAT else webhook.check(url)
+        if kind in OWN_KINDS:
+            raise Refusal("A person's own messages go to the addresses on their account.")
+        return {Kind.CHAT: chat.check, Kind.SLACK: slack.check, Kind.WEBHOOK: webhook.check}[kind](url)
     except ValidationError:
         raise Refusal("That is not an e-mail address.") from None
     except Undelivered as error:

@@ -81,7 +81,7 @@ def is_stale(notice: Notice) -> bool:
 
 
 def wants(destination: Destination, notice: Notice) -> bool:
-    if notice.topic == Topic.TEST:
+    if notice.topic in (Topic.TEST, Topic.CHANGED):
         return True
     if chosen_as(notice.topic) not in destination.topics:
         return False
@@ -89,8 +89,7 @@ def wants(destination: Destination, notice: Notice) -> bool:
         return False
     if notice.approval and Risk(notice.approval.risk).rank < Risk(destination.lowest_risk).rank:
         return False
-    teams = _teams_concerned(notice)
-    if destination.teams and teams is not None and not teams & set(destination.teams):
+    if not _is_for_its_teams(destination, notice):
         return False
     absence = notice.entry.decoded if notice.entry and notice.entry.type == Event.ABSENCE_STARTED else None
     if absence and destination.person_id != absence.data["stand_in"]:
@@ -99,6 +98,14 @@ def wants(destination: Destination, notice: Notice) -> bool:
         return _may_be_shared(destination, notice)
     reachable = bool(person.email) or destination.kind != Kind.MAILBOX
     return person.is_active and reachable and _concerns(person, notice)
+
+
+def may_read(destination: Destination, approval: ApprovalRequest) -> bool:
+    """Whether a message that it already has may go on showing this request, which may have moved since."""
+    if person := destination.person:
+        return eligibility.can_see(person, approval)
+    notice = Notice(Topic.CHANGED, "", approval=approval)
+    return _is_for_its_teams(destination, notice) and _may_be_shared(destination, notice)
 
 
 def topics_open_to(person: User) -> list[Topic]:
@@ -135,6 +142,9 @@ def _is_meant_for(destination: Destination, notice: Notice, approval: ApprovalRe
         notice.topic == Topic.LAPSED or (approval.is_question and notice.topic not in ABOUT_QUESTIONS)
     ):
         return False
+    is_direct = destination.kind == Kind.SLACK_DM and notice.topic in ASKS
+    if is_direct and destination.person and not _is_put_to(destination.person, approval):
+        return False
     if notice.topic != Topic.REVIEW or notice.entry is None:
         return True
     # A call that replies to a question goes to its asker, and to other people when that assignment ends.
@@ -142,6 +152,17 @@ def _is_meant_for(destination: Destination, notice: Notice, approval: ApprovalRe
     if notice.entry.type == Event.UNASSIGNED:
         return is_other_person and not approval.is_edited  # An edit has told them.
     return not (notice.entry.type == Event.SUBMITTED and approval.assignee_id and is_other_person)
+
+
+def _is_put_to(person: User, approval: ApprovalRequest) -> bool:
+    """To them in particular, and not just to a team that they are in."""
+    seats = (approval.requirements.seats[index] for index in eligibility.find_seats(person, approval))
+    return approval.assignee_id == person.pk or not all(seat.is_shared for seat in seats)
+
+
+def _is_for_its_teams(destination: Destination, notice: Notice) -> bool:
+    teams = _teams_concerned(notice)
+    return not destination.teams or teams is None or bool(teams & set(destination.teams))
 
 
 def _teams_concerned(notice: Notice) -> set[str] | None:

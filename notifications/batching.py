@@ -10,11 +10,13 @@ from django.db.models import Max
 from audit import log
 from notifications import repeats
 from notifications.audience import is_stale, wants
-from notifications.models import Delivery, Destination, Kind, State
+from notifications.models import SLACK_KINDS, Delivery, Destination, Kind, State
 from notifications.notices import Notice, recall
 from notifications.topics import ASKS, digested_with
 
 MAX_DIGEST = 2000
+# In Slack each request has a message of its own, unless more than this many wait to be posted.
+MAX_SLACK_BACKLOG = 30
 # News that asks for no decision can wait this many times longer between messages.
 NEWS_PATIENCE = 20
 
@@ -42,6 +44,8 @@ def next_batch(destination: Destination, now: datetime) -> Batch | None:
     if not topics:
         return _sift(destination, [first], now)
     waiting = destination.deliveries.waiting().filter(topic__in=topics)
+    if destination.kind in SLACK_KINDS and topics == ASKS and waiting.count() <= MAX_SLACK_BACKLOG:
+        return _sift(destination, [first], now)
     ready_at = _next_message_at(destination, topics, now)
     if ready_at > now and waiting.count() < MAX_DIGEST:
         with log.transaction():

@@ -1,7 +1,7 @@
 from django.db.models import F
 
 from audit.clock import ClockStep
-from notifications.models import Delivery, Destination, Position
+from notifications.models import Delivery, Destination, Position, SlackWorkspace
 
 
 def bring_timers_forward(step: ClockStep, **_: object) -> None:
@@ -12,5 +12,6 @@ def bring_timers_forward(step: ClockStep, **_: object) -> None:
         (Delivery.objects.waiting(), "due_at"),
         (Delivery.objects.all(), "finished_at"),
         (Position.objects.all(), "reminded_until"),
+        (SlackWorkspace.objects.all(), "listening_until"),
     ]:
         rows.filter(**{f"{column}__gt": step.now}).update(**{column: F(column) - step.length})

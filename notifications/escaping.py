@@ -35,8 +35,11 @@ _MARKUP = str.maketrans(
 
 def escape_for_mail(text: str) -> str:
     """One line with no URL, and nothing that a mail program would decode in a subject."""
-    line = one_line(text, MAX_LENGTH).replace("://", "\N{RATIO}//").replace("=?", "= ?")
-    return _HOST.sub(lambda host: host[0].replace(".", _DOT), line)
+    return break_urls(one_line(text, MAX_LENGTH).replace("=?", "= ?"))
+
+
+def break_urls(text: str) -> str:
+    return _HOST.sub(lambda host: host[0].replace(".", _DOT), text.replace("://", "\N{RATIO}//"))
 
 
 def escape_for_chat(text: str) -> str:

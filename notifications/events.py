@@ -15,6 +15,13 @@ class Event(StrEnum):
     REMOVED = "destination.removed"
 
 
+class SlackEvent(StrEnum):
+    CONNECTED = "slack.connected"
+    DISCONNECTED = "slack.disconnected"
+    LINKED = "slack.linked"
+    UNLINKED = "slack.unlinked"
+
+
 def record(event: Event, destination: Destination, actor: User | None, **data: bool) -> None:
     state = {
         "destination": destination.pk,

@@ -9,7 +9,7 @@ from hashlib import sha256
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Min, Q, QuerySet
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.events import Event as AccountEvent
@@ -19,7 +19,7 @@ from approvals.models import QUESTION, ApprovalRequest, Cause, Channel, Status
 from audit import log
 from audit.models import Entry, Head
 from notifications.audience import active_destinations, address_to, load_listeners
-from notifications.models import Delivery, Destination, Kind, Position
+from notifications.models import Delivery, Destination, Kind, Position, SlackPost
 from notifications.notices import Notice, load_requests
 from notifications.topics import Topic
 from policy import Handling
@@ -66,7 +66,8 @@ def log_size() -> int:
 
 
 def notifiable_entries(seq: int) -> QuerySet[Entry]:
-    return Entry.objects.filter(_NEWSWORTHY, seq__gte=seq).order_by("seq")
+    is_posted = Exists(SlackPost.objects.filter(request=OuterRef("request")))
+    return Entry.objects.filter(_NEWSWORTHY | Q(is_posted), seq__gte=seq).order_by("seq")
 
 
 def _fan_out_batch() -> bool:
@@ -80,7 +81,7 @@ def _fan_out_batch() -> bool:
     if not entries and end - start < SAVE_EVERY:
         return False
     reached = entries[-1].seq + 1 if len(entries) == BATCH_SIZE else end
-    deliveries = address_to(load_listeners(), _read_notices(entries)) if entries else []
+    deliveries = _address(entries) if entries else []
     with log.transaction():
         # Of several workers that read the same entries, one moves the position.
         if Position.objects.filter(next_seq=start).update(next_seq=reached):
@@ -88,10 +89,33 @@ def _fan_out_batch() -> bool:
     return reached < end
 
 
+def _address(entries: list[Entry]) -> list[Delivery]:
+    """Any entry may change a request's message in Slack, but only some are news."""
+    latest, now = {entry.request: entry for entry in entries}, timezone.now()
+    changes = [
+        Delivery(
+            destination_id=post.destination_id,
+            topic=Topic.CHANGED,
+            key=f"{Topic.CHANGED}:{_digest(latest[post.request])}",
+            seq=latest[post.request].seq,
+            request_id=UUID(post.request),
+            due_at=now,
+        )
+        for post in SlackPost.objects.filter(request__in=latest)
+    ]
+    news = Entry.objects.filter(_NEWSWORTHY, seq__in=[entry.seq for entry in entries]).order_by("seq")
+    return [*changes, *address_to(load_listeners(), _read_notices(list(news)))]
+
+
+def _digest(entry: Entry) -> str:
+    """After a restore, a `seq` is used again for something else. The header is not."""
+    return sha256(entry.header.encode()).hexdigest()[:32]
+
+
 def _find_position(end: int) -> int | None:
     """Where to read from, or None if nobody listens."""
     position = Position.objects.first()
-    if not settings.EMAIL_ENABLED and not active_destinations().exists():
+    if not (settings.EMAIL_ENABLED or active_destinations().exists() or SlackPost.objects.exists()):
         if position:
             with log.transaction():
                 Position.objects.all().delete()
@@ -124,8 +148,7 @@ def _rewind(size: int) -> None:
 def _read_notices(entries: list[Entry]) -> Iterator[Notice]:
     requests = load_requests((UUID(entry.request) for entry in entries if entry.request), timezone.now())
     for entry in entries:
-        # After a restore, a `seq` is used again for something else. The header is not.
-        digest = sha256(entry.header.encode()).hexdigest()[:32]
+        digest = _digest(entry)
         if entry.type in _ABOUT_AGENTS:
             agent = Agent.objects.select_related("team").filter(name=entry.agent).first()
             yield Notice(_ABOUT_AGENTS[entry.type], digest, entry, agent=agent)

@@ -36,6 +36,12 @@ class Wording(NamedTuple):
 
 
 KINDS = {
+    Kind.SLACK: Wording(
+        _("Requests and questions with buttons, through Sayso's own Slack app."),
+        _("Channel"),
+        _("Its name, such as #support, or its link. Type /invite @Sayso in the channel first."),
+        [*topics.ASKS, Topic.STOPPED],
+    ),
     Kind.CHAT: Wording(
         _("Slack, Teams, Discord, Telegram, ntfy, PagerDuty and many more."),
         _("Service URL"),
@@ -143,3 +149,20 @@ class PreferencesForm(OptimisticLockForm):
 
     def describe(self, subject: Destination) -> dict[str, Any]:
         return {"topics": subject.topics, "lowest_risk": subject.lowest_risk}
+
+
+def _token_field(label: Any, prefix: str, help_text: Any) -> forms.RegexField:
+    return forms.RegexField(
+        rf"^{prefix}[!-~]+$",
+        label=label,
+        help_text=help_text,
+        max_length=500,
+        strip=True,
+        widget=forms.PasswordInput({"autocomplete": "off"}),
+        error_messages={"invalid": _("This is not that kind of token. Check how it starts.")},
+    )
+
+
+class SlackTokensForm(forms.Form):
+    bot = _token_field(_("Bot token"), "xoxb-", _("Under OAuth & Permissions. It starts with xoxb-."))
+    app = _token_field(_("App-level token"), "xapp-", _("Under Basic Information. It starts with xapp-."))

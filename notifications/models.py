@@ -18,6 +18,13 @@ class Kind(models.TextChoices):
     WEBHOOK = "webhook", _("Webhook")
     EMAIL = "email", _("Shared e-mail address")
     MAILBOX = "mailbox", _("E-mail")
+    SLACK = "slack", _("Slack channel")
+    SLACK_DM = "slack_dm", _("Slack direct messages")
+
+
+SLACK_KINDS = (Kind.SLACK, Kind.SLACK_DM)
+OWN_KINDS = (Kind.MAILBOX, Kind.SLACK_DM)
+"""They come with a person's account, and no admin manages them."""
 
 
 class LowestRisk(models.TextChoices):
@@ -27,7 +34,7 @@ class LowestRisk(models.TextChoices):
 
 
 class Destination(models.Model):
-    """Somewhere that messages go. Admins add them, except for each person's mailbox, which holds their preferences."""
+    """Somewhere that messages go. Admins add them, except for a person's own. A mailbox holds their preferences."""
 
     kind = models.TextField(choices=Kind)
     name = models.CharField(max_length=100, blank=True)
@@ -149,3 +156,69 @@ class Position(models.Model):
 
     def __str__(self) -> str:
         return f"before entry {self.next_seq}"
+
+
+class SlackWorkspace(models.Model):
+    """The one workspace that Sayso's app is installed in."""
+
+    ID = 1
+
+    id = models.SmallIntegerField(primary_key=True, default=ID)
+    team_id = models.TextField()
+    name = models.TextField()
+    sealed_tokens = models.TextField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+    listener = models.TextField(blank=True)
+    """The process that holds the connection for clicks. If it dies, another takes over at `listening_until`."""
+    listening_until = models.DateTimeField(default=timezone.now)
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="one_slack_workspace")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def fingerprint(self) -> str:
+        return keys.digest("Slack tokens", self.sealed_tokens)
+
+    @property
+    def is_heard(self) -> bool:
+        return self.listening_until > timezone.now() and not self.problem
+
+
+class SlackAccount(models.Model):
+    """A Slack user whose clicks are this person's."""
+
+    person = models.OneToOneField(User, models.PROTECT, primary_key=True, related_name="slack_account")
+    team_id = models.TextField()
+    user_id = models.TextField()
+    name = models.TextField()
+    """As it was when they were linked. Only the ids say who they are."""
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team_id", "user_id"], name="one_person_in_slack")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class SlackPost(models.Model):
+    """Where a request's message is, so that it can be changed."""
+
+    destination = models.ForeignKey(Destination, models.CASCADE, related_name="slack_posts")
+    request = models.TextField()
+    """Its id, written as in the log."""
+    channel = models.TextField()
+    ts = models.TextField()
+    digest = models.TextField()
+    """Keyed, and of the message as it was last sent. An erasure changes the message, and so this too."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["request", "destination"], name="one_post_each")]
+
+    def __str__(self) -> str:
+        return f"{self.request} in {self.channel}"

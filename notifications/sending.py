@@ -15,7 +15,7 @@ from notifications.errors import Gone, Refused, Undelivered, Unwritten
 from notifications.events import Event, record
 from notifications.models import Delivery, DeliveryQuerySet, Destination, Kind, State
 from notifications.topics import Topic
-from notifications.transports import chat, mail, webhook
+from notifications.transports import chat, mail, slack, webhook
 
 FIRST_RETRY_SECONDS = 5
 MAX_RETRY_SECONDS = 300
@@ -29,6 +29,8 @@ TRANSPORTS = {
     Kind.WEBHOOK: webhook.send,
     Kind.EMAIL: mail.send,
     Kind.MAILBOX: mail.send,
+    Kind.SLACK: slack.send,
+    Kind.SLACK_DM: slack.send,
 }
 
 logger = logging.getLogger(__name__)

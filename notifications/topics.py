@@ -20,6 +20,7 @@ class Topic(models.TextChoices):
     OBSERVATION = "agent.observation", _("Observe mode")
     VERIFICATION_FAILED = "audit.verification_failed", _("Audit verification failed")
     CHECKPOINT = "audit.checkpoint", _("Audit checkpoint")
+    CHANGED = "request.changed", _("Slack message updated")
     TEST = "test", _("Test")
 
 
@@ -29,7 +30,9 @@ ASKS = (Topic.REVIEW, Topic.ESCALATED, Topic.EXPIRING)
 # People hear of a question as of any request. A program that was written for calls must not be sent one.
 ABOUT_QUESTIONS = (Topic.QUESTION_ASKED, Topic.QUESTION_SETTLED)
 
-FOR_PROGRAMS: list[Topic] = [topic for topic in Topic if topic not in (Topic.TEST, Topic.LAPSED)]
+FOR_PROGRAMS: list[Topic] = [
+    topic for topic in Topic if topic not in (Topic.TEST, Topic.LAPSED, Topic.CHANGED)
+]
 FOR_PEOPLE: list[Topic] = [topic for topic in FOR_PROGRAMS if topic not in (Topic.SETTLED, *ABOUT_QUESTIONS)]
 # Whoever was asked and then reminded gains little from a third message.
 MAILED_BY_DEFAULT: list[Topic] = [topic for topic in FOR_PEOPLE if topic != Topic.EXPIRED]

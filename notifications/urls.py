@@ -1,10 +1,16 @@
 from django.urls import path
 
-from notifications.views import deliveries, destinations, preferences
+from notifications.views import deliveries, destinations, preferences, slack
 
 urlpatterns = [
     path("notifications/", preferences.edit_preferences, name="notification_preferences"),
     path("notifications/test/", preferences.send_test, name="test_own_email"),
+    path("notifications/slack/<slug:token>/link/", slack.link_account, name="link_slack"),
+    path("notifications/slack/unlink/", slack.unlink_account, name="unlink_slack"),
+    path("slack/", slack.edit_workspace, name="slack"),
+    path("slack/check/", slack.check_tokens, name="check_slack"),
+    path("slack/disconnect/", slack.disconnect, name="disconnect_slack"),
+    path("slack/people/<number:pk>/unlink/", slack.unlink_account, name="unlink_slack"),
     path("destinations/", destinations.list_destinations, name="destinations"),
     path("destinations/new/<slug:kind>/", destinations.add_destination, name="add_destination"),
     path("destinations/<number:pk>/", destinations.show_destination),

@@ -14,6 +14,7 @@ EXEMPT_TABLES = {
     "audit.Verification": "The results of verifying, which a broken log could not take.",
     "notifications.Delivery": _DELIVERY_STATE,
     "notifications.Position": _DELIVERY_STATE,
+    "notifications.SlackPost": _DELIVERY_STATE,
     "sessions.Session": "Changes with use, and is signed with the secret key.",
     "core.FormSubmission": "Only answers a repeated form, and is encrypted.",
     "accounts.DeviceCode": "Lasts minutes, and a confirmation is sealed with the audit key.",

@@ -14,7 +14,7 @@ from core.errors import Conflict, Refusal
 from notifications import actions
 from notifications.forms import KINDS, DestinationForm
 from notifications.health import measure_health
-from notifications.models import Destination, Kind
+from notifications.models import OWN_KINDS, Destination, Kind, SlackWorkspace
 from notifications.views.deliveries import describe_deliveries
 
 # The worker looks every few seconds, so a longer wait than this is not just a busy moment.
@@ -38,6 +38,8 @@ def list_destinations(request: PersonRequest) -> HttpResponse:
 def add_destination(request: PersonRequest, kind: str) -> HttpResponse:
     if kind not in KINDS:
         raise Http404
+    if kind == Kind.SLACK and not SlackWorkspace.objects.exists():
+        return redirect("slack")
     form = DestinationForm(Kind(kind), request.POST or None)
     if form.is_valid():
         try:
@@ -114,7 +116,7 @@ def _find(pk: int) -> Destination:
 
 
 def _managed() -> QuerySet[Destination]:
-    return Destination.objects.exclude(kind=Kind.MAILBOX)
+    return Destination.objects.exclude(kind__in=OWN_KINDS)
 
 
 def _show_form(request: PersonRequest, form: DestinationForm, kind: Kind, **more: Any) -> HttpResponse:

@@ -10,7 +10,7 @@ from accounts.permissions import PersonRequest, person_required
 from notifications import actions
 from notifications.audience import mailbox_of
 from notifications.forms import PreferencesForm
-from notifications.models import Kind
+from notifications.models import OWN_KINDS, SlackAccount, SlackWorkspace
 
 
 @person_required()
@@ -32,7 +32,9 @@ def _show(request: PersonRequest, form: PreferencesForm) -> HttpResponse:
         "form": form,
         "mailbox": mailbox_of(person),
         "email_enabled": settings.EMAIL_ENABLED,
-        "others": person.destinations.exclude(kind=Kind.MAILBOX).order_by("name"),
+        "others": person.destinations.exclude(kind__in=OWN_KINDS).order_by("name"),
+        "slack_workspace": SlackWorkspace.objects.first(),
+        "slack_account": SlackAccount.objects.filter(person=person).first(),
     }
     return render(request, "notifications/preferences.html", context)
 

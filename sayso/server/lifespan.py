@@ -19,6 +19,7 @@ from audit.follower import Follower
 from core.asgi import Message, Receive, Send
 from core.db.journal import empty_journal
 from core.errors import LogError
+from notifications.slack import listener
 from sayso import schedule
 from sayso.monitoring import logs
 from sayso.startup import check_state
@@ -42,7 +43,7 @@ class LifespanMiddleware:
             logger.error("Sayso cannot start: %s", error, exc_info=not isinstance(error, LogError))
             await send({"type": "lifespan.startup.failed"})
             return
-        work = [follower.run(), self._pages.run()]
+        work = [follower.run(), self._pages.run(), listener.listen()]
         if not settings.REDIS_URL:
             work.append(schedule.run_on_timers())
         tasks = [asyncio.create_task(each) for each in work]

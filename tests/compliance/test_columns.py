@@ -34,12 +34,16 @@ from compliance.verification.live import verify_live
 from core.errors import LogError
 from notifications.actions import Choices, add_destination
 from notifications.audience import mailbox_of
+from notifications.encryption import SlackTokens
 from notifications.models import Destination, Kind
+from notifications.slack.actions import connect_workspace, link_account
+from notifications.slack.links import Link
 from policy import Approver, Choice, GrantScope, Handling, StepVerdict
 from policy.cards import Card, parse_title
 from risk import Language, Risk
 from tests.approvals.purchasing import POLICY, buy
 from tests.support.cast import Bot, ok
+from tests.support.slack import APP_TOKEN, BOT_TOKEN, TEAM, Slack
 
 COMPARED = [ApprovalRequest, *PARTS.values(), *(table.model for table in TABLES)]
 
@@ -190,7 +194,7 @@ def requests(agent, reviewer, use_policy):
 
 
 @pytest.fixture
-def settings_made(agent, supervisor, admin, use_policy):
+def settings_made(agent, supervisor, admin, use_policy, settings):
     """A row in each table that belongs to no request."""
     Bot("laptop", owner=admin, personal=True)
     start_absence(actor=admin.model, stand_in=supervisor.model)
@@ -201,6 +205,10 @@ def settings_made(agent, supervisor, admin, use_policy):
     set_media_origins(["https://media.example.com"], actor=None)
     invite("new@example.com", roles=[Role.REVIEWER], teams=["ops"], actor=admin.model)
     add_destination(Kind.EMAIL, "ops@example.com", Choices(name="ops", topics=[]), actor=None)
+    with Slack() as slack:
+        settings.SLACK_URL = slack.url
+        connect_workspace(SlackTokens(BOT_TOKEN, APP_TOKEN), actor=None)
+    link_account(Link(TEAM, "U000ADMIN", "admin", 0).encrypt(), actor=admin.model)
     with log.transaction():
         SocialAccount.objects.create(user=admin.model, provider="https://id.example.com", uid="1")
         payload = {"issuer": "https://id.example.com", "subject": "1"}
