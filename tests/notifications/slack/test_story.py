@@ -179,7 +179,10 @@ def test_passing_a_budget_takes_a_click_on_a_message_that_says_so(
     slack, listening, linked, bot, work, use_policy
 ):
     use_policy("""
-    tools: {refund: {show: [amount, order_id], purchase: {item: "string(arguments.amount)", cost: "double(arguments.amount)"}}}
+    tools:
+      refund:
+        show: [amount, order_id]
+        purchase: {item: "string(arguments.amount)", cost: "double(arguments.amount)"}
     budgets: [{limit: "100", per: day}]
     tiers: {high: {confirm: false, chat: true}}
     """)
