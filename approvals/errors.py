@@ -40,6 +40,10 @@ class StaleRevision(Conflict):
     code = "stale_revision"
 
 
+class PolicyChanged(Conflict):
+    code = "policy_changed"
+
+
 class AlreadyDecided(Conflict):
     code = "already_decided"
 

@@ -29,12 +29,14 @@ from approvals.errors import (
     DecisionNotAllowed,
     NotEligible,
     OverBudget,
+    PolicyChanged,
     StaleRevision,
 )
 from approvals.events import Event
 from approvals.judging import Judgement, describe_finding, judge
 from approvals.models import ApprovalRequest, Cause, Channel, Purchase, Remark, Status
 from approvals.policies import active_policy
+from approvals.policy_changes import reason_outdated
 from approvals.spending import OVER_BUDGET, find_overspend, save_purchase, weigh_purchase
 from audit import log
 from core import jsontext
@@ -53,6 +55,8 @@ def approve_request(
         raise AlreadyDecided("You have already approved this. It needs somebody else as well.")
     if denial := eligibility.reason_cannot_approve(decision.person, approval):
         raise NotEligible(denial)
+    if denial := reason_outdated(approval, now):
+        raise PolicyChanged(denial)
     _check_budget_again(approval, decision, now)
     if approval.requirements.confirm and not decision.is_confirmed:
         raise ConfirmationRequired(f"Approving this call needs the word {CONFIRMATION}, in capitals.")

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from django.http import HttpResponseBase
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
@@ -15,6 +16,7 @@ from approvals.eligibility import Via
 from approvals.exchanges import list_exchanges
 from approvals.models import ApprovalRequest, MediaOrigin, Purchase, Status
 from approvals.policies import active_policy
+from approvals.policy_changes import reason_outdated
 from approvals.views import call
 from approvals.views.facts import show_facts
 from approvals.views.inbox_list import ROW_COLUMNS
@@ -107,7 +109,7 @@ def find_denials(approval: ApprovalRequest, person: User, *, has_approved: bool)
         choice: why for choice, why in unoffered.items() if choice not in approval.requirements.offered
     }
     return Denials(
-        approve=approve or unoffered.get(Choice.APPROVE),
+        approve=approve or unoffered.get(Choice.APPROVE) or reason_outdated(approval, timezone.now()),
         edit=authority or unoffered.get(Choice.EDIT),
         reject=role,
         escalate=role or (_("It has already been escalated.") if approval.supervisor_required else None),

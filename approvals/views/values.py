@@ -145,7 +145,10 @@ def _outline(value: Any, indent: str = "") -> Iterator[str]:
     if not is_nested(value):
         yield _write_plainly(value)
         return
-    labels = [f"{_write_name(name)}:" for name in value] if isinstance(value, dict) else ["•"] * len(value)
+    if isinstance(value, dict):
+        labels = [f"{_write_name(name)}:" for name in value]
+    else:  # Not numbered, or removing one member would change every later line.
+        labels = ["•"] * len(value)
     for label, member in zip(labels, _list_members(value), strict=True):
         if is_nested(member):
             yield indent + label

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from importlib.resources import files
 
-NAMES = ("coding", "operations", "rendering")
+NAMES = ("coding", "operations", "rendering", "support")
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,16 +9,18 @@ from accounts.actions.keys import issue_key
 from accounts.actions.people import add_person, hash_password
 from accounts.models import Role
 from approvals.actions.policies import activate_policy
+from policy import ready_policies
 from sayso.demo.stories import PARTS
 
 PEOPLE = {
     "demo": (list(Role), "every role: start here"),
     "reviewer": ([Role.REVIEWER], "decides medium-risk calls"),
-    "reviewer2": ([Role.REVIEWER], "the second pair of eyes on a transfer"),
+    "reviewer2": ([Role.REVIEWER], "the second pair of eyes on a transfer or a large refund"),
     "supervisor": ([Role.SUPERVISOR], "decides high-risk calls; stops and steers agents"),
     "auditor": ([Role.AUDITOR], "reads everything, decides nothing"),
     "admin": ([Role.ADMIN], "manages people, agents and the policy"),
 }
+IN_SUPPORT = ("demo", "reviewer2")
 
 
 class Cast(NamedTuple):
@@ -36,7 +38,7 @@ def make_cast() -> Cast:
         name: add_person(
             name,
             roles=roles,
-            teams=["finance"],
+            teams=["finance", "support"] if name in IN_SUPPORT else ["finance"],
             email=f"{name}@example.com",
             password_hash=hashed,
             actor=None,
@@ -45,11 +47,13 @@ def make_cast() -> Cast:
     }
     policy = files("sayso.demo").joinpath("policy.yaml").read_text(encoding="utf-8")
     activate_policy(policy, note="The demo's policy", actor=None)
-    keys = {
-        part.agent: add_agent(part.agent, owner=people["admin"], environments=[part.environment], actor=None)[
-            1
-        ]
-        for part in PARTS
-    }
+    for ready in ready_policies():
+        if any(part.policy == ready.name for part in PARTS):
+            activate_policy(ready.text, name=ready.name, note="The ready policy", actor=None)
+    keys = {}
+    for part in PARTS:
+        _, keys[part.agent] = add_agent(
+            part.agent, owner=people["admin"], environments=[part.environment], policy=part.policy, actor=None
+        )
     _, spare_key = add_agent("my-agent", actor=None)
     return Cast(password, issue_key(people["demo"], name="Demo", actor=None), spare_key, keys)

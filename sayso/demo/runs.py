@@ -152,5 +152,10 @@ def _describe(request: Json) -> str:
     arguments = request["arguments"]
     source = arguments["body"] if isinstance(arguments.get("body"), dict) else arguments
     words = [value for value in source.values() if isinstance(value, str) and "\n" not in value]
-    text = source.get("command") or source.get("query") or " ".join([request["tool"], *words])
+    text = (
+        request["title"]
+        or source.get("command")
+        or source.get("query")
+        or " ".join([request["tool"], *words])
+    )
     return textwrap.shorten(str(text), 90, placeholder=" …")

@@ -1,7 +1,10 @@
 """Each agent is judged by its own policy, and a change never lets an older approval past a stricter one."""
 
+import re
+
 import pytest
 from click.testing import CliRunner
+from django.urls import reverse
 
 from accounts.models import Agent
 from approvals.actions.submit import Submission, submit_request
@@ -105,7 +108,8 @@ def test_an_approval_does_not_pass_a_policy_that_asks_more(agent, reviewer, chan
     allowed, approved, pending = agent.ask(LOW), ok(reviewer.approve(agent.ask())), agent.ask(OTHER)
     change(with_rule(stricter))
 
-    for request in (allowed, approved, ok(reviewer.approve(pending))):
+    assert refusal(reviewer.approve(pending)) == (409, "policy_changed")
+    for request in (allowed, approved):
         assert refusal(agent.redeem(request)) == (409, "not_approved")
         assert stored_state(request) == ("cancelled", "policy")
     assert agent.ask()["status"] == "pending"
@@ -116,6 +120,21 @@ def test_an_approval_outlasts_a_change_that_asks_no_more(agent, reviewer, change
     approved, pending = ok(reviewer.approve(agent.ask())), agent.ask(OTHER)
     change(with_rule(settings))
     assert (ok(agent.redeem(approved))["proceed"], agent.read(pending)["status"]) == (True, "pending")
+    assert ok(agent.redeem(ok(reviewer.approve(pending))))["proceed"]
+
+
+@pytest.mark.parametrize("stricter", ["approvals: 2", "handling: deny"])
+def test_a_reviewer_is_told_of_an_outdated_request_and_can_send_it_back(agent, reviewer, change, stricter):
+    request, browser = agent.ask(), reviewer.signed_in()
+    pages = (f"/requests/{request['id']}/", f"{reverse('batch')}?id={request['id']}")
+    assert not any("has become stricter" in browser.get(page).text for page in pages)
+    change(with_rule(stricter))
+
+    for text in (browser.get(page).text for page in pages):
+        assert "has become stricter" in text
+        assert not re.search('(id|name)="approve"', text)
+    ok(reviewer.act(request, "ask", text="Please send it again.", revision=1))
+    assert agent.ask()["requirements"]["rule"] == "the-rule"
 
 
 def test_an_edit_is_judged_anew_and_a_cooldown_runs_on(agent, reviewer, change):

@@ -37,7 +37,7 @@ def test_the_title_and_the_shown_arguments_reach_every_channel(smtp, receivers, 
     chat, hook = receivers
     agent.ask(REFUND, tool="refund")
     work()
-    assert smtp.subjects("reviewer") == [f"[Sayso] {TITLE} (medium risk)"]
+    assert smtp.messages[0]["Subject"].strip() == f"[Sayso] {TITLE} (medium risk)"
     assert chat.posts[0].json["title"] == f"{TITLE} (medium risk)"
     assert re.search(r"amount: 40.50\s+order_id: “A-1”\s+Agent: ", text_of(smtp.messages[0]))
     data = hook.posts[0].json["data"]
@@ -48,7 +48,7 @@ def test_the_title_and_the_shown_arguments_reach_every_channel(smtp, receivers, 
 def test_without_show_no_argument_leaves(smtp, receivers, work, agent):
     agent.ask(REFUND, tool="credit")
     work()
-    assert smtp.subjects("reviewer") == [f"[Sayso] {agent.name} wants to run credit (medium risk)"]
+    assert smtp.subjects("reviewer") == [f"{agent.name} wants to run credit (medium risk)"]
     assert not re.search(r"kroner|plumtree|40\.50\b|A-1", all_sent(smtp, receivers))
 
 

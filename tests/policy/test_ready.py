@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 
 from policy import Handling, load_policy, ready_policies
@@ -12,7 +14,7 @@ def coding():
     return load_policy(READY["coding"].text)
 
 
-@pytest.mark.parametrize("name", ["coding", "operations", "rendering"])
+@pytest.mark.parametrize("name", ["coding", "operations", "rendering", "support"])
 def test_each_is_described_and_loads_with_its_examples(name):
     ready = READY[name]
     assert ready.title.endswith(("agent", "pipeline"))
@@ -159,3 +161,31 @@ def test_operations_requests_last_a_night():
     for environment in ("staging", "production"):
         verdict = policy.judge(Call("update_config", environment=environment, reason="Asked to."))
         assert (verdict.handling, verdict.requirements.timeout_seconds) == (Handling.REVIEW, 12 * 3600)
+
+
+@pytest.fixture(scope="module")
+def support():
+    return load_policy(READY["support"].text)
+
+
+@pytest.mark.parametrize("amount", [None, 0, -1, Decimal("-0.01"), "40", "forty", True, [40], {"value": 40}])
+def test_a_refund_with_no_sound_amount_is_denied(support, amount):
+    verdict = support.judge(Call("refund", {"amount": amount}))
+    assert (verdict.handling, verdict.rule) == (Handling.DENY, "refunds-state-their-amount")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "teams"),
+    [
+        ("refund", {"amount": Decimal("99.99"), "currency": "EUR"}, []),
+        ("refund", {"amount": 740, "currency": "EUR"}, ["finance", "support"]),
+        ("refund", {"amount": 10**30}, ["finance", "support"]),
+        ("refund", {"amount": 40, "currency": ["EUR"]}, ["finance", "support"]),
+        ("refund_payment", {"amount": 40}, ["finance", "support"]),
+    ],
+)
+def test_only_a_small_refund_can_be_approved_in_chat_and_by_one_person(support, tool, arguments, teams):
+    verdict = support.judge(Call(tool, arguments))
+    needs = verdict.requirements
+    assert [team for group in needs.groups for seat in group for team in seat.teams] == teams
+    assert (verdict.handling, needs.chat, needs.confirm) == (Handling.REVIEW, not teams, False)

@@ -43,7 +43,7 @@ def playing(server, monkeypatch):
 
 @pytest.fixture
 def people(playing):
-    return [Person(name, "supervisor", teams=["finance"]) for name in ("first", "second")]
+    return [Person(name, "supervisor", teams=["finance", "support"]) for name in ("first", "second")]
 
 
 def pending(person):
@@ -89,6 +89,11 @@ def test_every_approved_call_is_redeemed_and_reported(playing, people):
     renders = ApprovalRequest.objects.filter(tool="render_clip").order_by("created_at")
     assert [each.cause for each in renders] == ["policy"] * 3 + ["person"] * 2
     assert ApprovalRequest.objects.get(tool="transfer_funds").approvals_given == 2
+    refunds = find("Refund").values_list("summary", "policy_name", "approvals_given")
+    assert list(refunds) == [
+        ("Refund 40.00 “EUR” for order “A-1042”", "support", 1),
+        ("Refund 740.00 “EUR” for order “A-1043”", "support", 2),
+    ]
     assert verify_live().problem == ""
 
 
