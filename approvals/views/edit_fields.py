@@ -36,6 +36,8 @@ class Field:
 
     @property
     def kind(self) -> str:
+        if isinstance(self.original, int | Decimal):
+            return _type_of(self.original)
         return _("text") if self.is_text else _("%(type)s, as JSON") % {"type": _type_of(self.original)}
 
     @property

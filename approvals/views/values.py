@@ -145,10 +145,8 @@ def _outline(value: Any, indent: str = "") -> Iterator[str]:
     if not is_nested(value):
         yield _write_plainly(value)
         return
-    if isinstance(value, dict):
-        labels = [f"{_write_name(name)}:" for name in value]
-    else:  # Not numbered, or removing one member would change every later line.
-        labels = ["•"] * len(value)
+    # A list is not numbered, or removing one member would change every later line.
+    labels = [f"{_write_name(name)}:" for name in value] if isinstance(value, dict) else ["•"] * len(value)
     for label, member in zip(labels, _list_members(value), strict=True):
         if is_nested(member):
             yield indent + label

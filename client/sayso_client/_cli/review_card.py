@@ -77,7 +77,8 @@ def draw_question(question: Question, place: str) -> str:
 def draw_arguments(arguments: dict[str, Any]) -> list[str]:
     lines: list[str] = []
     for name, value in arguments.items():
-        lines += _wrap(f"{_flatten(name)}: {show_plainly(_describe(value))}", first="  ", rest="  │ ")
+        gap = "\n" if _is_nested(value) else " "
+        lines += _wrap(f"{_flatten(name)}:{gap}{show_plainly(_describe(value))}", first="  ", rest="  │ ")
     if len(lines) > shutil.get_terminal_size().lines - 4:
         lines.append(paint(f"The arguments take {len(lines)} lines. Scroll up and read them all.", "high"))
     return lines or ["  none"]
@@ -103,8 +104,27 @@ def _describe(value: Any) -> str:
             _json.loads(value)
         except ValueError:
             return value
-    short = _json.dumps(value, ascii_only=False)
-    return short if len(short) < 60 else _json.dumps(value, indent="  ", ascii_only=False)
+    return "\n".join(_outline(value)) if _is_nested(value) else _json.dumps(value, ascii_only=False)
+
+
+def _outline(value: Any, indent: str = "") -> Iterator[str]:
+    """A line for each member. Text of several lines is quoted, so that it cannot pose as more members."""
+    labels = [f"{_describe_member(name)}:" for name in value] if isinstance(value, dict) else "•" * len(value)
+    for label, member in zip(labels, value.values() if isinstance(value, dict) else value, strict=True):
+        if _is_nested(member):
+            yield indent + label
+            yield from _outline(member, indent + "  ")
+        else:
+            yield f"{indent}{label} {_describe_member(member)}"
+
+
+def _describe_member(value: Any) -> str:
+    is_misleading = isinstance(value, str) and any(mark in value for mark in ("\n", ": ", "•"))
+    return _json.dumps(value, ascii_only=False) if is_misleading else _describe(value)
+
+
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, (dict, list)) and bool(value)
 
 
 def _describe_count(count: int, ceiling: int) -> str:

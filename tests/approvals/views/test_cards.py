@@ -5,6 +5,8 @@ from decimal import Decimal
 
 import pytest
 from playwright.sync_api import expect
+from sayso_client import Request
+from sayso_client._cli.review_card import draw_card
 
 from approvals.models import ApprovalRequest
 from approvals.views.call import show_changes
@@ -42,6 +44,20 @@ def test_an_edit_changes_the_title_and_an_erasure_removes_it(policy, agent, revi
     assert reviewer.read(request)["title"] is None
     assert "A-1043" not in str([*ApprovalRequest.objects.values(), *Payload.objects.values()])
     assert verify_live().problem == ""
+
+
+def test_the_edit_page_previews_the_new_title(policy, agent, reviewer):
+    path = f"/requests/{agent.ask(REFUND, tool='refund')['id']}/edit/"
+    page = reviewer.signed_in().post(path, {"revision": 1, "step": "review", "value-0": "74.10"}).text
+    assert re.findall('class="card-value"[^>]*>(.*?)<', page) == ["74.10", "EUR", "A-1043"]
+
+
+def test_the_terminal_shows_the_title_and_then_the_whole_call(policy, agent):
+    request = agent.ask(REFUND | {"items": [ITEMS[1], "a\nb: c"]}, tool="refund")
+    lines = draw_card(Request(request), "1 of 1").splitlines()
+    assert lines[1:3] == ["MEDIUM  Refund 740.00 “EUR” for order “A-1043”", "Tool       refund"]
+    members = ["•", "  item: Oak chair", '  quantity: "2"', "  gift: true", '• "a\\nb: c"']
+    assert lines[-6:] == ["  items:", *(f"  │ {line}" for line in members)]
 
 
 def test_a_change_inside_a_list_is_compared_without_json():
