@@ -9,6 +9,7 @@ from approvals.eligibility import find_conflicted
 from approvals.explanations import TOO_FEW_APPROVERS
 from approvals.judging import Judgement, apply_judgement, describe_finding
 from approvals.models import ApprovalRequest
+from approvals.search import index_request
 from approvals.shortfalls import find_shortfalls
 from audit.columns import STORED, read_columns
 from risk import Finding, Risk
@@ -42,7 +43,7 @@ def record_revision(
     stored: dict[str, Any],
     **data: Any,
 ) -> None:
-    """Log all that a reviewer will see of this revision, and what it needs."""
+    """Log all that a reviewer will see of this revision, and what it needs. Searches find it from here on."""
     shown = {"arguments": approval.arguments, "findings": approval.findings, "rule": approval.rule or None}
     if message := judgement.verdict.message:
         shown["message"] = message
@@ -58,3 +59,4 @@ def record_revision(
         shown[STORED]["card"] = card
     data |= events.describe_verdict(approval)
     events.record(event, approval, now, actor=actor, payload=payload | shown, **data)
+    index_request(approval)

@@ -4,6 +4,7 @@ from approvals.models.organisation import MediaOrigin, PolicyVersion
 from approvals.models.purchases import Purchase
 from approvals.models.requests import OPEN, QUESTION, ApprovalRequest, Cause, RequestKind, Status
 from approvals.models.runs import Instruction, Stop
+from approvals.models.search import SearchText
 
 __all__ = [
     "OPEN",
@@ -20,6 +21,7 @@ __all__ = [
     "Purchase",
     "Remark",
     "RequestKind",
+    "SearchText",
     "StandingApproval",
     "Status",
     "Stop",

@@ -16,6 +16,7 @@ from approvals import events
 from approvals.actions.standing import end_standing_approvals
 from approvals.actions.transitions import lock_request
 from approvals.models import OPEN, ApprovalRequest, Purchase, RequestKind, StandingApproval
+from approvals.search import index_request, scrub_index
 from audit import log
 from audit.columns import STORED
 from audit.entries import format_time
@@ -63,7 +64,7 @@ def erase_request(request_id: UUID, *, actor: User | None, reason: str) -> int:
             _erase(approval.agent.requests.get(pk=id), now, actor, reason, cause="person")
         # The answer to a recent form, such as an edit, may show it. They are encrypted, so which one is unknown.
         FormSubmission.objects.exclude(response=None).update(response="")
-    scrub_journal()
+    _scrub()
     return 1 + len(repeats)
 
 
@@ -87,7 +88,7 @@ def erase_before(moment: datetime, *, reason: str) -> int:
         # Or each batch would first pass over all that were erased before it.
         remaining = due.filter(created_at__gte=batch[-1][2])
     if total:
-        scrub_journal()
+        _scrub()
     return total
 
 
@@ -107,6 +108,11 @@ def _erase_old(agent_id: int, ids: list[UUID], reason: str) -> int:
         approval.agent = agent
         _erase(approval, now, None, reason, cause="retention")
     return len(due)
+
+
+def _scrub() -> None:
+    scrub_index()
+    scrub_journal()
 
 
 def _clean(reason: str) -> str:
@@ -141,6 +147,7 @@ def _empty_row(approval: ApprovalRequest, now: datetime) -> None:
     approval.outcome = approval.outcome and _only(approval.outcome, "status", "cost")
     approval.erased_at = now
     approval.save()
+    index_request(approval)
 
 
 def _only(values: dict[str, Any], *names: str) -> dict[str, Any]:

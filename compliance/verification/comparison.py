@@ -10,7 +10,8 @@ from django.db.models import Exists, Max, OuterRef
 
 from accounts.locks import lock_agent
 from approvals.events import Event
-from approvals.models import ApprovalRequest, Cooldown, Decision, Purchase, StandingApproval
+from approvals.models import ApprovalRequest, Cooldown, Decision, Purchase, SearchText, StandingApproval
+from approvals.search import build_text
 from audit import log
 from audit.columns import Columns, describe_row, find_difference
 from audit.entries import Header
@@ -31,6 +32,7 @@ PARTS: dict[str, Any] = {
     "cooldowns": Cooldown,
     "standing_approvals": StandingApproval,
     "purchase": Purchase,
+    "search_text": SearchText,
 }
 """The tables whose rows belong to a request."""
 
@@ -120,15 +122,16 @@ def _find_differences(ids: list[str], context: _LiveContext) -> Iterator[tuple[s
             replays[header.tags["request"]].apply(header)
         if header.type != Event.REDEEM_REFUSED:  # An agent can cause any number of these.
             histories[header.tags["request"]].append(header)
-    parts = _read_parts(ids)
     for batch in batched(ids, ROWS_AT_ONCE):
-        rows = ApprovalRequest.objects.in_bulk(batch)
+        rows, parts = ApprovalRequest.objects.select_related("agent").in_bulk(batch), _read_parts(batch)
         for id, expected in work_out(chain.from_iterable(histories[id] for id in batch)).items():
             context.add_counts(expected.columns)
             first = replays[id].submitted.seq
             if (row := rows.get(UUID(id))) is None:
                 yield id, Unsound(first, f"request {id} is missing from the database")
-            elif name := find_difference(describe_request(row, parts), expected.columns):
+                continue
+            expected.columns["search_text"] = [Columns(request=id, text=build_text(row))]
+            if name := find_difference(describe_request(row, parts), expected.columns):
                 yield id, Unsound(first, f"request {id} in the database differs from its entries in `{name}`")
 
 

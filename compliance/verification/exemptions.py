@@ -35,6 +35,7 @@ EXEMPT_COLUMNS |= {
     },
     "approvals.Decision": {"id": _UNUSED_ID},
     "approvals.Cooldown": {"id": _UNUSED_ID},
+    "approvals.SearchText": {"id": _UNUSED_ID},
     "approvals.PolicyVersion": {"id": _UNUSED_ID},
     "approvals.Stop": {"id": _UNUSED_ID},
     "approvals.MediaOrigin": {"id": _UNUSED_ID},
