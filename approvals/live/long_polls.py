@@ -1,7 +1,7 @@
 """Long polls that hold no thread and no database connection.
 
 The ordinary view answers at once. If it adds the wait header, this middleware keeps that answer back until the
-request changes or time runs out, and then asks the view again.
+request changes (or, for the audit feed, the log grows) or time runs out, and then asks the view again.
 
 Most of those reads find nothing new, and thousands may fall due together. They take turns on threads of their own,
 so that the others stay free for decisions and for the polls that a decision wakes.
@@ -20,7 +20,8 @@ from core.asgi import Application, Message, Receive, Send
 
 ROUTINE_READS_AT_ONCE = 2
 _HEADER = "sayso-wait"
-_POLL = re.compile(r"/api/v1/(?:requests|questions)/([0-9a-f-]{36})/?")
+_POLL = re.compile(r"/api/v1/(?:requests|questions)/([0-9a-f-]{36})/?|/api/v1/audit/entries/?")
+_ANY_ENTRY = "any entry"
 
 
 def ask_to_wait(response: HttpResponseBase, *, seconds: float, seconds_left: float) -> None:
@@ -29,7 +30,7 @@ def ask_to_wait(response: HttpResponseBase, *, seconds: float, seconds_left: flo
 
 
 class Waiters:
-    """Listens to the follower, and wakes whoever waits on a request that it names."""
+    """Listens to the follower, and wakes whoever waits on a request that it names, or on any entry."""
 
     def __init__(self) -> None:
         self._events: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
@@ -40,8 +41,8 @@ class Waiters:
         return bool(self._events)
 
     def notify(self, notices: Sequence[Notice]) -> None:
-        for notice in notices:
-            for event in self._events.get(notice.request, ()):
+        for subject in {subject for notice in notices for subject in (notice.request, _ANY_ENTRY)}:
+            for event in self._events.get(subject, ()):
                 event.set()
 
     def close(self) -> None:
@@ -76,7 +77,7 @@ class LongPollMiddleware:
             await self._app(scope, receive, send)
             return
         # Watching starts before the first read, or a decision between the two would be missed.
-        with self._waiters.watch(match[1]) as changed:
+        with self._waiters.watch(match[1] or _ANY_ENTRY) as changed:
             gone = asyncio.ensure_future(_until_disconnect(receive))
             gone.add_done_callback(lambda _: changed.set())
             try:

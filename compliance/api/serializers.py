@@ -1,10 +1,11 @@
 """What the auditors' routes accept and return."""
 
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from rest_framework import serializers
 
 from approvals.api.serializers.fields import StrictCharField, StrictChoiceField, StrictSerializer
+from approvals.api.serializers.inputs import MAX_WAIT_SECONDS
 from compliance.actions.erasure import MAX_REASON_LENGTH
 from risk import Risk
 
@@ -32,6 +33,24 @@ class FilterQuerySerializer(StrictSerializer):
 class EntriesQuerySerializer(FilterQuerySerializer):
     limit = serializers.IntegerField(min_value=1, max_value=100, default=50)
     cursor = serializers.IntegerField(min_value=0, max_value=10**18, required=False)
+    after = serializers.IntegerField(
+        min_value=-1,
+        max_value=10**18,
+        required=False,
+        help_text="The last entry read, or -1. Takes no filter.",
+    )
+    hash = _term("That entry's hash, from `place`, so that a log which was restored or replaced is noticed.")
+    origin = _term("The log's origin, from `place`.")
+    wait = serializers.DecimalField(
+        max_digits=None,
+        decimal_places=None,
+        min_value=0,
+        max_value=MAX_WAIT_SECONDS,
+        coerce_to_string=False,
+        required=False,
+        help_text="Seconds to wait for an entry after `after`.",
+    )
+    format = StrictChoiceField(["sayso", "ocsf"], required=False, help_text="Needs `after`.")
 
 
 class ExportQuerySerializer(FilterQuerySerializer):
@@ -58,9 +77,22 @@ class EntryObject(TypedDict):
     header: str
 
 
+class OcsfEvent(TypedDict):
+    class_uid: int
+    metadata: dict[str, Any]
+
+
+class PlaceObject(TypedDict):
+    after: int
+    hash: str
+    origin: str
+
+
 class EntryPage(TypedDict):
-    results: list[EntryObject]
+    results: list[EntryObject | OcsfEvent]
     next: str | None
+    place: NotRequired[PlaceObject]
+    restored: NotRequired[bool]
 
 
 class Erased(TypedDict):

@@ -16,22 +16,18 @@ from accounts.permissions import Access
 from accounts.scopes import Scope
 from approvals.api.views.base import PersonView
 from audit import checkpoints
-from audit.entries import format_time
-from audit.models import Payload
-from audit.reading import read_payloads
 from compliance.actions.erasure import erase_request
+from compliance.api.entries import present_entries
+from compliance.api.feed import answer_feed, is_feed
 from compliance.api.serializers import (
     EntriesQuerySerializer,
-    EntryObject,
     EntryPage,
     Erased,
     ErasureSerializer,
     ExportQuerySerializer,
 )
 from compliance.exports.builder import ExportBuilder
-from compliance.search import build_filter, name_actors, search
-from core import jsontext
-from core.db.sizes import count_fitting, size_of
+from compliance.search import build_filter, search
 
 
 class AuditorView(PersonView):
@@ -44,33 +40,21 @@ class EntryListView(AuditorView):
         operation_id="list_audit_entries", parameters=[EntriesQuerySerializer], responses=EntryPage
     )
     def get(self, request: Request) -> Response:
-        """The log, newest first. `header` is the exact text that was hashed; an erased `payload` is null."""
+        """The log, newest first. `header` is the exact text that was hashed; an erased `payload` is null.
+
+        With `after`, every later entry, oldest first. With `format=ocsf` too, each result is an OCSF event.
+        """
         query = EntriesQuerySerializer.read(request.query_params)
+        if is_feed(query):
+            return answer_feed(request, query)
         entries, before = search(
             build_filter(query, zone=UTC), before=query.get("cursor"), limit=query["limit"]
         )
-        payloads = Payload.objects.filter(seq__in=[entry.seq for entry in entries])
-        sizes = dict(payloads.values_list("seq", size_of(Payload)))
-        fitting = count_fitting(len(entry.header) + sizes.get(entry.seq, 0) for entry in entries)
-        if fitting < len(entries):
-            entries, before = entries[:fitting], entries[fitting - 1].seq
-        names = name_actors(entry.actor for entry in entries)
-        results = [
-            EntryObject(
-                seq=entry.seq,
-                time=format_time(entry.time),
-                type=entry.type,
-                actor=entry.actor,
-                actor_name=names[entry.actor],
-                tags=dict(entry.decoded.tags),
-                data=dict(entry.decoded.data),
-                payload=jsontext.loads(payload.text) if payload else None,
-                header=entry.header,
-            )
-            for entry, payload in zip(entries, read_payloads([entry.seq for entry in entries]), strict=True)
-        ]
+        results = present_entries(entries)
+        if len(results) < len(entries):
+            before = results[-1]["seq"]
         more = None if before is None else replace_query_param(request.build_absolute_uri(), "cursor", before)
-        return Response(EntryPage(results=results, next=more))
+        return Response(EntryPage(results=[*results], next=more))
 
 
 class ExportView(AuditorView):

@@ -10,9 +10,9 @@ from tests.support.database import without_triggers
 
 
 @log.transaction()
-def append(count=1, **fields):
+def append(count=1, type="test.happened", **fields):
     for number in range(count):
-        log.record("test.happened", **{"actor": "system", "payload": {"number": number}, **fields})
+        log.record(type, **{"actor": "system", "payload": {"number": number}, **fields})
 
 
 def alter(model, number, **columns):

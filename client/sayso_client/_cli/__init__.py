@@ -81,6 +81,10 @@ def _run(arguments: argparse.Namespace) -> int:
             from .policy import run_policy_step
 
             return run_policy_step(arguments)
+        case "audit":
+            from .audit import follow
+
+            return follow(arguments)
         case "undo":
             from .undo import undo
 

@@ -40,6 +40,7 @@ def _build_parser() -> argparse.ArgumentParser:
     _describe_exec(add("exec", "Run one command if Sayso allows it. Exits with its status, or 77."))
     add("review", "Approve, reject and edit requests in this terminal, with a personal token.")
     _describe_policy(add("policy", "Compare a file with a policy, or apply it, with an admin's token."))
+    _describe_audit(add("audit", "Follow the audit log, with an auditor's token."))
     _describe_undo(add("undo", "Put back what the last call in this folder deleted or overwrote."))
     install = _describe_settings(add("install", "Add the hook to a coding agent's settings."))
     _add_seconds(install, "--timeout", 3600, "how long the agent lets a call wait (default: 3600)")
@@ -90,6 +91,28 @@ def _describe_policy(parser: argparse.ArgumentParser) -> None:
     apply.add_argument(
         "--if-version", type=int, metavar="N", help="exit with 3 unless N is active; 0 for a new policy"
     )
+
+
+def _describe_audit(parser: argparse.ArgumentParser) -> None:
+    summary = "Write every entry to standard output as a line of JSON, and then each new one."
+    follow = parser.add_subparsers(dest="step", required=True, metavar="STEP").add_parser(
+        "follow", help=summary, description=summary, epilog="Reads an auditor's token from SAYSO_API_KEY."
+    )
+    follow.add_argument(
+        "--place",
+        metavar="FILE",
+        default="sayso-audit.place",
+        help="remembers how far it got (default: %(default)s)",
+    )
+    follow.add_argument("--format", choices=("sayso", "ocsf"), default="sayso", help="default: sayso")
+    follow.add_argument(
+        "--after",
+        type=int,
+        default=-1,
+        metavar="SEQ",
+        help="if FILE does not exist yet, start after this entry",
+    )
+    follow.add_argument("--once", action="store_true", help="exit at the end of the log")
 
 
 def _describe_undo(parser: argparse.ArgumentParser) -> None:

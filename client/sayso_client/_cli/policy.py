@@ -9,9 +9,8 @@ from typing import Any, NamedTuple, cast
 from urllib.parse import quote
 
 from .._errors import ApiError, SaysoError
-from .._session import Session
-from .._settings import find_endpoint, find_url
 from .terminal import show_plainly
+from .tokens import open_session
 
 DIFFERS, FAILED, OVERTAKEN = 1, 2, 3
 _MAX_BYTES = 4 * 1024 * 1024  # The server takes 2**20 characters, and each is at most four bytes.
@@ -36,7 +35,7 @@ def run_policy_step(arguments: argparse.Namespace) -> int:
 
 
 def _compare_and_apply(arguments: argparse.Namespace) -> int:
-    text, session, name = _read(arguments.file), _open_session(), arguments.name
+    text, session, name = _read(arguments.file), open_session("an admin's", scope="policies"), arguments.name
     api, path = session.api, f"/policies/{quote(name, safe='')}"
 
     def send(method: str, route: str, body: object, **options: Any) -> Any:
@@ -60,20 +59,6 @@ def _compare_and_apply(arguments: argparse.Namespace) -> int:
     version = send("PUT", "", body, read=lambda policy: int(policy["version"]), if_match=f'"{base}"')
     print(f"Policy {name} is now at version {version}.")
     return 0
-
-
-def _open_session() -> Session:
-    url = find_url()
-    try:
-        token = find_endpoint(url).secret
-    except SaysoError:
-        token = ""
-    if not token.startswith("sayso_user_"):
-        raise SaysoError(
-            "Put an admin's personal token in SAYSO_API_KEY, or its file's path in SAYSO_API_KEY_FILE. "
-            "`sayso user token NAME --scope policies` makes one."
-        )
-    return Session(url, token)
 
 
 def _read(file: str) -> str:
