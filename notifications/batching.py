@@ -12,7 +12,7 @@ from notifications import repeats
 from notifications.audience import is_stale, wants
 from notifications.models import SLACK_KINDS, Delivery, Destination, Kind, State
 from notifications.notices import Notice, recall
-from notifications.topics import ASKS, digested_with
+from notifications.topics import ASKS, Topic, digested_with
 
 MAX_DIGEST = 2000
 # In Slack each request has a message of its own, unless more than this many wait to be posted.
@@ -44,7 +44,7 @@ def next_batch(destination: Destination, now: datetime) -> Batch | None:
     if not topics:
         return _sift(destination, [first], now)
     waiting = destination.deliveries.waiting().filter(topic__in=topics)
-    if destination.kind in SLACK_KINDS and topics == ASKS and waiting.count() <= MAX_SLACK_BACKLOG:
+    if destination.kind in SLACK_KINDS and first.topic != Topic.RAN and waiting.count() <= MAX_SLACK_BACKLOG:
         return _sift(destination, [first], now)
     ready_at = _next_message_at(destination, topics, now)
     if ready_at > now and waiting.count() < MAX_DIGEST:

@@ -62,7 +62,7 @@ def describe_question(question: ApprovalRequest) -> tuple[list[Block], list[tupl
     shown = [
         blocks.header(_("%(agent)s has a question") % {"agent": escape_for_mail(asked.agent)}),
         blocks.note(_("In its own words:")),
-        blocks.section(break_urls(reveal(asked.text)[: 2 * blocks.MAX_SECTION])),
+        blocks.section(break_urls(reveal(asked.text)[: blocks.MAX_SECTION + 1])),
     ]
     choices = []
     for masked, written in zip(asked.choices, question.arguments.get("choices", []), strict=False):

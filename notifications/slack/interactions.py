@@ -1,8 +1,6 @@
 """What people do in Slack. Each decision goes through the same action as the page's."""
 
 import logging
-from collections.abc import Callable
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db import connections
@@ -116,12 +114,12 @@ def _click(web: "WebClient", payload: Payload) -> None:
 def _perform(web: "WebClient", action: Action, shown: Shown, user: SlackUser, trigger_id: str) -> str:
     """Returns what to tell them alone, if the message itself will not say it."""
     if action is Action.APPROVE:
-        _decide_once(user, shown, Choice.APPROVE, lambda decision: _approve(shown, decision))
+        _decide_once(user, shown, Choice.APPROVE)
         approval = find_request(shown.request_id, _find_person(user))
         is_waiting = approval.status == Status.PENDING
         return _("Your approval is counted. It needs somebody else as well.") if is_waiting else ""
     if action is Action.CHOOSE:
-        _decide_once(user, shown, Remark.ANSWER, lambda answer: _choose(shown, answer))
+        _decide_once(user, shown, Remark.ANSWER, _read_choice(shown, _find_person(user)))
         return ""
     _ensure_could_submit(action, shown, _find_person(user))
     try:
@@ -146,11 +144,10 @@ def _approve(shown: Shown, decision: DecisionInput) -> None:
     approve_request(shown.request_id, decision, revision=shown.revision)
 
 
-def _choose(shown: Shown, answer: DecisionInput) -> None:
-    question = find_request(shown.request_id, answer.person, kind=RequestKind.QUESTION)
+def _read_choice(shown: Shown, person: User) -> str:
+    question = find_request(shown.request_id, person, kind=RequestKind.QUESTION)
     # An erased question has no choices, and the action says why it takes no answer.
-    chosen = "".join(question.arguments.get("choices", [])[shown.choice : shown.choice + 1])
-    answer_question(shown.request_id, replace(answer, reason=chosen))
+    return "".join(question.arguments.get("choices", [])[shown.choice : shown.choice + 1])
 
 
 def _ensure_could_submit(action: Action, shown: Shown, person: User) -> None:
@@ -190,37 +187,34 @@ def _submit_form(payload: Payload) -> Payload | None:
     view, user = payload["view"], _read_user(payload)
     shown = Shown.decode(view["private_metadata"])
     text = (view["state"]["values"][FIELD][FIELD]["value"] or "").replace("\0", "").strip()
-
-    def reject(decision: DecisionInput) -> None:
-        reject_request(shown.request_id, decision, revision=shown.revision)
-
     try:
-        if view["callback_id"] == Action.REJECT:
-            _decide_once(user, shown, Choice.REJECT, reject, text)
-        else:
-            _decide_once(
-                user, shown, Remark.ANSWER, lambda said: answer_question(shown.request_id, said), text
-            )
+        _decide_once(
+            user, shown, Choice.REJECT if view["callback_id"] == Action.REJECT else Remark.ANSWER, text
+        )
     except Refusal as refusal:
         return {"response_action": "errors", "errors": {FIELD: str(refusal)}}
     return None
 
 
 @log.transaction()
-def _decide_once(
-    user: SlackUser,
-    shown: Shown,
-    choice: Choice | Remark,
-    decide: Callable[[DecisionInput], object],
-    reason: str = "",
-) -> None:
+def _decide_once(user: SlackUser, shown: Shown, choice: Choice | Remark, reason: str = "") -> None:
     """Under the person's lock, so that a click that comes twice counts once, and none outruns an unlinking."""
     person = lock_person(_find_person(user))
     if _find_person(user) != person:
         raise NotLinked
-    made = Decision.objects.filter(request=shown.request_id, revision=shown.revision, channel=Channel.SLACK)
-    if not made.filter(person=person, choice=choice).exists():
-        decide(DecisionInput(person, VIA_SLACK, reason))
+    decision = DecisionInput(person, VIA_SLACK, reason)
+    made = Decision.objects.filter(
+        request=shown.request_id, revision=shown.revision, person=person, choice=choice, channel=Channel.SLACK
+    )
+    if choice is Remark.ANSWER:
+        if not made.filter(request__comment=reason).exists():  # Another answer is no repeat, and is refused.
+            answer_question(shown.request_id, decision)
+    elif made.exists():
+        return
+    elif choice is Choice.APPROVE:
+        _approve(shown, decision)
+    else:
+        reject_request(shown.request_id, decision, revision=shown.revision)
 
 
 def _read_user(payload: Payload) -> SlackUser:

@@ -21,7 +21,7 @@ from notifications.messages import write_message
 from notifications.models import Delivery, Destination, SlackPost, SlackWorkspace
 from notifications.slack import api, blocks
 from notifications.slack.request_messages import SlackMessage, write_request
-from notifications.topics import ASKS, Topic
+from notifications.topics import Topic
 
 if TYPE_CHECKING:
     from slack_sdk import WebClient
@@ -45,7 +45,7 @@ def check(address: str) -> str:
 def send(destination: Destination, batch: Batch) -> None:
     client, (notice, *others) = api.load_client(), batch.notices.values()
     with api.failures_as_undelivered():
-        if notice.approval and not others and notice.topic in (*ASKS, Topic.CHANGED):
+        if notice.approval and not others and notice.topic != Topic.RAN:
             _tell_of_request(client, destination, notice.topic, notice.approval)
         else:
             message = write_message(batch, escaping.escape_for_mail)
@@ -65,8 +65,13 @@ def _tell_of_request(
         return
     if post and is_there:
         # A message that changes alerts nobody.
-        reminders = {Topic.ESCALATED: _("This was escalated."), Topic.EXPIRING: _("This is about to expire.")}
-        text = reminders.get(topic, _("This needs review again."))
+        text = {
+            Topic.REVIEW: _("This needs review again."),
+            Topic.ESCALATED: _("This was escalated."),
+            Topic.EXPIRING: _("This is about to expire."),
+            Topic.EXPIRED: _("This expired unanswered."),
+            Topic.LAPSED: _("This was approved, but never run."),
+        }[topic]
         reply = SlackMessage(text, [blocks.section(text)])
         _post(client, post.channel, reply, thread_ts=post.ts, reply_broadcast=True)
     else:

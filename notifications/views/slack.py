@@ -70,7 +70,7 @@ def link_account(request: PersonRequest, token: str) -> HttpResponse:
     if request.method != "POST":
         context = {"link": Link.read(token), "workspace": get_object_or_404(SlackWorkspace)}
         return render(request, "notifications/slack_link.html", context)
-    with flash_result(request, _("Linked. Go back to Slack, and click again.")):
+    with flash_result(request, _("Linked. You can now decide in Slack.")):
         actions.link_account(token, actor=request.user)
     return redirect("notification_preferences")
 

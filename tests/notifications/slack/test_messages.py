@@ -83,6 +83,21 @@ def test_message_follows_a_handing_over_an_expiry_and_an_erasure(slack, bot, wor
     assert not slack.declined
 
 
+@pytest.mark.sqlite_only
+def test_whoever_approved_hears_that_it_lapsed(slack, linked, bot, work, clock):
+    ana = linked("ana", "reviewer", teams=["support"])
+    request = bot.ask(CALL, tool="refund")
+    work()
+    assert not slack.posted("DUANA")
+    ok(ana.approve(request))
+    clock(days=5)
+    work()
+    [message], [direct] = slack.posted(SUPPORT), slack.posted("DUANA")
+    assert all("did not use the approval in time" in each.text for each in (message, direct))
+    [reply] = [each for each in slack.messages if each.sent.get("thread_ts") == message.ts]
+    assert reply.text == "This was approved, but never run."
+
+
 def test_delivery_outlasts_a_429_an_outage_and_a_deleted_message(slack, bot, work, clock):
     ana, support = Person("ana", "reviewer", teams=["support"]), Destination.objects.filter(name="support")
     request, slack.failures = bot.ask(CALL, tool="refund"), [429, 503]

@@ -5,6 +5,9 @@ from urllib.parse import urlsplit
 
 from accounts.actions.people import change_person
 from compliance.verification.live import verify_live
+from notifications.actions import Choices, add_destination
+from notifications.models import Kind
+from notifications.topics import ASKS
 from tests.accounts.support import sign_in
 from tests.support.cast import Bot, Person, ok
 from tests.support.database import logged
@@ -159,12 +162,14 @@ def test_rejecting_answering_and_what_cannot_be_approved(slack, listening, linke
     eventually(
         lambda: [ok(bot.get(f"/questions/{each['id']}"))["answer"] for each in asked] == ["Credit", "Neither"]
     )
+    assert "already answered" in hear(slack, ana.in_slack, first, "Choose").text
     work()
     assert "Answered by ana." in first.text
     assert first.buttons == ["Open"]
 
     # An owner needs no role, and decides in their direct messages.
     ola = linked("ola")
+    add_destination(Kind.SLACK, "#finance", Choices(name="every team", topics=ASKS), actor=None)
     laptop = Bot("laptop", owner=ola, personal=True, team="support")
     own = laptop.ask({}, tool="tidy")
     work()
