@@ -7,9 +7,10 @@ from policy.enums import Handling
 from policy.verdicts import Verdict
 from risk import looks, undo
 from risk.calls import Call
+from risk.enums import Action, Operation
 from risk.findings import summarise
 from risk.reach import MEASURED, describe_reach
-from risk.steps import Assessment, Finding, Step
+from risk.steps import Assessment, Change, Finding, Step
 from risk.workspace import find_workspace
 
 MAX_MEASURED_STEPS = 10
@@ -57,16 +58,25 @@ def add_copy(
 ) -> Verdict:
     """Asks for a copy if the call would then go ahead, and judges it again once there is one.
 
-    A call that goes ahead anyway gets a copy of the files that it replaces whole, and is not held if that fails.
+    A call that goes ahead anyway gets a copy of the files that it replaces whole, and of what its tasks delete
+    as routine. It is not held if that fails.
     """
     steps, workspace = assessment.steps, find_workspace(call.facts)
     if verdict.handling is Handling.DENY or verdict.wanted or not workspace:
         return verdict
     held = {index for index, handling in enumerate(verdict.handlings) if handling is Handling.REVIEW}
     replaced = undo.list_replaced(steps, workspace, call.facts)
-    if not (held or replaced) or len(held) > undo.MAX_PATHS:
+    if len(held) > undo.MAX_PATHS:
         return verdict
     if not all(undo.can_be_saved(steps[i], workspace) and undo.is_predictable(steps, i) for i in held):
+        return verdict
+
+    further = [
+        *_list_routine_deletions([s for i, s in enumerate(steps) if i not in held], workspace, judge),
+        *undo.list_moved(steps, workspace, replaced),
+        *(merges := undo.list_merges(steps, workspace)),
+    ]
+    if not (held or replaced or further):
         return verdict
 
     def judge_with(finding: Finding | None) -> Verdict:
@@ -86,14 +96,28 @@ def add_copy(
         if index in held or (step.operation == "write" and undo.can_be_saved(step, workspace))
     ]
     words = assessment.source.text if assessment.source else "; ".join(step.command for step in steps)
-    changes = [*(change for step in saved for change in step.changes), *replaced]
-    if (look := undo.ask_for_copy(changes, workspace, words)) is None:
+    changes = [*(change for step in saved for change in step.changes), *undo.without_merged(replaced, merges)]
+    needed, further = (changes, further) if held else ([], [*further, *changes])
+    if (look := undo.ask_for_copy(needed, further, workspace, words)) is None:
         return verdict
     if (answer := _find_answer(call, look)) is None:
         return replace(verdict, wanted=(look,))
     finding, notes = undo.read_copy(answer)
     verdict = judge_with(finding)
     return replace(verdict, findings=summarise([*verdict.findings, *notes]))
+
+
+def _list_routine_deletions(
+    steps: Sequence[Step], workspace: str, judge: Callable[[Sequence[Step]], Verdict]
+) -> list[Change]:
+    """Those that go ahead only because a task makes them. A name such as `reports` does not prove them harmless."""
+    deleting = [step for step in steps if step.origin and step.operation is Operation.DELETE]
+    return [
+        change
+        for step in deleting[: undo.MAX_PATHS]
+        if judge([replace(step, origin=None)]).handling not in GOES_AHEAD
+        for change in undo.list_own(step, workspace, Action.REMOVE, Action.WIPE, Action.OVERWRITE)
+    ]
 
 
 def _is_undoable(step: Step) -> bool:

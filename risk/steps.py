@@ -39,6 +39,8 @@ class Change(NamedTuple):
     action: Action
     path: str | None
     """From the root or a home folder, and not normalised. None if the text does not tell."""
+    source: str | None = None
+    """What is copied into that folder with all that it holds, and replaces the files of the same names."""
 
 
 class Wrapper(NamedTuple):

@@ -10,6 +10,7 @@ from risk.enums import Action, Operation, Risk
 from risk.findings import enumerate_names, shorten
 from risk.links import LINK, name_subject
 from risk.paths import excerpt, normalise, places
+from risk.paths.changes import has_wildcard
 from risk.scratch import ORDINARY_CHANGES
 from risk.steps import Change, Finding, Step
 from risk.wording import public_finding
@@ -70,19 +71,64 @@ def list_replaced(steps: Sequence[Step], workspace: str, facts: Mapping[str, Any
     return [
         change
         for step in steps
-        for change in step.changes
-        if change.action is Action.OVERWRITE
-        and _is_own(change, workspace)
-        and isinstance(answer := answers.get(name_subject(change, workspace) or ""), Mapping)
+        for change in list_own(step, workspace, Action.OVERWRITE)
+        if isinstance(answer := answers.get(name_subject(change, workspace) or ""), Mapping)
         and answer.get("replaces")
     ]
 
 
-def ask_for_copy(changes: Sequence[Change], workspace: str, call: str) -> looks.Look | None:
-    """`call` names the copy in `sayso-client undo --list`."""
-    paths = list(dict.fromkeys(name_subject(change, workspace) for change in changes))
-    subject = json.dumps({"call": shorten(call, 200), "paths": paths}, ensure_ascii=False)
-    return looks.Look(COPY, subject) if len(paths) <= MAX_PATHS else None
+def list_own(step: Step, workspace: str, *actions: Action) -> list[Change]:
+    return [change for change in step.changes if change.action in actions and _is_own(change, workspace)]
+
+
+def list_merges(steps: Sequence[Step], workspace: str) -> list[Change]:
+    return [
+        change for step in steps for change in step.changes if change.source and _is_own(change, workspace)
+    ]
+
+
+def without_merged(changes: Sequence[Change], merges: Sequence[Change]) -> list[Change]:
+    """`cp new/* site` is rated as writing `site/*`, but replaces only the names that are in both."""
+    folders = {normalise(merge.path or "") for merge in merges}
+    return [
+        change
+        for change in changes
+        if not (has_wildcard(path := change.path or "") and normalise(path).rpartition("/")[0] in folders)
+    ]
+
+
+def list_moved(steps: Sequence[Step], workspace: str, replaced: Sequence[Change]) -> list[Change]:
+    """What `mv` puts where an undo, or a later step, will put something else or delete it."""
+    moved: list[Change] = []
+    at_stake = {normalise(change.path or "") for change in replaced}
+    for step in reversed(steps):
+        written = {change.path or "" for change in list_own(step, workspace, Action.OVERWRITE)}
+        if step.signature == "mv" and not at_stake.isdisjoint(map(normalise, written)):
+            sources = (each for each in list_own(step, workspace, Action.EDIT) if each.path not in written)
+            moved += [Change(Action.WIPE, source.path) for source in sources]
+        at_stake |= {normalise(path) for path in written if not path.endswith("/")}
+        at_stake |= {
+            normalise(each.path or "") for each in list_own(step, workspace, Action.WIPE, Action.REMOVE)
+        }
+    return moved
+
+
+def ask_for_copy(
+    needed: Sequence[Change], further: Sequence[Change], workspace: str, call: str
+) -> looks.Look | None:
+    """The further paths are saved as far as they can be. `call` names the copy in `sayso-client undo --list`."""
+    paths = list(dict.fromkeys(name_subject(change, workspace) for change in needed))
+    further = list(dict.fromkeys(further))
+    if len(paths) > MAX_PATHS or (paths and len(further) > MAX_PATHS):
+        return None
+    also = [name_subject(change, workspace) for change in further[:MAX_PATHS] if not change.source]
+    merges = [
+        [name_subject(Change(Action.REMOVE, change.source), workspace), name_subject(change, workspace)]
+        for change in further[:MAX_PATHS]
+        if change.source
+    ]
+    question = {"call": shorten(call, 200), "paths": paths, "also": also, "merges": merges}
+    return looks.Look(COPY, json.dumps(question, ensure_ascii=False))
 
 
 def read_copy(answer: looks.Answer) -> tuple[Finding | None, list[Finding]]:
@@ -98,4 +144,10 @@ def read_copy(answer: looks.Answer) -> tuple[Finding | None, list[Finding]]:
         grounds.append(f"{names} {'is' if len(built) == 1 else 'are'} build output that git ignores")
     message = f"Nothing is lost for good: {', and '.join(grounds) or 'there is nothing there to delete'}."
     how = f"The call can be undone: `sayso-client undo {copy}` puts back what it deletes or overwrites."
-    return Finding(UNDOABLE, Risk.LOW, message), [public_finding(SAVED, Risk.LOW, how)] * bool(copy)
+    notes = []
+    if left_out := answer.get("left_out"):
+        how = f"`sayso-client undo {copy}` puts back part of what the call deletes or overwrites."
+        notes.append(
+            Finding(NOT_SAVED, Risk.LOW, f"Not everything was saved: {excerpt(str(left_out), 200)}.")
+        )
+    return Finding(UNDOABLE, Risk.LOW, message), [public_finding(SAVED, Risk.LOW, how)] * bool(copy) + notes

@@ -6,8 +6,13 @@ from risk.enums import Action
 from risk.paths.spelling import is_unresolved, normalise
 from risk.steps import Change
 
-# Ranges, character classes and extended globs, which a client does not expand.
-_UNEXPANDED = re.compile(r"\{[^/]*\.\.|\[[:=.]\w+[:=.]\]|[!@+*?]\(")
+# Ranges, character classes, extended globs and the shell's own folders, which a client does not expand.
+_UNEXPANDED = re.compile(r"\{[^/]*\.\.|\[[:=.]\w+[:=.]\]|[!@+*?]\(|^~[-+\d]")
+
+
+def has_wildcard(path: str) -> bool:
+    """In its last part."""
+    return any(mark in path.rstrip("/").rpartition("/")[2] for mark in "*?[")
 
 
 def spell_change(action: Action, path: str, cwd: str | None) -> Change:

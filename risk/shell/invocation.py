@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from risk import effort
-from risk.enums import Operation, Purpose, Risk
+from risk.enums import Action, Operation, Purpose, Risk
 from risk.paths import as_target, assess_path, excerpt, normalise
 from risk.programs import redact_command
 from risk.programs.effects import Effect
@@ -131,6 +131,13 @@ class Invocation:
                 f"If {excerpt(variables[0])} is empty or wrong, this deletes something other than was meant."
             )
             self._note(Finding("unset-variable", Risk.HIGH if widens else Risk.MEDIUM, message), operation)
+
+    def note_output(self, path: Value) -> None:
+        """A file that it has touched is written anew, and not edited."""
+        for change in (each for step in self.paths(Operation.WRITE, path) for each in step.changes):
+            if change in self.changes:
+                del self.changes[change]
+                self.changes[change._replace(action=Action.OVERWRITE)] = None
 
     def paths(self, operation: Operation, path: Value, *, recursive: bool = False) -> list[Step]:
         """The path as judged from each folder that the shell may be in."""

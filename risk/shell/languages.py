@@ -93,6 +93,8 @@ def judge_sed(invocation: Invocation, script: Value) -> None:
     for operation, argument in actions:
         if operation is not Operation.EXECUTE:
             invocation.touch(operation, script.with_text(argument))
+            if operation is Operation.WRITE:
+                invocation.note_output(script.with_text(argument))
             continue
         invocation.doubt("runs-code", "The sed script runs shell commands.")
         if argument:

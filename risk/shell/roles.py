@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from risk.enums import Action, Operation, Risk
 from risk.paths import excerpt, places
+from risk.paths.changes import has_wildcard, spell_change
 from risk.programs.entries import Entry, Role, Trait
 from risk.programs.vocabulary import vocabulary
 from risk.shell import languages, variables
@@ -46,7 +47,9 @@ def apply_roles(invocation: Invocation) -> None:
     # Where a command runs must be known before what it does there.
     for role, value in sorted(given, key=lambda pair: (pair[0] is not Role.HOST, pair[0] not in _PLACES)):
         apply_role(invocation, role, value, recursive=recursive)
+    _note_outputs(invocation, given)
     _check_arrivals(invocation, given)
+    _note_merges(invocation, given, recursive=recursive)
     _check_emptying(invocation, given)
     if command := [value for role, value in given if role is Role.COMMAND]:
         run_wrapped(invocation, command)
@@ -172,14 +175,49 @@ def _move(invocation: Invocation, source: Value) -> None:
         invocation.warn("backup-move", message, Risk.HIGH, Operation.WRITE)
 
 
+def _note_outputs(invocation: Invocation, given: list[tuple[Role, Value]]) -> None:
+    """`sort -o b a` and `uniq a b` replace b, as `>` does."""
+    entry, arguments = invocation.entry, invocation.arguments
+    outputs = [value for name, value in arguments.options if value and entry.takes.get(name) is Role.WRITE]
+    if Role.READ in entry.operands and not arguments.has(*entry.in_place):
+        outputs += [value for role, value in given if role is Role.WRITE]
+    for value in dict.fromkeys(outputs):
+        invocation.note_output(value)
+
+
+def _find_arrival(invocation: Invocation, source: Value, folder: Value) -> Value:
+    name = source.text.rstrip("/")
+    name = name if invocation.arguments.has("--parents") else posixpath.basename(name)
+    return replace(folder, text=f"{folder.text[:400]}/{name}")
+
+
+def _note_merges(invocation: Invocation, given: list[tuple[Role, Value]], *, recursive: bool) -> None:
+    """`cp -r new/. site` and `mv new/* site` replace whichever files the two have in common."""
+    folder = next((value for role, value in given if role is Role.INTO), None)
+    if not folder or folder.unknown or invocation.scope.host is not None:
+        return
+    for source in (value for role, value in given if role in (Role.READ, Role.MOVE) and not value.unknown):
+        if not (recursive or has_wildcard(source.text)):
+            continue
+        name = source.text.rstrip("/")
+        is_contents = posixpath.basename(name) in (".", "..") or invocation.arguments.has("-T")
+        # To BSD's cp and to rsync, `new/` means what it holds.
+        patterns = [name] * (not is_contents) + [f"{name}/*"] * (is_contents or name != source.text)
+        into = posixpath.dirname(_find_arrival(invocation, source, folder).text)
+        for cwd in invocation.scope.folders:
+            for pattern in patterns:
+                if origin := spell_change(Action.OVERWRITE, pattern, cwd).path:
+                    invocation.changes[
+                        spell_change(Action.OVERWRITE, f"{into}/", cwd)._replace(source=origin)
+                    ] = None
+
+
 def _check_arrivals(invocation: Invocation, given: list[tuple[Role, Value]]) -> None:
     """`cp authorized_keys ~/.ssh` writes a file that neither argument names."""
     folder = next((value for role, value in given if role is Role.INTO), None)
     for role, source in given if folder else ():
         if folder and role in (Role.READ, Role.MOVE, Role.LIST):
-            arrival = replace(
-                folder, text=f"{folder.text[:400]}/{posixpath.basename(source.text.rstrip('/'))}"
-            )
+            arrival = _find_arrival(invocation, source, folder)
             for step in invocation.paths(Operation.WRITE, arrival):
                 for change in step.changes:
                     # The destination is either the file that is replaced, or the folder that holds it.

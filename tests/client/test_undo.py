@@ -62,6 +62,12 @@ def allow_and_run(shop, command):
         "rmdir data/empty",
         "echo replaced > notes.txt",
         "cp src/app.py notes.txt",
+        "mv src/app.py notes.txt",
+        "sort -o notes.txt src/app.py",
+        "uniq src/app.py notes.txt",
+        "tar cf notes.txt src",
+        "git log --output=notes.txt",
+        "sed -n 'w notes.txt' src/app.py",
     ],
 )
 def test_undo_brings_back_bytes_modes_links_empty_folders_and_absence(shop, undo, command):
@@ -77,6 +83,84 @@ def test_undo_brings_back_bytes_modes_links_empty_folders_and_absence(shop, undo
     assert shop.snapshot() != before
     assert "Undid" in undo()
     assert shop.snapshot() == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "cp -r new/. data",
+        "cp -rT new data",
+        "cp -a new/* data/",
+        "cp -r new/deep data",
+        "mv new/deep/*.csv data/deep",
+        "cd new && cp --parents deep/new.csv ../data",
+        "cd new && cp -r . ../data",
+    ],
+)
+def test_files_that_a_copied_folder_replaces_come_back_and_no_others(shop, undo, command):
+    shop.write("new/deep/new.csv", text="theirs")
+    allow_and_run(shop, command)
+    assert (shop / "data/deep/new.csv").read_text() == "theirs"
+    shop.write("data/a.csv", text="later")
+    undo()
+    assert [(shop / name).read_text() for name in ("data/deep/new.csv", "data/a.csv")] == ["text\n", "later"]
+
+
+def test_a_file_that_is_moved_and_then_replaced_comes_back(shop, undo):
+    allow_and_run(shop, "mv notes.txt x && mv src/app.py x")
+    undo()
+    assert (shop / "notes.txt").read_text() == "text\n"
+
+
+@pytest.mark.parametrize("pattern", ["-r data/*", "data/*.csv", "-f data/**", "./**/run.csv"])
+def test_a_wildcard_is_saved_as_the_most_generous_shell_reads_it(shop, undo, pattern):
+    shop.write("data/.hidden.csv", "data/LOUD.CSV", "data/.old/b.csv")
+    (shop / "data/deep/link").symlink_to("../../results")
+    before = shop.snapshot()
+    assert shop.judge(f"rm {pattern}").handling == "allow"
+    shop.run(f"shopt -s dotglob globstar nocaseglob\nrm {pattern} || true")
+    assert shop.snapshot() != before
+    undo()
+    assert shop.snapshot() == before
+
+
+def test_a_wildcard_waits_if_some_shell_would_reach_what_cannot_be_saved(shop, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/x.txt").write_text("theirs")
+    (shop / "data/deep/link").symlink_to(tmp_path / "other")
+    shop.write("results/.env")
+    for command in ("rm -r results/*", "rm ./**/x.txt", "rm data/***/x.txt"):
+        assert shop.judge(command).handling == "review", command
+    assert "not measured" in shop.tell("rm -r ~+/data", "unmeasured")
+
+
+def test_what_a_task_deletes_as_routine_is_saved_as_far_as_it_can_be(shop, undo, monkeypatch):
+    shop.write("reports/q3.md", "tmp/draft.md", "node_modules/a.js")
+    shop.write("Makefile", text="test:\n\tpytest\n\trm -rf reports dist tmp\nlint:\n\trm -rf node_modules\n")
+    assert shop.judge("make lint").handling == "allow"
+    assert store.list_ids() == []
+    shop.write("tmp/.env", "tmp/clone/.git/objects/a")
+    assert "Not everything was saved" in shop.tell("make test", "not-saved")
+    assert shop.judge("make test").handling == "allow"
+    shop.run("rm -rf reports dist tmp")
+    undo()
+    files = [
+        path.name
+        for name in ("reports", "dist", "tmp")
+        for path in (shop / name).rglob("*")
+        if path.is_file()
+    ]
+    assert files == ["q3.md", "draft.md"]
+    monkeypatch.setattr(store, "MAX_BYTES", 7)
+    assert shop.judge("make test").handling == "allow"
+    assert "puts back part" in shop.tell("rm notes.txt; make test", "saved-copy")
+
+
+def test_undo_at_the_top_takes_a_call_that_had_a_subfolder_as_its_workspace(shop, undo, monkeypatch):
+    allow_and_run(shop, "rm notes.txt")
+    monkeypatch.setattr(shop, "path", shop / "data")
+    allow_and_run(shop, "rm a.csv")
+    assert "rm a.csv" in undo()
 
 
 def test_undo_goes_back_call_by_call_in_this_workspace_or_by_id(shop, undo, tmp_path, monkeypatch):

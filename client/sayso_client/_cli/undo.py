@@ -36,9 +36,13 @@ def undo(arguments: argparse.Namespace) -> int:
 
 
 def _choose(copy_id: str | None) -> store.Copy:
-    here = Path.cwd()
-    for copy in _read_copies():
-        is_next = not (copy.is_undone or copy.is_later_work) and here.is_relative_to(copy.workspace)
+    here, copies = Path.cwd(), list(_read_copies())
+    # To `exec` in a subfolder, that subfolder was the workspace.
+    is_in_workspace = any(here.is_relative_to(copy.workspace) for copy in copies)
+    for copy in copies:
+        is_below = is_in_workspace and Path(copy.workspace).is_relative_to(here)
+        is_here = is_below or here.is_relative_to(copy.workspace)
+        is_next = is_here and not (copy.is_undone or copy.is_later_work)
         if copy.id == copy_id if copy_id else is_next:
             return copy
     problem = f"There is no copy {copy_id}" if copy_id else "There is nothing to undo in this folder"

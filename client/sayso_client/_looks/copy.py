@@ -1,6 +1,8 @@
 """Saves what a call will delete or overwrite, so that it can be undone. It is the one look that writes anything.
 
-A subject is a JSON object with the words of the `call`, and its `paths` as `paths.Target` takes them.
+A subject is a JSON object with the words of the `call`, and its `paths` as `paths.Target` takes them. All of those
+are saved, or nothing is. The paths in `also` are saved as far as they can be, and so are the files that each of the
+`merges`, a source and a folder, would replace.
 """
 
 import json
@@ -8,15 +10,16 @@ import os
 import re
 import stat
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 
 from .._undo import store
-from . import Answer
+from . import TOO_SLOW, Answer
 from .file import CREDENTIALS
 from .paths import WIPE, Target, as_text, is_within, read_status, walk
 
 # These use os.path because pathlib is slow to import.
-# ruff: noqa: PTH112, PTH114, PTH118, PTH119, PTH120
+# ruff: noqa: PTH112, PTH113, PTH114, PTH118, PTH119, PTH120
 
 MAX_SECONDS = 10
 BUILD_FOLDERS = {
@@ -44,53 +47,117 @@ _TELLING_CONTENT = re.compile(
 
 
 def measure(subject: str, deadline: float) -> Answer:
-    deadline = time.monotonic() + MAX_SECONDS
-    question = json.loads(subject)
-    targets = [Target(each, deadline) for each in question["paths"]]
-    workspace = targets[0].workspace
-    if not os.path.isdir(workspace):
-        raise ValueError("the workspace is not on this machine")
-    entries: store.Entries = {}
-    rebuilt: dict[str, bool] = {}
-    for target in targets:
+    question, deadline = json.loads(subject), time.monotonic() + MAX_SECONDS
+    needed = _Selection(deadline)
+    for path in question["paths"]:
+        needed.add(path)
+    further = _Selection(deadline - MAX_SECONDS / 2, is_lenient=True)
+    for path in question.get("also", ()):
+        further.add(path)
+    for source, folder in question.get("merges", ()):
+        further.add(folder, source)
+    workspace, copy, entries = needed.workspace or further.workspace, None, needed.entries
+    if further.entries:
+        try:
+            copy = store.save(workspace, further.entries | entries, question["call"], deadline)
+        except (OSError, ValueError) as error:
+            further.leave_out(error)
+    if entries and not copy:
+        copy = store.save(workspace, entries, question["call"], time.monotonic() + MAX_SECONDS)
+    rebuilt = needed.rebuilt | further.rebuilt
+    skipped = [as_text(os.path.relpath(path, workspace)) for path, is_output in rebuilt.items() if is_output]
+    answer = {"id": copy, "build_output": skipped[:20]}
+    return answer | {"left_out": further.left_out} if further.left_out else answer
+
+
+class _Selection:
+    """What to save. A lenient one passes over what cannot be saved, where another raises."""
+
+    def __init__(self, deadline: float, *, is_lenient: bool = False) -> None:
+        self.workspace, self.left_out = "", ""
+        self.entries: store.Entries = {}
+        self.rebuilt: dict[str, bool] = {}
+        self._deadline, self._is_lenient = deadline, is_lenient
+
+    def add(self, subject: str, source: str | None = None) -> None:
+        try:
+            target = Target(subject, self._deadline, widest=True)
+            self.workspace = target.workspace
+            self._add_target(target, source)
+        except (OSError, ValueError) as error:
+            self.leave_out(error)
+
+    def leave_out(self, error: Exception) -> None:
+        if not self._is_lenient:
+            raise error
+        self.left_out = self.left_out or getattr(error, "strerror", None) or str(error) or TOO_SLOW["error"]
+
+    def _add_target(self, target: Target, source: str | None) -> None:
+        workspace, deadline = target.workspace, self._deadline
+        if not os.path.isdir(workspace):
+            raise ValueError("the workspace is not on this machine")
         links = dict(link for match in target.matches for link in match.links)
         if outside := [path for path in (*target.paths, *links.values()) if not is_within(path, workspace)]:
             raise ValueError(f"{as_text(outside[0])} is outside the workspace")
         if target.deletes and workspace in target.paths:
             raise ValueError("it deletes the workspace itself")
-        for root in target.paths:
-            if os.path.basename(root).startswith("-"):  # To `rm *`, a file named `-r` is an option.
+        for root in _list_replaced(source, target, deadline) if source else target.paths:
+            if not is_within(root, workspace):
+                self.leave_out(ValueError(f"{as_text(root)} is outside the workspace"))
+                continue
+            if os.path.basename(root).startswith("-") and not self._is_lenient:
+                # To `rm *`, a file named `-r` is an option.
                 raise ValueError(f"the name {as_text(os.path.basename(root))} could be taken for an option")
-            found = _gather(root, target, deadline)
-            if not (target.deletes and _is_build_output(root, workspace, rebuilt, deadline)):
-                entries |= found
+            is_output = target.deletes and _is_build_output(root, workspace, self.rebuilt, deadline)
+            if not is_output:
+                self.entries |= self._gather(root, target)
+            elif not self._is_lenient:
+                self._gather(root, target)  # It may still hold what needs a person.
         if not target.deletes:  # `sed -i` and `mv` put a file in a link's place.
-            entries |= walk((link for link, real in links.items() if not os.path.isdir(real)), deadline)
-    skipped = [as_text(os.path.relpath(path, workspace)) for path, is_output in rebuilt.items() if is_output]
-    copy = store.save(workspace, entries, question["call"], deadline) if entries else None
-    return {"id": copy, "build_output": skipped[:20]}
+            self.entries |= walk((link for link, real in links.items() if not os.path.isdir(real)), deadline)
 
+    def _gather(self, root: str, target: Target) -> store.Entries:
+        if (top := read_status(root)) is None:
+            _check_name(root.removeprefix(f"{target.workspace}/"))
+            while not os.path.lexists(os.path.dirname(root)):
+                root = os.path.dirname(root)
+            return {root: None}
+        if stat.S_ISDIR(top.st_mode) and not target.deletes:
+            return {}
+        entries: store.Entries = {}
+        refused: set[str] = set()
+        for path, status in walk([root], self._deadline, deep=target.action == WIPE):
+            if os.path.dirname(path) in refused:
+                refused.add(path)
+                continue
+            try:
+                self._check(path, status, target, is_root=path == root)
+                entries[path] = status
+            except (OSError, ValueError) as error:
+                self.leave_out(error)
+                refused.add(path)
+        return entries
 
-def _gather(root: str, target: Target, deadline: float) -> store.Entries:
-    if (top := read_status(root)) is None:
-        _check_name(root.removeprefix(f"{target.workspace}/"))
-        while not os.path.lexists(os.path.dirname(root)):
-            root = os.path.dirname(root)
-        return {root: None}
-    if stat.S_ISDIR(top.st_mode) and not target.deletes:
-        return {}
-    entries: store.Entries = {}
-    for path, status in walk([root], deadline, deep=target.action == WIPE):
-        name = path.removeprefix(f"{target.workspace}/")
-        _check_name(name, is_folder=stat.S_ISDIR(status.st_mode), is_root=path == root)
-        if stat.S_ISREG(status.st_mode) and _TELLING_CONTENT.match(_read_start(path)):
+    def _check(self, path: str, status: os.stat_result, target: Target, *, is_root: bool) -> None:
+        name, mode = path.removeprefix(f"{target.workspace}/"), status.st_mode
+        _check_name(name, is_folder=stat.S_ISDIR(mode), is_root=is_root)
+        store.check_kind(name, status)
+        if stat.S_ISREG(mode) and _TELLING_CONTENT.match(_read_start(path)):
             raise ValueError(f"it includes {as_text(name)}, which is a database or a key")
-        if stat.S_ISREG(status.st_mode) and status.st_nlink > 1 and not target.deletes:
+        if stat.S_ISREG(mode) and status.st_nlink > 1 and not (target.deletes or self._is_lenient):
             raise ValueError(f"{as_text(name)} is a hard link, so another file would change with it")
-        if stat.S_ISDIR(status.st_mode) and os.path.ismount(path):
+        if stat.S_ISDIR(mode) and os.path.ismount(path):
             raise ValueError(f"{as_text(name)} is another file system")
-        entries[path] = status
-    return entries
+
+
+def _list_replaced(source: str, folder: Target, deadline: float) -> Iterator[str]:
+    """The files in the folder that have the name of one in the source, once that is copied into it."""
+    for top in Target(source, deadline, widest=True).paths:
+        for path, _ in walk([top], deadline):
+            for into in folder.paths:
+                arrival = os.path.join(into, os.path.relpath(path, os.path.dirname(top)))
+                if os.path.isfile(arrival):
+                    yield os.path.realpath(arrival)
 
 
 def _check_name(name: str, *, is_folder: bool = False, is_root: bool = True) -> None:

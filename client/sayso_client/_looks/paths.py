@@ -28,14 +28,16 @@ class Match(NamedTuple):
 
 
 class Target:
-    def __init__(self, subject: str, deadline: float) -> None:
+    """`widest` takes all that a wildcard matches in any shell, as with `dotglob`, `globstar` or `nocaseglob`."""
+
+    def __init__(self, subject: str, deadline: float, *, widest: bool = False) -> None:
         self.action, _, path = subject.partition(" ")
         self.named_workspace, separator, pattern = path.partition("/./")
         if os.name != "posix" or not separator:
             raise ValueError("paths of this form are not measured")
         self.workspace = os.path.realpath(os.path.expanduser(self.named_workspace or "/"))
         self.deletes = self.action in (REMOVE, WIPE)
-        self._deadline = deadline
+        self._deadline, self._widest = deadline, widest
         self.matches = self._expand(pattern)
 
     @property
@@ -50,6 +52,9 @@ class Target:
 
     def _expand(self, pattern: str) -> list[Match]:
         parts = [part for part in pattern.split("/") if part not in ("", ".")]
+        if self._widest:
+            parts = [each for part in parts for each in _spell_any_depth(part)]
+            parts += ["*"] * (parts[-1:] == ["**"])
         # `rm -r link` deletes the link, and `rm -r link/` what it leads to.
         follows_last = not self.deletes or pattern.endswith(("/", "/."))
         matches = [Match(self.workspace)]
@@ -59,7 +64,7 @@ class Target:
                 matches = [below for match in matches for below in self._descend(match)]
                 continue
             # `find -name`, which Sayso writes with `**`, matches hidden names too.
-            hidden = "**" in parts[:index]
+            hidden = self._widest or "**" in parts[:index]
             matches = [
                 _enter(match, name, follow=follows_last or not is_last)
                 for match in matches
@@ -76,7 +81,11 @@ class Target:
         while folders:
             check_time(self._deadline)
             yield match._replace(path=(folder := folders.pop()))
-            folders += [each.path for each in _list(folder) if each.is_dir(follow_symlinks=False)]
+            entries = _list(folder)
+            folders += [each.path for each in entries if each.is_dir(follow_symlinks=False)]
+            if self._widest:  # Bash's `./**/name` looks one step into a link at any depth.
+                here = match._replace(path=folder)
+                yield from (_enter(here, each.name, follow=True) for each in entries if each.is_symlink())
 
     def _list_names(self, folder: str, part: str, *, hidden: bool) -> list[str]:
         """Sayso does not say which marks were quoted, so a name may match either way."""
@@ -87,9 +96,19 @@ class Target:
         names = sorted(
             name
             for name in (entry.name for entry in _list(folder))
-            if (hidden or part[0] == "." or name[0] != ".") and any(fnmatchcase(name, each) for each in globs)
+            if (hidden or part[0] == "." or name[0] != ".") and any(self._fits(name, each) for each in globs)
         )
         return names or [part]
+
+    def _fits(self, name: str, glob: str) -> bool:
+        return fnmatchcase(name, glob) or (self._widest and fnmatchcase(name.lower(), glob.lower()))
+
+
+def _spell_any_depth(part: str) -> list[str]:
+    """Zsh can read `**.csv` as `**/*.csv`."""
+    if "***" in part:
+        raise ValueError("in zsh, *** follows every link")
+    return ["**", part[1:]] if part.startswith("**") and part != "**" else [part]
 
 
 def _enter(match: Match, name: str, *, follow: bool) -> Match:

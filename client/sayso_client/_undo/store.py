@@ -92,6 +92,11 @@ def _list_parents(workspace: str, entries: Entries) -> list[Entry]:
     return [Entry(path[len(workspace) + 1 :], PARENT, mode) for path, mode in parents.items()]
 
 
+def check_kind(name: str, status: os.stat_result) -> None:
+    if stat.S_IFMT(status.st_mode) not in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK):
+        raise ValueError(f"{as_text(name)} is a socket, a pipe or a device")
+
+
 def _save_entry(path: str, name: str, status: os.stat_result | None, data: IO[bytes]) -> Entry:
     if status is None:
         return Entry(name, ABSENT)
@@ -99,8 +104,7 @@ def _save_entry(path: str, name: str, status: os.stat_result | None, data: IO[by
         return Entry(name, LINK, leads_to=os.readlink(path))
     if stat.S_ISDIR(status.st_mode):
         return Entry(name, FOLDER, stat.S_IMODE(status.st_mode))
-    if not stat.S_ISREG(status.st_mode):
-        raise ValueError(f"{as_text(name)} is a socket, a pipe or a device")
+    check_kind(name, status)
     offset = data.tell()
     with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
         while data.tell() - offset <= status.st_size and (chunk := file.read(CHUNK_BYTES)):
