@@ -1,4 +1,4 @@
-"""Row locks. Every write takes them in one order: people, agents, requests, then the log's head.
+"""Row locks. Every write takes them in one order: people, enrolment, agents, requests, then the log's head.
 
 They are all `no_key`: Django's deferred foreign keys lock their targets at commit, after the head, and a
 plain FOR UPDATE deadlocks with that.
@@ -6,7 +6,7 @@ plain FOR UPDATE deadlocks with that.
 
 from collections.abc import Iterable
 
-from accounts.models import Agent, User
+from accounts.models import Agent, Enrolment, User
 from core.db import rows
 from core.errors import NotPermitted
 
@@ -33,6 +33,11 @@ def lock_with_admins(person: User, actor: User | None) -> User:
 def lock_admins(*others: User | None) -> list[User]:
     admins = User.objects.filter(is_admin=True, is_active=True).values_list("pk", flat=True)
     return lock_people({*admins, *(other.pk for other in others if other)})
+
+
+def lock_enrolment() -> Enrolment | None:
+    """So that no machine joins a trial that is just being ended."""
+    return Enrolment.objects.select_for_update(no_key=True).first()
 
 
 def lock_agent(agent_id: int) -> Agent:

@@ -83,6 +83,8 @@ class User(AbstractBaseUser):
     is_supervisor = models.BooleanField(default=False)
     is_auditor = models.BooleanField(default=False)
     is_admin = models.BooleanField(default=False)
+    is_admitted = models.BooleanField(default=False)
+    """One of their groups at the identity provider lets them in without a role."""
     teams = models.ManyToManyField(Team, related_name="members", blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -146,7 +148,8 @@ class User(AbstractBaseUser):
 
     def describe(self) -> dict[str, Any]:
         """What the log says of an account."""
-        return {"user": self.pk, "roles": self.roles, "teams": self.team_names, "active": self.is_active}
+        account = {"user": self.pk, "roles": self.roles, "teams": self.team_names, "active": self.is_active}
+        return account | {"admitted": True} if self.is_admitted else account
 
     def set_roles(self, roles: Iterable[Role]) -> None:
         held = set(roles)
@@ -335,6 +338,8 @@ class Enrolment(models.Model):
     id = models.PositiveSmallIntegerField(primary_key=True, default=1)
     policy = models.CharField(max_length=64)
     team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="+")
+    observed_until = models.DateTimeField(null=True)
+    """The end of the trial. It is one time for every machine, so that enrolling again cannot prolong it."""
 
     def __str__(self) -> str:
         return f"enrolment under {self.policy}"
@@ -348,7 +353,11 @@ class Enrolment(models.Model):
         return self.team.name if self.team else None
 
     def describe(self) -> dict[str, Any]:
-        return {"policy_name": self.policy, "team": self.team_name}
+        deadline = format_time(self.observed_until) if self.observed_until else None
+        return {"policy_name": self.policy, "team": self.team_name, "deadline": deadline}
+
+    def is_on_trial(self, now: datetime | None = None) -> bool:
+        return self.observed_until is not None and (now or timezone.now()) < self.observed_until
 
 
 class DeviceCode(models.Model):

@@ -52,12 +52,17 @@ class Access:
                     f"This route needs a token with the {' or '.join(self.scopes)} scope, and this one has "
                     f"only {', '.join(token.scopes)}. Make another under Settings."
                 )
-        elif self._gives_access(request) and not authenticated_recently(request._request):
-            raise ConfirmationRequired("Confirm who you are in the browser first, or use a token.")
+        elif self._gives_access(request):
+            ensure_confirmed(request)
 
     def _gives_access(self, request: "Request") -> bool:
         """The pages ask for a recent sign-in before an admin's changes, so a browser must not get round that here."""
         return request.method not in SAFE_METHODS and set(self.scopes).isdisjoint(ORIGINAL_SCOPES)
+
+
+def ensure_confirmed(request: "Request") -> None:
+    if not (isinstance(request.auth, Key) or authenticated_recently(request._request)):
+        raise ConfirmationRequired("Confirm who you are in the browser first, or use a token.")
 
 
 class IsPerson(BasePermission):

@@ -5,13 +5,13 @@ from django.dispatch import Signal
 
 from accounts.actions.checks import ensure_admin, save_valid
 from accounts.actions.keys import end_key, issue_key
-from accounts.actions.observation import start_observing, stop_observing
+from accounts.actions.observation import observe_until, start_observing, stop_observing
 from accounts.actions.teams import find_or_add_teams
 from accounts.events import Event, actor_of
 from accounts.locks import lock_agent, lock_person
 from accounts.models import DEFAULT_POLICY, Agent, Enrolment, User
 from accounts.policy_names import ensure_policy_exists
-from audit import log
+from audit import clock, log
 from audit.columns import STORED, read_columns
 from core.errors import Conflict, Refusal
 
@@ -60,6 +60,8 @@ def store_personal_agent(name: str, *, owner: User, enrolment: Enrolment) -> Age
     agent = Agent(name=name, owner=owner, personal=True, policy=enrolment.policy, team=enrolment.team)
     save_valid(agent)
     _record(Event.AGENT_CREATED, agent, owner)
+    if enrolment.observed_until and enrolment.is_on_trial(now := clock.now()):
+        observe_until(agent, enrolment.observed_until, now)
     return agent
 
 

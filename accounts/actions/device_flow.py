@@ -14,7 +14,7 @@ from django.utils.text import slugify
 from accounts.actions.agents import store_personal_agent
 from accounts.actions.keys import end_key, hash_secret, store_key
 from accounts.events import Event
-from accounts.locks import lock_agent, lock_people, lock_person
+from accounts.locks import lock_agent, lock_enrolment, lock_people, lock_person
 from accounts.models import Agent, DeviceCode, Enrolment, Key, User
 from accounts.oidc.links import has_left
 from accounts.throttling import count_call
@@ -137,13 +137,14 @@ def collect_key(device_code: str) -> tuple[Agent, str]:
     if login.person_id is None:
         raise _note_poll(login, now)
     [person] = lock_people([login.person_id])
+    enrolment = lock_enrolment()
     confirmed = hmac.compare_digest(login.seal, _seal(login))
     if login.previous_key and login.previous_key.agent_id:
         lock_agent(login.previous_key.agent_id)
         login.previous_key.refresh_from_db()
     reason = reason_cannot_enrol(person, login) if confirmed else "The login was declined in the browser."
     DeviceCode.objects.filter(pk=login.pk).delete()
-    if reason or not (enrolment := Enrolment.current()):
+    if reason or not enrolment:
         raise OAuthError("access_denied", reason or OFF)
     agent = find_renewed_agent(person, login) or store_personal_agent(
         _choose_name(person, login.machine), owner=person, enrolment=enrolment

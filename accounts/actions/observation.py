@@ -15,12 +15,21 @@ from core.errors import Refusal
 def start_observing(agent: Agent, *, days: int, actor: User | None) -> Agent:
     """The period runs from now, and replaces any that is running."""
     ensure_admin(actor)
+    agent, now = lock_agent(agent.pk), clock.now()
+    observe_until(agent, find_deadline(days, now), now, actor=actor)
+    return agent
+
+
+def find_deadline(days: int, now: datetime) -> datetime:
     if not 1 <= days <= MAX_OBSERVED_DAYS:
         raise Refusal(f"An agent can be observed for 1 to {MAX_OBSERVED_DAYS} days.")
-    agent, now = lock_agent(agent.pk), clock.now()
-    agent.observed_since, agent.observed_until = now, now + timedelta(days=days)
-    _save(Event.OBSERVATION_STARTED, agent, now, actor, deadline=format_time(agent.observed_until))
-    return agent
+    return now + timedelta(days=days)
+
+
+def observe_until(agent: Agent, deadline: datetime, now: datetime, *, actor: User | None = None) -> None:
+    """The caller has locked the agent."""
+    agent.observed_since, agent.observed_until = now, deadline
+    _save(Event.OBSERVATION_STARTED, agent, now, actor, deadline=format_time(deadline))
 
 
 @log.transaction()

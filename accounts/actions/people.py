@@ -38,10 +38,13 @@ def add_person(
     teams: Iterable[str] = (),
     email: str = "",
     password_hash: str | None = None,
+    admitted: bool = False,
     actor: User | None,
 ) -> User:
     ensure_admin(actor)
-    person = User(username=name, email=email, password=password_hash or make_password(None))
+    person = User(
+        username=name, email=email, password=password_hash or make_password(None), is_admitted=admitted
+    )
     person.set_roles(roles)
     _save(person)
     person.teams.set(find_or_add_teams(teams, actor=actor))
@@ -57,6 +60,7 @@ def change_person(
     teams: Iterable[str] | None = None,
     email: str | None = None,
     active: bool | None = None,
+    admitted: bool | None = None,
     check: Callable[[User], None] | None = None,
     actor: User | None,
 ) -> User:
@@ -75,6 +79,7 @@ def change_person(
         person.set_roles(roles)
     person.email = person.email if email is None else email
     person.is_active = person.is_active if active is None else active
+    person.is_admitted = person.is_admitted if admitted is None else admitted
     if was_last_admin and not (person.is_admin and person.is_active):
         raise Conflict(f"{person} is the last admin. Make somebody else an admin first.")
     if (person.describe(), person.email) != before:

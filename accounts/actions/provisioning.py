@@ -28,18 +28,20 @@ def provision_person(identity: Identity) -> User:
     grant = current_provider().grant_for(identity.groups)
     if linked := find_linked(identity.subject):
         person = _follow_groups(lock_with_admins(linked, None), grant)
-        if not person.roles:
+        if not (person.roles or person.is_admitted):
             offboard(person, actor=None)
             raise NoRole
         return _fill_in_address(person, identity)
-    if not grant.roles:
+    if not grant.admits:
         raise NoRole
     if existing := _find_existing(identity):
         person = _follow_groups(existing, grant)
     else:
         email = identity.email if identity.email_verified else ""
         roles, teams = map(Role, grant.roles), sorted(grant.teams)
-        person = add_person(identity.name, roles=roles, teams=teams, email=email, actor=None)
+        person = add_person(
+            identity.name, roles=roles, teams=teams, email=email, admitted=grant.sign_in, actor=None
+        )
     _link(person, identity)
     return person
 
@@ -71,7 +73,7 @@ def _find_existing(identity: Identity) -> User | None:
 def _follow_groups(person: User, grant: Grant) -> User:
     roles = {*map(Role, grant.roles), *([Role.ADMIN] if is_last_admin(person) else [])}
     teams = (set(person.team_names) - current_provider().teams) | grant.teams
-    return change_person(person, roles=roles, teams=sorted(teams), actor=None)
+    return change_person(person, roles=roles, teams=sorted(teams), admitted=grant.sign_in, actor=None)
 
 
 def _fill_in_address(person: User, identity: Identity) -> User:

@@ -5,7 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.forms.optimistic_lock import OptimisticLockForm
 from accounts.forms.people import team_choices
-from accounts.models import Enrolment
+from accounts.models import MAX_OBSERVED_DAYS, Enrolment
 from accounts.policy_names import list_policy_names
 
 
@@ -22,6 +22,16 @@ class EnrolmentForm(OptimisticLockForm):
         required=False,
         choices=lambda: [("", _("None")), *team_choices()],
         help_text=_("Reviews the calls that are not left to the owner, unless a rule names another."),
+    )
+    observe_days = forms.IntegerField(
+        label=_("Days of trial, from now"),
+        required=False,
+        min_value=0,
+        max_value=MAX_OBSERVED_DAYS,
+        help_text=_(
+            "During a trial, machines' calls are logged and go ahead without review, even forbidden ones. "
+            "0 ends it for all of them. Leave it empty to change nothing."
+        ),
     )
 
     def __init__(self, data: Any) -> None:

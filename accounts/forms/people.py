@@ -34,7 +34,12 @@ def _role_choices() -> list[tuple[str, str]]:
 class AccessForm(forms.Form):
     email = forms.EmailField(label=_("E-mail address"), max_length=254)
     roles = forms.TypedMultipleChoiceField(
-        label=_("Roles"), choices=_role_choices, coerce=Role, widget=forms.CheckboxSelectMultiple
+        label=_("Roles"),
+        choices=_role_choices,
+        coerce=Role,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("Somebody who decides only their own agents' calls needs none."),
     )
     teams = forms.MultipleChoiceField(
         label=_("Teams"), choices=team_choices, required=False, widget=forms.CheckboxSelectMultiple
@@ -62,7 +67,7 @@ class PersonForm(AccessForm, OptimisticLockForm):
         super().__init__(data)
         self.show(person)
         email, roles = self.fields["email"], self.fields["roles"]
-        email.required = roles.required = False
+        email.required = False
         if person == viewer and person.email:
             email.disabled = True
             email.help_text = _(

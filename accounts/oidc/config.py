@@ -19,6 +19,12 @@ EXAMPLE = '{"engineering": {"roles": ["reviewer"], "teams": ["ops"]}}'
 class Grant:
     roles: frozenset[str] = frozenset()
     teams: frozenset[str] = frozenset()
+    sign_in: bool = False
+    """Lets them in without a role."""
+
+    @property
+    def admits(self) -> bool:
+        return self.sign_in or bool(self.roles)
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Provider:
         return Grant(
             roles=frozenset(role for grant in grants for role in grant.roles),
             teams=frozenset(team for grant in grants for team in grant.teams),
+            sign_in=any(grant.sign_in for grant in grants),
         )
 
     @property
@@ -90,7 +97,7 @@ def _read_groups(text: str) -> dict[str, Grant]:
     if not isinstance(groups, dict):
         raise ImproperlyConfigured(f"SAYSO_OIDC_GROUPS must be JSON such as {EXAMPLE}.")
     grants = {name: _read_grant(name, given) for name, given in groups.items()}
-    if not any(grant.roles for grant in grants.values()):
+    if not any(grant.admits for grant in grants.values()):
         raise ImproperlyConfigured("SAYSO_OIDC_GROUPS gives no group a role, so nobody could sign in.")
     return grants
 
@@ -99,8 +106,8 @@ def _read_grant(group: str, given: Any) -> Grant:
     where = f"SAYSO_OIDC_GROUPS, group {group!r}"
     if not (
         isinstance(given, dict)
-        and given.keys() <= {"roles", "teams"}
-        and all(isinstance(names, list) for names in given.values())
+        and given.keys() <= {"roles", "teams", "sign_in"}
+        and all(isinstance(given.get(key, []), list) for key in ("roles", "teams"))
     ):
         raise ImproperlyConfigured(f"{where}: give lists of roles and teams, as in {EXAMPLE}.")
     roles, teams = given.get("roles", []), given.get("teams", [])
@@ -110,4 +117,6 @@ def _read_grant(group: str, given: Any) -> Grant:
     for team in teams:
         if not (isinstance(team, str) and TEAM_NAME.fullmatch(team)):
             raise ImproperlyConfigured(f"{where}: {team!r} is not a team's name. Use a-z, 0-9 and . - _.")
-    return Grant(frozenset(roles), frozenset(teams))
+    if given.get("sign_in", True) is not True:
+        raise ImproperlyConfigured(f"{where}: sign_in can only be true. To keep a group out, leave it out.")
+    return Grant(frozenset(roles), frozenset(teams), "sign_in" in given)

@@ -25,7 +25,7 @@ def is_linked(person: User) -> bool:
 
 def has_left(person: User) -> bool:
     """They were deactivated, or the provider no longer lets them sign in."""
-    return not person.is_active or (not person.roles and is_linked(person))
+    return not person.is_active or (not (person.roles or person.is_admitted) and is_linked(person))
 
 
 def signs_in_by_provider_only(person: User) -> bool:

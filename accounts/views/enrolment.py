@@ -70,7 +70,8 @@ def configure(request: PersonRequest) -> HttpResponse:
         with refusals_as_form_errors(form):
             chosen, check = form.cleaned_data, form.ensure_fresh
             if chosen["enabled"]:
-                open_enrolment(policy=chosen["policy"], team=chosen["team"], check=check, actor=request.user)
+                wanted = {name: chosen[name] for name in ("policy", "team", "observe_days")}
+                open_enrolment(**wanted, check=check, actor=request.user)
             else:
                 close_enrolment(check=check, actor=request.user)
             messages.success(request, _("Enrolment is on.") if chosen["enabled"] else _("Enrolment is off."))

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from accounts.actions.enrolment import end_trial
 from accounts.actions.observation import end_observation
 from accounts.locks import lock_all_agents
 from accounts.models import Agent
@@ -15,6 +16,7 @@ from audit.entries import SYSTEM
 
 
 def void_all_open(cause: Cause, now: datetime) -> None:
+    end_trial()
     for agent in lock_all_agents():
         end_observation(agent, cause, now)
     cancel_open(ApprovalRequest.objects.all(), cause, now, actor=SYSTEM, reason="")

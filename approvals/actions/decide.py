@@ -117,6 +117,8 @@ def edit_request(
             raise DecisionNotAllowed(
                 "The policy does not offer “approve” for this call. Change it or reject it."
             )
+        if approval.agent.policy != judgement.name:  # It was moved before the lock was taken.
+            judgement = judge(approval, arguments)
         judgement = _weigh_edit(approval, judgement, now)
         save_decision(approval, decision, Choice.EDIT, now)
         cooldown = (

@@ -15,6 +15,7 @@ from approvals.actions.decision_records import DecisionInput, record_decision
 from approvals.actions.transitions import mark_approved, settle
 from approvals.eligibility import Via, can_see, reason_cannot_approve, reason_cannot_decide
 from approvals.errors import DecisionNotAllowed, NotEligible
+from approvals.grants import was_moved_by_supervisor
 from approvals.models import ApprovalRequest, Cause, Channel, StandingApproval, Status
 from audit import log
 from audit.entries import format_time
@@ -43,6 +44,10 @@ def grant_standing_approval(approval: ApprovalRequest, grant: Grant, person: Use
         raise DecisionNotAllowed(
             "A standing approval covers only medium-risk calls that need one reviewer, and never credentials, "
             "wildcards or targets that cannot be told from the text. Approve this one alone."
+        )
+    if was_moved_by_supervisor(approval):
+        raise DecisionNotAllowed(
+            "A supervisor moved this request, and later calls will go to the usual people. Approve this one alone."
         )
     if grant.keep is not None:
         scope = _keep_arguments(scope, grant.keep)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from approvals.api.views import decisions, policy, questions, requests, runs
+from approvals.api.views import away, decisions, policy, questions, requests, runs
 
 urlpatterns = [
     path("requests", requests.RequestListView.as_view()),
@@ -20,6 +20,7 @@ urlpatterns = [
     path("questions/<uuid:id>/answer", questions.AnswerView.as_view()),
     path("questions/<uuid:id>/cancel", questions.CancelQuestionView.as_view()),
     path("decisions/batch", decisions.DecideBatchView.as_view()),
+    path("away", away.AwayView.as_view()),
     path("standing-approvals", decisions.StandingApprovalListView.as_view()),
     path("standing-approvals/<number:id>/revoke", decisions.RevokeStandingApprovalView.as_view()),
     path("agents/me/runs/<run:run>", runs.RunDetailView.as_view()),

@@ -1,6 +1,6 @@
 """The page on which a person names a stand-in."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from django import forms
@@ -30,13 +30,16 @@ class AwayForm(forms.Form):
         required=False,
         validators=[MaxValueValidator(date.max - timedelta(days=2))],
         widget=forms.DateInput(attrs={"type": "date"}),
-        help_text=_("The cover ends with that day, in UTC. Leave it empty to end the cover yourself."),
     )
 
     def __init__(self, person: User, data: Any) -> None:
         super().__init__(data)
         others = User.objects.filter(is_active=True).exclude(pk=person.pk)
         self.fields["stand_in"].queryset = others  # type: ignore[attr-defined]
+        self.fields["last_day"].help_text = (
+            _("The cover ends with that day, in %s. Leave it empty to end the cover yourself.")
+            % timezone.get_current_timezone_name()
+        )
 
 
 @person_required()
@@ -45,7 +48,8 @@ def away(request: PersonRequest) -> HttpResponse:
     person, form = request.user, AwayForm(request.user, post_data(request))
     if form.is_valid():
         stand_in, last_day = form.cleaned_data["stand_in"], form.cleaned_data["last_day"]
-        ends_at = datetime.combine(last_day + timedelta(days=1), time(), UTC) if last_day else None
+        zone = timezone.get_current_timezone()
+        ends_at = datetime.combine(last_day + timedelta(days=1), time(), zone) if last_day else None
         with refusals_as_form_errors(form):
             start_absence(actor=person, stand_in=stand_in, ends_at=ends_at)
             return redirect("away")

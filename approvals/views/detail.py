@@ -14,6 +14,7 @@ from approvals import eligibility, spending
 from approvals.conversation import split_conversation
 from approvals.eligibility import Via
 from approvals.exchanges import list_exchanges
+from approvals.grants import was_moved_by_supervisor
 from approvals.models import ApprovalRequest, MediaOrigin, Purchase, Status
 from approvals.policies import active_policy
 from approvals.policy_changes import reason_outdated
@@ -88,7 +89,9 @@ def describe_request(approval: ApprovalRequest, person: User, via: Via, now: dat
         "cannot_answer": eligibility.reason_lacks_authority(person, approval),
         "is_assigned": approval.is_assigned(now),
         "must_confirm_identity": bool(eligibility.reason_channel_refused(via, approval)),
-        "scope": None if approval.supervisor_required else approval.assessment.scope,
+        "scope": None
+        if approval.supervisor_required or was_moved_by_supervisor(approval)
+        else approval.assessment.scope,
         "approvers": approvers,
         **describe_seats(approval, person, approvers),
         "extend_from": approval.expires_at - timedelta(seconds=approval.timeout_seconds / 2),

@@ -109,18 +109,20 @@ class _Support:
 
     def relate(self, header: Header) -> None:
         standing = (f"standing:{number}" for number in header.data.get("standing_approvals", ()))
-        for subject in (header.actor, _policy_in(header), *standing, *_list_reassigned(header)):
+        for subject in (header.actor, _policy_in(header), *standing, *_list_settings(header)):
             if seqs := self._unrelated.pop(subject, None):
                 for record in self._draft.read(list(read_headers(sorted(seqs)))):
                     if record.header.type == USER_CREATED and (name := requests_csv.name_in(record)):
                         self.names[subject] = name
 
 
-def _list_reassigned(header: Header) -> list[str]:
-    """What shows that an agent had changed hands, or that somebody had left."""
+def _list_settings(header: Header) -> list[str]:
+    """What shows an agent's policy and owner, whether it is personal, and that somebody had left."""
+    if header.type == SUBMITTED:
+        return [f"settings:{header.tags['agent']}"]
     if header.type != Event.REASSIGNED or header.data["cause"] not in ("owner_changed", "left"):
         return []
-    return [f"settings:{header.tags['agent']}", f"user:{header.data['person']}"]
+    return [f"user:{header.data['person']}"]
 
 
 def _subject_of(header: Header) -> str:

@@ -27,6 +27,7 @@ class People(Table):
             username=change.payload["name"],
             email=change.payload["email"],
             is_active=data["active"],
+            is_admitted=data.get("admitted", False),
             teams=data["teams"],
             **{f"is_{role}": role in data["roles"] for role in Role},
             **change.read_stored("created_at"),
@@ -119,7 +120,8 @@ class Enrolments(Table):
     def apply(self, change: Change) -> None:
         data = change.header.data
         if change.header.type == Event.ENROLMENT_OPENED:
-            self.expect(self._SUBJECT, change, id=1, policy=data["policy_name"], team=data["team"])
+            settings = {"policy": data["policy_name"], "team": data["team"]}
+            self.expect(self._SUBJECT, change, id=1, observed_until=data.get("deadline"), **settings)
         else:
             self.logged.pop(self._SUBJECT, None)
 

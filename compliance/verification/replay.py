@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from audit.entries import Header, parse_time
 from audit.errors import Unsound
 from audit.exports.format import MALFORMED
-from compliance.verification.replay_context import ReplayContext
+from compliance.verification.replay_context import ReplayContext, policy_name_in
 from compliance.verification.replay_seats import (
     Decider,
     Seat,
@@ -49,6 +49,7 @@ class Replay:
         if step == "submitted":
             self.submitted = self.verdict = header
             self.needs = header.data["requirements"]
+            self._require_own_policy()
             self._move("pending", header)
             return
         if any(header.tags.get(name) != self.submitted.tags.get(name) for name in FIXED_TAGS):
@@ -107,6 +108,7 @@ class Replay:
             self._has_answer = True
         elif decision == "edit":
             self.verdict, self.needs, self.approvers = header, header.data["requirements"], {}
+            self._require_own_policy()
         else:
             self._count_approval(header)
 
@@ -190,6 +192,11 @@ class Replay:
         else:
             self._require_observation("was approved")
         self._move("approved", header)
+
+    def _require_own_policy(self) -> None:
+        own = self._context.find_policy(self.submitted.actor, before=self.verdict.seq)
+        if (used := policy_name_in(self.verdict)) != own:
+            self._fail(f"was judged by the policy {used!r}, though its agent's was {own!r}")
 
     def _require_terminal(self) -> None:
         if self.verdict.data["handling"] != "ask" or self.verdict.tags.get("risk") not in ("low", "medium"):

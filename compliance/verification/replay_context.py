@@ -16,6 +16,7 @@ AGENT_TYPES = ("agent.created", "agent.changed")
 ABSENCE_STARTED = "absence.started"
 ABSENCE_TYPES = (ABSENCE_STARTED, "absence.ended")
 REGISTERED_TYPES = (*PERSON_TYPES, *ABSENCE_TYPES, *AGENT_TYPES, *STANDING_TYPES, *OBSERVATION_TYPES)
+DEFAULT_POLICY = "default"
 LONGEST_OBSERVATION = timedelta(days=90)
 
 
@@ -57,11 +58,17 @@ class ReplayContext:
     def may_have_left(self, person_id: int, *, before: int) -> bool:
         """An identity provider shuts somebody out by leaving them no role."""
         account = self.account_of(f"user:{person_id}", before=before)
-        return account is not None and not (account.data["active"] and account.data["roles"])
+        if account is None:
+            return False
+        return not (account.data["active"] and (account.data["roles"] or account.data.get("admitted")))
 
     def is_personal(self, agent: str, *, before: int) -> bool:
         settings = _find_latest(self._agents.get(agent, []), before)
         return bool(settings and settings.data.get("personal"))
+
+    def find_policy(self, agent: str, *, before: int) -> str:
+        settings = _find_latest(self._agents.get(agent, []), before)
+        return policy_name_in(settings) if settings else DEFAULT_POLICY
 
     def find_owner(self, agent: str, *, before: int) -> int | None:
         settings = _find_latest(self._agents.get(agent, []), before)
@@ -114,6 +121,10 @@ class ReplayContext:
 
 def person_in(header: Header) -> str:
     return f"user:{header.data['user']}"
+
+
+def policy_name_in(header: Header) -> str:
+    return str(header.data.get("policy_name", DEFAULT_POLICY))
 
 
 def stand_in_of(header: Header) -> str:

@@ -73,6 +73,9 @@ class EnrolmentSerializer(StrictSerializer):
     enabled = StrictBooleanField()
     policy = StrictCharField(max_length=64, help_text="Needed when it is enabled.", **OPTIONAL)
     team = StrictCharField(max_length=64, **OPTIONAL)
+    observe_days = StrictIntegerField(
+        min_value=0, max_value=MAX_OBSERVED_DAYS, help_text="A trial, from now. 0 ends it.", **OPTIONAL
+    )
 
 
 class AgentObject(TypedDict):
@@ -102,6 +105,7 @@ class EnrolmentState(TypedDict):
     enabled: bool
     policy: str | None
     team: str | None
+    observed_until: str | None
 
 
 class AgentsView(PersonView):
@@ -174,7 +178,7 @@ class EnrolmentView(AgentsView):
 
     @extend_schema(operation_id="set_enrolment", request=EnrolmentSerializer, responses=EnrolmentState)
     def put(self, request: Request) -> Response:
-        """Turn enrolment on or off. Machines that are enrolled already stay as they are."""
+        """Turn enrolment on or off. Machines that are enrolled already keep their policy and team."""
         body = EnrolmentSerializer.read(request.data)
         if not body["enabled"]:
             close_enrolment(actor=self.person)
@@ -182,7 +186,12 @@ class EnrolmentView(AgentsView):
             raise Refusal("policy: Name the policy that enrolled machines get.")
         else:
             ensure_teams_exist([body.get("team")])
-            open_enrolment(policy=body["policy"], team=body.get("team"), actor=self.person)
+            open_enrolment(
+                policy=body["policy"],
+                team=body.get("team"),
+                observe_days=body.get("observe_days"),
+                actor=self.person,
+            )
         return Response(_present_enrolment())
 
 
@@ -224,5 +233,8 @@ def _present(agent: Agent) -> AgentObject:
 
 def _present_enrolment() -> EnrolmentState:
     if enrolment := Enrolment.current():
-        return EnrolmentState(enabled=True, policy=enrolment.policy, team=enrolment.team_name)
-    return EnrolmentState(enabled=False, policy=None, team=None)
+        until = present_time(enrolment.observed_until) if enrolment.is_on_trial() else None
+        return EnrolmentState(
+            enabled=True, policy=enrolment.policy, team=enrolment.team_name, observed_until=until
+        )
+    return EnrolmentState(enabled=False, policy=None, team=None, observed_until=None)

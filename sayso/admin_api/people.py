@@ -55,7 +55,7 @@ class RolesField(serializers.ListField):
 class NewPersonSerializer(StrictSerializer):
     name = StrictCharField(max_length=150)
     email = optional_text_field("The identity provider and a password reset find them by it.", 254)
-    roles = RolesField(allow_empty=False)
+    roles = RolesField(default=list)
     teams = names_field(64, allow_null=True)
 
 
@@ -68,7 +68,7 @@ class PersonChangeSerializer(ChangeSerializer):
 
 class NewInvitationSerializer(StrictSerializer):
     email = StrictCharField(max_length=254)
-    roles = RolesField(allow_empty=False)
+    roles = RolesField(default=list)
     teams = names_field(64, allow_null=True)
 
 

@@ -22,7 +22,9 @@ def user() -> None:
 
 @user.command("add")
 @click.argument("name")
-@click.option("--role", "roles", type=ROLE, multiple=True, required=True, help="Repeat for several.")
+@click.option(
+    "--role", "roles", type=ROLE, multiple=True, help="Repeat for several. An agent's owner needs none."
+)
 @click.option("--team", "teams", multiple=True, help="Repeat for several. A new team is made.")
 @click.option("--email", default="", help="Where notifications go.")
 @click.option("--password-stdin", is_flag=True, help="Read the password from standard input.")
@@ -44,6 +46,8 @@ def add_user(
         actor=None,
     )
     note = "" if password else f" They have no password; `sayso user password {name}` sets one."
+    if not roles:
+        note = f" With no role, they decide only as an agent's owner or a stand-in.{note}"
     click.echo(f"Added {name}.{note}", err=True)
 
 

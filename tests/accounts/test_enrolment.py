@@ -99,7 +99,7 @@ def test_it_is_off_until_an_admin_turns_it_on(admin, reviewer):
 
     assert (error(late.poll()), works(laptop)) == ("access_denied", True)
     assert recorded("enrolment.opened") == [
-        {"actor": admin.model.actor, "policy_name": "default", "team": "ops"}
+        {"actor": admin.model.actor, "policy_name": "default", "team": "ops", "deadline": None}
     ]
     assert len(recorded("enrolment.closed")) == 1
     assert verify_live().problem == ""

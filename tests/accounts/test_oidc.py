@@ -1,4 +1,5 @@
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 from urllib.parse import parse_qs, urlsplit
 
@@ -13,6 +14,7 @@ from accounts.actions.people import add_person, change_person, set_password
 from accounts.authentication import authenticated_recently
 from accounts.models import User
 from accounts.oidc import exchange
+from accounts.oidc.config import Grant
 from accounts.oidc.exchange import read_identity
 from compliance.verification.live import verify_live
 from tests.accounts.provider import arrive, authorise, configure
@@ -95,6 +97,20 @@ def test_losing_every_group_ends_personal_agents_and_enrols_no_more(issuer):
     arrive(issuer, groups=[])
     assert laptop.get("/requests").status_code == 401
     assert "no longer has access" in text(Login().answer(browser))
+
+
+def test_a_group_can_let_developers_in_without_a_role(issuer, settings, use_policy, agent):
+    settings.OIDC = replace(settings.OIDC, groups={"developers": Grant(sign_in=True)})
+    use_policy("version: 1\ntiers: {medium: {role: owner}}")
+    browser = arrive(issuer, groups=["developers"]).client
+    laptop = Caller(add_agent("laptop", owner=User.objects.get(), personal=True, actor=None)[1])
+    own = laptop.post("/requests", {"tool": "Bash", "arguments": {"command": "rm a"}}).json()
+    assert (access(), own["requirements"]["seats"][0]["role"]) == (([], []), "owner")
+    assert [browser.get(f"/requests/{each['id']}/").status_code for each in (own, agent.ask())] == [200, 404]
+    assert who(arrive(issuer, groups=["developers"]).client) == "sso-user"
+    assert who(arrive(issuer, groups=[]).client) is None
+    assert laptop.get("/requests").status_code == 401
+    assert not verify_live().problem
 
 
 def test_losing_every_group_ends_deciding_as_an_owner(issuer, use_policy):

@@ -7,6 +7,7 @@ from accounts.actions.people import change_person
 from approvals.actions.absences import end_absence, start_absence
 from approvals.models import Absence
 from core.errors import Refusal
+from tests.accounts.support import press, sign_in
 from tests.approvals.deciding import (
     BOTH_STEPS,
     OWNERS_POLICY,
@@ -159,3 +160,38 @@ def test_one_of_several_seats_is_handed_over_by_its_index(dev, laptop, superviso
     ok(supervisor.act(request, "hand-over", team="marketing", seat=1))
     assert [ok(each.approve(request))["status"] for each in (outsider, dev)] == ["pending", "approved"]
     assert_verifies(tmp_path, request)
+
+
+def test_a_request_that_was_moved_gives_no_standing_approval(dev, laptop, supervisor):
+    marketer = Person("marketer", "reviewer", teams=["marketing"])
+    for person, action, body in (
+        (supervisor, "take-over", {}),
+        (marketer, "hand-over", {"team": "marketing"}),
+    ):
+        request = ok(supervisor.act(laptop.ask({"command": f"rm {action}"}), action, **body))
+        assert person.signed_in().get(f"/requests/{request['id']}/").context["scope"] is None
+        assert "usual people" in person.approve(request, standing={}).json()["detail"]
+        assert ok(person.approve(request))["status"] == "approved"
+    ok(dev.approve(laptop.ask(), standing={}))
+    assert len(ok(supervisor.get("/standing-approvals"))["results"]) == 1
+
+
+def test_going_away_through_the_api(dev, friend):
+    for fault in ("2999-01-01T00:00", "2001-01-01T00:00Z", "9999-12-31T23:59-12:00", "soon", 5):
+        refused(dev.call("PUT", "/away", {"stand_in": "friend", "ends_at": fault}), 400)
+    for name in ("dev", "nobody"):
+        refused(dev.call("PUT", "/away", {"stand_in": name}), 400)
+    refused(dev.signed_in().put("/api/v1/away", {"stand_in": "friend"}, "application/json"))
+    assert not Absence.objects.exists()
+    away = ok(dev.call("PUT", "/away", {"stand_in": "Friend", "ends_at": "2999-01-01T09:00:00+09:00"}))
+    assert (away["stand_in"], away["ends_at"][:16]) == ("friend", "2999-01-01T00:00")
+    assert ok(friend.get("/away")) == {"stand_in": None, "ends_at": None, "stands_in_for": ["dev"]}
+    assert [dev.call("DELETE", "/away").status_code for _ in range(2)] == [204, 204]
+    assert ok(dev.get("/away"))["stand_in"] is None
+
+
+def test_the_last_day_ends_in_the_browsers_zone(dev, friend):
+    browser = sign_in(dev)
+    browser.cookies["sayso_zone"] = "America/Los_Angeles"
+    press(browser, "away", stand_in=friend.model.pk, last_day="2999-01-15")
+    assert Absence.objects.get().ends_at.isoformat() == "2999-01-16T08:00:00+00:00"

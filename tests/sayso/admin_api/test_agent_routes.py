@@ -118,9 +118,10 @@ def test_enrolment_is_turned_on_and_off(ci, reviewer):
         {"enabled": False, "policy": None, "team": None},
         {"enabled": True, "policy": "default", "team": "ops"},
     )
-    assert ok(ci.get("/enrolment")) == off
+    assert ok(ci.get("/enrolment")) == off | {"observed_until": None}
     with nothing_stored():
         for fault in ({"policy": None}, {"policy": "nope"}, {"team": "opz"}, {"enabled": "yes"}):
             assert refusal(ci.call("PUT", "/enrolment", on | fault)) == (400, "invalid")
-    assert [ok(ci.call("PUT", "/enrolment", body)) for body in (on, on, off)] == [on, on, off]
+    for body in (on, on, off):
+        assert ok(ci.call("PUT", "/enrolment", body)) == body | {"observed_until": None}
     assert len(recorded("enrolment.opened")) == 1

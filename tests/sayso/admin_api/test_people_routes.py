@@ -88,3 +88,8 @@ def test_bad_input_is_named_and_changes_nothing(hr, reviewer):
             assert refusal(hr.post("/teams", {"name": name})) == (400, "invalid")
         for path in ("/people/nobody", "/people/a%00b"):
             assert refusal(hr.get(path)) == (404, "not_found")
+
+
+def test_a_developer_needs_no_role(admin):
+    assert ok(admin.post("/people", {"name": "ada"}))["roles"] == []
+    assert ok(admin.post("/invitations", {"email": "ben@example.com", "roles": []}))["roles"] == []
