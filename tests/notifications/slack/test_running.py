@@ -1,10 +1,13 @@
 """Real processes: the embedded server on SQLite, and two servers and `sayso worker` on PostgreSQL."""
 
+import time
 from contextlib import ExitStack
 
 from django.db import connection
+from django.utils import timezone
 
 from notifications.models import SlackWorkspace
+from notifications.slack import listener
 from tests.support.processes import eventually
 from tests.support.server import Server
 from tests.support.worker import Worker
@@ -41,3 +44,16 @@ def test_one_process_listens_through_an_outage_and_hands_on_when_it_stops(
         assert bot.read(request)["status"] == "approved"
     assert not SlackWorkspace.objects.get().is_heard
     assert not any("stand-in" in server.output for server in servers)
+
+
+def test_the_lease_of_a_listener_that_died_is_waited_out(slack, monkeypatch, clock):
+    monkeypatch.setattr(listener, "LOOK_SECONDS", 0.05)
+    SlackWorkspace.objects.update(listener="dead", listening_until=timezone.now() + listener.LEASE)
+    (standing_by := listener.Listener()).start()
+    try:
+        time.sleep(0.5)
+        assert SlackWorkspace.objects.get().listener == "dead"
+        clock(seconds=listener.LEASE.seconds)
+        eventually(lambda: slack.connections)
+    finally:
+        standing_by.stop()
