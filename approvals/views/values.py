@@ -79,7 +79,7 @@ def is_prose(value: object) -> bool:
 
 
 def _list_members(value: Any) -> Iterable[Any]:
-    return value.values() if isinstance(value, dict) else value  # type: ignore[no-any-return]
+    return value.values() if isinstance(value, dict) else value
 
 
 def _count_parts(objects: Iterable[Mapping[str, Any]]) -> int:

@@ -167,7 +167,7 @@ def test_an_agent_with_no_listed_environments_acts_in_any(agent):
 def test_a_request_keeps_the_requirements_it_was_judged_by(agent, reviewer, use_rule):
     request = agent.ask()
     use_rule("role: supervisor, approvals: 2, message: Look twice.")
-    assert ok(reviewer.approve(request))["status"] == "approved"
+    assert agent.read(request)["requirements"] == request["requirements"]
     later = agent.ask()
     assert (row(request).policy_version, row(later).policy_version) == (0, 1)
     assert later["requirements"].items() >= {"rule": "the-rule", "message": "Look twice."}.items()
