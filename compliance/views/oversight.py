@@ -1,6 +1,7 @@
 from typing import Any
 
-from django.http import HttpResponse
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -8,6 +9,8 @@ from django.views.decorators.http import require_safe
 
 from accounts.models import Role
 from accounts.permissions import PersonRequest, person_required
+from approvals.models import ApprovalRequest
+from approvals.views.inbox_list import PAGE_SIZE, ROW_COLUMNS
 from compliance.oversight import figures
 from compliance.oversight.flags import raise_flags
 from compliance.oversight.period import Period
@@ -18,8 +21,7 @@ LENGTHS = ("7", "30", "90")
 @person_required(Role.SUPERVISOR, Role.AUDITOR)
 @require_safe
 def oversight(request: PersonRequest) -> HttpResponse:
-    length = request.GET.get("days", "")
-    period = Period(int(length) if length in LENGTHS else 30, timezone.now())
+    period = _read_period(request)
     days, flags = figures.count_days(period), raise_flags(period)
     context = {
         "period": period,
@@ -36,6 +38,27 @@ def oversight(request: PersonRequest) -> HttpResponse:
         "clear": [flag for flag in flags if not flag.cases],
     }
     return render(request, "compliance/oversight/page.html", context)
+
+
+@person_required(Role.SUPERVISOR, Role.AUDITOR)
+@require_safe
+def flagged(request: PersonRequest, name: str) -> HttpResponse:
+    """The requests behind one case of a flag."""
+    period, subject = _read_period(request), request.GET.get("subject", "")
+    if (flag := next((each for each in raise_flags(period) if each.name == name), None)) is None:
+        raise Http404
+    case = next((each for each in flag.cases if each.subject == subject), None)
+    page = Paginator(case.requests if case else [], PAGE_SIZE).get_page(request.GET.get("page"))
+    found = ApprovalRequest.objects.visible_to(request.user).filter(pk__in=list(page))
+    rows = found.select_related("agent").only(*ROW_COLUMNS).order_by("-created_at")
+    context = {"period": period, "flag": flag, "case": case, "page": page}
+    context["rows"] = [row.as_of(period.now) for row in rows]
+    return render(request, "compliance/oversight/flagged.html", context)
+
+
+def _read_period(request: PersonRequest) -> Period:
+    length = request.GET.get("days", "")
+    return Period(int(length) if length in LENGTHS else 30, timezone.now())
 
 
 def _draw_columns(days: list[figures.Day]) -> dict[str, Any]:

@@ -1,4 +1,6 @@
+import re
 from datetime import UTC, datetime
+from html import unescape
 
 import pytest
 import time_machine
@@ -17,8 +19,19 @@ def look(supervisor):
 
 
 @pytest.fixture
-def flags(look):
-    return lambda: {flag.title: [tuple(case) for case in flag.cases] for flag in look()["raised"]}
+def flags(look, supervisor):
+    """Also follows each case's link, which must lead to as many requests as it counts. They are in `behind`."""
+
+    def read():
+        page = supervisor.signed_in().get("/oversight/")
+        cases = [case for flag in page.context["raised"] for case in flag.cases]
+        links = map(unescape, re.findall(r'href="(/oversight/[^/"]+/\?[^"]+)"', page.text))
+        for case, link in zip(cases, links, strict=True):
+            read.behind = {str(row.pk) for row in page.client.get(link).context["rows"]}
+            assert len(read.behind) == case.number
+        return {flag.title: [case[:3] for case in flag.cases] for flag in page.context["raised"]}
+
+    return read
 
 
 @pytest.fixture
@@ -71,8 +84,9 @@ def test_approval_in_under_two_seconds_is_flagged_unless_it_is_standing(agent, r
     agent.ask({"command": "npm install"})
     ok(reviewer.reject(ask(1)))
     assert flags() == {}
-    ok(reviewer.approve(ask(1)))
+    hasty = ok(reviewer.approve(ask(1)))
     assert flags() == {"Approvals in under two seconds": [("reviewer", 1, 2)]}
+    assert flags.behind == {hasty["id"]}
 
 
 def test_reviewer_who_never_rejects_is_flagged_from_twenty_approvals(reviewer, ask, flags):
@@ -105,8 +119,27 @@ def test_rule_that_mostly_expires_is_flagged(use_policy, reviewer, ask, flags):
 
 def test_approval_with_no_outcome_is_flagged_after_an_hour(agent, reviewer, ask, clock, flags):
     agent.ask({"command": "ls"}, attempt="an attempt")
-    reported, _ = (ok(agent.redeem(ok(reviewer.approve(ask())))) for _ in range(2))
+    reported, silent = (ok(agent.redeem(ok(reviewer.approve(ask())))) for _ in range(2))
     ok(agent.act(reported, "outcome", status="failed"))
     assert flags() == {}
     clock(minutes=61)
     assert flags() == {"Approvals with no outcome": [("deploy-bot", 1, 2)]}
+    assert flags.behind == {silent["id"]}
+
+
+def test_flagged_requests_are_for_supervisors_and_auditors(supervisor, auditor, reviewer, admin, ask):
+    request = ok(reviewer.approve(ask(1)))
+    people = (supervisor, auditor, reviewer, admin)
+    pages = [each.signed_in().get("/oversight/hasty/?subject=reviewer&page=x") for each in people]
+    assert [(page.status_code, request["id"] in page.text) for page in pages[:2]] == [(200, True)] * 2
+    assert [page.status_code for page in pages[2:]] == [403, 403]
+    assert "no longer raised" in pages[0].client.get("/oversight/hasty/?subject=admin").text
+    assert pages[0].client.get("/oversight/other/").status_code == 404
+
+
+def test_edit_that_also_approves_is_one_decision(reviewer, ask, look):
+    for _ in range(9):
+        ok(reviewer.approve(ask(7)))
+    assert ok(reviewer.edit(ask(180), {"command": "rm other.txt"}))["status"] == "approved"
+    page = look()
+    assert (page["slow"], sum(bar.number for bar in page["waits"])) == ("7 s", 10)
