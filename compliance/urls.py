@@ -2,7 +2,8 @@ from django.urls import path
 
 from compliance.api import views
 from compliance.views import audit
-from compliance.views.oversight import oversight
+from compliance.views.oversight import flagged, oversight
+from compliance.views.verification import verification
 
 urlpatterns = [
     path("api/v1/audit/entries", views.EntryListView.as_view()),
@@ -14,6 +15,8 @@ urlpatterns = [
     path("audit/export/", audit.export, name="audit_export"),
     path("audit/export/<uuid:ticket>/", audit.export_progress, name="audit_export_progress"),
     path("audit/checkpoint/", audit.checkpoint, name="audit_checkpoint"),
+    path("audit/verification/", verification, name="audit_verification"),
     path("requests/<uuid:id>/erase/", audit.erase, name="erase"),
     path("oversight/", oversight, name="oversight"),
+    path("oversight/<slug:name>/", flagged, name="flagged"),
 ]

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from audit import checkpoints, log
+from audit import bookmark, checkpoints, log
 from audit.chain import Record, erased_by
 from audit.entries import Header
 from audit.errors import Unsound
 from audit.events import Event
 from audit.exports.format import Line, Manifest, describe_scope
 from audit.exports.periods import find_bounds, find_misdated
+from audit.exports.self_check import SelfCheck
 from audit.filters import Filter
 from audit.models import Entry, IssuedCheckpoint
 from audit.proofs import frontier_at, prove_consistency, prove_inclusion
@@ -37,7 +38,7 @@ class ExportWriter:
             scope["bounds"] = [bounds.start, bounds.stop]
         self.exported = _record_export(scope, actor, after=size)
         self.note = checkpoints.sign_checkpoint()
-        self.size = Checkpoint.read_unverified(self.note).size
+        self.size = (signed := Checkpoint.read_unverified(self.note)).size
         if bounds is None:
             self.start = first_at(filter.since, self.size) if filter.since else 0
             self.end = first_at(filter.until, self.size) if filter.until else self.size
@@ -47,6 +48,12 @@ class ExportWriter:
         self.related = SeqSet()
         """Add to this before `write_related` is read."""
         self._matched, self._missing, self._tree = SeqSet(), SeqSet(), StoredTree()
+        self._check = SelfCheck(signed, self.start, self._tree)
+
+    @property
+    def problem(self) -> str:
+        """Once it is all written: why its entries will not verify, if they will not."""
+        return self._check.problem
 
     def write_manifest(self) -> Iterator[bytes]:
         issued = IssuedCheckpoint.objects.filter(size__lt=self.size).exclude(
@@ -80,7 +87,7 @@ class ExportWriter:
             self._matched.update(matched)
             payloads = self._read_payloads(list(matched))
             for seq, text in texts.items():
-                yield _line(text, next(payloads) if seq in matched else None).encode()
+                yield self._check.follow(_line(text, next(payloads) if seq in matched else None)).encode()
             on_batch(seqs[-1] + 1 - self.start, list(matched.values()))
 
     def read(self, headers: Sequence[Header]) -> Iterator[Record]:
@@ -100,9 +107,12 @@ class ExportWriter:
             texts = dict(Entry.objects.filter(seq__in=seqs).order_by("seq").values_list("seq", "header"))
             for (seq, text), payload in zip(texts.items(), self._read_payloads(list(texts)), strict=True):
                 proof = None if self._in_period(seq) else prove_inclusion(seq, self.size, self._tree)
-                yield _line(text, payload)._replace(proof=proof).encode()
+                yield self._check.place(seq, _line(text, payload)._replace(proof=proof)).encode()
         if any(self._erasures(start=self.size)):
             raise Conflict("Some of this content was erased while it was being exported. Export again.")
+        self._check.finish(self.end, self._missing)
+        if self.problem:
+            bookmark.ask()  # Whoever exports may say nothing, but a failed verification raises the alarm.
 
     def _unwritten(self) -> Iterator[int]:
         for seq in self.related:
@@ -134,7 +144,7 @@ class ExportWriter:
     def _prove(self, seq: int) -> Line:
         if (entry := Entry.objects.filter(seq=seq).first()) is None:
             raise Unsound(seq, "it is missing")
-        return Line(entry.header, proof=prove_inclusion(seq, self.size, self._tree))
+        return self._check.place(seq, Line(entry.header, proof=prove_inclusion(seq, self.size, self._tree)))
 
 
 def _line(header: str, payload: Content | None) -> Line:

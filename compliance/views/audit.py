@@ -8,6 +8,7 @@ from uuid import UUID
 from django.core.cache import cache
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.http import require_POST, require_safe
 
@@ -66,20 +67,20 @@ def export(request: PersonRequest) -> HttpResponseBase:
             form.filter,
             content="without_content" not in request.POST,
             actor=request.user,
-            progress=lambda done, total: cache.set(key, done / total, PROGRESS_SECONDS),
+            progress=lambda done, total: cache.set(key, {"done": done / total}, PROGRESS_SECONDS),
         )
     except LogError as error:
         raise Conflict(str(error)) from error
     response = download(evidence)
-    response.streaming_content = _then_report(iter(evidence), key)
+    response.streaming_content = _then_report(evidence, key)
     return response
 
 
 @person_required(Role.AUDITOR)
 @require_safe
 def export_progress(request: PersonRequest, ticket: UUID) -> HttpResponse:
-    """`done` runs from 0 to 1, and is -1 after a failure."""
-    return JsonResponse({"done": cache.get(_progress_key(request, str(ticket)))})
+    """`done` runs from 0 to 1, and is -1 after a failure. `problem` is HTML that says why it will not verify."""
+    return JsonResponse(cache.get(_progress_key(request, str(ticket)), {"done": None}))
 
 
 @person_required(Role.AUDITOR)
@@ -165,10 +166,14 @@ def _progress_key(request: PersonRequest, ticket: str) -> str:
     return f"export:{request.user.pk}:{ticket.encode()[:36].hex()}"
 
 
-def _then_report(chunks: Iterator[bytes], key: str) -> Iterator[bytes]:
-    done = -1
+def _then_report(evidence: ExportBuilder, key: str) -> Iterator[bytes]:
+    done, problem = -1, ""
     try:
-        yield from chunks
-        done = 1
+        yield from evidence
+        done, problem = 1, evidence.draft.problem
+    except LogError as error:
+        problem = str(error)
+        raise
     finally:
-        cache.set(key, done, PROGRESS_SECONDS)
+        notice = problem and render_to_string("compliance/audit/problem.html", {"problem": problem})
+        cache.set(key, {"done": done} | ({"problem": notice} if notice else {}), PROGRESS_SECONDS)

@@ -81,6 +81,8 @@ def export(file: Path, without_content: bool, note: str | None, **typed: str | N
     entries, requests = evidence.draft.end - evidence.draft.start, evidence.report.total
     counts = f"{_count(entries, 'entry')} and {_count(requests, 'request')}"
     click.echo(f"Wrote {name_output(file)}: {counts}, {filter.describe()}.", err=True)
+    if problem := evidence.draft.problem:
+        raise click.ClickException(f"It will not verify, because the log was altered. {problem}")
 
 
 @audit.command()

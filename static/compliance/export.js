@@ -7,6 +7,7 @@ const form = document.querySelector("#export form");
 const panel = form.querySelector("[data-progress]");
 const bar = panel.querySelector("progress");
 const status = panel.querySelector("[role=status]");
+const notice = panel.querySelector("[role=alert]");
 const button = form.querySelector(".primary");
 
 form.addEventListener("submit", async () => {
@@ -14,23 +15,25 @@ form.addEventListener("submit", async () => {
   const digit = () => Math.floor(Math.random() * 16).toString(16);
   const ticket = (form.elements.ticket.value = "8-4-4-4-12".replace(/\d+/g, (n) => Array.from({ length: n }, digit).join("")));
   panel.hidden = false;
-  button.disabled = true;
+  notice.hidden = button.disabled = true;
   bar.removeAttribute("value");
   status.textContent = status.dataset.running;
-  const done = await follow(`${form.action}${ticket}/`);
+  const { done, problem } = await follow(`${form.action}${ticket}/`);
   button.disabled = false;
   panel.hidden = done === null;
-  status.textContent = done === 1 ? status.dataset.done : status.dataset.failed;
+  status.textContent = status.dataset[done !== 1 ? "failed" : problem ? "unsound" : "done"];
+  notice.innerHTML = problem ?? "";
+  notice.hidden = !problem;
 });
 
 async function follow(url) {
   for (let silent = 0; silent < MAX_SILENT_POLLS; silent++) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-    const { done } = await fetch(url).then((response) => response.json()).catch(() => ({ done: null }));
+    const { done, problem } = await fetch(url).then((response) => response.json()).catch(() => ({ done: null }));
     if (done === null) continue;
     silent = 0;
     bar.value = Math.max(done, 0);
-    if (Math.abs(done) === 1) return done;
+    if (Math.abs(done) === 1) return { done, problem };
   }
-  return null;
+  return { done: null };
 }

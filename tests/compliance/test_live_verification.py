@@ -7,7 +7,7 @@ from accounts.actions.keys import hash_secret, revoke_key
 from accounts.actions.people import change_person
 from accounts.models import Agent, Key, Role, User
 from approvals.actions import runs
-from approvals.models import ApprovalRequest, PolicyVersion, Stop
+from approvals.models import ApprovalRequest, PolicyVersion, SearchText, Stop
 from audit import tables
 from audit.models import Verification
 from compliance import tasks
@@ -61,6 +61,7 @@ def test_request_added_to_or_removed_from_the_database_is_named(agent):
     copy.pk = None
     copy.save()
     assert f"{copy.pk} is in the database, but the log never received it" in verify_live().problem
+    SearchText.objects.all().delete()
     ApprovalRequest.objects.all().delete()
     assert f"{request['id']} is missing from the database" in verify_live().problem
 
