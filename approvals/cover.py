@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts.models import User
 
 if TYPE_CHECKING:
-    from approvals.models import Absence
+    from approvals.models.absences import Absence
 
 
 def list_covered(stand_in: User) -> list["Absence"]:
