@@ -311,6 +311,7 @@ def test_a_deletion_waits_if_saving_fails_and_an_edit_does_not(shop, monkeypatch
     assert "a pipe" in refusal("rm -r results")
     (tmp_path / "twin").hardlink_to(shop / "src/app.py")
     assert "hard link" in refusal("truncate -s 0 src/app.py")
+    assert "puts back part" in shop.tell("echo x > src/app.py", "saved-copy")
     monkeypatch.setattr(store, "MAX_BYTES", 3)
     assert "that a copy may hold" in refusal("rm -r data")
     monkeypatch.setattr(store, "MAX_BYTES", 1000)

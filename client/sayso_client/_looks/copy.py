@@ -144,8 +144,11 @@ class _Selection:
         store.check_kind(name, status)
         if stat.S_ISREG(mode) and _TELLING_CONTENT.match(_read_start(path)):
             raise ValueError(f"it includes {as_text(name)}, which is a database or a key")
-        if stat.S_ISREG(mode) and status.st_nlink > 1 and not (target.deletes or self._is_lenient):
-            raise ValueError(f"{as_text(name)} is a hard link, so another file would change with it")
+        if stat.S_ISREG(mode) and status.st_nlink > 1 and not target.deletes:
+            # Its contents are still worth having.
+            self.leave_out(
+                ValueError(f"{as_text(name)} is a hard link, so another file would change with it")
+            )
         if stat.S_ISDIR(mode) and os.path.ismount(path):
             raise ValueError(f"{as_text(name)} is another file system")
 
