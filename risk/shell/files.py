@@ -1,5 +1,7 @@
 """What a file holds when a command comes to run it: what the client read, or what the call itself wrote there."""
 
+import json
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -10,6 +12,7 @@ from typing import NamedTuple
 from risk import effort, looks
 from risk.enums import Operation, Purpose, Risk
 from risk.paths import excerpt, is_unresolved, normalise, places
+from risk.reach import GIT
 from risk.scratch import find_changed
 from risk.shell.values import Scope, Value
 from risk.steps import Step
@@ -18,6 +21,7 @@ MAX_EFFORT = 400_000
 MOST_VERSIONS = 4
 
 _ON_THE_MACHINE = re.compile(r"/|~|[A-Za-z]:")
+_BEYOND_LIMITS = re.compile(r"larger than|too much|too long")
 _KEEPS_CONTENTS = ("chmod", "mkdir", "touch", "git add", "git commit")
 _OWN_CODE = (Purpose.CHECKS, Purpose.BUILD, Purpose.ENVIRONMENT, Purpose.INSTALL)
 
@@ -40,6 +44,10 @@ class Contents(NamedTuple):
     problem: str = ""
     """Why it was not read. Empty if nobody has looked."""
 
+    @property
+    def is_beyond_limits(self) -> bool:
+        return bool(_BEYOND_LIMITS.search(self.problem))
+
 
 @dataclass(slots=True)
 class Files:
@@ -52,6 +60,8 @@ class Files:
     """The scripts and tasks that are being followed, outermost first."""
     texts: list[str] = field(default_factory=list)
     """All that has been followed."""
+    opened: dict[str, None] = field(default_factory=dict)
+    """The paths of the scripts and task files that are there."""
     effort_left: int = MAX_EFFORT
     """Apart from the call's own, since a long script must not make a short call too large."""
 
@@ -95,6 +105,16 @@ class Files:
 
 def is_changed_by(steps: Sequence[Step], path: str) -> bool:
     return any(_changes(step, normalise(path), in_any_case=True) for step in steps)
+
+
+def may_be_edited(files: Files) -> bool:
+    """Whether the agent may have written any of the files. Only git can show that it has not."""
+    paths = list(files.opened)
+    if not paths or any(normalise(path) in files.writes for path in paths):
+        return True
+    question = {"does": "edits", "folder": posixpath.dirname(paths[0]), "paths": paths}
+    answer = looks.ask(GIT, json.dumps(question, ensure_ascii=False))
+    return answer is None or answer.get("edited") != 0
 
 
 def _ask(path: str) -> Contents:

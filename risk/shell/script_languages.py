@@ -20,7 +20,7 @@ from risk.shell.values import Scope, Value
 from risk.steps import Finding, Step
 
 _SHEBANG = re.compile(r"#![ \t]*(?:\S*/env[ \t]+(?:-S[ \t]+)?)?(\S+)(.*)")
-_SHELLS = ("sh", "dash", "ash", "bash", "zsh", "ksh", "source", ".")
+SHELLS = ("sh", "dash", "ash", "bash", "zsh", "ksh", "source", ".")
 # The usual ways for a script to find its own folder.
 _ITSELF = r""""?\$(?:0|\{0\}|BASH_SOURCE|\{BASH_SOURCE(?:\[0\])?(?::-\$0)?\})"?"""
 _OWN_FOLDER = re.compile(
@@ -66,7 +66,7 @@ def follow_text(context: Context, run: Run, earlier: Sequence[Step]) -> Followed
         interpreter = "python" if interpreter == "uv" else interpreter
     elif not interpreter and run.is_file and run.path.endswith(".py"):  # As after `uv run`.
         interpreter, is_plain = "python", False
-    if not interpreter or interpreter in _SHELLS:
+    if not interpreter or interpreter in SHELLS:
         is_plain &= not _BROKEN_BY_CRLF.search(run.text) and "\0" not in text
         is_plain &= interpreter not in ("", "sh", "dash", "ash") or not READ_DIFFERENTLY.search(text)
         followed = _follow_shell(context, run._replace(text=text), earlier)

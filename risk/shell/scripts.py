@@ -15,11 +15,11 @@ from risk.findings import build_step, drop_repeats
 from risk.paths import excerpt, is_unresolved, normalise, places
 from risk.programs import find_program
 from risk.programs.entries import Trait
-from risk.shell.files import Contents, is_changed_by
+from risk.shell.files import Contents, is_changed_by, may_be_edited
 from risk.shell.invocation import Invocation
 from risk.shell.project import is_in_environment, is_in_system_folder
 from risk.shell.purposes import is_check_script
-from risk.shell.script_languages import Followed, Run, follow_text
+from risk.shell.script_languages import SHELLS, Followed, Run, follow_text
 from risk.shell.values import Scope, Value
 from risk.steps import Finding, Origin, Step
 from risk.tasks import just, make, mise, packages
@@ -37,6 +37,11 @@ _PLANNERS: dict[str, Planner] = {
     "just": just.plan_just,
 }
 _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_UNREAD = Finding(
+    "unread-script",
+    Risk.MEDIUM,
+    "Sayso could not read all that this runs, and git does not show that its files are as they were committed.",
+)
 _NOT_KNOWING = ("runs-code", "unknown-program")
 _PLAIN_OPTIONS = frozenset({"-e", "-u", "-x", "-v", "-o", "-B", "-I", "-E", "-s"})
 _WINDOWS_SCRIPT = re.compile(r"""(?<![^\s"'])[^\s"']{1,260}\.(?:bat|cmd|ps1)(?![^\s"';|&])""", re.IGNORECASE)
@@ -49,6 +54,9 @@ class Reading(Plan):
         super().__init__()
         self.steps: list[Step] = []
         self.changed: dict[str, None] = {}
+        self.is_cut_short = False
+        """Commands may lie past a limit on what is read."""
+        self._is_commands = self._may_be_commands = True
         self._invocation, self._context, self._start = invocation, invocation.context, start
         self._runner = invocation.context.steps[start]
         self._settings = dict(settings)
@@ -79,6 +87,10 @@ class Reading(Plan):
             self.note_gap(f"Sayso did not list {excerpt(pattern)}: {excerpt(str(answer.get('error')))}.")
         return []
 
+    def note_limit(self, sentence: str) -> None:
+        self.note_gap(sentence)
+        self.is_cut_short |= self._may_be_commands
+
     def follow_task(self, planner: Planner) -> None:
         invocation = self._invocation
         words = [posixpath.basename(invocation.words[0].text), *(word.text for word in invocation.words[1:])]
@@ -104,6 +116,11 @@ class Reading(Plan):
     def follow_script(self, file: Value, interpreter: str, arguments: Sequence[Value]) -> None:
         invocation, context = self._invocation, self._context
         is_sourced = interpreter in ("source", ".")
+        # What a program in another language does is trusted, read or not.
+        self._is_commands = interpreter in SHELLS or (
+            not interpreter and file.text.endswith((".sh", ".bash", ".zsh"))
+        )
+        self._may_be_commands = self._is_commands or not (interpreter or posixpath.splitext(file.text)[1])
         # The shell would search its PATH first.
         self.is_whole &= "/" in file.text or (bool(interpreter) and not is_sourced)
         for folder in invocation.scope.folders:
@@ -124,6 +141,11 @@ class Reading(Plan):
             earlier = context.list_earlier(self._start)
             self._contents[path] = contents = context.files.read(path, self._invocation.scope, earlier)
             self.is_whole &= contents.is_sure
+            if contents.versions or contents.problem:
+                context.files.opened[path] = None
+            self.is_cut_short |= self._may_be_commands and contents.is_beyond_limits
+            # A shell and Make read past a NUL byte.
+            self.is_cut_short |= self._is_commands and contents.problem == "it is not text"
             if contents.is_changed:
                 self.changed[path] = None
             elif contents.problem:
@@ -138,7 +160,7 @@ class Reading(Plan):
         breaks = [found.start() for found in re.finditer("\n", followed.text)]
         for step in followed.steps:
             if any(finding.code == "too-large" for finding in step.findings):
-                self.note_gap(
+                self.note_limit(
                     f"Sayso did not read all of {excerpt(run.path)}: it is too long or too intricate."
                 )
                 continue
@@ -166,7 +188,7 @@ def follow_command(invocation: Invocation, settings: Sequence[tuple[str, Value]]
     reading, first_text = Reading(invocation, start, settings), len(files.texts)
     with _within_limits(reading, invocation, key):
         if len(files.running) > DEEPEST:
-            reading.note_gap(
+            reading.note_limit(
                 f"Sayso did not follow `{excerpt(invocation.name)}`: scripts are nested too deeply."
             )
         elif script:
@@ -181,6 +203,8 @@ def follow_command(invocation: Invocation, settings: Sequence[tuple[str, Value]]
         )
         own = replace(own, is_read_task=not script and reading.is_whole and not reading.changed)
     steps = [own, *context.steps[start + 1 :], *drop_repeats(reading.steps), *_say_gaps(reading, own)]
+    if reading.is_cut_short and may_be_edited(files):
+        steps.append(replace(build_step(Operation.EXECUTE, [_UNREAD]), span=own.span))
     if texts := files.texts[first_text:]:
         digest = hashlib.sha256("\0".join(texts).encode(errors="surrogatepass")).hexdigest()[:32]
         steps = [replace(step, script_digest=digest) for step in steps]
@@ -205,7 +229,9 @@ def _within_limits(reading: Reading, invocation: Invocation, key: object) -> Ite
     finally:
         files.running.pop()
     if allowance.ran_out:
-        reading.note_gap(f"Sayso did not read all that `{excerpt(invocation.name)}` runs: there is too much.")
+        reading.note_limit(
+            f"Sayso did not read all that `{excerpt(invocation.name)}` runs: there is too much."
+        )
 
 
 def _find_script(invocation: Invocation) -> tuple[Value, str, Sequence[Value]] | None:

@@ -5,6 +5,8 @@ from playwright.sync_api import expect
 from approvals.models import ApprovalRequest
 from compliance.actions.erasure import erase_request
 from compliance.verification.live import verify_live
+from policy import builtin_policy, load_policy
+from policy_admin.backtest import run_backtest
 from tests.policy_admin.suggestions.support import Suggested
 from tests.support.cast import ok, refusal
 from tests.support.looks import assert_accessible_both_ways
@@ -64,6 +66,34 @@ def test_one_rule_is_suggested_for_a_task_and_it_does_not_allow_what_is_added_la
     ]
     assert suggested.allows("make test", facts=facts)
     assert not suggested.allows("make test", facts=reading("test:\n\trm notes.txt\n", "Makefile"))
+
+
+def test_a_backtest_and_a_check_rate_a_call_with_the_files_that_were_read(agent, auditor):
+    harmless, deleting = (agent.ask(RUN, facts=reading(text)) for text in ("ls", SCRIPT))
+    draft = load_policy("rules: [{match: {command: rm notes.txt}, handling: deny}]")
+    result = run_backtest(draft)
+    assert (harmless["status"], result.replayed, result.loosened.listed) == ("approved", 2, [])
+    assert [str(change.request) for change in result.tightened.listed] == [deleting["id"]]
+
+    def check(facts):
+        answer = ok(auditor.post("/policy/check", {"tool": "Bash", "arguments": RUN, "facts": facts}))
+        return answer["handling"], answer["risk"]
+
+    assert check(reading("ls")) == ("allow", "low")
+    assert check(reading("rm /var/backups/db.sql.gz")) == ("deny", "forbidden")
+    assert check({"cwd": "/srv/shop"}) == ("review", "medium")
+
+
+def test_a_backtest_counts_the_copy_that_let_a_deletion_go_ahead(agent, use_policy):
+    use_policy(undoable := "rules: [{match: {finding: undoable}, handling: allow}]")
+    arguments, answers = {"command": "rm notes.txt"}, {"link": {"remove /srv/shop/./notes.txt": {}}}
+    facts = {"cwd": "/srv/shop", "looks": answers}
+    asked = agent.post("/requests?can_look=copy", {"tool": "Bash", "arguments": arguments, "facts": facts})
+    answers["copy"] = {asked.json()["look"]["copy"][0]: {"id": "3f9a1c20", "build_output": []}}
+    saved = agent.ask(arguments, facts=facts)
+    assert saved["status"] == "approved"
+    assert not run_backtest(load_policy(undoable)).tightened.listed
+    assert [str(each.request) for each in run_backtest(builtin_policy()).tightened.listed] == [saved["id"]]
 
 
 def test_the_page_shows_the_script_as_text_until_it_is_erased(visit, agent, reviewer, admin):

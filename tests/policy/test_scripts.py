@@ -161,8 +161,6 @@ def test_a_deleted_home_folder_is_found_and_placed(judge, command, files, origin
             "npm run build",
             {"package.json": npm(build="NODE_ENV=production node a.js"), "a.js": "rimraf(out)"},
         ),
-        ("scripts/test.sh", {"scripts/test.sh": "ls\n" * 30_000}),
-        ("make test", {"Makefile": "A = $(A)$(A)\ntest:\n\techo $(A)\n"}),
     ],
 )
 def test_harmless_and_ordinary_work_goes_ahead(judge, command, files):
@@ -184,6 +182,7 @@ def test_harmless_and_ordinary_work_goes_ahead(judge, command, files):
         ("npm test", {"package.json": npm(test="jest && git push")}),
         ("npm test", {"package.json": npm(test="echo x > .git/hooks/pre-commit")}),
         ("bash gone.sh", {}),
+        ("make test", {"Makefile": "test:\n\tsh 0.sh", **{f"{n}.sh": f"sh {n + 1}.sh" for n in range(10)}}),
         ("bash a.sh", {"a.sh": "ls\n" * 30_000 + WIPE}),
         ("bash a.sh x .env", {"a.sh": 'shift\ncat "$1"'}),
         ("bash a.sh", {"a.sh": "echo mystery >> a.sh"}),
