@@ -11,6 +11,7 @@ from django.conf import settings
 
 from sayso.demo.cast import PEOPLE, Cast, make_cast
 from sayso.demo.connection import Connection, DemoOver, Refused, connect
+from sayso.demo.history import Month, a_month_ago
 from sayso.demo.runs import Run
 from sayso.demo.stories import PARTS, Part
 
@@ -21,7 +22,9 @@ EXIT_SECONDS = 2
 
 @contextmanager
 def run_demo(address: str) -> Iterator[None]:
-    cast, over = make_cast(), threading.Event()
+    with a_month_ago() as past:
+        cast, over = make_cast(), threading.Event()
+        Month(past).play()
     _introduce(cast)
     threads = [
         threading.Thread(target=_perform, args=(part, address, cast.keys[part.agent], over), daemon=True)
