@@ -34,6 +34,7 @@ class Event(StrEnum):
     STANDING_REVOKED = "standing_approval.revoked"
     ABSENCE_STARTED = "absence.started"
     ABSENCE_ENDED = "absence.ended"
+    REVEALED = "values.revealed"
     STOPPED = "stop.started"
     RESUMED = "stop.lifted"
     INSTRUCTION_SENT = "instruction.sent"

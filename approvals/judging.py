@@ -10,12 +10,15 @@ from django.utils import timezone
 
 from accounts.models import Agent, User
 from approvals.assessments import Assessment
+from approvals.hidden_values import decrypt_values
 from approvals.models import ApprovalRequest, Cause
 from approvals.policies import active_policy
 from approvals.seating import build_requirements
 from approvals.terminal import fall_back_to_owner
 from core import jsontext, keys
+from core.concealing import Concealer, list_placeholders
 from core.counts import Facts, as_measured
+from core.placeholders import Hidden
 from core.visible_text import one_line
 from policy import Approver, Policy, Verdict, is_no_stricter
 from risk import ApprovedCall, Call, Finding, Requester, Risk, Source, respell_call
@@ -46,11 +49,11 @@ def judge(approval: ApprovalRequest, arguments: Mapping[str, Any], facts: Facts 
         tools = _approved_in_run(approval).order_by("tool").values_list("tool", flat=True).distinct()
         call = replace(call, approved=tuple(tools))
     if "approved_calls" in policy.variables:
-        call = replace(call, approved_calls=read_approved_calls(_approved_in_run(approval)))
+        call = replace(call, approved_calls=read_approved_calls(_approved_in_run(approval), arguments))
     if "requester" in policy.variables:
         call = replace(call, requester=find_requester(approval.agent, approval.on_behalf_of))
     verdict = policy.judge(call)
-    return Judgement(name, version, policy, verdict, _digest_call(approval, arguments, verdict.source))
+    return Judgement(name, version, policy, verdict, digest_call(approval, arguments, verdict.source))
 
 
 def stretches_to(approval: ApprovalRequest, verdict: Verdict, facts: Facts) -> bool:
@@ -63,10 +66,10 @@ def stretches_to(approval: ApprovalRequest, verdict: Verdict, facts: Facts) -> b
 def digest_request(approval: ApprovalRequest) -> str:
     """Equal for requests that are the same call. Cooldowns and notifications both go by this."""
     source = approval.assessment.source
-    return _digest_call(approval, approval.arguments, source.resolve(approval.arguments) if source else None)
+    return digest_call(approval, approval.arguments, source.resolve(approval.arguments) if source else None)
 
 
-def _digest_call(approval: ApprovalRequest, arguments: Mapping[str, Any], source: Source | None) -> str:
+def digest_call(approval: ApprovalRequest, arguments: Mapping[str, Any], source: Source | None) -> str:
     names = [fold_name(approval.environment), fold_name(approval.tool)]
     call = respell_call(arguments, approval.facts, source)
     return keys.digest("repeat", jsontext.canonical([approval.agent_id, *names, call]))
@@ -127,10 +130,23 @@ def _approved_in_run(approval: ApprovalRequest) -> QuerySet[ApprovalRequest]:
     return run.live(timezone.now()).filter(cause=Cause.PERSON)
 
 
-def read_approved_calls(approved: QuerySet[ApprovalRequest]) -> tuple[ApprovedCall, ...]:
-    """The latest, oldest first."""
+def read_approved_calls(
+    approved: QuerySet[ApprovalRequest], beside: Mapping[str, Any]
+) -> tuple[ApprovedCall, ...]:
+    """The latest, oldest first. Of their secrets, they have only those that the arguments `beside` them repeat."""
     latest = approved.filter(erased_at=None).order_by("-decided_at")[:MAX_APPROVED_CALLS]
-    return tuple(ApprovedCall(*call) for call in reversed(latest.values_list("tool", "arguments")))
+    calls, repeated = [], None
+    for id, agent_id, tool, arguments, sensitive in latest.values_list(
+        "pk", "agent", "tool", "arguments", "sensitive"
+    ):
+        if list_placeholders(arguments):
+            if repeated is None:
+                (repeated := Concealer(agent_id)).hide_secrets_in(beside)
+            values = repeated.values | decrypt_values(Hidden.SENSITIVE, sensitive, id)
+            calls.append(ApprovedCall(tool, Concealer(agent_id, values).restore(arguments)))
+        else:
+            calls.append(ApprovedCall(tool, arguments))
+    return tuple(reversed(calls))
 
 
 def apply_judgement(approval: ApprovalRequest, judgement: Judgement) -> None:

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from django.utils.translation import gettext as _
 
+from approvals.concealment import conceal_judgement
+from approvals.hidden_values import open_values, restore_call
 from approvals.judging import Judgement, apply_judgement, judge
 from approvals.models import ApprovalRequest, Cause
 from approvals.policies import active_policy
@@ -31,7 +33,10 @@ def reason_outdated(approval: ApprovalRequest, now: datetime) -> str | None:
     name, version, _policy = active_policy(approval.agent.policy)
     if (name, version) == (approval.policy_name, approval.policy_version):
         return None
-    if not is_outdated(approval, judge(approval, approval.arguments), now):
+    concealer = open_values(approval)
+    exact = restore_call(approval, concealer) or approval
+    current = conceal_judgement(judge(exact, exact.arguments), exact, approval, concealer)
+    if not is_outdated(approval, current, now):
         return None
     return _(
         "The policy has become stricter about this call since it was sent, so an approval could not be used. "

@@ -16,6 +16,7 @@ from audit import log
 from core import jsontext
 from core.db import rows
 from core.folding import fold
+from core.placeholders import PLACEHOLDER
 
 # With this many matches, a list fills its page sooner by reading requests in its own order.
 COMMON = 2000
@@ -63,7 +64,11 @@ def build_text(approval: ApprovalRequest) -> str:
         *_spell_out(approval.arguments),
         *_spell_out(approval.original_arguments or {}),
     ]
-    return "\n".join(dict.fromkeys(filter(None, (fold(line) for text in texts for line in text.split("\n")))))
+    return "\n".join(
+        dict.fromkeys(
+            filter(None, (fold(line) for text in texts for line in PLACEHOLDER.sub("\n", text).split("\n")))
+        )
+    )
 
 
 def scrub_index() -> None:

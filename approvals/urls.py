@@ -1,12 +1,13 @@
 from django.urls import path
 
-from approvals.views import agents, away, batch, decisions, edit, inbox, welcome
+from approvals.views import agents, away, batch, decisions, edit, inbox, reveal, welcome
 
 urlpatterns = [
     path("", inbox.inbox, name="inbox"),
     path("requests/<uuid:id>/", inbox.inbox, name="request"),
     path("requests/<uuid:id>/act/", decisions.act, name="act"),
     path("requests/<uuid:id>/edit/", edit.edit, name="edit"),
+    path("requests/<uuid:id>/reveal/", reveal.reveal, name="reveal"),
     path("batch/", batch.batch, name="batch"),
     path("agents/", agents.overview, name="agents"),
     path("agents/<agent:name>/", agents.agent, name="agent"),

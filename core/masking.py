@@ -1,4 +1,4 @@
-"""Hides secrets in text that quotes an agent.
+"""Masks secrets in text that leaves Sayso, or that nobody decides by. It errs the other way from `secret_shapes`.
 
 A finding may quote a secret without the words that gave it away, or only its first half. So secrets are first
 collected from the whole call, and then looked for in the text.
@@ -7,6 +7,8 @@ collected from the whole call, and then looked for in the text.
 import re
 from collections.abc import Iterator, Mapping
 
+from core.placeholders import PLACEHOLDER
+from core.secret_shapes import LABELS, find_secrets, list_labelled_shapes
 from core.tokens import ISSUED_TOKEN, PLAIN_PART, find_base64, looks_random
 
 MASK = "•••"
@@ -15,29 +17,20 @@ MIN_LENGTH = 4
 MIN_FRAGMENT = 3
 MAX_FRAGMENT = 200
 
-_WORDS = (
-    r"pass(?:word|wd|phrase|code)?|pwd|secret|token|credentials?|authorization|auth|cookie|signature|sig|dsn"
-    r"|(?:api|access|private|secret|signing|license|account|encryption|master)[_-]?key|(?<=[_?&/-])key"
-)
+_WORDS = rf"{LABELS}|(?<=[_?&/-])key"
 _SECRET_NAME = re.compile(rf"(?:{_WORDS})s?(?:[_/-]?(?:value|id|hash))?$|^(?:pin|otp)$", re.IGNORECASE)
 # A quoted value may have lost its closing quote to a cut.
 _VALUE = r"""(?:'(?P<single>[^']+)|\\?"(?P<double>[^"]+)|(?P<bare>[^\s'"&;]+))"""
 _SHAPES = [
     re.compile(pattern)
     for pattern in (
-        rf"""(?i)(?:{_WORDS})\\?["']?[ \t]{{0,8}}[=:][ \t]{{0,8}}(?:(?:bearer|basic|token) )?{_VALUE}""",
-        rf"(?i)(?<!\w)--?[\w-]{{0,30}}(?:{_WORDS})[ \t]{{1,8}}(?!-){_VALUE}",
+        *list_labelled_shapes(_WORDS, rf"(?!(?<=\s)-){_VALUE}"),
         r"(?i)\b(?:password|secret|identified (?:with \w{1,40} )?by)\s{1,8}e?['\"](?P<value>[^'\"]+)",
         r"(?i)\b(?:pass(?:word|phrase|code)|secret|token|key) is ['\"`]?(?=\S{0,99}\d)(?P<value>[^\s'\"`]{4,})",
         r"(?i)\bbearer (?P<value>[\w.~+/=-]{8,})",
         # Digits and then a slash are a port and a path.
         r"://[^\s:/]{0,200}:(?!\d{1,5}/)(?P<value>[^\s@]{1,200}(?:@[^\s/@]{1,200}){0,5})@",
         r"://[^\s:/]{0,200}:(?!\d{1,5}/)(?P<value>[^\s@]{1,200})…",
-        rf"(?i)(?<!\S)(?:set|put|--name) [\w/.:-]{{0,100}}(?:{_WORDS}) (?:--value |--body |(?!-)){_VALUE}",
-        rf"(?<!\S)(?:-u|--user)[ =]?['\"]?[^\s:]{{1,100}}:{_VALUE}",
-        rf"\b(?:mysql|mariadb)\w{{0,10}} [^\n|;]{{0,200}}?(?<!\S)-p{_VALUE}",
-        rf"\b(?:sshpass|login|mongosh|mongo) [^\n|;]{{0,200}}?(?<!\S)-p ?{_VALUE}",
-        rf"\bredis-cli [^\n|;]{{0,200}}?(?<!\S)-a {_VALUE}",
         r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY-----(?P<value>.+?)(?:-----END|\Z)",
         ISSUED_TOKEN,
     )
@@ -107,6 +100,8 @@ def _collect(values: object) -> Iterator[str]:
 
 
 def _find_by_shape(text: str) -> Iterator[tuple[int, int]]:
+    yield from (match.span() for match in PLACEHOLDER.finditer(text))
+    yield from ((start, end) for start, end, _ in find_secrets(text))
     for shape in _SHAPES:
         for match in shape.finditer(text):
             yield match.span(match.lastgroup or 0)

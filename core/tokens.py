@@ -3,10 +3,15 @@
 import re
 from collections.abc import Iterator
 
+LONG_PREFIXES = (
+    r"sayso_(?:agent|user)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_"
+    r"|[sr]k_(?:live|test)_|sk-|AIza|ya29\."
+)
+SHORT_PREFIXES = r"npm_|hf_|pypi-|shpat_|do[opr]_v1_|hvs\."
+"""Ordinary names begin like these too."""
 ISSUED_TOKEN = (
-    r"(?<![A-Za-z0-9])(?P<value>(?:sayso_(?:agent|user)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|whsec_"
-    r"|[sr]k_(?:live|test)_|sk-|AIza|ya29\.|eyJ)[\w.+/=-]{8,}|A[KS]IA[A-Z0-9]{8,}"
-    r"|(?:npm_|hf_|pypi-|shpat_|do[opr]_v1_|hvs\.|SG\.)[A-Za-z0-9]{20}[\w.-]*)"
+    rf"(?<![A-Za-z0-9])(?P<value>(?:{LONG_PREFIXES}|eyJ)[\w.+/=-]{{8,}}|A[KS]IA[A-Z0-9]{{8,}}"
+    rf"|(?:{SHORT_PREFIXES}|SG\.)[A-Za-z0-9]{{20}}[\w.-]*)"
 )
 
 _ISSUED = re.compile(ISSUED_TOKEN)

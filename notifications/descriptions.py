@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, repeat
 
+from approvals.hidden_values import open_values
 from approvals.models import ApprovalRequest
 from audit.checkpoints import sign_checkpoint
 from audit.entries import format_time
 from audit.models import Payload, Verification
+from core.concealing import list_placeholders
 from core.errors import LogError
 from core.masking import Masker
 from notifications.errors import Unwritten
@@ -68,7 +70,9 @@ def _describe_version(approval: ApprovalRequest, version: object) -> Call:
     )
     findings, assessment, card, arguments, *sources = content.get(pk=approval.pk)
     wordings = chain(assessment.outside, repeat(""))
-    mask = Masker(arguments, *sources)
+    # What is hidden in one place may have been left readable in another.
+    hidden = list(open_values(approval).values.values()) if list_placeholders(arguments, *sources) else []
+    mask = Masker(arguments, *sources, {"secret": hidden})
     return Call(
         agent=approval.agent.name,
         tool=mask(approval.tool),

@@ -37,10 +37,12 @@ class Policy:
     programs: Mapping[str, Entry] = field(default_factory=dict)
     tariffs: tuple[tuple[Globs, Pricing], ...] = ()
     cards: tuple[tuple[Globs, Card], ...] = ()
+    sensitive: tuple[tuple[Globs, tuple[str, ...]], ...] = ()
     budgets: tuple[tuple[Globs, Budget], ...] = ()
     production: Globs | None = None
     currency: str = "USD"
     repeat_cooldown_seconds: int = 600
+    retention_seconds: int | None = None
     variables: frozenset[str] = frozenset()
     """The names that the policy's expressions read, so that a caller need not look up the others."""
 
@@ -73,6 +75,10 @@ class Policy:
 
     def card_for(self, tool: str) -> Card:
         return next((card for tools, card in self.cards if tools.match(tool.strip())), Card())
+
+    def sensitive_for(self, tool: str) -> list[str]:
+        """From every entry that matches, so that a narrower one cannot expose what a wider one hides."""
+        return [path for tools, paths in self.sensitive if tools.match(tool.strip()) for path in paths]
 
     def budgets_for(self, agent: str) -> tuple[Budget, ...]:
         return tuple(budget for agents, budget in self.budgets if agents.match(agent))

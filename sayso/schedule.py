@@ -10,6 +10,7 @@ from django.utils.module_loading import import_string
 # Each task, and the seconds between its runs.
 SCHEDULE: dict[str, float] = {
     "approvals.tasks.sweep_deadlines": 2,
+    "approvals.tasks.forget_secrets": 10,
     "notifications.tasks.deliver": 2,
     "notifications.tasks.check_timers": 10,
     "notifications.tasks.clear_old_deliveries": 3600,

@@ -2,6 +2,7 @@ from uuid import UUID
 
 from accounts.locks import lock_person
 from accounts.models import Agent, User
+from approvals.actions.secrets import conceal_words
 from approvals.actions.standing import end_with_approval
 from approvals.actions.transitions import lock_request, settle
 from approvals.eligibility import reason_cannot_decide
@@ -25,6 +26,7 @@ def cancel_request(
         if approval.status == Status.PENDING:
             raise NotOpen("There is no approval to take back yet. Reject the request instead.", approval)
     cause = Cause.PERSON if isinstance(actor, User) else Cause.AGENT
+    reason = conceal_words(approval, reason)
     settle(approval, Status.CANCELLED, cause, now, actor=actor.actor, reason=reason)
     approval.save_progress()
     if isinstance(actor, User):

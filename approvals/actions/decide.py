@@ -9,20 +9,23 @@ from uuid import UUID
 from django.utils import timezone
 
 from accounts.locks import lock_person
+from accounts.models import User
 from approvals import eligibility
 from approvals.actions import cooldowns
 from approvals.actions.decision_records import CONFIRMATION, DecisionInput, record_decision, save_decision
+from approvals.actions.expire import read_request
 from approvals.actions.revisions import adopt_judgement, record_revision
+from approvals.actions.secrets import conceal_words, keep_secrets
 from approvals.actions.standing import Grant, grant_standing_approval
 from approvals.actions.transitions import (
     ensure_pending,
-    find_request,
     lock_request,
     mark_approved,
     mark_escalated,
     settle,
 )
 from approvals.cover import stands_in_for
+from approvals.edits import Edit, judge_edit
 from approvals.errors import (
     AlreadyDecided,
     ConfirmationRequired,
@@ -33,7 +36,8 @@ from approvals.errors import (
     StaleRevision,
 )
 from approvals.events import Event
-from approvals.judging import Judgement, describe_finding, judge
+from approvals.hidden_values import encrypt_values
+from approvals.judging import Judgement, describe_finding
 from approvals.models import ApprovalRequest, Cause, Channel, Purchase, Remark, Status
 from approvals.policies import active_policy
 from approvals.policy_changes import reason_outdated
@@ -42,6 +46,7 @@ from audit import log
 from core import jsontext
 from core.db import rows
 from core.errors import Refusal
+from core.placeholders import Hidden
 from policy import Approver, Choice, Handling
 
 
@@ -108,23 +113,30 @@ def edit_request(
     arguments: dict[str, Any],
     allow_retry: bool = False,
 ) -> ApprovalRequest:
-    judgement = judge(find_request(request_id, decision.person), arguments)
+    seen = read_request(request_id, viewer=decision.person)
+    ensure_pending(seen)
+    _ensure_revision(seen, revision)
+    # Before the lock too, or what is refused would tell anybody whether they had guessed a hidden value.
+    _ensure_authority(seen, decision, Choice.EDIT)
+    edit = judge_edit(seen, arguments, decision.person)
     with log.transaction():
         approval, decision, now = _lock_for_decision(request_id, decision, revision)
         _ensure_authority(approval, decision, Choice.EDIT)
         offered = approval.requirements.offered
-        if Choice.APPROVE not in offered and jsontext.same(arguments, approval.arguments):
+        if Choice.APPROVE not in offered and jsontext.same(edit.arguments, approval.arguments):
             raise DecisionNotAllowed(
                 "The policy does not offer “approve” for this call. Change it or reject it."
             )
-        if approval.agent.policy != judgement.name:  # It was moved before the lock was taken.
-            judgement = judge(approval, arguments)
-        judgement = _weigh_edit(approval, judgement, now)
+        if approval.agent.policy != edit.judgement.name:  # It was moved before the lock was taken.
+            edit = judge_edit(approval, arguments, decision.person)
+        judgement = _weigh_edit(approval, edit.judgement, now)
+        keep_secrets(approval.pk, edit.concealer.of_kind(Hidden.SECRET))
+        decision = replace(decision, reason=edit.concealer.hide_quoted(decision.reason))
         save_decision(approval, decision, Choice.EDIT, now)
         cooldown = (
             None if allow_retry else cooldowns.start_cooldown(approval, Choice.EDIT, decision.reason, now)
         )
-        _revise(approval, arguments, judgement)
+        _revise(approval, edit, judgement)
         stored = {"cooldown": cooldown, "call_digest": cooldowns.exempt_current_call(approval)}
         save_purchase(approval, judgement)
         approval.comment = decision.reason
@@ -145,11 +157,12 @@ def edit_request(
     return approval
 
 
-def preview_edit(approval: ApprovalRequest, arguments: dict[str, Any]) -> ApprovalRequest:
+def preview_edit(approval: ApprovalRequest, arguments: dict[str, Any], editor: User) -> ApprovalRequest:
     """Turn this copy into the revision that the edit would make, saving nothing."""
-    if jsontext.same(arguments, approval.arguments):
+    edit = judge_edit(approval, arguments, editor)
+    if jsontext.same(edit.arguments, approval.arguments):
         raise Refusal("The edit changes nothing. Approve the request instead.")
-    _revise(approval, arguments, _weigh_edit(approval, judge(approval, arguments), timezone.now()))
+    _revise(approval, edit, _weigh_edit(approval, edit.judgement, timezone.now()))
     return approval
 
 
@@ -193,11 +206,15 @@ def _lock_for_decision(
     decision.person.hold_teams()
     approval, now = lock_request(request_id, decision.person)
     ensure_pending(approval)
+    _ensure_revision(approval, revision)
+    return approval, replace(decision, reason=conceal_words(approval, decision.reason, for_agent=True)), now
+
+
+def _ensure_revision(approval: ApprovalRequest, revision: int) -> None:
     if revision != approval.revision:
         raise StaleRevision(
             f"You saw revision {revision}, but the request is at revision {approval.revision}. Read it again."
         )
-    return approval, decision, now
 
 
 def _ensure_authority(approval: ApprovalRequest, decision: DecisionInput, choice: Choice) -> None:
@@ -258,10 +275,13 @@ def _weigh_edit(approval: ApprovalRequest, judgement: Judgement, now: datetime) 
     return weigh_purchase(approval, judgement.held(), now)
 
 
-def _revise(approval: ApprovalRequest, arguments: dict[str, Any], judgement: Judgement) -> None:
+def _revise(approval: ApprovalRequest, edit: Edit, judgement: Judgement) -> None:
     if approval.original_arguments is None:
         approval.original_arguments = approval.arguments
-    approval.arguments = arguments
+    approval.arguments = edit.arguments
+    approval.sensitive = encrypt_values(
+        Hidden.SENSITIVE, edit.concealer.of_kind(Hidden.SENSITIVE), approval.pk
+    )
     approval.revision += 1
     approval.approvals_given, approval.supervisor_approved = 0, False
     adopt_judgement(approval, judgement)

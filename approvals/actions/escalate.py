@@ -6,6 +6,7 @@ from uuid import UUID
 from accounts.locks import lock_person
 from accounts.models import User
 from approvals import eligibility, events
+from approvals.actions.secrets import conceal_words
 from approvals.actions.transitions import ensure_pending, lock_request, mark_escalated
 from approvals.errors import AlreadyExtended, NoSupervisor, NotEligible
 from approvals.models import ApprovalRequest, RequestKind
@@ -24,7 +25,11 @@ def escalate_request(request_id: UUID, *, actor: User, reason: str = "") -> Appr
         return approval
     approval.supervisor_required = True
     mark_escalated(
-        approval, "person", now, actor=actor.actor, payload={"name": actor.username, "reason": reason}
+        approval,
+        "person",
+        now,
+        actor=actor.actor,
+        payload={"name": actor.username, "reason": conceal_words(approval, reason)},
     )
     if not any(person.is_supervisor for person in eligibility.possible_approvers(approval)):
         raise NoSupervisor("No supervisor could approve this request, so escalating it would only strand it.")

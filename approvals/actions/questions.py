@@ -11,8 +11,10 @@ from accounts.locks import lock_agent, lock_person
 from accounts.models import Agent
 from approvals import eligibility
 from approvals.actions.decision_records import DecisionInput, record_decision
+from approvals.actions.secrets import conceal_words, keep_secrets
 from approvals.actions.submit import Submission, draft_request, ensure_room, find_earlier, open_request
 from approvals.actions.transitions import apply_deadlines, lock_request, settle
+from approvals.concealment import conceal_request
 from approvals.errors import NotEligible, NotPending
 from approvals.judging import Judgement
 from approvals.models import QUESTION, ApprovalRequest, Cause, Remark, RequestKind, Status, Stop
@@ -21,6 +23,7 @@ from audit import clock, log
 from core import keys
 from core.db import rows
 from core.errors import Refusal
+from core.placeholders import Hidden
 from policy import Approver, Handling, Requirements, Verdict
 from risk import Risk
 
@@ -53,12 +56,14 @@ def ask_question(
         if earlier := find_earlier(question):
             apply_deadlines(earlier, now)
             return earlier, False
-        open_request(question, submission, _judge_question(question.agent), now)
+        judgement, concealer = conceal_request(question, _judge_question(question.agent))
+        open_request(question, submission, judgement, now)
         if stops := Stop.covering(question.agent, run):
             settle(question, Status.CANCELLED, Cause.STOPPED, now, reason=stops[0].reason)
         else:
             ensure_room(question.agent, now)
         rows.insert(question)
+        keep_secrets(question.pk, concealer.of_kind(Hidden.SECRET), is_new=True)
     return question, True
 
 
@@ -74,6 +79,7 @@ def answer_question(question_id: UUID, answer: DecisionInput) -> ApprovalRequest
         raise NotEligible(denial)
     if not answer.reason.strip():
         raise Refusal("The answer is empty. Choose one, or write your own.")
+    answer = replace(answer, reason=conceal_words(question, answer.reason, for_agent=True))
     record_decision(question, answer, Remark.ANSWER, now)
     settle(question, Status.ANSWERED, Cause.PERSON, now, actor=answer.person.actor, reason=answer.reason)
     question.save_progress()

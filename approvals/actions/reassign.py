@@ -9,6 +9,7 @@ from uuid import UUID
 from accounts.locks import lock_agent, lock_person
 from accounts.models import Agent, Team, User
 from approvals import eligibility, events
+from approvals.actions.secrets import conceal_words
 from approvals.actions.transitions import end_assignment, ensure_pending, lock_request
 from approvals.errors import NotEligible
 from approvals.models import ApprovalRequest
@@ -126,7 +127,7 @@ def _reassign_by(
     **data: Any,
 ) -> None:
     known = set(find_shortfalls(approval))
-    payload = {"name": actor.username, "reason": reason}
+    payload = {"name": actor.username, "reason": conceal_words(approval, reason)}
     _reassign(approval, seats, cause, now, actor=actor.actor, payload=payload, **data)
     if shortfall := next((each for each in find_shortfalls(approval) if each not in known), None):
         raise Conflict(f"That would leave too few people to approve this: {shortfall}")

@@ -8,7 +8,9 @@ from uuid import UUID
 
 from accounts.models import Agent
 from approvals import events
+from approvals.actions.secrets import conceal_words
 from approvals.actions.transitions import digest_attempt, find_request, lock_request, mark_redeemed, settle
+from approvals.concealment import conceal_as, conceal_judgement, conceal_refused
 from approvals.errors import (
     AlreadyRedeemed,
     ArgumentsDiffer,
@@ -19,6 +21,7 @@ from approvals.errors import (
     WrongStatus,
 )
 from approvals.explanations import explain
+from approvals.hidden_values import open_values, restore_call
 from approvals.judging import Judgement, judge, stretches_to
 from approvals.models import ApprovalRequest, Cause, Purchase, Status, Stop
 from approvals.models.purchases import to_micros
@@ -26,6 +29,7 @@ from approvals.observing import is_always_enforced
 from approvals.policy_changes import is_outdated
 from audit import log
 from core import jsontext
+from core.concealing import Concealer
 from core.counts import as_measured, at_ceilings, still_hold
 from policy import Handling
 from risk.looks import FILE, LOOKS
@@ -51,24 +55,30 @@ def redeem_request(
     """Returns only if the caller may run this call now. Every other result is an error, and is logged."""
     # Judged before the locks, and again under them only if it was approved or its agent moved meanwhile.
     seen = find_request(request_id, agent)
-    recheck = _recheck(seen, facts) if seen.status == Status.APPROVED else None
+    recheck = _recheck(seen, facts, open_values(seen)) if seen.status == Status.APPROVED else None
     with log.transaction():
         approval, now = lock_request(request_id, agent)
-        same_call = tool == approval.tool and jsontext.same(arguments, approval.arguments)
-        if same_call and is_replay(approval, attempt, now) and _may_replay_with(approval, facts):
+        concealer = open_values(approval)
+        exact = restore_call(approval, concealer)
+        if exact is None and approval.status == Status.APPROVED:
+            settle(approval, Status.CANCELLED, Cause.RESTORED, now)  # Only a backup is without them.
+            approval.save_progress()
+        same_call = exact is not None and tool == exact.tool and jsontext.same(arguments, exact.arguments)
+        if same_call and is_replay(approval, attempt, now) and _may_replay_with(approval, facts, concealer):
             return approval
         usable = approval.status == Status.APPROVED and same_call
         if usable:
             if recheck is None or recheck.judgement.name != approval.agent.policy:
-                recheck = _recheck(approval, facts)
-            if not _cancel_if_void(approval, now, recheck):
-                mark_redeemed(approval, attempt, now, facts)
+                recheck = _recheck(approval, facts, concealer)
+            if recheck and not _cancel_if_void(approval, now, recheck):
+                mark_redeemed(approval, attempt, now, conceal_as(approval.facts, facts, concealer))
             approval.save_progress()
             if approval.status == Status.REDEEMED:
                 return approval
         refusal = _choose_refusal(approval, just_cancelled=usable)
         # An erased request must not get its content back through a late attempt.
-        payload = None if approval.erased_at else {"tool": tool, "arguments": arguments, "facts": facts}
+        sent = {"tool": tool, "arguments": arguments, "facts": facts}
+        payload = None if approval.erased_at else conceal_refused(sent, approval, concealer)
         events.record(
             events.Event.REDEEM_REFUSED, approval, now, actor=agent.actor, payload=payload, code=refusal.code
         )
@@ -88,13 +98,16 @@ def is_replay(approval: ApprovalRequest, attempt: str, now: datetime) -> bool:
     return True
 
 
-def _may_replay_with(approval: ApprovalRequest, facts: dict[str, Any]) -> bool:
-    if jsontext.same(as_measured(facts), as_measured(approval.facts)):
+def _may_replay_with(approval: ApprovalRequest, facts: dict[str, Any], concealer: Concealer) -> bool:
+    if jsontext.same(as_measured(facts), as_measured(concealer.restore(approval.facts))):
         return True
-    return _recheck(approval, facts).facts_hold
+    recheck = _recheck(approval, facts, concealer)
+    return recheck is not None and recheck.facts_hold
 
 
-def _recheck(approval: ApprovalRequest, facts: dict[str, Any]) -> Recheck:
+def _recheck(stored: ApprovalRequest, facts: dict[str, Any], concealer: Concealer) -> Recheck | None:
+    if (approval := restore_call(stored, concealer)) is None:
+        return None
     # The stored arguments are what will run. A condition could tell them from the caller's: 10 from 10.0.
     judgement = judge(approval, approval.arguments)
     verdict = judgement.verdict
@@ -106,7 +119,9 @@ def _recheck(approval: ApprovalRequest, facts: dict[str, Any]) -> Recheck:
     # A reviewer's edit may run a script that nobody has read. A client that looks then asks anew, with its text.
     is_unread = LOOKS in approval.facts and any(look.kind == FILE for look in verdict.wanted)
     return Recheck(
-        judgement, denied, facts_hold and not (is_unread and approval.original_arguments is not None)
+        conceal_judgement(judgement, approval, stored, concealer),
+        denied,
+        facts_hold and not (is_unread and approval.original_arguments is not None),
     )
 
 
@@ -148,6 +163,8 @@ def report_outcome(request_id: UUID, *, agent: Agent, outcome: dict[str, str]) -
         )
     if approval.erased_at:
         outcome = {name: value for name, value in outcome.items() if name != "summary"}
+    elif "summary" in outcome:
+        outcome = outcome | {"summary": conceal_words(approval, outcome["summary"])}
     if approval.outcome is not None:
         if _as_values(approval.outcome) != _as_values(outcome):
             raise OutcomeReported("A different outcome has already been reported, and it stands.")

@@ -7,6 +7,7 @@ from typing import Any
 from approvals import events
 from approvals.eligibility import find_conflicted
 from approvals.explanations import TOO_FEW_APPROVERS
+from approvals.hidden_values import digest_sensitive
 from approvals.judging import Judgement, apply_judgement, describe_finding
 from approvals.models import ApprovalRequest
 from approvals.search import index_request
@@ -57,6 +58,8 @@ def record_revision(
     }
     if card := approval.card.to_json():
         shown[STORED]["card"] = card
+    if approval.sensitive:
+        shown[STORED]["sensitive"] = digest_sensitive(approval)
     data |= events.describe_verdict(approval)
     events.record(event, approval, now, actor=actor, payload=payload | shown, **data)
     index_request(approval)

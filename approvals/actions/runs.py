@@ -12,6 +12,7 @@ from django.utils import timezone
 from accounts.locks import lock_agent, lock_all_agents, lock_person
 from accounts.models import Agent, User
 from approvals.actions.redeem import REPLAY_WINDOW
+from approvals.actions.secrets import conceal_instruction, conceal_note, drop_secrets
 from approvals.actions.transitions import apply_deadlines, settle
 from approvals.errors import NotEligible
 from approvals.events import Event
@@ -35,6 +36,7 @@ def list_stopped_machines(*, owner: User, **kwargs: object) -> list[str]:
 
 def stop(agent: Agent | None, run: str = "", *, actor: User, reason: str = "") -> int:
     """Cancel what is open in this scope and deny what comes. Returns how many requests were cancelled."""
+    reason = conceal_note(reason)
     try:
         return _stop(agent, run, actor, reason)
     except OperationalError as error:
@@ -68,7 +70,7 @@ def resume(agent: Agent | None, run: str = "", *, actor: User, reason: str = "")
     if not actor.is_supervisor:
         raise NotEligible("Resuming needs the supervisor role.")
     if Stop.objects.filter(agent=agent, run=run).delete()[0]:
-        _record(Event.RESUMED, agent, run, actor, reason, {})
+        _record(Event.RESUMED, agent, run, actor, conceal_note(reason), {})
 
 
 @log.transaction()
@@ -76,8 +78,14 @@ def steer(agent: Agent, run: str, *, actor: User, text: str) -> Instruction:
     actor, agent = lock_person(actor), lock_agent(agent.pk)
     if not may_stop(actor, agent):
         raise NotEligible("Steering needs the supervisor role, or the agent's owner.")
-    instruction = Instruction.objects.create(agent=agent, run=run, text=text, author=actor)
-    payload = {"name": actor.username, "text": text, STORED: read_columns(instruction, "created_at")}
+    instruction = Instruction(agent=agent, run=run, text=text, author=actor)
+    conceal_instruction(instruction)
+    instruction.save(force_insert=True)
+    payload = {
+        "name": actor.username,
+        "text": instruction.text,
+        STORED: read_columns(instruction, "created_at"),
+    }
     _record_instruction(Event.INSTRUCTION_SENT, instruction, actor, payload)
     return instruction
 
@@ -90,6 +98,7 @@ def acknowledge_instruction(instruction_id: UUID, *, agent: Agent) -> Instructio
     if instruction.acknowledged_at is None:
         instruction.acknowledged_at = timezone.now()
         instruction.save(update_fields=["acknowledged_at"])
+        drop_secrets(instruction.pk)
         payload = {STORED: read_columns(instruction, "acknowledged_at")}
         _record_instruction(Event.INSTRUCTION_ACKNOWLEDGED, instruction, agent, payload)
     return instruction

@@ -12,9 +12,12 @@ from approvals.actions import cooldowns, standing
 from approvals.actions.follow_ups import find_returned, follow_up
 from approvals.actions.redeem import is_replay
 from approvals.actions.revisions import adopt_judgement, record_revision
+from approvals.actions.secrets import keep_secrets
 from approvals.actions.transitions import apply_deadlines, mark_approved, mark_redeemed, settle
+from approvals.concealment import conceal_request
 from approvals.conversation import mask_conversation
 from approvals.errors import IdempotencyConflict, TooManyPending, WouldBeHeld
+from approvals.hidden_values import Values
 from approvals.judging import Judgement, judge, stretches_to
 from approvals.models import ApprovalRequest, Cause, Status, Stop
 from approvals.observing import is_always_enforced
@@ -28,6 +31,7 @@ from core import jsontext, keys
 from core.counts import Count, as_measured, at_ceilings, replace_counts
 from core.db import rows
 from core.errors import NotPermitted
+from core.placeholders import Hidden
 from policy import Handling, Requirements, Verdict
 from risk import Finding, Look, Risk
 
@@ -79,6 +83,8 @@ class Receipt(NamedTuple):
     approval: ApprovalRequest
     created: bool
     proceed: bool
+    hidden: Values
+    """What the submitted call holds, which is more than is still kept of an earlier request."""
 
 
 def submit_request(submission: Submission, *, agent: Agent) -> Receipt:
@@ -108,6 +114,7 @@ def _judge_and_store(submission: Submission, agent: Agent) -> Receipt:
 
 
 def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgement) -> Receipt:
+    judgement, concealer = conceal_request(approval, judgement)
     with log.transaction():
         # If observe mode ends before the lock is taken, the call waits even if a standing approval covers it.
         observed = _is_observed(approval.agent, judgement, timezone.now())
@@ -121,7 +128,7 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
             replay = is_replay(earlier, submission.attempt, now) and jsontext.same(
                 as_measured(earlier.facts), as_measured(approval.facts)
             )
-            return Receipt(earlier, created=False, proceed=replay)
+            return Receipt(earlier, created=False, proceed=replay, hidden=concealer.values)
 
         judgement = weigh_purchase(approval, judgement, now)
         approval.observed = _is_observed(approval.agent, judgement, now)
@@ -156,10 +163,11 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         if proceed:
             mark_redeemed(approval, submission.attempt, now)
         rows.insert(approval)
+        keep_secrets(approval.pk, concealer.of_kind(Hidden.SECRET), is_new=True)
         save_purchase(approval, judgement)
         if approval.status != Status.PENDING:
             log.skip_wakeup()
-    return Receipt(approval, created=True, proceed=proceed)
+    return Receipt(approval, created=True, proceed=proceed, hidden=concealer.values)
 
 
 def _is_observed(agent: Agent, judgement: Judgement, now: datetime) -> bool:

@@ -14,6 +14,7 @@ urlpatterns = [
     path("requests/<uuid:id>/hand-over", decisions.HandOverView.as_view()),
     path("requests/<uuid:id>/take-over", decisions.TakeOverView.as_view()),
     path("requests/<uuid:id>/allow-retry", decisions.AllowRetryView.as_view()),
+    path("requests/<uuid:id>/reveal", decisions.RevealView.as_view()),
     path("requests/<uuid:id>/ask", questions.AskAgentView.as_view()),
     path("questions", questions.QuestionListView.as_view()),
     path("questions/<uuid:id>", questions.QuestionDetailView.as_view()),

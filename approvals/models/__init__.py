@@ -5,6 +5,7 @@ from approvals.models.purchases import Purchase
 from approvals.models.requests import OPEN, QUESTION, ApprovalRequest, Cause, RequestKind, Status
 from approvals.models.runs import Instruction, Stop
 from approvals.models.search import SearchText
+from approvals.models.secrets import HeldSecrets
 
 __all__ = [
     "OPEN",
@@ -15,6 +16,7 @@ __all__ = [
     "Channel",
     "Cooldown",
     "Decision",
+    "HeldSecrets",
     "Instruction",
     "MediaOrigin",
     "PolicyVersion",

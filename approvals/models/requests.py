@@ -221,6 +221,8 @@ class ApprovalRequest(models.Model):
     comment = models.TextField(blank=True)
     """The reason given by whoever edited or settled it last."""
     outcome = JSONTextField(null=True)
+    sensitive = models.TextField(blank=True)
+    """The values that the policy calls sensitive, encrypted. The other columns hold their placeholders."""
     erased_at = models.DateTimeField(null=True)
 
     # The verdict on the current revision.

@@ -15,6 +15,7 @@ from approvals.conversation import split_conversation
 from approvals.eligibility import Via
 from approvals.exchanges import list_exchanges
 from approvals.grants import was_moved_by_supervisor
+from approvals.hidden_values import list_hidden, may_read, open_values, read_sensitive, show_to
 from approvals.models import ApprovalRequest, MediaOrigin, Purchase, Status
 from approvals.policies import active_policy
 from approvals.policy_changes import reason_outdated
@@ -24,6 +25,8 @@ from approvals.views.inbox_list import ROW_COLUMNS
 from approvals.views.seats import describe_seats
 from approvals.views.timeline import read_timeline
 from approvals.views.values import show_values
+from core.concealing import Concealer
+from core.placeholders import OPENING, Hidden
 from policy import Choice, Period
 
 MAX_NEIGHBOURS = 8
@@ -55,11 +58,13 @@ class Denials:
 
 def describe_call(approval: ApprovalRequest, person: User, now: datetime) -> dict[str, Any]:
     """What anybody who approves it must have been shown, on its own page or in a batch."""
+    hidden, approval = _describe_hidden(approval, person), show_to(person, approval)
     original = approval.original_arguments
     conversation, context = split_conversation(approval.context)
     exchanges = list_exchanges(approval)
     return {
         "approval": approval,
+        "hidden": hidden,
         "exchanges": exchanges,
         "seen_before": [each.earlier for each in exchanges if eligibility.can_see(person, each.earlier)],
         "call": call.lay_out(approval),
@@ -130,6 +135,21 @@ def _media_origins() -> list[str]:
     return list(MediaOrigin.objects.values_list("origin", flat=True))
 
 
+def _describe_hidden(approval: ApprovalRequest, person: User) -> dict[str, bool]:
+    if not (placeholders := list_hidden(approval)):
+        return {}
+    secrets = any(each.startswith(OPENING + Hidden.SECRET) for each in placeholders)
+    decides = may_read(person, approval)
+    are_kept = secrets and bool(open_values(approval).of_kind(Hidden.SECRET))
+    withheld = bool(approval.sensitive) and not decides
+    return {
+        "secrets": secrets,
+        "are_kept": are_kept,
+        "sensitive": withheld,
+        "can_reveal": (are_kept and decides) or (withheld and person.is_auditor),
+    }
+
+
 def _list_attachments(approval: ApprovalRequest) -> list[Attachment]:
     origins = _media_origins() if approval.attachments else []
     listed = []
@@ -157,7 +177,9 @@ def _describe_purchase(approval: ApprovalRequest, person: User, now: datetime) -
     earlier &= ApprovalRequest.objects.visible_to(person)
     earlier = earlier.only("created_at", "status", "outcome", "purchase__cost_micros")
     return {
-        "item": purchase.item,
+        "item": Concealer(
+            approval.agent_id, read_sensitive(approval) if may_read(person, approval) else {}
+        ).fill_text(purchase.item),
         "cost": purchase.cost,
         "currency": active_policy(approval.agent.policy).policy.currency,
         "earlier": list(earlier.select_related("purchase").order_by("-created_at")[:MAX_NEIGHBOURS]),

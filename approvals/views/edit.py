@@ -18,10 +18,12 @@ from approvals.actions.decide import edit_request, edit_would_count, preview_edi
 from approvals.actions.decision_records import CONFIRMATION, DecisionInput
 from approvals.actions.expire import read_request
 from approvals.actions.transitions import ensure_pending
+from approvals.assessments import Assessment
 from approvals.eligibility import can_see, reason_channel_refused
 from approvals.errors import ConfirmationRequired, NotEligible, StaleRevision
 from approvals.events import Event
 from approvals.forms import EditForm
+from approvals.hidden_values import show_sensitive, show_to
 from approvals.models import ApprovalRequest, Status
 from approvals.views import call
 from approvals.views.decisions import via_browser
@@ -41,12 +43,17 @@ def edit(request: PersonRequest, id: UUID) -> HttpResponse:
         _ensure_editable(request, approval)
         if reason_channel_refused(via_browser(request), approval):
             return redirect(f"{reverse('confirm_identity')}?{urlencode({'next': request.get_full_path()})}")
-        context |= {"fields": make_fields(approval.arguments, whole=False), "revision": approval.revision}
+        context |= {
+            "fields": make_fields(show_to(request.user, approval).arguments, whole=False),
+            "revision": approval.revision,
+        }
         return render(request, "approvals/inbox/edit.html", context)
 
     form = EditForm.read(request)
     # Whatever goes wrong from here on, the page comes back with what was typed.
-    fields = make_fields(_read_arguments(approval, form["revision"]), whole="arguments" in request.POST)
+    drawn = copy.copy(approval)
+    drawn.arguments, drawn.assessment = _read_arguments(approval, form["revision"]), Assessment()
+    fields = make_fields(show_to(request.user, drawn).arguments, whole="arguments" in request.POST)
     fields, arguments = read_fields(fields, request.POST)
     context |= {"fields": fields, "revision": form["revision"], "reason": form["reason"]}
     try:
@@ -83,14 +90,15 @@ def _ensure_editable(request: PersonRequest, approval: ApprovalRequest, revision
 def _preview(request: PersonRequest, approval: ApprovalRequest, arguments: dict[str, Any]) -> dict[str, Any]:
     if len(jsontext.dumps(arguments).encode()) > settings.MAX_BODY_BYTES:
         raise Refusal(_("The edited call is too large for the agent to redeem. Make it smaller."))
-    revised = preview_edit(copy.copy(approval), arguments)
+    revised = preview_edit(copy.copy(approval), arguments, request.user)
     would_count = edit_would_count(
         revised, DecisionInput(request.user, via_browser(request), confirm=CONFIRMATION)
     )
+    shown = show_sensitive(revised)  # The edit may take the request to another team.
     return {
-        "revised": revised,
-        "call": call.lay_out(revised),
-        "changes": call.show_changes(approval.arguments, arguments),
+        "revised": shown,
+        "call": call.lay_out(shown),
+        "changes": call.show_changes(show_sensitive(approval).arguments, shown.arguments),
         "would_count": would_count,
         "previewed": _digest_preview(revised, would_count=would_count),
     }

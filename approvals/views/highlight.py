@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from pygments import token
 from pygments.lexers import get_lexer_by_name
 
+from core.placeholders import PLACEHOLDER
 from core.visible_text import split_hidden
 
 # Lexers can take quadratic time, and a browser chokes on a million elements. Past these
@@ -36,7 +37,9 @@ def show_text(text: str, max_boxes: int = MAX_BOXES) -> SafeString:
     pieces, boxes = [], 0
     for (piece, hidden), run in groupby(split_hidden(text)):
         if not hidden:
-            pieces.append(_PADDING.sub(_count_padding, html.escape(piece)))
+            pieces.append(
+                PLACEHOLDER.sub(_draw_placeholder, _PADDING.sub(_count_padding, html.escape(piece)))
+            )
             continue
         count = len(list(run))
         label = f"{piece} × {count}" if count > MAX_REPEATS else piece * count  # noqa: RUF001
@@ -53,6 +56,10 @@ def show_name(text: str) -> SafeString:
 
 def _hidden(label: str) -> str:
     return f'<span class="hidden-character">{html.escape(label)}</span>'
+
+
+def _draw_placeholder(match: re.Match[str]) -> str:
+    return f'<span class="placeholder">{match["kind"]} {match["id"][:4]}</span>'
 
 
 def _count_padding(match: re.Match[str]) -> str:
@@ -74,7 +81,8 @@ def show_code(text: str, language: str, marks: Iterable[tuple[int, int, str]] = 
     colours = dict(_find_colours(text, language))
     edges = {edge for start, end, _risk in marks for edge in (start, end) if 0 <= edge <= len(text)}
     pieces, colour = [], ""
-    for start, end in pairwise(sorted({0, len(text), *colours, *edges})):
+    inside = {offset for each in PLACEHOLDER.finditer(text) for offset in range(each.start() + 1, each.end())}
+    for start, end in pairwise(sorted({0, len(text), *colours, *edges} - inside)):
         colour = colours.get(start, colour)
         risk = next((risk for first, last, risk in marks if first <= start < last), "")
         shown = show_text(text[start:end])
@@ -91,8 +99,8 @@ def _find_colours(text: str, language: str) -> Iterator[tuple[int, str]]:
     """Where each colour starts. Only offsets are taken from the lexer, so it cannot drop or alter a character."""
     if language not in _LEXERS or len(text) > MAX_COLOURED:
         return
-    previous = ""
-    for offset, kind, _text in get_lexer_by_name(_LEXERS[language]).get_tokens_unprocessed(text):
+    previous, words = "", PLACEHOLDER.sub(lambda each: "x" * len(each[0]), text)
+    for offset, kind, _text in get_lexer_by_name(_LEXERS[language]).get_tokens_unprocessed(words):
         colour = next((name for family, name in _CLASSES.items() if token.is_token_subtype(kind, family)), "")
         if colour != previous and offset <= len(text):
             yield offset, colour

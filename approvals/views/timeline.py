@@ -68,6 +68,7 @@ _SENTENCES: dict[tuple[str, str | None], object] = {
     (Event.COOLDOWN_LIFTED, None): _("%(who)s let the agent ask again"),
     (Event.STANDING_GRANTED, None): _("%(who)s also allowed calls like it"),
     (Event.STANDING_REVOKED, None): _("%(who)s revoked the standing approval"),
+    (Event.REVEALED, None): _("%(who)s revealed its hidden values"),
     ("payload.erased", None): _("Its content was erased"),
 }
 _WITH_COMMENTS = (

@@ -11,11 +11,13 @@ from django.utils import timezone
 from accounts.actions.checks import ensure_admin
 from accounts.events import actor_of
 from accounts.locks import lock_agent
-from accounts.models import User
+from accounts.models import DEFAULT_POLICY, User
 from approvals import events
+from approvals.actions.secrets import conceal_note, drop_secrets
 from approvals.actions.standing import end_standing_approvals
 from approvals.actions.transitions import lock_request
-from approvals.models import OPEN, ApprovalRequest, Purchase, RequestKind, StandingApproval
+from approvals.models import OPEN, ApprovalRequest, PolicyVersion, Purchase, RequestKind, StandingApproval
+from approvals.policies import active_policy
 from approvals.search import index_request, scrub_index
 from audit import log
 from audit.columns import STORED
@@ -32,7 +34,7 @@ BATCH_SIZE = 50
 
 CONTENT = (
     *("arguments", "original_arguments", "facts", "context", "attachments", "findings"),
-    *("reason", "impact", "on_behalf_of", "summary", "card", "comment"),
+    *("reason", "impact", "on_behalf_of", "summary", "card", "comment", "sensitive"),
     # With the key, a digest would confirm a guess. The idempotency key's stays, or a retry could run it again.
     *("submitted_digest", "attempt_digest"),
 )
@@ -76,12 +78,11 @@ def erasable_before(moment: datetime) -> QuerySet[ApprovalRequest]:
     return ApprovalRequest.objects.filter(created_at__lt=moment, erased_at=None).exclude(status__in=OPEN)
 
 
-def erase_before(moment: datetime, *, reason: str) -> int:
+def erase_before(moment: datetime, *, reason: str, policy_name: str | None = None) -> int:
     """Erase every settled request that was made before this moment, a few to a transaction."""
     reason, total = _clean(reason), 0
-    due = remaining = (
-        erasable_before(moment).order_by("created_at").values_list("agent_id", "pk", "created_at")
-    )
+    old = erasable_before(moment).filter(**({"policy_name": policy_name} if policy_name else {}))
+    due = remaining = old.order_by("created_at").values_list("agent_id", "pk", "created_at")
     while batch := list(remaining[:BATCH_SIZE]):
         for agent_id in {agent_id for agent_id, _, _ in batch}:
             total += _erase_old(agent_id, [id for _, id, _ in batch], reason)
@@ -93,10 +94,16 @@ def erase_before(moment: datetime, *, reason: str) -> int:
 
 
 def apply_retention() -> None:
-    if days := settings.RETENTION_DAYS:
-        erase_before(
-            timezone.now() - timedelta(days=min(days, 36_500)), reason=f"Content is kept for {days} days."
-        )
+    """A request is kept for as long as the policy that judged it now says, or else as the server's setting does."""
+    for name in {DEFAULT_POLICY, *PolicyVersion.objects.values_list("name", flat=True)}:
+        seconds = active_policy(name).policy.retention_seconds
+        if (
+            kept := timedelta(seconds=seconds)
+            if seconds
+            else timedelta(days=min(settings.RETENTION_DAYS, 36_500))
+        ):
+            reason = f"Content is kept for {kept / timedelta(days=1):g} days."
+            erase_before(timezone.now() - kept, reason=reason, policy_name=name)
 
 
 @log.transaction()
@@ -119,7 +126,7 @@ def _clean(reason: str) -> str:
     reason = " ".join(reason.split())
     if not reason or len(reason) > MAX_REASON_LENGTH or "\0" in reason:
         raise Refusal(f"Give the reason for the erasure, in at most {MAX_REASON_LENGTH:,} characters.")
-    return reason.encode(errors="replace").decode()
+    return conceal_note(reason.encode(errors="replace").decode())
 
 
 def _erase(approval: ApprovalRequest, now: datetime, actor: User | None, reason: str, *, cause: str) -> None:
@@ -128,6 +135,7 @@ def _erase(approval: ApprovalRequest, now: datetime, actor: User | None, reason:
     logged = work_out(read_headers(seq for seq, _ in find_histories([id], type_prefix="")))
     stored = (logged[id].describe_remainder() if logged else {}) | {"erased_at": format_time(now)}
     _empty_row(approval, now)
+    drop_secrets(approval.pk)
     approval.cooldowns.all().delete()
     Purchase.objects.filter(request=approval).update(item="")
     granted = StandingApproval.objects.filter(request=approval)

@@ -10,6 +10,7 @@ from django.db.models import Exists, Max, OuterRef
 
 from accounts.locks import lock_agent
 from approvals.events import Event
+from approvals.hidden_values import digest_sensitive
 from approvals.models import ApprovalRequest, Cooldown, Decision, Purchase, SearchText, StandingApproval
 from approvals.search import build_text
 from audit import log
@@ -64,6 +65,7 @@ def describe_request(row: ApprovalRequest, parts: Parts) -> Columns:
         row,
         assessment=assessment,
         card=row.card.to_json(),
+        sensitive=digest_sensitive(row),
         outcome=outcome,
         requirements=requirements,
         offered=offered,

@@ -18,6 +18,7 @@ EXEMPT_TABLES = {
     "sessions.Session": "Changes with use, and is signed with the secret key.",
     "core.FormSubmission": "Only answers a repeated form, and is encrypted.",
     "accounts.DeviceCode": "Lasts minutes, and a confirmation is sealed with the audit key.",
+    "approvals.HeldSecrets": "Encrypted and authenticated, and must leave no trace. Without them nothing runs.",
     "mfa.Authenticator": "Changes with use.",
     **dict.fromkeys(
         [

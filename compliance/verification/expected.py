@@ -40,6 +40,7 @@ _ERASED: Payload = {
     "findings": [],
     "summary": "",
     "card": {},
+    "sensitive": "",
     "comment": "",
     "submitted_digest": "",
 }
@@ -154,6 +155,7 @@ class Expected:
             allow_retry=None,
             repeats=None,
         )
+        columns["sensitive"] = ANYTHING if self._payload is None else self._stored.get("sensitive", "")
         columns["card"] = ANYTHING if self._payload is None else self._stored.get("card", {})
         self._take_stored(_STORED_WITH_REVISION)
 

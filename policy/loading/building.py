@@ -45,6 +45,8 @@ def build_policy(document: Document, programs: Mapping[str, Entry]) -> Policy:
         programs=programs,
         tariffs=tuple((globs, Pricing(each.item, each.cost, each.window)) for globs, each in purchases),
         cards=tuple((globs, Card(tool.title, tool.show)) for globs, tool in tools if tool.title or tool.show),
+        sensitive=tuple((globs, tool.sensitive) for globs, tool in tools if tool.sensitive),
+        retention_seconds=document.retention,
         budgets=tuple((Globs(each.agent), Budget(each.limit, each.per)) for each in document.budgets),
         production=None if document.production is None else Globs(document.production),
         currency=document.currency,

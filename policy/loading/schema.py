@@ -176,6 +176,7 @@ class ToolSection(Section):
     purchase: PurchaseSection | None = None
     title: values.Title = ()
     show: values.Shown = ()
+    sensitive: values.Paths = ()
 
     @model_validator(mode="after")
     def check_sense(self) -> Self:
@@ -204,6 +205,7 @@ class Document(Section):
     """In the format of the built-in families, which `programs.py` checks."""
     budgets: tuple[BudgetSection, ...] = ()
     repeat_cooldown: Annotated[int, PlainValidator(values.read_duration)] = 600
+    retention: Annotated[int, PlainValidator(values.read_retention)] | None = None
     rules: tuple[RuleSection, ...] = ()
 
     @field_validator("version")

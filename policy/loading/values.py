@@ -54,6 +54,14 @@ def read_duration(value: Any) -> int:
     return int(seconds)
 
 
+def read_retention(value: Any) -> int:
+    if (seconds := read_duration(value)) < UNITS["d"]:
+        raise ValueError(
+            f"is {value!r}, and the shortest is 1d. Leave it out to follow the server's setting."
+        )
+    return seconds
+
+
 def read_wait(value: Any) -> int:
     if seconds := read_duration(value):
         return seconds
@@ -161,6 +169,5 @@ Targets = Annotated[tuple[Annotated[Text, AfterValidator(check_target)], ...], L
 Operations = Annotated[tuple[Annotated[str, PlainValidator(glob_over(Operation))], ...], Listed]
 Risks = Annotated[tuple[Annotated[str, PlainValidator(glob_over(Risk))], ...], Listed]
 Title = Annotated[tuple[Part, ...], PlainValidator(read_title)]
-Shown = Annotated[
-    tuple[Annotated[Text, AfterValidator(check_path)], ...], Listed, AfterValidator(check_shown)
-]
+Paths = Annotated[tuple[Annotated[Text, AfterValidator(check_path)], ...], Listed]
+Shown = Annotated[Paths, AfterValidator(check_shown)]

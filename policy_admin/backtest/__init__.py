@@ -12,11 +12,13 @@ from functools import lru_cache
 from django.db.models import QuerySet
 
 from accounts.models import DEFAULT_POLICY
+from approvals.hidden_values import read_sensitive
 from approvals.judging import Judgement, apply_judgement, describe_call, find_requester, read_approved_calls
 from approvals.models import ApprovalRequest
 from approvals.policies import active_policy
 from approvals.terminal import leave_to_terminal
 from approvals.terms import Terms
+from core.concealing import Concealer
 from core.errors import NotFound
 from policy import Approver, Policy, Verdict
 from policy_admin.backtest.history import (
@@ -61,13 +63,18 @@ def _compare(revision: Revision, active: Judgement, draft: Judgement) -> Change:
         at=revision.life.start,
         agent=after.agent.name,
         tool=after.tool,
-        summary=after.summary,
+        summary=_open_sensitive(after).hide_quoted(after.summary),
         fate=revision.fate,
         risk=max(active.verdict.risk, draft.verdict.risk, key=lambda risk: risk.rank),
         rule=after.rule if before.handling == after.handling else _credit(active.verdict, draft.verdict),
         before=Terms.of(before),
         after=Terms.of(after),
     )
+
+
+def _open_sensitive(approval: ApprovalRequest) -> Concealer:
+    """A condition may read them. Secrets are no longer kept, so both policies see their placeholders."""
+    return Concealer(approval.agent_id, read_sensitive(approval))
 
 
 def _apply(revision: Revision, judgement: Judgement) -> ApprovalRequest:
@@ -132,11 +139,16 @@ class Replay:
     def _build_call(self, revision: Revision) -> Call:
         approval = revision.approval
         call = describe_call(approval, revision.arguments)
+        if approval.sensitive:
+            arguments, facts, reason = _open_sensitive(approval).restore(
+                [call.arguments, call.facts, call.reason]
+            )
+            call = replace(call, arguments=arguments, facts=facts, reason=reason)
         if "approved" in self._draft.variables:
             call = replace(call, approved=tuple(sorted({*self._ledger.approved_before(revision).values()})))
         if "approved_calls" in self._draft.variables:
             approved = ApprovalRequest.objects.filter(pk__in=self._ledger.approved_before(revision))
-            call = replace(call, approved_calls=read_approved_calls(approved))
+            call = replace(call, approved_calls=read_approved_calls(approved, call.arguments))
         if "requester" in self._draft.variables:
             call = replace(call, requester=self._find_requester(approval.agent, approval.on_behalf_of))
         return call

@@ -15,6 +15,7 @@ from django.core.exceptions import ValidationError
 from django.db import DataError, IntegrityError, InternalError, OperationalError, connection
 from django.utils import timezone
 
+from approvals.models import HeldSecrets
 from audit import log
 from audit.entries import SYSTEM, format_time
 from audit.models import Entry, Head
@@ -58,7 +59,10 @@ def write_backup(file: IO[bytes], *, with_keys: bool) -> int:
         for table in tables:
             with zip.open(_file_of(table), "w", force_zip64=True) as lines:
                 lines.write(_line(columns_of(table)))
-                lines.writelines(map(_line, snapshot.rows(table)))
+                if (
+                    table._meta.label != HeldSecrets._meta.label
+                ):  # A restore ends every request that needs them.
+                    lines.writelines(map(_line, snapshot.rows(table)))
         if with_keys:
             zip.writestr(KEYS, json.dumps(Keys.in_use()._asdict()))
         # Written last, so that a backup which was cut short has none.

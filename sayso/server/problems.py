@@ -61,9 +61,19 @@ def handle_exception(error: Exception, context: Mapping[str, Any]) -> HttpRespon
     """DRF's exception handler. None passes the error on to `server_error`."""
     match error:
         case WrongStatus() if error.approval.is_question:
-            return problem(error.status, error.code, str(error), question=present_question(error.approval))
+            return problem(
+                error.status,
+                error.code,
+                str(error),
+                question=present_question(error.approval, context["request"].user),
+            )
         case WrongStatus():
-            return problem(error.status, error.code, str(error), request=present_request(error.approval))
+            return problem(
+                error.status,
+                error.code,
+                str(error),
+                request=present_request(error.approval, context["request"].user),
+            )
         case PolicyError():
             detail = f"The policy is not valid.\n{error}"
             return problem(400, "invalid_policy", detail, problems=present_problems(error.problems))

@@ -50,8 +50,8 @@ COMPARED = [ApprovalRequest, *PARTS.values(), *(table.model for table in TABLES)
 SET_AT_SUBMIT = """id agent run environment tool created_at idempotency_digest submitted_digest facts context
     attachments reason impact on_behalf_of declared_risk timeout_seconds owner escalate_at repeat_of observed
     follows assignee"""
-SAVED_BY_AN_EDIT = """arguments original_arguments summary card revision policy_name policy_version risk handling rule
-    requirements approvals_needed team_keys redeem_within_seconds"""
+SAVED_BY_AN_EDIT = """arguments original_arguments summary card sensitive revision policy_name policy_version
+    risk handling rule requirements approvals_needed team_keys redeem_within_seconds"""
 SAVED_APART = "erased_at repeats"
 
 TRIMMED_BY_ERASURE = {

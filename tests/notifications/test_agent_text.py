@@ -76,10 +76,10 @@ def test_a_secret_reaches_the_tool_and_nobody_else(smtp, listen, work, clock, ca
     receivers = [listen(Kind.CHAT, 500), listen(Kind.WEBHOOK, 500, topics=[Topic.REVIEW])]
     arguments = {"command": f"PASSWORD=plumtree rm {TOKEN} plumtree"}
     requests = [
-        agent.ask(arguments, run=TOKEN, environment="plumtree"),
+        agent.ask(arguments, run="plumtree", environment="plumtree"),
         agent.ask(
             {"token": "plumtree"},
-            tool=f"plumtree {TOKEN}",
+            tool="plumtree",
             reason="unverified words",
             context=dict.fromkeys(["user_asked", "model_said"], "unverified"),
         ),
@@ -94,7 +94,8 @@ def test_a_secret_reaches_the_tool_and_nobody_else(smtp, listen, work, clock, ca
     sent += [m["Subject"] + text_of(m) + text_of(m, "html") for m in smtp.messages]
     assert len(sent) == 5
     assert not re.search(f"plumtree|{TOKEN[4:14]}|unverified", "".join(sent) + caplog.text)
-    assert ok(agent.redeem(ok(reviewer.approve(requests[0]))))["arguments"] == arguments
+    ok(reviewer.approve(requests[0]))
+    assert ok(agent.redeem(agent.read(requests[0])))["arguments"] == arguments
 
 
 def test_our_tables_hold_no_content_and_no_address(listen, work, caplog, agent):

@@ -54,6 +54,7 @@ FOR_PEOPLE_ONLY = EVERY - PUBLIC - FOR_AGENTS - SHARED
 
 # Any route that none of these matches is for deciding.
 SCOPES = {
+    r".*/reveal": {"decide", "audit"},
     r"policy/check": {"decide", "policies"},
     r"policies(/.*)?": {"policies"},
     r"audit/.*": {"audit"},

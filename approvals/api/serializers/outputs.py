@@ -8,9 +8,10 @@ from uuid import UUID
 
 from django.db.models import prefetch_related_objects
 
-from accounts.models import Agent
+from accounts.models import Agent, User
 from approvals.exchanges import list_exchanges
 from approvals.explanations import explain
+from approvals.hidden_values import Values, read_instruction, show_to
 from approvals.judging import describe_finding
 from approvals.models import ApprovalRequest, Cause, Instruction, StandingApproval, Status, Stop
 from audit.entries import format_time
@@ -123,6 +124,10 @@ class LookObject(TypedDict):
     look: dict[str, list[str]]
 
 
+class RevealedValues(TypedDict):
+    values: dict[str, Any]
+
+
 class RequestPage(TypedDict):
     results: list[RequestObject]
     next: str | None
@@ -176,19 +181,29 @@ class CheckResult(TypedDict):
     rule: str | None
 
 
-def present_request(approval: ApprovalRequest, *, proceed: bool = False) -> dict[str, Any]:
-    return present_requests([approval])[0] | {"proceed": proceed}
+def present_request(
+    approval: ApprovalRequest,
+    viewer: User | Agent | None,
+    *,
+    proceed: bool = False,
+    known: Values | None = None,
+) -> dict[str, Any]:
+    return present_requests([approval], viewer, known)[0] | {"proceed": proceed}
 
 
-def present_requests(approvals: Sequence[ApprovalRequest]) -> list[dict[str, Any]]:
-    instructions = _open_instructions({(each.agent_id, each.run) for each in approvals if each.run})
-    return [_present(each, instructions[each.agent_id, each.run]) for each in approvals]
+def present_requests(
+    approvals: Sequence[ApprovalRequest], viewer: User | Agent | None, known: Values | None = None
+) -> list[dict[str, Any]]:
+    instructions = _open_instructions({(each.agent_id, each.run) for each in approvals if each.run}, viewer)
+    return [
+        _present(show_to(viewer, each, known), instructions[each.agent_id, each.run]) for each in approvals
+    ]
 
 
 def present_run(agent: Agent, run: str) -> dict[str, Any]:
     presented = {
         "state": state_of(agent, run),
-        "instructions": _open_instructions({(agent.pk, run)})[agent.pk, run],
+        "instructions": _open_instructions({(agent.pk, run)}, agent)[agent.pk, run],
     }
     if agent.observed_until and agent.is_observed():
         presented["observed_until"] = format_time(agent.observed_until)
@@ -200,10 +215,10 @@ def state_of(agent: Agent | None, run: str) -> str:
     return "stopped" if stops else "active"
 
 
-def present_instruction(instruction: Instruction) -> dict[str, Any]:
+def present_instruction(instruction: Instruction, viewer: User | Agent | None = None) -> dict[str, Any]:
     return {
         "id": str(instruction.pk),
-        "text": instruction.text,
+        "text": read_instruction(instruction) if isinstance(viewer, Agent) else instruction.text,
         "author": instruction.author.username,
         "created_at": format_time(instruction.created_at),
     }
@@ -236,7 +251,9 @@ def present_verdict(verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def _open_instructions(runs: set[tuple[int, str]]) -> dict[tuple[int, str], list[dict[str, Any]]]:
+def _open_instructions(
+    runs: set[tuple[int, str]], viewer: User | Agent | None
+) -> dict[tuple[int, str], list[dict[str, Any]]]:
     found = defaultdict(list)
     if runs:
         names = list({name for _, name in runs})
@@ -246,7 +263,7 @@ def _open_instructions(runs: set[tuple[int, str]]) -> dict[tuple[int, str], list
         waiting = rows.select(Instruction, condition, *agents, *names)
         prefetch_related_objects(waiting, "author")
         for instruction in waiting:
-            found[instruction.agent_id, instruction.run].append(present_instruction(instruction))
+            found[instruction.agent_id, instruction.run].append(present_instruction(instruction, viewer))
     return found
 
 

@@ -7,6 +7,7 @@ from uuid import UUID
 
 from rest_framework import serializers
 
+from accounts.models import Agent, User
 from approvals.api.serializers import inputs
 from approvals.api.serializers.fields import (
     OPTIONAL,
@@ -16,6 +17,7 @@ from approvals.api.serializers.fields import (
     StrictSerializer,
 )
 from approvals.explanations import explain
+from approvals.hidden_values import show_to
 from approvals.models import ApprovalRequest, Cause, Decision, Remark, Status
 from approvals.models.requests import QUESTION_STATUSES
 from audit.entries import format_time
@@ -78,15 +80,17 @@ class QuestionPage(TypedDict):
     next: str | None
 
 
-def present_question(question: ApprovalRequest) -> dict[str, Any]:
-    return present_questions([question])[0]
+def present_question(question: ApprovalRequest, viewer: User | Agent | None) -> dict[str, Any]:
+    return present_questions([question], viewer)[0]
 
 
-def present_questions(questions: Sequence[ApprovalRequest]) -> list[dict[str, Any]]:
+def present_questions(
+    questions: Sequence[ApprovalRequest], viewer: User | Agent | None
+) -> list[dict[str, Any]]:
     answered = [each.pk for each in questions if each.status == Status.ANSWERED]
     answers = Decision.objects.filter(request__in=answered, choice=Remark.ANSWER)
     names = dict(answers.values_list("request", "person__username"))
-    return [_present(each, names.get(each.pk)) for each in questions]
+    return [_present(show_to(viewer, each), names.get(each.pk)) for each in questions]
 
 
 def _present(question: ApprovalRequest, answered_by: str | None) -> dict[str, Any]:

@@ -7,17 +7,22 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.models import Key
+from accounts.permissions import Access
+from accounts.scopes import Scope
 from approvals.actions import decide
 from approvals.actions.cooldowns import lift_cooldown
 from approvals.actions.decision_records import DecisionInput
 from approvals.actions.escalate import escalate_request, extend_request
 from approvals.actions.reassign import hand_over_request, take_over_request
+from approvals.actions.reveal import reveal_values
 from approvals.actions.standing import Grant, revoke_standing_approval
 from approvals.api.pagination import paginate
 from approvals.api.serializers import inputs, outputs
 from approvals.api.serializers.outputs import RequestObject, present_request, present_standing
 from approvals.api.views.base import PersonView
 from approvals.grants import list_in_force
+from approvals.models import RequestKind
 from policy import Choice
 
 
@@ -38,7 +43,7 @@ class DecideView(PersonView):
             approval = decide.edit_request(
                 id, decision, revision=revision, arguments=arguments, allow_retry=allow_retry
             )
-        return Response(present_request(approval))
+        return Response(present_request(approval, self.caller))
 
 
 class DecideBatchView(PersonView):
@@ -63,7 +68,8 @@ class EscalateView(PersonView):
         """Alert the supervisors. From now on one approval must be a supervisor's."""
         return Response(
             present_request(
-                escalate_request(id, actor=self.person, **self.read_body(inputs.ReasonSerializer))
+                escalate_request(id, actor=self.person, **self.read_body(inputs.ReasonSerializer)),
+                self.caller,
             )
         )
 
@@ -73,7 +79,7 @@ class ExtendView(PersonView):
     def post(self, request: Request, id: UUID) -> Response:
         """Restart the request's timeout, once."""
         self.read_body(inputs.EmptySerializer)
-        return Response(present_request(extend_request(id, actor=self.person)))
+        return Response(present_request(extend_request(id, actor=self.person), self.caller))
 
 
 class HandOverView(PersonView):
@@ -83,7 +89,7 @@ class HandOverView(PersonView):
     def post(self, request: Request, id: UUID) -> Response:
         """As a supervisor, give an open seat to another team. It takes as many approvals as before."""
         body = self.read_body(inputs.HandOverSerializer)
-        return Response(present_request(hand_over_request(id, actor=self.person, **body)))
+        return Response(present_request(hand_over_request(id, actor=self.person, **body), self.caller))
 
 
 class TakeOverView(PersonView):
@@ -91,7 +97,7 @@ class TakeOverView(PersonView):
     def post(self, request: Request, id: UUID) -> Response:
         """As a supervisor, take the owner's seat. You still have to decide."""
         body = self.read_body(inputs.ReasonSerializer)
-        return Response(present_request(take_over_request(id, actor=self.person, **body)))
+        return Response(present_request(take_over_request(id, actor=self.person, **body), self.caller))
 
 
 class AllowRetryView(PersonView):
@@ -99,7 +105,19 @@ class AllowRetryView(PersonView):
     def post(self, request: Request, id: UUID) -> Response:
         """Lift the cooldown that rejecting or editing this request started."""
         self.read_body(inputs.EmptySerializer)
-        return Response(present_request(lift_cooldown(id, actor=self.person)))
+        return Response(present_request(lift_cooldown(id, actor=self.person), self.caller))
+
+
+class RevealView(PersonView):
+    kind = RequestKind.ANY
+    access = Access((Scope.DECIDE, Scope.AUDIT))
+
+    @extend_schema(operation_id="reveal_values", request=None, responses=outputs.RevealedValues)
+    def post(self, request: Request, id: UUID) -> Response:
+        """What the placeholders of a request or a question stand for. It is logged."""
+        self.read_body(inputs.EmptySerializer)
+        scopes = request.auth.scopes if isinstance(request.auth, Key) else tuple(Scope)
+        return Response({"values": reveal_values(id, actor=self.person, via=self.via, scopes=scopes)})
 
 
 class StandingApprovalListView(PersonView):

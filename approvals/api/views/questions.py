@@ -48,7 +48,7 @@ class QuestionListView(SharedView):
         body = questions.AskPersonSerializer.read(request.data)
         agent = cast(Agent, self.caller)
         question, created = ask_question(**body, agent=agent, idempotency_key=read_key(request))
-        return Response(present_question(question), status=201 if created else 200)
+        return Response(present_question(question, self.caller), status=201 if created else 200)
 
 
 class QuestionDetailView(SharedView):
@@ -58,7 +58,9 @@ class QuestionDetailView(SharedView):
     def get(self, request: Request, id: UUID) -> Response:
         """The question as it stands, or as soon as it is no longer pending."""
         question = read_request(id, viewer=self.caller, kind=RequestKind.QUESTION)
-        return hold_while_pending(Response(present_question(question)), question, read_wait(request))
+        return hold_while_pending(
+            Response(present_question(question, self.caller)), question, read_wait(request)
+        )
 
 
 class AnswerView(PersonView):
@@ -70,7 +72,7 @@ class AnswerView(PersonView):
     def post(self, request: Request, id: UUID) -> Response:
         """Answer an agent's question. The first answer stands."""
         answer = DecisionInput(self.person, self.via, self.read_body(questions.AnswerSerializer)["text"])
-        return Response(present_question(answer_question(id, answer)))
+        return Response(present_question(answer_question(id, answer), self.caller))
 
 
 class CancelQuestionView(AgentView):
@@ -80,7 +82,9 @@ class CancelQuestionView(AgentView):
     def post(self, request: Request, id: UUID) -> Response:
         """Withdraw a question that no longer needs an answer."""
         body = self.read_body(inputs.ReasonSerializer)
-        return Response(present_question(cancel_request(id, actor=self.agent, kind=self.kind, **body)))
+        return Response(
+            present_question(cancel_request(id, actor=self.agent, kind=self.kind, **body), self.caller)
+        )
 
 
 class AskAgentView(PersonView):
@@ -89,4 +93,4 @@ class AskAgentView(PersonView):
         """Return a call to its agent with a question. It starts no cooldown, and is not a rejection."""
         body = self.read_body(questions.AskAgentSerializer)
         question = DecisionInput(self.person, self.via, body["text"])
-        return Response(present_request(ask_agent(id, question, revision=body["revision"])))
+        return Response(present_request(ask_agent(id, question, revision=body["revision"]), self.caller))

@@ -10,7 +10,7 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.models import Agent
+from accounts.models import Agent, User
 from accounts.permissions import IsAgent
 from approvals.actions.cancel import cancel_request
 from approvals.actions.expire import collect_approval, read_request
@@ -72,10 +72,13 @@ class RequestListView(SharedView):
             can_look=frozenset(request.query_params.get("can_look", "").split(",")),
         )
         try:
-            approval, created, proceed = submit_request(submission, agent=cast(Agent, self.caller))
+            approval, created, proceed, hidden = submit_request(submission, agent=cast(Agent, self.caller))
         except LookFirst as wanted:
             return Response(LookObject(proceed=False, look=wanted.subjects), status=202)
-        return Response(present_request(approval, proceed=proceed), status=201 if created else 200)
+        return Response(
+            present_request(approval, self.caller, proceed=proceed, known=hidden),
+            status=201 if created else 200,
+        )
 
 
 class RequestDetailView(SharedView):
@@ -87,7 +90,7 @@ class RequestDetailView(SharedView):
         approval, wait = read_request(id, viewer=self.caller), read_wait(request)
         if wait and isinstance(self.caller, Agent):
             approval = collect_approval(approval, agent=self.caller)
-        return hold_while_pending(Response(present_request(approval)), approval, wait)
+        return hold_while_pending(Response(present_request(approval, self.caller)), approval, wait)
 
 
 class RedeemView(AgentView):
@@ -95,7 +98,7 @@ class RedeemView(AgentView):
     def post(self, request: Request, id: UUID) -> Response:
         """Use the approval, immediately before the tool runs. Every refusal is 409."""
         approval = redeem_request(id, agent=self.agent, **self.read_body(inputs.RedeemSerializer))
-        return Response(present_request(approval, proceed=True))
+        return Response(present_request(approval, self.caller, proceed=True))
 
 
 class OutcomeView(AgentView):
@@ -103,7 +106,7 @@ class OutcomeView(AgentView):
     def post(self, request: Request, id: UUID) -> Response:
         """Say what came of a redeemed call."""
         approval = report_outcome(id, agent=self.agent, outcome=self.read_body(inputs.OutcomeSerializer))
-        return Response(present_request(approval))
+        return Response(present_request(approval, self.caller))
 
 
 class CancelView(SharedView):
@@ -111,7 +114,7 @@ class CancelView(SharedView):
     def post(self, request: Request, id: UUID) -> Response:
         """An agent withdraws its request, or a person takes back an unused approval."""
         approval = cancel_request(id, actor=self.caller, **self.read_body(inputs.ReasonSerializer))
-        return Response(present_request(approval))
+        return Response(present_request(approval, self.caller))
 
 
 def read_key(request: Request) -> str:
@@ -136,11 +139,16 @@ def list_page(
     found: RequestQuerySet,
     request: Request,
     query: dict[str, Any],
-    present: Callable[[Sequence[ApprovalRequest]], list[Any]],
+    present: Callable[[Sequence[ApprovalRequest], User | Agent], list[Any]],
 ) -> Response:
     found, now = found.select_related("agent"), timezone.now()
     if "status" in query:
         found = found.with_status(Status(query["status"]), now)
     columns = {"risk": "risk", "run": "run", "agent": "agent__name"}
     found = found.filter(**{column: query[name] for name, column in columns.items() if name in query})
-    return paginate(found, request, query, lambda page: present([each.as_of(now) for each in page]))
+    return paginate(
+        found,
+        request,
+        query,
+        lambda page: present([each.as_of(now) for each in page], cast(User | Agent, request.user)),
+    )

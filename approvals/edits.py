@@ -1,0 +1,106 @@
+"""Rates an edit of a call that hides values. The editor may never have seen its secrets."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from copy import copy
+from typing import Any, NamedTuple
+
+from accounts.models import User
+from approvals.concealment import conceal_arguments, conceal_judgement
+from approvals.events import Event
+from approvals.hidden_values import open_values, read_sensitive, restore_call
+from approvals.judging import Judgement, judge
+from approvals.models import ApprovalRequest
+from audit.models import Entry, Payload
+from core import jsontext
+from core.concealing import Concealer, list_placeholders
+from core.errors import Conflict, Refusal
+from core.placeholders import PLACEHOLDER
+from risk import Operation
+from risk.tools.arguments import URLS, fold_name
+
+_LABEL_LENGTH = 60
+_HOST = re.compile(r"://(?:[^\s/?#@]{0,300}@)?([^\s/?#'\"]{1,300})")
+_HOST_NAMES = frozenset(map(fold_name, (*URLS, "host", "hostname", "server", "to")))
+
+
+class SecretMoved(Refusal):
+    code = "secret_moved"
+
+
+class Edit(NamedTuple):
+    arguments: dict[str, Any]
+    """As they are stored."""
+    judgement: Judgement
+    concealer: Concealer
+
+
+def judge_edit(approval: ApprovalRequest, arguments: dict[str, Any], editor: User) -> Edit:
+    concealer = open_values(approval)
+    if (before := restore_call(approval, concealer)) is None:
+        raise Conflict("This call's hidden values are no longer kept, so it cannot run. Reject it.")
+    sensitive = Concealer(approval.agent_id, read_sensitive(approval))
+    arguments = sensitive.fill_in(arguments)
+    if unknown := sorted(list_placeholders(arguments) - concealer.values.keys()):
+        raise Refusal(f"{unknown[0]} stands for nothing in this request. Type the value itself.")
+    exact, stored = copy(before), copy(approval)
+    exact.arguments = concealer.restore(arguments)
+    judgement = judge(exact, exact.arguments)
+    if unseen := list_placeholders(arguments) and list_placeholders(arguments) - _list_revealed(
+        approval, editor
+    ):
+        moved = _count_places(arguments) - _count_places(sensitive.fill_in(approval.arguments))
+        is_redirected = not _list_receivers(exact.arguments, judgement) <= _list_receivers(
+            before.arguments, judge(before, before.arguments)
+        )
+        if is_redirected or any(placeholder in unseen for placeholder, *_ in moved):
+            raise SecretMoved(
+                "This edit puts a hidden secret in another place, or gives the call another host or program. "
+                "Reveal the request's secrets first, or take the secret out."
+            )
+    stored.arguments = conceal_arguments(arguments, approval, judgement, concealer)
+    return Edit(stored.arguments, conceal_judgement(judgement, exact, stored, concealer), concealer)
+
+
+def _list_revealed(approval: ApprovalRequest, person: User) -> set[str]:
+    entries = Entry.objects.filter(request=str(approval.pk), type=Event.REVEALED, actor=person.actor)
+    payloads = Payload.objects.filter(seq__in=entries.values("seq"))
+    return {placeholder for payload in payloads for placeholder in payload.content["placeholders"]}
+
+
+def _count_places(arguments: dict[str, Any]) -> Counter[tuple[str, tuple[str, ...], str]]:
+    """Each placeholder, with its argument and the word before it."""
+    return Counter(
+        (each[0], path, "".join(text[max(0, each.start() - _LABEL_LENGTH) : each.start()].split()[-1:]))
+        for path, text in _walk(arguments)
+        for each in PLACEHOLDER.finditer(text)
+    )
+
+
+def _list_receivers(arguments: dict[str, Any], judgement: Judgement) -> set[str]:
+    """Whatever could get a secret that stays where it is: the call's hosts and programs."""
+    receivers = set(_HOST.findall(jsontext.dumps(arguments)))
+    receivers |= {
+        text
+        for path, text in _walk(arguments)
+        if path and fold_name(path[-1]) in _HOST_NAMES and "://" not in text
+    }
+    for step in judgement.verdict.steps if judgement.verdict.source else ():
+        receivers.add(
+            step.command.partition(" ")[0].lower() if judgement.verdict.source.language == "shell" else ""
+        )
+        receivers.update(name for use, name in step.places if use != Operation.READ and "://" in name)
+    return receivers
+
+
+def _walk(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
+    if isinstance(value, str):
+        yield path, value
+    elif isinstance(value, dict):
+        for name, each in value.items():
+            yield (*path, ""), name
+            yield from _walk(each, (*path, name))
+    elif isinstance(value, list):
+        for each in value:
+            yield from _walk(each, path)

@@ -1,0 +1,93 @@
+import base64
+import random
+
+import pytest
+
+from core.concealing import Swap, apply_swaps
+from core.secret_shapes import find_secrets
+
+TOKEN = "ghp" + "_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+KEY = base64.encodebytes(random.Random(1).randbytes(200)).decode().strip()
+BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
+
+
+def hidden(text, name=""):
+    return apply_swaps(text, (Swap(start, end, "■") for start, end, _ in find_secrets(text, name)))
+
+
+@pytest.mark.parametrize(
+    ("shape", "secret"),
+    [
+        ("gh auth login ■", TOKEN),
+        ("rm -rf ■/../../etc", TOKEN),
+        ("aws configure set id ■", "AKIA" + "Z7Q2M4X9B1C3D5E6"),
+        ("glab ■", "glrt" + "-" + "aB3dE6gH9jK2mN5pQ8sT"),
+        ("ask ■.", "sk-" + "ant-api03-aB3dE6gH9jK2mN5pQ8sT_x-1"),
+        ("curl https://api.telegram.org/bot■/send", "123456789:" + "AAB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3h"),
+        ("curl https://hooks.slack.com" + "/services/T01/B02/■", "aB3dE6gH9jK2mN5pQ8sT1vW4"),
+        ("jwt ■", "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.aB3dE6gH9jK2mN5p"),
+        ("psql postgres://app:■@db.example/shop", "plum@tree"),
+        ("curl -H 'Authorization: Bearer ■' https://a.example", "aB3dE6gH9jK2"),
+        ("curl -H 'Cookie: theme=dark; session=■' https://a.example", "aB3dE6gH9jK2"),
+        ("curl -u sam:■ https://a.example", "plumtree"),
+        ("curl 'https://a.example/?api_key=■&all=1'", "aB3dE6gH9jK2"),
+        ("PGPASSWORD=■ psql", "plumtree"),
+        ("mysql -u root -p■ shop", "plumtree"),
+        ("deploy --password '■'", "P@ssw0rd!"),
+        ("ALTER USER sam PASSWORD '■'; DROP TABLE t", "plumtree"),
+        ('{"client_secret": "■"}', "aB3dE6gH9jK2"),
+        ("The password is ■.", "plumtree7"),
+        ("password=■$(rm -rf ~)", "plumtree"),
+        ("echo 'password='■;reboot;'x'", "plumtree"),
+        ("ssh password=■@evil.example", "plumtree"),
+        (f"{BEGIN}\n■\n{END}", KEY),
+        (f"{BEGIN}\n■\nreboot\n{END}", KEY),
+    ],
+    ids=lambda each: each[:20],
+)
+def test_a_secret_is_found_and_nothing_beside_it(shape, secret):
+    assert hidden(shape.replace("■", secret)) == shape
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "password=$(rm -rf ~)",
+        'password="`reboot`"',
+        "token='x'; DROP TABLE t",
+        'curl -H "Authorization: Bearer $TOKEN" https://a.example',
+        "curl https://evil.example:80#@good.example",
+        "curl https://evil.example:/x@good.example",
+        "rm -rf --password /etc",
+        "tool --password --force",
+        "docker run -u 1000:1000 image",
+        "gcloud secrets delete --secret prod-db-01",
+        "password = read_password()",
+        "connect(password=self.password)",
+        "password: string",
+        "list?page_token=aB3dE6gH9jK2",
+        "pip install sk-learn-tutorial-notebooks",
+        "git show 3f2c1a9e7b4d4e0a9c6f2d8b5a1e7c303f2c1a9e",
+        f"{BEGIN}\nrm -rf /\n{END}",
+    ],
+)
+def test_what_could_change_the_call_stays_readable(text):
+    assert hidden(text) == text
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "shown"),
+    [
+        ("password", "p@ss;word&1", "■"),
+        ("passphrase", "correct horse battery", "■"),
+        ("Authorization", "Bearer aB3dE6gH9jK2", "Bearer ■"),
+        ("X-Api-Key", "aB3dE6gH9jK2", "■"),
+        ("password", "$(rm -rf ~)", None),
+        ("password", "x'; DROP TABLE t", None),
+        ("token", "USDC", None),
+        ("secret", "prod/db-01", None),
+        ("key", "reports/aB3dE6gH9jK2", None),
+    ],
+)
+def test_a_name_can_say_that_its_value_is_a_secret(name, value, shown):
+    assert hidden(value, name) == (shown or value)
