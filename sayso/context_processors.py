@@ -39,6 +39,7 @@ SETTINGS = [
     NavigationLink(_("Enrolment"), "settings_enrolment", lambda person: person.is_admin),
     NavigationLink(_("Destinations"), "destinations", lambda person: person.is_admin),
     NavigationLink(_("Slack"), "slack", lambda person: person.is_admin),
+    NavigationLink(_("Erasure"), "erasure", lambda person: person.is_admin),
     NavigationLink(_("Media"), "media_origins", lambda person: person.is_admin),
 ]
 

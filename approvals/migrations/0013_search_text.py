@@ -55,7 +55,7 @@ def index_requests(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     requests = apps.get_model("approvals", "ApprovalRequest").objects.using(database).select_related("agent")
     for batch in batched(requests.iterator(ROWS_AT_ONCE), ROWS_AT_ONCE):
         for each in batch:
-            each.card = Card.from_json(each.card)
+            each.card = Card.from_json(vars(each)["card"])  # A migration's model leaves it as JSON.
         text.objects.using(database).bulk_create(text(request=each, text=build_text(each)) for each in batch)
     # PostgreSQL alters no table that has checks pending, and a later migration may share this transaction.
     schema_editor.connection.check_constraints([text._meta.db_table])

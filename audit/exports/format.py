@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, Self
 from audit.filters import Filter
 from audit.merkle import HASH_BYTES
 
-VERSION = 1
+VERSION = 2
+READABLE_VERSIONS = (1, 2)
 CHECKPOINT = "checkpoint"
 MANIFEST = "manifest.json"
 ENTRIES = "entries.jsonl"
@@ -52,6 +53,7 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
+    version: int = VERSION
     filter: Filter
     content: bool
     start: int
@@ -67,8 +69,9 @@ class Manifest:
 
     def encode(self) -> bytes:
         fields = {
-            "version": VERSION,
+            "version": self.version,
             **describe_scope(self.filter, content=self.content),
+            "search": self.filter.disclose_search(),
             "start": self.start,
             "end": self.end,
             "frontier": _write_hashes(self.frontier),
@@ -88,7 +91,8 @@ class Manifest:
             None if fields[n] is None else Line.from_json(fields[n]) for n in ("before", "after")
         )
         return cls(
-            filter=Filter.from_json(fields["filter"]),
+            version=fields["version"],
+            filter=Filter.from_json(fields["filter"], fields.get("search")),
             content=content,
             start=start,
             end=end,

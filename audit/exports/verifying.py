@@ -49,7 +49,7 @@ class ExportVerifier:
             yield self._accept(*upcoming, wanted=True)
             upcoming = next(related, None)
         for header, line in self._period():
-            wanted = self.manifest.filter.matches(header)
+            wanted = self.manifest.filter.carries(header)
             if upcoming and upcoming[0].seq == header.seq:
                 if upcoming[1].header != line.header:
                     raise Unsound(
@@ -95,6 +95,8 @@ class ExportVerifier:
         scope = format.describe_scope(manifest.filter, content=manifest.content)
         if header.type != Event.EXPORTED or any(header.data.get(name) != scope[name] for name in scope):
             raise Unsound(header.seq, "it does not record an export with the manifest's filter and content")
+        if header.data.get("version", 1) != manifest.version:
+            raise Unsound(header.seq, "it does not record an export of the manifest's version")
         return header
 
     def _check_period(self) -> Chain:
@@ -195,7 +197,7 @@ class ExportVerifier:
 def _read_manifest(archive: Archive) -> Manifest:
     try:
         fields = json.loads(archive.read(format.MANIFEST, limit=2 * MEBIBYTE))
-        if fields["version"] != format.VERSION:
+        if fields["version"] not in format.READABLE_VERSIONS:
             raise Unreadable("it is in a format that this release does not know. Upgrade Sayso")
         return Manifest.from_json(fields)
     except MALFORMED:

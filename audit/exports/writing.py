@@ -10,7 +10,7 @@ from audit.chain import Record, erased_by
 from audit.entries import Header
 from audit.errors import Unsound
 from audit.events import Event
-from audit.exports.format import Line, Manifest, describe_scope
+from audit.exports.format import VERSION, Line, Manifest, describe_scope
 from audit.exports.periods import find_bounds, find_misdated
 from audit.exports.self_check import SelfCheck
 from audit.filters import Filter
@@ -84,10 +84,11 @@ class ExportWriter:
             matched = {
                 seq: each for seq, each in zip(texts, headers, strict=True) if self.filter.matches(each)
             }
-            self._matched.update(matched)
-            payloads = self._read_payloads(list(matched))
+            carried = {} if self.filter.criteria else matched
+            self._matched.update(carried)
+            payloads = self._read_payloads(list(carried))
             for seq, text in texts.items():
-                yield self._check.follow(_line(text, next(payloads) if seq in matched else None)).encode()
+                yield self._check.follow(_line(text, next(payloads) if seq in carried else None)).encode()
             on_batch(seqs[-1] + 1 - self.start, list(matched.values()))
 
     def read(self, headers: Sequence[Header]) -> Iterator[Record]:
@@ -154,6 +155,6 @@ def _line(header: str, payload: Content | None) -> Line:
 def _record_export(scope: dict[str, Any], actor: str, *, after: int) -> Header:
     id = secrets.token_hex(8)
     with log.transaction():
-        log.record(Event.EXPORTED, actor=actor, data={"export": id, **scope})
+        log.record(Event.EXPORTED, actor=actor, data={"export": id, "version": VERSION, **scope})
     recent = walk(Entry.objects.filter(type=Event.EXPORTED), start=after)
     return next(header for header in recent if header.data["export"] == id)

@@ -14,6 +14,7 @@ PARTS = {
     "crowd": waking.compare_alone_with_crowd,
     "processes": calls.compare_one_process_with_two,
     "growth": growth.compare_small_with_large,
+    "search": growth.time_searches,
 }
 
 parser = argparse.ArgumentParser(

@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from functools import partial
+from urllib.parse import quote
 
 from benchmarks.server.calls import measure_latency
 from benchmarks.server.stage import Stage, set_stage
@@ -21,7 +22,7 @@ async def fill(stage: Stage, past: int) -> None:
         async with connect(server.port, stage.agents[1]) as agent:
             await agent.call(REQUESTS, HELD)
     stage.seed("fill", "redeemed", past)
-    stage.seed("fill", "pending", OPEN)
+    stage.seed("fill", "pending", OPEN, "bare")
 
 
 async def time_submit(stage: Stage, port: int) -> float:
@@ -37,8 +38,28 @@ MEASURES = {
     "submit": time_submit,
     "inbox": partial(time_page, "/", 5),
     "history": partial(time_page, "/?tab=history", 5),
-    "fruitless search of history": partial(time_page, "/?tab=history&q=needle", 1),
 }
+
+
+SEARCHES = {
+    "nothing": "needle",
+    "nothing, in Chinese": "客户",
+    "nothing, though each word is there": "order 4711 4712",
+    "nothing, with two letters": "zq",
+    "one request": "order 471100",
+    "every request": "git",
+}
+
+
+async def time_searches(database: str) -> None:
+    with set_stage(database) as stage:
+        with stage.server() as server:
+            await measure_latency(server.port, stage.agents[0], 1)
+        stage.seed("fill", "redeemed", LARGE, "bare")
+        with stage.server() as server:
+            for name, text in SEARCHES.items():
+                milliseconds = await time_page(f"/?tab=history&q={quote(text)}", 9, stage, server.port)
+                print(f"a search of {LARGE:,} requests that finds {name}: {milliseconds:.0f} ms")
 
 
 async def compare_small_with_large(database: str) -> None:

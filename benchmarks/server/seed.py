@@ -1,4 +1,4 @@
-"""Puts people, agents and old requests into the stage's database: `seed cast`, `seed fill STATUS TOTAL`."""
+"""Puts people, agents and old requests into the stage's database: `seed cast`, `seed fill STATUS TOTAL [bare]`."""
 
 import json
 import sys
@@ -17,7 +17,7 @@ from accounts.actions.agents import add_agent  # noqa: E402
 from accounts.actions.keys import issue_key  # noqa: E402
 from accounts.actions.people import add_person  # noqa: E402
 from accounts.models import Role, User  # noqa: E402
-from approvals.models import ApprovalRequest, Status  # noqa: E402
+from approvals.models import ApprovalRequest, SearchText  # noqa: E402
 from audit.models import Entry, Payload  # noqa: E402
 
 AGENTS = 8
@@ -49,7 +49,7 @@ def _sign_in(person: User) -> str:
     return f"Cookie: {settings.SESSION_COOKIE_NAME}={client.cookies[settings.SESSION_COOKIE_NAME].value}"
 
 
-def fill(status: str, total: int) -> None:
+def fill(status: str, total: int, *, with_entries: bool) -> None:
     """Copy the latest request of this status, with its entries, until there are `total`.
 
     The entries are copied to negative positions: they weigh on every index without being part of the chain.
@@ -61,13 +61,31 @@ def fill(status: str, total: int) -> None:
         connection.connection.executescript(HASTE)
     with transaction.atomic():
         _copy(model, count, id=new_id, created_at=EARLIER.format(f"(n - {count + 1})"))
-        for entry in Entry.objects.filter(request=str(model.pk)) if status != Status.PENDING else ():
+        _copy_text(model.search_text)
+        for entry in Entry.objects.filter(request=str(model.pk)) if with_entries else ():
             seq = f"{Entry.objects.aggregate(first=Min('seq'))['first'] - count - 1} + n"
             _copy(entry, count, seq=seq, request=f"CAST({new_id} AS text)")
             _copy(Payload.objects.get(seq=entry.seq), count, seq=seq)
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")
         connection.cursor().execute("CHECKPOINT")
+
+
+def _copy_text(row: SearchText) -> None:
+    """Each copy also names an order of its own, so that the index does not hold one text a million times."""
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":  # Built afterwards, which is many times quicker.
+            cursor.execute("SELECT pg_get_indexdef('search_text_trigrams'::regclass)")
+            [create] = cursor.fetchone()
+            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE; DROP INDEX search_text_trigrams")
+        cursor.execute(
+            "INSERT INTO approvals_searchtext (request_id, text) "
+            "SELECT id, %s || ' order_id: ' || row_number() OVER () FROM approvals_approvalrequest AS request "
+            "WHERE NOT EXISTS (SELECT 1 FROM approvals_searchtext WHERE request_id = request.id)",
+            [row.text],
+        )
+        if connection.vendor == "postgresql":
+            cursor.execute(create)
 
 
 def _copy(row: Model, count: int, **changes: str) -> None:
@@ -85,4 +103,6 @@ def _copy(row: Model, count: int, **changes: str) -> None:
 
 
 if __name__ == "__main__":
-    print(json.dumps(add_cast() if sys.argv[1] == "cast" else fill(sys.argv[2], int(sys.argv[3]))))
+    if sys.argv[1] == "fill":
+        fill(sys.argv[2], int(sys.argv[3]), with_entries="bare" not in sys.argv)
+    print(json.dumps(add_cast() if sys.argv[1] == "cast" else None))

@@ -1,5 +1,6 @@
 """Erases what a settled request said, from the log's payloads and from every table that holds a copy."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -24,7 +25,7 @@ from audit.columns import STORED
 from audit.entries import format_time
 from audit.erasure import erase_payloads, scrub_journal
 from audit.models import Entry
-from audit.reading import find_histories, read_headers
+from audit.reading import batched, find_histories, read_headers
 from compliance.verification.expected import work_out
 from core.errors import Conflict, Refusal
 from core.models import FormSubmission
@@ -64,10 +65,23 @@ def erase_request(request_id: UUID, *, actor: User | None, reason: str) -> int:
         _erase(approval, now, actor, reason, cause="person")
         for id in repeats:
             _erase(approval.agent.requests.get(pk=id), now, actor, reason, cause="person")
-        # The answer to a recent form, such as an edit, may show it. They are encrypted, so which one is unknown.
-        FormSubmission.objects.exclude(response=None).update(response="")
+        _forget_forms()
     _scrub()
     return 1 + len(repeats)
+
+
+def erase_requests(ids: Sequence[UUID], *, actor: User | None, reason: str) -> int:
+    """Erase these settled requests and no others, a few to a transaction."""
+    reason, total = _clean(reason), 0
+    for batch in batched(ids, BATCH_SIZE):
+        for agent_id in set(ApprovalRequest.objects.filter(pk__in=batch).values_list("agent", flat=True)):
+            with log.transaction():
+                ensure_admin(actor)
+                total += _erase_of_agent(agent_id, batch, actor, reason, cause="person")
+                _forget_forms()
+    if total:
+        _scrub()
+    return total
 
 
 def unerased_repeats(approval: ApprovalRequest) -> QuerySet[ApprovalRequest]:
@@ -85,7 +99,7 @@ def erase_before(moment: datetime, *, reason: str, policy_name: str | None = Non
     due = remaining = old.order_by("created_at").values_list("agent_id", "pk", "created_at")
     while batch := list(remaining[:BATCH_SIZE]):
         for agent_id in {agent_id for agent_id, _, _ in batch}:
-            total += _erase_old(agent_id, [id for _, id, _ in batch], reason)
+            total += _erase_of_agent(agent_id, [id for _, id, _ in batch], None, reason, cause="retention")
         # Or each batch would first pass over all that were erased before it.
         remaining = due.filter(created_at__gte=batch[-1][2])
     if total:
@@ -107,14 +121,19 @@ def apply_retention() -> None:
 
 
 @log.transaction()
-def _erase_old(agent_id: int, ids: list[UUID], reason: str) -> int:
+def _erase_of_agent(agent_id: int, ids: list[UUID], actor: User | None, reason: str, *, cause: str) -> int:
     agent, now = lock_agent(agent_id), timezone.now()
     found = ApprovalRequest.objects.filter(pk__in=ids)
     due = [approval for approval in found if approval.agent_id == agent_id and not approval.erased_at]
     for approval in due:
         approval.agent = agent
-        _erase(approval, now, None, reason, cause="retention")
+        _erase(approval, now, actor, reason, cause=cause)
     return len(due)
+
+
+def _forget_forms() -> None:
+    """The answer to a recent form, such as an edit, may show it. They are encrypted, so which one is unknown."""
+    FormSubmission.objects.exclude(response=None).update(response="")
 
 
 def _scrub() -> None:

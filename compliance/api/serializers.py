@@ -7,7 +7,7 @@ from rest_framework import serializers
 from approvals.api.serializers.fields import StrictCharField, StrictChoiceField, StrictSerializer
 from approvals.api.serializers.inputs import MAX_WAIT_SECONDS
 from compliance.actions.erasure import MAX_REASON_LENGTH
-from risk import Risk
+from compliance.search import CHOICES
 
 DATE_HELP = "A date or a time as people write them; UTC unless it says otherwise."
 
@@ -22,12 +22,19 @@ class FilterQuerySerializer(StrictSerializer):
     person = _term("The user name of whoever acted.")
     agent = _term("An agent's name.")
     tool = _term("A tool's exact name.")
-    risk = StrictChoiceField([risk.value for risk in Risk], required=False)
+    risk = StrictChoiceField(CHOICES["risk"], required=False)
     type = _term("An entry's type, such as `request.decided`.")
     request = _term("A request's id.")
     run = _term("A run's name.")
     environment = _term("An environment's name.")
     team = _term("A team's name.")
+
+
+class RequestFilterSerializer(FilterQuerySerializer):
+    q = _term("Words and quoted phrases, or parts of them, that the call must all hold.")
+    approved_by = _term("A user name. Uses of their standing approvals count, unless `how` is `person`.")
+    how = StrictChoiceField(CHOICES["how"], required=False, help_text="How it was approved.")
+    status = StrictChoiceField(CHOICES["status"], required=False)
 
 
 class EntriesQuerySerializer(FilterQuerySerializer):
@@ -53,7 +60,7 @@ class EntriesQuerySerializer(FilterQuerySerializer):
     format = StrictChoiceField(["sayso", "ocsf"], required=False, help_text="Needs `after`.")
 
 
-class ExportQuerySerializer(FilterQuerySerializer):
+class ExportQuerySerializer(RequestFilterSerializer):
     without_content = StrictChoiceField(
         ["true", "false", "1", "0"], required=False, help_text="Leave every payload out."
     )

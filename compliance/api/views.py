@@ -27,7 +27,7 @@ from compliance.api.serializers import (
     ExportQuerySerializer,
 )
 from compliance.exports.builder import ExportBuilder
-from compliance.search import build_filter, search
+from compliance.search import build_filter, ensure_logged, search
 
 
 class AuditorView(PersonView):
@@ -67,7 +67,8 @@ class ExportView(AuditorView):
         """A zip of evidence that `sayso audit verify` checks offline. The export is itself logged."""
         query = ExportQuerySerializer.read(request.query_params)
         content = query.get("without_content") not in ("true", "1")
-        return download(ExportBuilder(build_filter(query, zone=UTC), content=content, actor=self.person))
+        ensure_logged(filter := build_filter(query, zone=UTC))
+        return download(ExportBuilder(filter, content=content, actor=self.person))
 
 
 class CheckpointView(AuditorView):

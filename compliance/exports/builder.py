@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from accounts.events import actor_of
 from accounts.models import DEFAULT_POLICY, User
 from approvals.events import Event
+from approvals.models import ApprovalRequest
 from audit.entries import Header
 from audit.exports import format
 from audit.exports.archive import stream_zip
@@ -15,8 +16,10 @@ from audit.models import Entry
 from audit.reading import batched, find_histories, read_headers, walk
 from audit.seq_set import SeqSet
 from audit.verification import Progress
+from compliance.approvers import PROVABLE, selects
 from compliance.exports import requests_csv
 from compliance.exports.report import Report
+from compliance.requests import about_requests, narrow_by_content
 from compliance.verification.replay import PREFIX, SUBMITTED
 from compliance.verification.replay_context import (
     ABSENCE_TYPES,
@@ -46,7 +49,9 @@ class ExportBuilder:
         earlier: str | None = None,
         progress: Progress | None = None,
     ) -> None:
-        self.draft = ExportWriter(filter, content=content, actor=actor_of(actor), earlier=earlier)
+        self.draft = ExportWriter(
+            about_requests(filter), content=content, actor=actor_of(actor), earlier=earlier
+        )
         self.report = Report(self.draft, by=actor.username if actor else "")
         self._progress = progress or (lambda done, total: None)
         self._submissions = SeqSet()
@@ -67,7 +72,14 @@ class ExportBuilder:
         return stream_zip(files, made_at=self.draft.exported.time)
 
     def _select_requests(self, written: int, matched: list[Header]) -> None:
-        steps = [header for header in matched if header.type.startswith(PREFIX)]
+        filter = self.draft.filter
+        steps = [header for header in matched if header.type.startswith(PREFIX) and selects(filter, header)]
+        if filter.criteria.keys() - PROVABLE:
+            requests = ApprovalRequest.objects.filter(pk__in={header.tags["request"] for header in steps})
+            found = set(
+                map(str, narrow_by_content(requests, filter, indexed=False).values_list("pk", flat=True))
+            )
+            steps = [header for header in steps if header.tags["request"] in found]
         firsts = {header.tags["request"]: header.seq for header in steps if header.type == SUBMITTED}
         earlier = {header.tags["request"] for header in steps} - firsts.keys()
         for seq, request in find_histories(earlier, type_prefix=PREFIX):
@@ -109,7 +121,8 @@ class _Support:
 
     def relate(self, header: Header) -> None:
         standing = (f"standing:{number}" for number in header.data.get("standing_approvals", ()))
-        for subject in (header.actor, _policy_in(header), *standing, *_list_settings(header)):
+        absent = f"user:{header.data.get('stands_in_for')}"
+        for subject in (header.actor, absent, _policy_in(header), *standing, *_list_settings(header)):
             if seqs := self._unrelated.pop(subject, None):
                 for record in self._draft.read(list(read_headers(sorted(seqs)))):
                     if record.header.type == USER_CREATED and (name := requests_csv.name_in(record)):

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from django.template.loader import render_to_string
 
 from audit.exports.writing import ExportWriter
+from compliance.approvers import PROVABLE
 from compliance.exports.requests_csv import Row
+from compliance.search import describe_filter
 from core.visible_text import one_line
 
 MAX_LISTED = 300
@@ -21,6 +23,7 @@ class Report:
         self._agents: Counter[str] = Counter()
         self._observed: Counter[str] = Counter()
         self._people: Counter[str] = Counter()
+        self._granters: Counter[str] = Counter()
         self._listed: list[dict[str, str]] = []
 
     def add(self, row: Row) -> None:
@@ -32,6 +35,7 @@ class Report:
         if row.observed:
             self._observed[cells["agent"]] += 1
         self._people.update(row.deciders)
+        self._granters.update(row.granters)
         self._reviewed += bool(row.deciders)
         if row.deciders and len(self._listed) < MAX_LISTED:
             call = one_line(cells["ran"] or cells["asked"], 300)
@@ -40,6 +44,9 @@ class Report:
     def write(self) -> Iterator[bytes]:
         context = {
             "draft": self._draft,
+            "scope": describe_filter(self._draft.filter),
+            "is_provable": self._draft.filter.criteria.keys() <= PROVABLE,
+            "granters": self._granters.most_common(),
             "entries": self._draft.end - self._draft.start,
             "by": self._by,
             "total": self.total,

@@ -13,6 +13,7 @@ from audit.exports import format
 from audit.exports.archive import open_zip
 from audit.exports.verifying import ExportVerifier
 from audit.signed_notes import VerifierKey
+from compliance.approvers import PROVABLE, selects
 from compliance.exports import requests_csv
 from compliance.verification.replay import FIXED_TAGS, PREFIX, Replay
 from compliance.verification.replay_context import USER_CREATED, ReplayContext, person_in
@@ -83,10 +84,11 @@ class _Requests:
         self._names: dict[str, str] = {}
         self._open: dict[str, _Open] = {}
         # Under a filter that matches only some of a request's entries, a row cut short would pass unnoticed.
-        self._remembers = bool(set(self._filter.terms) - {"request", *FIXED_TAGS})
+        self._remembers = bool(set(self._filter.terms) - {"request", *FIXED_TAGS} or self._filter.criteria)
+        self._is_provable = self._filter.criteria.keys() <= PROVABLE
         self._closed: set[str] = set()
         self.count = self.ran = 0
-        if next(lines, None) != requests_csv.heading():
+        if next(lines, None) != requests_csv.heading(export.manifest.version):
             raise LogError(
                 f"{requests_csv.TABLE} was altered: its heading is wrong. Saving it from a spreadsheet does that."
             )
@@ -126,14 +128,16 @@ class _Requests:
         id = header.tags["request"]
         if self._bounds and self._bounds[0] == header.seq and id not in self._open:
             self.count += 1
-            row = requests_csv.Row(content=self._export.manifest.content)
+            row = requests_csv.Row(
+                content=self._export.manifest.content, version=self._export.manifest.version
+            )
             self._open[id] = _Open(self._line, self.count + 1, self._bounds[1], row, Replay(self._context))
             self._advance()
         if request := self._open.get(id):
             self._follow(request, record)
             if header.seq == request.last:
                 self._close(id)
-        elif id in self._closed or self._filter.matches(header):
+        elif id in self._closed or (self._is_provable and selects(self._filter, header)):
             raise Unsound(header.seq, f"{requests_csv.TABLE} leaves it out, so that file was altered")
 
     def _follow(self, request: _Open, record: Record) -> None:
@@ -143,7 +147,7 @@ class _Requests:
         _check_call(request, header, payload)
         _check_facts(request, header, payload)
         request.row.add(header, payload, self._names)
-        request.matched = request.matched or self._filter.matches(header)
+        request.matched = request.matched or selects(self._filter, header)
 
     def _close(self, id: str) -> None:
         request = self._open.pop(id)
@@ -206,6 +210,7 @@ def _describe(export: ExportVerifier) -> dict[str, str]:
 
 
 def _list_unchecked(export: ExportVerifier) -> list[str]:
+    filter = export.manifest.filter
     doubts = {
         f"{requests_csv.REPORT}, which is for reading only": True,
         "whether the log was cut short or rewritten beforehand: give an earlier --checkpoint": not export.earlier,
@@ -213,6 +218,9 @@ def _list_unchecked(export: ExportVerifier) -> list[str]:
         "the arguments that ran, where content is left out or erased": (
             not export.manifest.content or export.missing.erased > 0
         ),
-        "the process of requests that the filter does not match": bool(export.manifest.filter.terms),
+        "the process of requests that the filter does not match": bool(filter.terms or filter.criteria),
+        "whether it holds every request with that text or status, which cannot be proved offline": not (
+            filter.criteria.keys() <= PROVABLE
+        ),
     }
     return [doubt for doubt, applies in doubts.items() if applies]

@@ -53,6 +53,10 @@ def checkpoint() -> None:
 @click.option("--since", metavar="DATE", help="Such as 2026-03-04, “4 March 2026” or “7 days ago”. In UTC.")
 @click.option("--until", metavar="DATE", help="A day, a month or a year counts to its end.")
 @single_option("--person", metavar="USER", help="Only what this person did, with the requests concerned.")
+@single_option("--approved-by", metavar="USER", help="Only requests that this person approved.")
+@single_option("--how", metavar="HOW", help="How they were approved, such as person or policy.")
+@single_option("--q", metavar="TEXT", help="Only requests whose call holds these words.")
+@single_option("--status", metavar="STATUS")
 @single_option("--agent", metavar="NAME")
 @single_option("--request", metavar="ID")
 @single_option("--run", metavar="NAME")
@@ -67,12 +71,12 @@ def export(file: Path, without_content: bool, note: str | None, **typed: str | N
     """Write evidence to FILE, or with - to standard output: a zip that anyone with the public key can verify."""
     prepare()
     from compliance.exports.builder import ExportBuilder
-    from compliance.search import BadTerm, build_filter
+    from compliance.search import BadTerm, build_filter, describe_filter, ensure_logged
 
     try:
-        filter = build_filter(typed, zone=UTC)
+        ensure_logged(filter := build_filter(typed, zone=UTC))
     except BadTerm as error:
-        raise click.BadParameter(error.problem, param_hint=f"--{error.field}") from error
+        raise click.BadParameter(error.problem, param_hint=f"--{error.field.replace('_', '-')}") from error
     with writing(file) as output, _progress("Exporting") as progress:
         evidence = ExportBuilder(
             filter, content=not without_content, actor=None, earlier=note, progress=progress
@@ -80,7 +84,7 @@ def export(file: Path, without_content: bool, note: str | None, **typed: str | N
         output.writelines(evidence)
     entries, requests = evidence.draft.end - evidence.draft.start, evidence.report.total
     counts = f"{_count(entries, 'entry')} and {_count(requests, 'request')}"
-    click.echo(f"Wrote {name_output(file)}: {counts}, {filter.describe()}.", err=True)
+    click.echo(f"Wrote {name_output(file)}: {counts}, {describe_filter(filter)}.", err=True)
     if problem := evidence.draft.problem:
         raise click.ClickException(f"It will not verify, because the log was altered. {problem}")
 
@@ -151,20 +155,30 @@ def _verify_live(note: str | None) -> list[str]:
 @audit.command()
 @click.argument("request", type=click.UUID, required=False)
 @click.option("--before", metavar="DATE", help="Erase every settled request made before this date instead.")
+@single_option("--q", metavar="TEXT", help="Erase every settled request that holds these words instead.")
 @click.option("--reason", required=True, help="It stays in the log, so do not quote the content.")
-@click.option("--yes", is_flag=True, help="Do not ask before erasing by date.")
-def erase(request: UUID | None, before: str | None, reason: str, yes: bool) -> None:
+@click.option("--yes", is_flag=True, help="Do not ask before erasing by date or by text.")
+def erase(request: UUID | None, before: str | None, q: str | None, reason: str, yes: bool) -> None:
     """Erase the content of a settled request, for good. Who decided what, and when, stays."""
-    if (request is None) == (before is None):
-        raise click.UsageError("Give either a request's id or --before.")
+    if [request, before, q].count(None) != 2:
+        raise click.UsageError("Give either a request's id, --before or --q.")
     prepare()
     from django.utils import timezone
 
     from compliance.actions import erasure
+    from compliance.actions.erasure_by_search import erase_previewed, preview_erasure
     from core.dates import read_date
 
     if request:
         count = erasure.erase_request(request, actor=None, reason=reason)
+    elif q is not None:
+        preview = preview_erasure({"q": q}, zone=UTC)
+        click.echo("".join(f"{id}\n" for id in preview.ids), nl=False)
+        if preview.still_open:
+            click.echo(f"Leaving {_count(preview.still_open, 'open request')}.", err=True)
+        if preview.ids and not yes:
+            click.confirm(f"Erase {_count(len(preview.ids), 'request')}, as listed?", abort=True, err=True)
+        count = erase_previewed({"q": q}, preview.token, zone=UTC, actor=None, reason=reason)
     else:
         moment = read_date(before or "", zone=UTC, now=timezone.now()).start
         if (due := erasure.erasable_before(moment).count()) and not yes:

@@ -24,7 +24,7 @@ def test_table_says_who_asked_who_decided_and_what_ran(story, export):
     assert list(rows) == [request["id"] for request in story.values()]
     assert [row["Status"] for row in rows.values()] == [
         *("redeemed", "redeemed", "redeemed", "rejected", "denied", "redeemed", "redeemed"),
-        *("expired", "redeemed", "cancelled", "expired", "pending"),
+        *("approved", "redeemed", "cancelled", "expired", "pending"),
     ]
     edited = rows[story["edited"]["id"]]
     assert (edited["Agent"], edited["Decided by"], edited["Risk"]) == ("deploy-bot", "supervisor", "high")
@@ -81,7 +81,7 @@ def test_period_that_begins_between_approval_and_use_carries_the_approval(agent,
     ok(agent.redeem(request))
     zip = export(since=timezone.now().isoformat())
     assert [header(line)["type"] for line in zip.related] == [
-        *("user.created", "request.submitted", "request.decided", "request.approved")
+        *("agent.created", "user.created", "request.submitted", "request.decided", "request.approved")
     ]
     assert (zip.verify().ran, zip.rows[0]["Decided by"]) == (1, "reviewer")
 
@@ -117,7 +117,7 @@ def test_erasure_during_an_export_fails_it_rather_than_leave_one_that_cannot_ver
         ("-1", "'-1"),
         ("@SUM(1)", "'@SUM(1)"),
         ("\t=1", "\\t=1"),
-        ("a;=1", "a;'=1"),
+        ("a;=1", "a\\u003b=1"),
         ('删除 "旧" файлы, می\u200cروم', '删除 "旧" файлы, می\u200cروم'),
         ("one\r\ntwo\u202e", "one\\r\\ntwo\\u202e"),
     ],

@@ -14,6 +14,9 @@ def test_an_export_carries_the_version_that_judged_each_call(agent, reviewer, us
     whole.verify()
     part.verify()
     assert verify_live().sound
-    assert [row["Policy version"] for row in whole.rows] == ["1", "laptops 1"]
+    assert [(row["Policy"], row["Policy version"]) for row in whole.rows] == [
+        ("default", "1"),
+        ("laptops", "1"),
+    ]
     policies = [each["data"] for each in map(header, part.related) if each["type"] == "policy.activated"]
     assert policies == [{"policy": 1, "policy_name": "laptops"}]

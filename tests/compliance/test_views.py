@@ -27,13 +27,15 @@ def test_pages_are_for_auditors_alone(supervisor, admin):
 
 def test_search_narrows_and_pages(story, auditor, django_assert_max_num_queries):
     client = auditor.signed_in()
-    with django_assert_max_num_queries(16):
-        newest = client.get("/audit/")
-    older = client.get("/audit/", {"before": newest.context["older"]})
+    with django_assert_max_num_queries(17):
+        newest = client.get("/audit/entries/")
+    older = client.get("/audit/entries/", {"before": newest.context["older"]})
     assert shown(newest) + shown(older) == [entry.seq for entry in reversed(logged())]
-    found = client.get("/audit/", {"person": "supervisor", "risk": "high", "tool": "Bash", "until": "today"})
+    found = client.get(
+        "/audit/entries/", {"person": "supervisor", "risk": "high", "tool": "Bash", "until": "today"}
+    )
     assert shown(found) == [entry.seq for entry in logged(story["edited"])[3:0:-1]]
-    assert "No entry matches" in client.get("/audit/", {"until": "2020"}).text
+    assert "No entry matches" in client.get("/audit/entries/", {"until": "2020"}).text
 
 
 def test_dates_are_read_in_the_viewers_zone_and_an_ambiguous_one_is_kept_for_mending(auditor):
@@ -58,14 +60,14 @@ def test_damaged_entries_can_still_be_looked_at(auditor):
     client = auditor.signed_in()
     alter(Entry, 0, header="junk")
     Payload.objects.filter(seq=1).delete()
-    assert client.get("/audit/").status_code == 200
+    assert [client.get(path).status_code for path in ("/audit/", "/audit/entries/")] == [200, 200]
     for seq in (0, 1):
         assert "This entry is damaged" in client.get(f"/audit/entries/{seq}/").text
 
 
 def test_auditor_searches_opens_an_entry_and_downloads_evidence(agent, reviewer, auditor, visit):
     ok(agent.redeem(ok(reviewer.approve(agent.ask(), reason="Looks right"))))
-    page = visit(auditor, "/audit/")
+    page = visit(auditor, "/audit/entries/")
     page.get_by_label("Person").select_option("reviewer")
     page.get_by_label("From").fill("7 days ago")
     page.get_by_role("button", name="Search").click()

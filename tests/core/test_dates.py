@@ -39,6 +39,13 @@ def test_day_runs_from_midnight_to_midnight_in_the_readers_zone(text):
         ("Q4 2026", "2026-10-01", "2027-01-01"),
         ("2026-Q1", "2026-01-01", "2026-04-01"),
         ("2026", "2026-01-01", "2027-01-01"),
+        ("last week", "2026-06-08", "2026-06-15"),
+        ("Last month", "2026-05-01", "2026-06-01"),
+        ("last quarter", "2026-01-01", "2026-04-01"),
+        ("this year", "2026-01-01", "2027-01-01"),
+        ("22 December", "2025-12-22", "2025-12-23"),
+        ("June 16th", "2026-06-16", "2026-06-17"),
+        ("29 Feb", "2024-02-29", "2024-03-01"),
     ],
 )
 def test_longer_stretch_counts_to_its_end(text, start, end):
@@ -54,6 +61,7 @@ def test_longer_stretch_counts_to_its_end(text, start, end):
         ("4 March 2026 at 2:30 pm UTC", "2026-03-04 15:30"),
         ("9:00", "2026-06-16 09:00"),
         ("7 days ago", "2026-06-09 01:30"),
+        ("1 month ago", "2026-05-16 01:30"),
         ("2h", "2026-06-15 23:30"),
     ],
 )
@@ -93,7 +101,7 @@ def test_unreadable_date_gets_examples(text):
         "2026-24-03",
         "March 2026 14:30",
         "Monday 2026",
-        "4 March",
+        "4/3",
     ],
 )
 def test_date_that_would_need_a_guess_is_refused(text):

@@ -58,7 +58,7 @@ SCOPES = {
     r"policy/check": {"decide", "policies"},
     r"policies(/.*)?": {"policies"},
     r"audit/.*": {"audit"},
-    r".*/erase": {"erase"},
+    r".*/erase(/preview)?": {"erase"},
     r"agents(/<agent:name>(/keys.*|/rotate)?)?|enrolment": {"agents"},
     r"(people|invitations|teams)(/.*)?": {"people"},
     r"destinations(/.*)?": {"destinations"},

@@ -4,6 +4,8 @@ import json
 from urllib.parse import urlsplit
 
 from accounts.actions.people import change_person
+from audit.filters import Filter
+from compliance.requests import find_requests
 from compliance.verification.live import verify_live
 from notifications.actions import Choices, add_destination
 from notifications.models import Kind
@@ -119,6 +121,9 @@ def test_refunds(slack, listening, linked, bot, work, tmp_path):
     assert verify_live().sound
     for content in (True, False):
         make_export(tmp_path, content=content).verify()
+    in_slack = make_export(tmp_path, approved_by="fay", how="slack")
+    assert in_slack.rows[-1]["How approved"] == "ben: in person, in Slack | fay: in person, in Slack"
+    assert find_requests(Filter(criteria={"how": "slack"})).filter(pk=large["id"]).exists()
 
 
 def test_rejecting_answering_and_what_cannot_be_approved(slack, listening, linked, bot, work):
