@@ -14,7 +14,7 @@ from approvals.policies import active_policy
 from core import jsontext, keys
 from core.concealing import Concealer, Swap, invert, map_strings, shift
 from core.errors import Refusal
-from core.placeholders import OPENING, Hidden, escape
+from core.placeholders import OPENING, PLACEHOLDER, Hidden, escape
 from core.secret_shapes import find_secrets
 from policy import GrantScope, Policy, Verdict
 from risk import Finding, Operation, Source, Step
@@ -57,8 +57,9 @@ def conceal_request(approval: ApprovalRequest, judgement: Judgement) -> tuple[Ju
         # The client's plain digest of the statement would confirm a guess at what is hidden in it.
         kind = Hidden.SECRET if concealer.of_kind(Hidden.SECRET) else Hidden.SENSITIVE
         approval.facts[COUNTED_FOR] = concealer.add(kind, digest)
+    judgement = conceal_judgement(judgement, exact, approval, concealer)
     approval.sensitive = encrypt_values(Hidden.SENSITIVE, concealer.of_kind(Hidden.SENSITIVE), approval.pk)
-    return conceal_judgement(judgement, exact, approval, concealer), concealer
+    return judgement, concealer
 
 
 def conceal_arguments(
@@ -102,6 +103,7 @@ def conceal_judgement(
         return judgement
     verdict, hide = judgement.verdict, partial(_hide_derived, concealer)
     source, swaps = _conceal_source(verdict.source, exact, stored, concealer)
+    _hide_parts(verdict, stored, concealer)
 
     def conceal_step(step: Step) -> Step:
         span = (
@@ -125,6 +127,22 @@ def conceal_judgement(
         scope=verdict.scope and _conceal_scope(verdict.scope, exact, stored, concealer),
     )
     return replace(judgement, verdict=verdict, call_digest=digest_call(stored, stored.arguments, source))
+
+
+def _hide_parts(verdict: Verdict, stored: ApprovalRequest, concealer: Concealer) -> None:
+    """What rating took out of a sensitive value, such as a URL's path or one statement of a query, is sensitive too."""
+    if not (values := concealer.of_kind(Hidden.SENSITIVE)):
+        return
+    private = _list_words(list(values.values())) - _list_words([stored.tool, stored.arguments, stored.facts])
+    for step in verdict.steps:
+        for text in (step.command, step.details or "", *step.targets, *(place.name for place in step.places)):
+            if not private.isdisjoint(_list_words(_hide_derived(concealer, text))):
+                concealer.add(Hidden.SENSITIVE, concealer.hide_secrets(escape(text)))
+    concealer.reindex()
+
+
+def _list_words(value: Any) -> set[str]:
+    return set(re.findall(r"\w{3,}", PLACEHOLDER.sub(" ", jsontext.dumps(value)).lower()))
 
 
 def _hide_derived(concealer: Concealer, text: str) -> str:

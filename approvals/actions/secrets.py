@@ -9,7 +9,7 @@ from django.utils import timezone
 from approvals.hidden_values import Values, encrypt_values, list_hidden, open_values, read_secrets, words_on
 from approvals.models import OPEN, ApprovalRequest, HeldSecrets, Instruction
 from audit import log
-from core.concealing import Concealer
+from core.concealing import Concealer, list_placeholders
 from core.placeholders import Hidden, escape
 
 # Covers the replay of a redeem, and a client that asks anew with the same arguments.
@@ -48,7 +48,8 @@ def conceal_words(approval: ApprovalRequest, text: str, *, for_agent: bool = Fal
     concealer.reindex()
     text = concealer.hide_quoted(concealer.hide_secrets(text))
     if for_agent:
-        new = {name: value for name, value in concealer.values.items() if name not in known}
+        quoted = list_placeholders(text) if approval.is_question else set()
+        new = {name: value for name, value in concealer.values.items() if name in quoted or name not in known}
         keep_secrets(words_on(approval.pk), new, grace=UNTIL_READ)
     return concealer.hide_forgotten(text, hidden - known)
 

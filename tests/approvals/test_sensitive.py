@@ -81,6 +81,31 @@ def test_conditions_and_backtests_read_the_real_values(refund):
     assert IBAN not in repr(report)
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments", "private"),
+    [
+        (
+            "run_sql",
+            {"query": "DELETE  FROM patients WHERE name = 'Lovelace'; DROP TABLE visits"},
+            "Lovelace",
+        ),
+        (
+            "http_request",
+            {"method": "DELETE", "url": "https://api.example/people/Lovelace?all=1"},
+            "Lovelace",
+        ),
+        ("delete_file", {"path": "/srv/./people/Lovelace.pdf"}, "Lovelace"),
+    ],
+)
+def test_what_rating_takes_from_them_is_hidden_too(
+    agent, supervisor, use_policy, tmp_path, tool, arguments, private
+):
+    use_policy("tools: {'*': {sensitive: [query, url, path]}}")
+    asked = agent.ask(arguments, tool=tool)
+    assert private in page(supervisor, asked)
+    assert_nowhere(tmp_path, private)
+
+
 def test_a_policy_sets_its_own_retention(clock, agent, use_policy, settings):
     settings.RETENTION_DAYS = 30
     use_policy("retention: 7d", name="short")
