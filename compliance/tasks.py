@@ -15,5 +15,10 @@ def verify_log_if_due() -> None:
 
 
 @shared_task
+def verify_log_if_asked() -> None:
+    live.verify_if_asked()
+
+
+@shared_task
 def erase_old_content() -> None:
     erasure.apply_retention()

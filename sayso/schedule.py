@@ -16,6 +16,7 @@ SCHEDULE: dict[str, float] = {
     "notifications.tasks.clear_old_deliveries": 3600,
     "compliance.tasks.keep_checkpoint": 60,
     "compliance.tasks.verify_log_if_due": 600,
+    "compliance.tasks.verify_log_if_asked": 2,
     "compliance.tasks.erase_old_content": 3600,
     "accounts.tasks.end_observations": 10,
     "accounts.tasks.clear_old_sessions": 24 * 3600,

@@ -22,6 +22,7 @@ AUDIT_KEY = env.text("SAYSO_AUDIT_KEY")
 AUDIT_KEY_PATH = DATA_DIR / "audit.key"
 CHECKPOINT_PATH = Path(env.text("SAYSO_CHECKPOINT_PATH") or DATA_DIR / "checkpoint").expanduser().absolute()
 VERIFY_EVERY_HOURS = env.number("SAYSO_VERIFY_EVERY_HOURS", 6)
+VERIFY_SLICE_ENTRIES = env.number("SAYSO_VERIFY_SLICE_ENTRIES", 250_000)
 RETENTION_DAYS = env.number("SAYSO_RETENTION_DAYS", 0, minimum=0)
 
 CACHES: dict[str, Any] = {

@@ -18,6 +18,7 @@ from accounts.authentication import bearer_secret
 from accounts.models import Agent
 from approvals.models import ApprovalRequest, Status
 from approvals.models.requests import OPEN
+from audit.bookmark import Bookmark
 from audit.models import Verification
 from notifications.health import measure_health
 from sayso.monitoring.counters import read_counters
@@ -98,6 +99,12 @@ def _verification() -> Iterator[Metric]:
         "sayso_last_verification_timestamp_seconds",
         "When the log was last verified; 0 if never.",
         latest.finished_at.timestamp() if latest else 0,
+    )
+    whole_at = place.whole_at if (place := Bookmark.read()) else None
+    yield GaugeMetricFamily(
+        "sayso_all_verified_since_timestamp_seconds",
+        "Every entry and row has been found sound since this moment; 0 if not.",
+        whole_at.timestamp() if whole_at else 0,
     )
     if latest:
         yield GaugeMetricFamily(

@@ -18,6 +18,7 @@ from sayso.schedule import SCHEDULE
 from tests.support.cast import ok
 from tests.support.database import logged
 from tests.support.entries import append, undone
+from tests.support.verification import find_problem
 
 BANNER = "The audit log failed verification"
 
@@ -48,7 +49,7 @@ def test_request_changed_in_the_database_is_named(agent):
     }
     for name, change in changes.items():
         ApprovalRequest.objects.update(**change)
-        assert verify_live().problem == (
+        assert find_problem() == (
             f"Entry {logged(request)[0].seq}: request {request['id']} in the database "
             f"differs from its entries in `{name}`."
         )
@@ -60,20 +61,20 @@ def test_request_added_to_or_removed_from_the_database_is_named(agent):
     copy = ApprovalRequest.objects.get()
     copy.pk = None
     copy.save()
-    assert f"{copy.pk} is in the database, but the log never received it" in verify_live().problem
+    assert f"{copy.pk} is in the database, but the log never received it" in find_problem()
     SearchText.objects.all().delete()
     ApprovalRequest.objects.all().delete()
-    assert f"{request['id']} is missing from the database" in verify_live().problem
+    assert f"{request['id']} is missing from the database" in find_problem()
 
 
 def test_people_changed_in_the_database_are_named(reviewer):
     User.objects.update(is_supervisor=True)
-    assert "(reviewer) differs from it in `is_supervisor`" in verify_live().problem
+    assert "(reviewer) differs from it in `is_supervisor`" in find_problem()
     reviewer.model.save()
     reviewer.model.teams.clear()
-    assert "`teams`" in verify_live().problem
+    assert "`teams`" in find_problem()
     User.objects.create(username="added")
-    assert "(added) is in the database, but the log never made it" in verify_live().problem
+    assert "(added) is in the database, but the log never made it" in find_problem()
 
 
 def test_agent_changed_in_the_database_is_named(agent, reviewer):
@@ -87,10 +88,10 @@ def test_agent_changed_in_the_database_is_named(agent, reviewer):
     }
     for name, change in changes.items():
         Agent.objects.update(**change)
-        assert verify_live().problem.endswith(f"differs from it in `{name}`.")
+        assert find_problem().endswith(f"differs from it in `{name}`.")
         agent.model.save()
     Agent.objects.create(name="added")
-    assert "(added) is in the database, but the log never made it" in verify_live().problem
+    assert "(added) is in the database, but the log never made it" in find_problem()
 
 
 def test_key_planted_swapped_or_revived_in_the_database_is_named(agent, reviewer):
@@ -104,12 +105,12 @@ def test_key_planted_swapped_or_revived_in_the_database_is_named(agent, reviewer
     }
     for name, change in changes.items():
         Key.objects.filter(pk=key.pk).update(**change)
-        assert verify_live().problem.endswith(f"differs from it in `{name}`.")
+        assert find_problem().endswith(f"differs from it in `{name}`.")
         key.save()
     planted = Key.objects.create(user=reviewer.model, digest=hash_secret("sayso_user_mine"))
-    assert "(held by reviewer) is in the database, but the log never made it" in verify_live().problem
+    assert "(held by reviewer) is in the database, but the log never made it" in find_problem()
     Key.objects.filter(pk__in=[planted.pk, key.pk]).delete()
-    assert f"key {key.pk} is missing from the database" in verify_live().problem
+    assert f"key {key.pk} is missing from the database" in find_problem()
 
 
 @pytest.mark.parametrize(
@@ -122,12 +123,12 @@ def test_stop_lifted_or_put_back_in_the_database_is_named(agent, supervisor, who
     assert verify_live().sound
     stop = Stop.objects.get()
     Stop.objects.all().delete()
-    assert verify_live().problem.endswith(f"the stop of {name} is missing from the database.")
+    assert find_problem().endswith(f"the stop of {name} is missing from the database.")
     stop.save()
     runs.resume(*scope, actor=supervisor.model)
     assert verify_live().sound
     stop.save()
-    assert f"stop of {name} is in the database" in verify_live().problem
+    assert f"stop of {name} is in the database" in find_problem()
 
 
 def test_role_given_during_the_comparison_is_no_difference(reviewer, monkeypatch):
@@ -146,11 +147,11 @@ def test_role_given_during_the_comparison_is_no_difference(reviewer, monkeypatch
 def test_policy_changed_in_the_database_is_named(use_policy):
     use_policy("version: 1")
     PolicyVersion.objects.create(number=2, text="version: 1")
-    assert "policy version 2 is in the database, but the log never made it" in verify_live().problem
+    assert "policy version 2 is in the database, but the log never made it" in find_problem()
     PolicyVersion.objects.update(text="version: 1\nrules: []")
-    assert "policy version 1 differs from it in `text`" in verify_live().problem
+    assert "policy version 1 differs from it in `text`" in find_problem()
     PolicyVersion.objects.all().delete()
-    assert "policy version 1 is missing" in verify_live().problem
+    assert "policy version 1 is missing" in find_problem()
 
 
 def test_decision_made_during_the_comparison_is_no_difference(agent, reviewer, monkeypatch):

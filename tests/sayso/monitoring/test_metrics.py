@@ -7,6 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from approvals.actions.expire import sweep
 from audit.models import Verification
+from compliance.verification.live import verify_live
 from notifications.fanout import fan_out
 from tests.support.cast import HIGH, ok, refusal
 
@@ -85,6 +86,8 @@ def test_the_last_verification(scrape, clock):
         Verification.objects.create(sound=sound)
         assert scrape()["sayso_last_verification_sound"] == sound
     assert scrape()["sayso_last_verification_timestamp_seconds"] == timezone.now().timestamp()
+    verify_live()
+    assert scrape()["sayso_all_verified_since_timestamp_seconds"] == timezone.now().timestamp()
 
 
 @pytest.mark.sqlite_only
