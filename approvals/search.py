@@ -1,4 +1,4 @@
-"""Finds requests by their text, through pg_trgm or FTS5. An index only narrows: `_holds` decides what matches."""
+"""Finds requests by their text, through pg_trgm or FTS5. An index only narrows: a match is a substring."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,6 @@ from uuid import UUID
 
 from django.db import connection
 from django.db.models import F, Func, IntegerField, Q, Value
-from django.db.models.expressions import RawSQL
 from django.db.models.lookups import GreaterThan
 
 from approvals.models import ApprovalRequest, SearchText
@@ -23,7 +22,11 @@ COMMON = 2000
 PAGES_MERGED_AT_ONCE = 500
 
 _TERM = re.compile(r'["“„]([^"“”]+)["“”]|(\S+)')
-_MATCHES = "SELECT rowid FROM approvals_trigrams WHERE approvals_trigrams MATCH %s"
+# The index comes first in the join, so that reading it stops at the limit.
+_MATCHES = (
+    "SELECT request_id FROM approvals_trigrams CROSS JOIN approvals_searchtext AS found "
+    "ON found.id = approvals_trigrams.rowid WHERE approvals_trigrams MATCH %s"
+)
 _MERGE = "INSERT INTO approvals_trigrams (approvals_trigrams, rank) VALUES ('merge', %s)"
 
 
@@ -41,7 +44,7 @@ def search_requests(
     if not all(map(fold, terms)):
         return requests.none()
     if indexed and not also_in:
-        found = list(_look_up([fold(term) for term in terms])[:COMMON])
+        found = _look_up([fold(term) for term in terms])
         if len(found) < COMMON:
             return requests.filter(pk__in=found)
     return requests.filter(
@@ -90,13 +93,15 @@ def _read_id(text: str) -> UUID | None:
         return None
 
 
-def _look_up(terms: list[str]) -> Any:
-    texts = SearchText.objects.filter(*(_holds("text", term) for term in terms))
+def _look_up(terms: list[str]) -> list[Any]:
+    """The ids of requests that hold all these folded terms, up to `COMMON` of them."""
     trigrams = {term[start : start + 3] for term in terms for start in range(len(term) - 2)}
     if trigrams and connection.vendor == "sqlite":
         query = " ".join('"' + each.replace('"', '""') + '"' for each in sorted(trigrams))
-        texts = texts.filter(pk__in=RawSQL(_MATCHES, [query]))
-    return texts.values_list("request", flat=True)
+        sql = _MATCHES + " AND instr(found.text, %s)" * len(terms) + " LIMIT %s"
+        return [id for (id,) in rows.query(sql, query, *terms, COMMON)]
+    texts = SearchText.objects.filter(*(_holds("text", term) for term in terms))
+    return list(texts.values_list("request", flat=True)[:COMMON])
 
 
 def _holds(column: str, folded: str) -> Q:

@@ -74,7 +74,8 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
 
     page = filters.get("page", 1)
     kept = {name: value for name, value in filters.items() if name in ("q", "risk", "agent")}
-    found = _narrow(found, filters)
+    wanted = _narrow(ApprovalRequest.objects.all(), filters)
+    found &= wanted
     found, groups = (found, []) if tab == "history" else _fold(found, kept | {"tab": tab})
     found = found.select_related("agent").only(*ROW_COLUMNS)
     if not (rows := _read_page(found, page, now)) and page > 1:  # It has been cleared since it was opened.
@@ -91,7 +92,7 @@ def list_inbox(person: User, filters: dict[str, Any], now: datetime) -> dict[str
         "tabs_with_matches": [
             Tab(name, TABS[name], None, _query(kept, tab=name))
             for name, requests in others.items()
-            if name != tab and _narrow(requests, filters).exists()
+            if name != tab and (requests & wanted).exists()
         ],
         "counts": counts,
         "waiting_count": counts.get("mine", 0),

@@ -19,6 +19,7 @@ from accounts.actions.people import add_person  # noqa: E402
 from accounts.models import Role, User  # noqa: E402
 from approvals.models import ApprovalRequest, SearchText  # noqa: E402
 from audit.models import Entry, Payload  # noqa: E402
+from core.db import deadlines  # noqa: E402
 
 AGENTS = 8
 PEOPLE = 200
@@ -104,5 +105,6 @@ def _copy(row: Model, count: int, **changes: str) -> None:
 
 if __name__ == "__main__":
     if sys.argv[1] == "fill":
-        fill(sys.argv[2], int(sys.argv[3]), with_entries="bare" not in sys.argv)
+        with deadlines.disabled():
+            fill(sys.argv[2], int(sys.argv[3]), with_entries="bare" not in sys.argv)
     print(json.dumps(add_cast() if sys.argv[1] == "cast" else None))

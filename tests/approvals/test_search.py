@@ -1,7 +1,8 @@
 """The same expectations run on both databases."""
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 
 from approvals import search
 from approvals.models import ApprovalRequest, SearchText
@@ -64,6 +65,15 @@ def test_edited_call_is_found_by_both_its_versions(agent, reviewer):
     assert verify_live().problem == ""
 
 
+def test_search_neither_finds_nor_confirms_a_secret_or_a_sensitive_value(agent, use_policy):
+    use_policy("version: 1\ntools: {pay: {sensitive: [iban]}}")
+    arguments = {"iban": "DE02120300000000202051", "url": "postgres://app:Tr0ub4dor-x9@db/shop"}
+    agent.ask(arguments, tool="pay", run="it")
+    assert find("iban db/shop") == {"it"}
+    for text in ("DE021203", "Tr0ub4dor", "secret", "sensitive"):
+        assert find(text) == set(), text
+
+
 def test_changed_text_is_reported(agent):
     agent.ask()
     SearchText.objects.update(text="nothing")
@@ -94,11 +104,11 @@ def test_erasure_leaves_no_trigram_in_sqlites_index(agent, monkeypatch):
 
 def test_each_database_answers_from_its_index(agent):
     agent.ask()
-    if connection.vendor == "sqlite":
-        assert "SCAN approvals_searchtext" not in search._look_up(["needle"]).explain()
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SET enable_seqscan = off")
-        plan = search._look_up(["needle"]).explain()
-        cursor.execute("RESET enable_seqscan")
-    assert "search_text_trigrams" in plan
+    with CaptureQueriesContext(connection) as queries:
+        assert find("needle") == set()
+    [query] = queries
+    with connection.cursor() as cursor, transaction.atomic():
+        if connection.vendor == "postgresql":
+            cursor.execute("SET LOCAL enable_seqscan = off")
+        cursor.execute(f"EXPLAIN {'QUERY PLAN' * (connection.vendor == 'sqlite')} {query['sql']}")
+        assert "_trigrams" in str(cursor.fetchall())
