@@ -89,6 +89,8 @@ def wants(destination: Destination, notice: Notice) -> bool:
         return False
     if notice.approval and Risk(notice.approval.risk).rank < Risk(destination.lowest_risk).rank:
         return False
+    if _is_wake_up(destination, notice):
+        return True
     if not _is_for_its_teams(destination, notice):
         return False
     absence = notice.entry.decoded if notice.entry and notice.entry.type == Event.ABSENCE_STARTED else None
@@ -135,6 +137,18 @@ def _may_be_shared(destination: Destination, notice: Notice) -> bool:
     if destination.teams:
         return bool(named & set(destination.teams))
     return any(not (seat.teams and approval.agent.personal) for seat in shared)
+
+
+def _is_wake_up(destination: Destination, notice: Notice) -> bool:
+    """A paused shared agent must learn that its request has settled, even if its webhook may not read the request."""
+    is_settled = notice.topic in (Topic.SETTLED, Topic.QUESTION_SETTLED)
+    if not (is_settled and destination.kind == Kind.WEBHOOK and notice.approval) or destination.person:
+        return False
+    agent, needs = notice.approval.agent, notice.approval.requirements
+    if agent.personal or all(seat.is_shared for seat in needs.seats):
+        return False
+    teams = {team for seat in needs.seats for team in seat.teams}
+    return not destination.teams or bool(teams & set(destination.teams))
 
 
 def _is_meant_for(destination: Destination, notice: Notice, approval: ApprovalRequest) -> bool:

@@ -1,3 +1,5 @@
+import os
+import subprocess
 from datetime import timedelta
 
 import pytest
@@ -126,6 +128,28 @@ def server(server_env, tmp_path, monkeypatch):
     with Server(tmp_path, env=server_env) as running:
         monkeypatch.setattr(Caller, "url", running.url)
         yield running
+
+
+@pytest.fixture
+def home(tmp_path):
+    """A clean environment with a throwaway home, so that nothing reads or writes this machine's settings."""
+    (tmp_path / "home").mkdir()
+    return {"PATH": os.defpath, "HOME": str(tmp_path / "home")}
+
+
+@pytest.fixture
+def launch(tmp_path):
+    started = []
+
+    def start(*command, env, **settings):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        started.append(subprocess.Popen(command, env=env, cwd=tmp_path, text=True, **pipes | settings))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
 
 
 @pytest.fixture(scope="module")

@@ -20,11 +20,13 @@ from core.errors import Conflict, NotFound
 LIFETIME = timedelta(days=7)
 
 
-@log.transaction()
 def make_first_run_link() -> str | None:
     """A link that makes the first person, with every role. It replaces any earlier one."""
-    Invitation.objects.filter(invited_by=None).delete()
-    return None if User.objects.exists() else _issue(Invitation(roles=list(Role)))
+    with log.transaction():
+        Invitation.objects.filter(invited_by=None).delete()
+        token = None if User.objects.exists() else _issue(Invitation(roles=list(Role)))
+    # A process's first link imports every view, which can take longer than a transaction may stay idle.
+    return token and _make_link(token)
 
 
 @log.transaction()
@@ -36,7 +38,7 @@ def invite(email: str, *, roles: Iterable[Role], teams: Iterable[str] = (), acto
     for earlier in Invitation.objects.filter(email__iexact=email):
         withdraw_invitation(earlier, actor=actor)
     invitation = Invitation(invited_by=actor, email=email, roles=list(roles))
-    link = _issue(invitation)
+    link = _make_link(_issue(invitation))
     invitation.teams.set(joined := find_or_add_teams(teams, actor=actor))
     stored = read_columns(invitation, "created_at", "expires_at") | {"digest": invitation.fingerprint}
     log.record(
@@ -89,4 +91,8 @@ def _issue(invitation: Invitation) -> str:
     token = secrets.token_urlsafe(32)
     invitation.digest, invitation.expires_at = hash_secret(token), timezone.now() + LIFETIME
     save_valid(invitation)
+    return token
+
+
+def _make_link(token: str) -> str:
     return settings.BASE_URL + reverse("join", args=[token])

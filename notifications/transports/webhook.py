@@ -18,7 +18,7 @@ from django.utils import timezone
 from django.utils.http import parse_http_date_safe
 
 from audit.entries import format_time
-from notifications import descriptions, networks
+from notifications import audience, descriptions, networks
 from notifications.batching import Batch
 from notifications.encryption import Address
 from notifications.errors import Gone, Refused, Undelivered
@@ -47,7 +47,11 @@ def send(destination: Destination, batch: Batch) -> None:
     [(delivery, notice)] = batch.notices.items()
     address = Address.decrypt(destination.sealed_address)
     happened_at = notice.entry.time if notice.entry else delivery.created_at
-    event = {"type": notice.topic, "timestamp": format_time(happened_at), "data": _describe(notice)}
+    event = {
+        "type": notice.topic,
+        "timestamp": format_time(happened_at),
+        "data": _describe(destination, notice),
+    }
     body = json.dumps(event).encode()
     # From the occasion and not the row, so that it is the same even when a restored database sends it again.
     message_id = "msg_" + sha256(f"{destination.pk}:{notice.key}".encode()).hexdigest()[:32]
@@ -69,7 +73,9 @@ def _read_retry_after(answer: httpx.Response) -> timedelta:
     return timedelta(seconds=min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS))
 
 
-def _describe(notice: Notice) -> dict[str, Any]:
+def _describe(destination: Destination, notice: Notice) -> dict[str, Any]:
+    if (private := notice.approval) and not (destination.person or audience.may_read(destination, private)):
+        return {"id": str(private.pk), "status": private.status, "agent": private.agent.name}
     if (question := notice.approval) and question.is_question:
         return {
             "id": str(question.pk),

@@ -90,13 +90,6 @@ def background():
 
 
 @pytest.fixture
-def home(tmp_path):
-    """A clean environment with a throwaway home, so that nothing reads or writes this machine's settings."""
-    (tmp_path / "home").mkdir()
-    return {"PATH": os.defpath, "HOME": str(tmp_path / "home")}
-
-
-@pytest.fixture
 def workspace(home, tmp_path, monkeypatch):
     """For looks that are taken in this process, and so with its home."""
     monkeypatch.setenv("HOME", home["HOME"])
@@ -108,18 +101,3 @@ def workspace(home, tmp_path, monkeypatch):
 @pytest.fixture
 def environment(home, inbox):
     return home | {"SAYSO_URL": inbox.url, "SAYSO_API_KEY": inbox.key}
-
-
-@pytest.fixture
-def launch(tmp_path):
-    started = []
-
-    def start(*command, env, **settings):
-        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        started.append(subprocess.Popen(command, env=env, cwd=tmp_path, text=True, **pipes | settings))
-        return started[-1]
-
-    yield start
-    for process in started:
-        with process:
-            process.kill()

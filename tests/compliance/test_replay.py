@@ -3,10 +3,12 @@
 import re
 from dataclasses import replace
 from datetime import timedelta
+from uuid import uuid4
 
 import pytest
 from django.utils import timezone
 
+from accounts.actions.agents import amend_agent
 from accounts.actions.observation import start_observing, stop_observing
 from accounts.actions.people import change_person
 from approvals.actions import submit
@@ -93,6 +95,19 @@ def test_approval_in_slack_that_the_policy_did_not_allow(ask_under, reviewer, ex
     for content in (True, False):
         with pytest.raises(Unsound, match="in Slack, which its policy did not allow"):
             export(content=content).verify()
+
+
+def test_call_judged_by_another_agents_policy(agent, use_policy, export):
+    use_policy("version: 1", name="strict")
+    Bot("other", policy="strict").ask()
+    export().verify()
+    amend_agent(agent.model, policy="strict", actor=None)
+    first = logged(agent.ask())[0].decoded
+    with log.transaction():
+        tags, data = first.tags | {"request": str(uuid4())}, first.data | {"policy_name": "default"}
+        log.record(first.type, actor=first.actor, tags=tags, data=data | {"policy": 0})
+    with pytest.raises(Unsound, match="by the policy 'default', though its agent's was 'strict'"):
+        export(content=False).verify()
 
 
 def test_call_that_ran_twice(agent, reviewer, assert_caught):

@@ -23,7 +23,18 @@ def test_only_the_owner_hears_of_an_owners_request(smtp, listen, work, dev, revi
     ok(dev.approve(request))
     work()
     assert smtp.recipients() == ["dev"]
-    assert [each.destination.deliveries.exclude(request_id=None).count() for each in shared] == [0, 0]
+    assert [each.destination.deliveries.exclude(request_id=None).count() for each in shared] == [0, 1]
+    [wake_up] = (post.json["data"] for post in shared[1].posts if post.json["type"] == "request.settled")
+    assert wake_up == {"id": request["id"], "status": "approved", "agent": "bot"}
+
+
+def test_no_shared_webhook_is_woken_for_a_personal_agent_or_another_team(listen, work, dev):
+    Person("stranger", teams=["other"])
+    hooks = [listen(Kind.WEBHOOK), listen(Kind.WEBHOOK, name="other", teams=["other"])]
+    for bot in (Bot("laptop", owner=dev, personal=True), Bot(owner=dev, team="ops")):
+        ok(dev.approve(bot.ask()))
+    work()
+    assert [[post.json["data"]["agent"] for post in hook.posts] for hook in hooks] == [["bot"], []]
 
 
 def test_a_personal_agent_reaches_only_the_team_that_a_rule_names(

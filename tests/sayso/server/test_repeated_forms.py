@@ -8,12 +8,14 @@ from django.test import Client
 from django.urls import reverse
 
 from accounts.actions.invitations import invite
-from accounts.models import Agent, User
+from accounts.models import Agent, Invitation, User
 from accounts.sessions import end_sessions
 from approvals.models import Stop
 from core.models import FormSubmission
+from notifications.encryption import Address
+from notifications.models import Destination
 from sayso.server import repeated_forms
-from tests.accounts.support import secret_on, sign_in, text, who
+from tests.accounts.support import recorded, secret_on, sign_in, text, who
 from tests.support.cast import PASSWORD, ok
 
 ADD_AGENT = "/settings/agents/add/"
@@ -47,6 +49,35 @@ def test_a_repeat_shows_the_first_key_to_that_browser_alone_and_for_a_while(admi
     clock(days=1)
     repeated_forms.clear_old_submissions()
     assert not FormSubmission.objects.exists()
+
+
+def test_a_repeat_makes_no_second_invitation_webhook_or_signing_secret(admin, settings):
+    settings.ALLOWED_PRIVATE_NETWORKS = ["127.0.0.1/32"]
+    browser = sign_in(admin)
+
+    def send_twice(path, page=None, **fields):
+        form = filled_in(browser, page or path, **fields)
+        first, second = (secret_on(browser.post(path, form)) for _ in range(2))
+        assert first == second
+        return first
+
+    link = send_twice(reverse("settings_invite"), email="ann@example.com")
+    assert (Invitation.objects.get().roles, Client().get(link).status_code) == ([], 200)
+    fields = {"name": "hook", "url": "http://127.0.0.1:9/", "topics": "request.settled", "lowest_risk": "low"}
+    old = send_twice(reverse("add_destination", args=["webhook"]), **fields)
+    hook = Destination.objects.get()
+    new = send_twice(reverse("rotate_webhook_secret", args=[hook.pk]), hook.get_absolute_url())
+    address = Address.decrypt(Destination.objects.get().sealed_address)
+    assert (address.secret, address.old_secret) == (new, old)
+
+
+def test_a_repeated_batch_reports_its_first_result(agent, reviewer):
+    browser, requests = reviewer.signed_in(), [agent.ask({"command": f"rm {name}"}) for name in "ab"]
+    seen = [f"{request['id']}:1" for request in requests]
+    form = filled_in(browser, f"/batch/?id={requests[0]['id']}", decision="approve", approve=seen)
+    for _ in range(2):
+        assert "Approved 2 requests." in text(browser.post("/batch/", form, follow=True))
+    assert len(recorded("request.decided")) == 2
 
 
 def test_a_key_is_not_shown_again_once_the_session_has_ended(admin):
