@@ -17,7 +17,7 @@ from core import jsontext
 from core.concealing import Concealer, list_placeholders
 from core.errors import Conflict, Refusal
 from core.placeholders import PLACEHOLDER
-from risk import Operation
+from risk import Language
 from risk.tools.arguments import URLS, fold_name
 
 _LABEL_LENGTH = 60
@@ -86,11 +86,10 @@ def _list_receivers(arguments: dict[str, Any], judgement: Judgement) -> set[str]
         for path, text in _walk(arguments)
         if path and fold_name(path[-1]) in _HOST_NAMES and "://" not in text
     }
-    for step in judgement.verdict.steps if judgement.verdict.source else ():
-        receivers.add(
-            step.command.partition(" ")[0].lower() if judgement.verdict.source.language == "shell" else ""
-        )
-        receivers.update(name for use, name in step.places if use != Operation.READ and "://" in name)
+    if (source := judgement.verdict.source) and source.language is Language.SHELL:
+        for step in judgement.verdict.steps:
+            receivers.add(step.command.partition(" ")[0])
+            receivers.update(_HOST.findall(" ".join(step.targets)))
     return receivers
 
 

@@ -93,7 +93,7 @@ class Concealer:
             label = value.get("name", value.get("key"))
             labels = {"value": label} if isinstance(label, str) else {}
             return {
-                self.hide_secrets(key): self.hide_secrets_in(each, labels.get(key, key))
+                self.hide_secrets(key): self.hide_secrets_in(each, labels.get(key) or key)
                 for key, each in value.items()
             }
         if not isinstance(value, list):

@@ -4,12 +4,12 @@ from datetime import datetime
 
 from django import template
 from django.utils import formats, timezone
-from django.utils.html import format_html
+from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
 from approvals.models import ApprovalRequest
-from approvals.views.highlight import show_text
+from approvals.views.highlight import draw_placeholders, show_text
 from approvals.views.values import is_prose
 from core import jsontext, visible_text
 from policy.cards import Kind, Part
@@ -24,6 +24,12 @@ def visible(value: object) -> SafeString:
     """For anything an agent wrote: escaped, with hidden characters drawn and its direction contained."""
     text = value if isinstance(value, str) else jsontext.pretty(value)
     return format_html('<bdi class="verbatim" dir="ltr">{}</bdi>', show_text(text))
+
+
+@register.filter
+def placeholders(line: str) -> SafeString:
+    """For a line that has no hidden characters left to draw."""
+    return draw_placeholders(conditional_escape(line))
 
 
 @register.filter

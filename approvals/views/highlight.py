@@ -34,12 +34,11 @@ _CLASSES = {
 
 
 def show_text(text: str, max_boxes: int = MAX_BOXES) -> SafeString:
-    pieces, boxes = [], 0
+    pieces: list[str] = []
+    boxes = 0
     for (piece, hidden), run in groupby(split_hidden(text)):
         if not hidden:
-            pieces.append(
-                PLACEHOLDER.sub(_draw_placeholder, _PADDING.sub(_count_padding, html.escape(piece)))
-            )
+            pieces.append(draw_placeholders(_PADDING.sub(_count_padding, html.escape(piece))))
             continue
         count = len(list(run))
         label = f"{piece} × {count}" if count > MAX_REPEATS else piece * count  # noqa: RUF001
@@ -58,8 +57,9 @@ def _hidden(label: str) -> str:
     return f'<span class="hidden-character">{html.escape(label)}</span>'
 
 
-def _draw_placeholder(match: re.Match[str]) -> str:
-    return f'<span class="placeholder">{match["kind"]} {match["id"][:4]}</span>'
+def draw_placeholders(escaped: str) -> SafeString:
+    label = '<span class="placeholder">{} {}</span>'
+    return mark_safe(PLACEHOLDER.sub(lambda each: label.format(each["kind"], each["id"][:4]), escaped))
 
 
 def _count_padding(match: re.Match[str]) -> str:

@@ -43,6 +43,9 @@ class Archive:
     def __init__(self, zip: zipfile.ZipFile) -> None:
         self._zip = zip
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._zip.namelist()
+
     def read(self, name: str, *, limit: int) -> bytes:
         with self._open(name) as file:
             if len(content := file.read(limit + 1)) > limit:
@@ -69,8 +72,8 @@ class Archive:
 
 
 @contextmanager
-def open_zip(path: Path, names: Collection[str]) -> Iterator[Archive]:
-    """The zip at `path`, which must hold exactly these files. Nothing is unpacked to disk."""
+def open_zip(path: Path, names: Collection[str], *, optional: Collection[str] = ()) -> Iterator[Archive]:
+    """The zip at `path`, which must hold these files and no others. Nothing is unpacked to disk."""
     with _Wary(path) as file:
         try:
             archive = zipfile.ZipFile(file)
@@ -78,7 +81,7 @@ def open_zip(path: Path, names: Collection[str]) -> Iterator[Archive]:
             raise Unreadable("it is not a zip file, or was damaged or cut short. Fetch it again") from None
         file.is_wary = False
         with archive:
-            _check_members(archive.infolist(), names)
+            _check_members(archive.infolist(), [*names, *({*optional} & {*archive.namelist()})])
             yield Archive(archive)
 
 

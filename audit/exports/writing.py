@@ -1,7 +1,7 @@
 """Writes the files that every export has. Whoever composes one adds related entries, and files for people."""
 
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -28,7 +28,15 @@ MAX_EARLIER_CHECKPOINTS = 500
 class ExportWriter:
     """Making one records the export and signs a checkpoint. Everything it then writes lies within that."""
 
-    def __init__(self, filter: Filter, *, content: bool, actor: str, earlier: str | None = None) -> None:
+    def __init__(
+        self,
+        filter: Filter,
+        *,
+        content: bool,
+        actor: str,
+        earlier: str | None = None,
+        data: Mapping[str, Any] | None = None,
+    ) -> None:
         self._earlier = set() if earlier is None else {checkpoints.check_against(earlier).size}
         log.check_clock()
         size = checkpoints.check_against_kept().size
@@ -36,7 +44,7 @@ class ExportWriter:
         scope, bounds = describe_scope(self.filter, content=content), find_bounds(self.filter, size)
         if bounds is not None:
             scope["bounds"] = [bounds.start, bounds.stop]
-        self.exported = _record_export(scope, actor, after=size)
+        self.exported = _record_export({**scope, **(data or {})}, actor, after=size)
         self.note = checkpoints.sign_checkpoint()
         self.size = (signed := Checkpoint.read_unverified(self.note)).size
         if bounds is None:

@@ -64,6 +64,9 @@ class ExportQuerySerializer(RequestFilterSerializer):
     without_content = StrictChoiceField(
         ["true", "false", "1", "0"], required=False, help_text="Leave every payload out."
     )
+    with_sensitive = StrictChoiceField(
+        ["true", "false", "1", "0"], required=False, help_text="Add the values that policies call sensitive."
+    )
 
 
 class ErasureSerializer(StrictSerializer):

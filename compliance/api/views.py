@@ -67,8 +67,11 @@ class ExportView(AuditorView):
         """A zip of evidence that `sayso audit verify` checks offline. The export is itself logged."""
         query = ExportQuerySerializer.read(request.query_params)
         content = query.get("without_content") not in ("true", "1")
+        with_sensitive = query.get("with_sensitive") in ("true", "1")
         ensure_logged(filter := build_filter(query, zone=UTC))
-        return download(ExportBuilder(filter, content=content, actor=self.person))
+        return download(
+            ExportBuilder(filter, content=content, with_sensitive=with_sensitive, actor=self.person)
+        )
 
 
 class CheckpointView(AuditorView):

@@ -17,7 +17,7 @@ from audit.reading import batched, find_histories, read_headers, walk
 from audit.seq_set import SeqSet
 from audit.verification import Progress
 from compliance.approvers import PROVABLE, selects
-from compliance.exports import requests_csv
+from compliance.exports import requests_csv, sensitive
 from compliance.exports.report import Report
 from compliance.requests import about_requests, narrow_by_content
 from compliance.verification.replay import PREFIX, SUBMITTED
@@ -33,6 +33,7 @@ from compliance.verification.replay_context import (
     person_in,
     stand_in_of,
 )
+from core.errors import Refusal
 
 REQUESTS_AT_ONCE = 200
 
@@ -45,12 +46,20 @@ class ExportBuilder:
         filter: Filter,
         *,
         content: bool = True,
+        with_sensitive: bool = False,
         actor: User | None,
         earlier: str | None = None,
         progress: Progress | None = None,
     ) -> None:
+        if with_sensitive and not content:
+            raise Refusal("An export cannot both leave out the content and add sensitive values. Choose one.")
+        self._with_sensitive = with_sensitive
         self.draft = ExportWriter(
-            about_requests(filter), content=content, actor=actor_of(actor), earlier=earlier
+            about_requests(filter),
+            content=content,
+            actor=actor_of(actor),
+            earlier=earlier,
+            data={sensitive.ASKED: True} if with_sensitive else None,
         )
         self.report = Report(self.draft, by=actor.username if actor else "")
         self._progress = progress or (lambda done, total: None)
@@ -69,6 +78,8 @@ class ExportBuilder:
             format.RELATED: self.draft.write_related(),
             requests_csv.REPORT: self.report.write(),
         }
+        if self._with_sensitive:
+            files[sensitive.FILE] = self._write_sensitive()
         return stream_zip(files, made_at=self.draft.exported.time)
 
     def _select_requests(self, written: int, matched: list[Header]) -> None:
@@ -91,12 +102,19 @@ class ExportBuilder:
     def _write_table(self) -> Iterator[bytes]:
         yield requests_csv.heading()
         support, total = _Support(self.draft), len(self._submissions)
-        for seqs in batched(self._submissions, REQUESTS_AT_ONCE):
-            requests = Entry.objects.filter(seq__in=seqs).order_by("seq").values_list("request", flat=True)
-            for row in self._build_rows(list(requests), support):
+        for requests in self._list_requests():
+            for row in self._build_rows(requests, support):
                 self.report.add(row)
                 yield row.encode()
             self._progress(50 + 49 * self.report.total // total, 100)
+
+    def _write_sensitive(self) -> Iterator[bytes]:
+        for requests in self._list_requests():
+            yield from sensitive.write_lines(requests)
+
+    def _list_requests(self) -> Iterator[list[str]]:
+        for seqs in batched(self._submissions, REQUESTS_AT_ONCE):
+            yield list(Entry.objects.filter(seq__in=seqs).order_by("seq").values_list("request", flat=True))
 
     def _build_rows(self, requests: list[str], support: "_Support") -> list[requests_csv.Row]:
         rows = {request: requests_csv.Row(content=self.draft.content) for request in requests}

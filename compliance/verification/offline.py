@@ -10,11 +10,11 @@ from audit.chain import Record
 from audit.entries import Header, format_time
 from audit.errors import Unsound
 from audit.exports import format
-from audit.exports.archive import open_zip
+from audit.exports.archive import Unreadable, open_zip
 from audit.exports.verifying import ExportVerifier
 from audit.signed_notes import VerifierKey
 from compliance.approvers import PROVABLE, selects
-from compliance.exports import requests_csv
+from compliance.exports import requests_csv, sensitive
 from compliance.verification.replay import FIXED_TAGS, PREFIX, Replay
 from compliance.verification.replay_context import USER_CREATED, ReplayContext, person_in
 from core import jsontext
@@ -48,8 +48,10 @@ def verify_export(
     progress: Callable[[int, int], None] | None = None,
 ) -> Verified:
     """Raises LogError, naming the first bad entry. `earlier` is a checkpoint that the log must extend."""
-    with open_zip(path, FILES) as archive:
+    with open_zip(path, FILES, optional=[sensitive.FILE]) as archive:
         export = ExportVerifier(archive, key, earlier=earlier)
+        if sensitive.FILE in archive and not export.exported.data.get(sensitive.ASKED):
+            raise Unreadable(f"it holds an extra file, {sensitive.FILE!r}")
         requests, fault = _Requests(export, archive.lines(requests_csv.TABLE)), None
         for record in export.records(progress):
             # Held back, because an entry that was tampered with upsets these checks before the chain shows it.
@@ -58,7 +60,10 @@ def verify_export(
             raise fault
         requests.finish()
     entries = export.manifest.end - export.manifest.start
-    return Verified(entries, requests.count, requests.ran, _describe(export), _list_unchecked(export))
+    unchecked = _list_unchecked(export)
+    if export.exported.data.get(sensitive.ASKED):
+        unchecked.append(f"{sensitive.FILE}: the log holds only the placeholders of sensitive values")
+    return Verified(entries, requests.count, requests.ran, _describe(export), unchecked)
 
 
 @dataclass

@@ -36,6 +36,7 @@ def export(request: PersonRequest) -> HttpResponseBase:
         evidence = ExportBuilder(
             form.filter,
             content="without_content" not in request.POST,
+            with_sensitive="with_sensitive" in request.POST,
             actor=request.user,
             progress=lambda done, total: cache.set(key, {"done": done / total}, PROGRESS_SECONDS),
         )

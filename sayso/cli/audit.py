@@ -66,8 +66,11 @@ def checkpoint() -> None:
 @single_option("--team", metavar="NAME")
 @single_option("--type", metavar="TYPE", help="Only entries of this type, such as request.decided.")
 @click.option("--without-content", is_flag=True, help="Leave out arguments, names and comments.")
+@click.option("--with-sensitive", is_flag=True, help="Add the values that policies call sensitive.")
 @_checkpoint_option("Add the proof that the log extends this checkpoint.")
-def export(file: Path, without_content: bool, note: str | None, **typed: str | None) -> None:
+def export(
+    file: Path, without_content: bool, with_sensitive: bool, note: str | None, **typed: str | None
+) -> None:
     """Write evidence to FILE, or with - to standard output: a zip that anyone with the public key can verify."""
     prepare()
     from compliance.exports.builder import ExportBuilder
@@ -79,7 +82,12 @@ def export(file: Path, without_content: bool, note: str | None, **typed: str | N
         raise click.BadParameter(error.problem, param_hint=f"--{error.field.replace('_', '-')}") from error
     with writing(file) as output, _progress("Exporting") as progress:
         evidence = ExportBuilder(
-            filter, content=not without_content, actor=None, earlier=note, progress=progress
+            filter,
+            content=not without_content,
+            with_sensitive=with_sensitive,
+            actor=None,
+            earlier=note,
+            progress=progress,
         )
         output.writelines(evidence)
     entries, requests = evidence.draft.end - evidence.draft.start, evidence.report.total

@@ -3,11 +3,15 @@ import pytest
 from approvals.actions.secrets import forget_secrets
 from approvals.models import ApprovalRequest
 from compliance.actions.erasure import apply_retention
+from core.errors import LogError
 from notifications.descriptions import describe_call
 from policy import PolicyError, load_policy
 from policy_admin.backtest import run_backtest
-from tests.support.cast import Bot, Person, ok, refusal
+from sayso.backups.archive import write_backup
+from tests.support.cast import Bot, Caller, Person, ok, refusal
 from tests.support.database import logged
+from tests.support.exports import Zip, make_export
+from tests.support.server import Server
 from tests.support.traces import assert_nowhere
 
 IBAN, EMAIL, PHONE = "DE02120300000000202051", "Ada.Lovelace@example.org", 4915112345678
@@ -69,6 +73,30 @@ def test_an_edit_hides_new_values_and_erasure_removes_all(
     assert ApprovalRequest.objects.get().sensitive == ""
     assert refusal(auditor.act(refund, "reveal")) == (409, "nothing_hidden")
     assert_nowhere(tmp_path, IBAN)
+
+
+def test_an_export_has_them_only_if_asked_and_says_so(refund, auditor, tmp_path):
+    export = Zip(
+        b"".join(auditor.get("/audit/export?with_sensitive=true").streaming_content), tmp_path / "e.zip"
+    )
+    assert [name for name, content in export.files.items() if IBAN.encode() in content] == ["sensitive.jsonl"]
+    assert any("sensitive.jsonl" in doubt for doubt in export.verify().unchecked)
+    plain = make_export(tmp_path)
+    assert [entry.decoded.data.get("sensitive") for entry in logged(type="log.exported")] == [True, None]
+    plain.files["sensitive.jsonl"] = export.files["sensitive.jsonl"]
+    with pytest.raises(LogError, match="extra file"):
+        plain.verify()
+    assert refusal(auditor.get("/audit/export?with_sensitive=1&without_content=1"))[0] == 400
+
+
+@pytest.mark.exhaustive
+def test_they_survive_a_backup_and_a_restore(refund, reviewer, tmp_path, monkeypatch):
+    with (tmp_path / "backup.zip").open("wb") as file:
+        write_backup(file, with_keys=True)
+    (restored := Server(tmp_path)).run("restore", tmp_path / "backup.zip")
+    with restored:
+        monkeypatch.setattr(Caller, "url", restored.url)
+        assert reviewer.read(refund)["arguments"] == REFUND
 
 
 def test_conditions_and_backtests_read_the_real_values(refund):
