@@ -44,7 +44,7 @@ def a_month_ago() -> Iterator[Past]:
     head = log.check_head()
     if head.size:
         raise RuntimeError("Only an empty log can begin in the past.")
-    past = Past(timezone.now().replace(hour=8, minute=0) - timedelta(days=DAYS + 1))
+    past = Past(timezone.now().replace(hour=8, minute=0) - timedelta(days=DAYS))
 
     class TurnedBack(datetime):
         @classmethod
