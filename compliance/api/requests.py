@@ -82,7 +82,7 @@ class AuditedRequestListView(AuditorView):
         filter = build_filter(query, zone=UTC)
         rows, before = list_requests(filter, before=query.get("cursor"), limit=query["limit"])
         names = name_actors(actor for row in rows for actor in row.actors)
-        more = before and replace_query_param(request.build_absolute_uri(), "cursor", str(before))
+        more = replace_query_param(request.build_absolute_uri(), "cursor", str(before)) if before else None
         return Response(AuditedRequestPage(results=[_present(row, names) for row in rows], next=more))
 
 

@@ -47,8 +47,10 @@ COLUMNS = {
     "last": "Last entry",
 }
 _SINCE_VERSION_2 = ("policy_name", "seats", "approved_by", "how")
-_NAMES = ("agent", "on_behalf_of", "run", "environment", "tool", "reason", "rule", "policy_name", "summary")
-_NAMES += ("approved_by", "decided_by")
+_NAMES = (
+    *("agent", "on_behalf_of", "run", "environment", "tool", "reason", "rule", "policy_name"),
+    *("approved_by", "decided_by", "summary"),
+)
 _HOW = {
     How.PERSON: "in person",
     How.STAND_IN: "as a stand-in",
