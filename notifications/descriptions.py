@@ -69,7 +69,8 @@ def _describe_version(approval: ApprovalRequest, version: object) -> Call:
         "findings", "assessment", "card", "arguments", "original_arguments", "facts", "context"
     )
     findings, assessment, card, arguments, *sources = content.get(pk=approval.pk)
-    wordings = chain(assessment.outside, repeat(""))
+    # An outside wording may name a path, a table or a host from any argument.
+    wordings = chain(() if card.holds_back(arguments) else assessment.outside, repeat(""))
     # What is hidden in one place may have been left readable in another.
     hidden = list(open_values(approval).values.values()) if list_placeholders(arguments, *sources) else []
     mask = Masker(arguments, *sources, {"secret": hidden})

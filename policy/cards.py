@@ -96,6 +96,10 @@ class Card:
         is_complete = all(is_whole for _, is_whole in described) and self._shows_all(arguments)
         return SharedCard(title, tuple((part.path, part) for part, _ in described), is_complete)
 
+    def holds_back(self, arguments: Mapping[str, Any]) -> bool:
+        """Whether `show` has chosen what may leave, and left some of these out."""
+        return bool(self.show) and not self._shows_all(arguments)
+
     def _shows(self, path: str) -> bool:
         return any(f"{path}.".startswith(f"{shown}.") for shown in self.show)
 

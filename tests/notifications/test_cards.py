@@ -70,3 +70,19 @@ def test_a_retry_after_an_erasure_has_no_card(use_policy, listen, work, clock, a
     clock(seconds=5)
     work()
     assert [b"A-1" in post.body for post in hook.posts] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "unshown",
+    [
+        {"url": "https://plumtree.example/delete"},
+        {"command": "rm -r /srv/plumtree"},
+        {"sql": "DROP TABLE plumtree"},
+    ],
+)
+def test_a_finding_names_nothing_from_an_argument_that_is_not_shown(smtp, receivers, work, agent, unshown):
+    request = agent.ask({"amount": 1, **unshown}, tool="refund")
+    work()
+    assert "plumtree" in str(request["findings"])
+    assert "The call moves money." in all_sent(smtp, receivers)
+    assert "plumtree" not in all_sent(smtp, receivers)
