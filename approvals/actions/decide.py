@@ -60,7 +60,7 @@ def approve_request(
         raise AlreadyDecided("You have already approved this. It needs somebody else as well.")
     if denial := eligibility.reason_cannot_approve(decision.person, approval):
         raise NotEligible(denial)
-    if denial := reason_outdated(approval, now):
+    if denial := reason_outdated(approval, now, in_chat=decision.via.channel == Channel.SLACK):
         raise PolicyChanged(denial)
     _check_budget_again(approval, decision, now)
     if approval.requirements.confirm and not decision.is_confirmed:

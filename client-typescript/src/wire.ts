@@ -79,6 +79,7 @@ export interface Needs {
   independent: boolean;
   confirm: boolean;
   browser_only: boolean;
+  chat: boolean;
   decisions: Array<"approve" | "reject" | "edit">;
 }
 

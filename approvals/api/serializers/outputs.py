@@ -66,6 +66,7 @@ class Needs(TypedDict):
     independent: bool
     confirm: bool
     browser_only: bool
+    chat: bool
     decisions: list[Choice]
 
 
@@ -332,6 +333,7 @@ def _present(approval: ApprovalRequest, instructions: list[dict[str, Any]]) -> d
             "independent": approval.requirements.independent,
             "confirm": approval.requirements.confirm,
             "browser_only": approval.requirements.browser_only,
+            "chat": approval.requirements.chat,
             "decisions": [choice.value for choice in approval.requirements.offered],
         },
     }
