@@ -23,7 +23,7 @@ def test_an_approval_starts_the_time_to_redeem(agent, reviewer, clock):
     assert state(approved) == stored_state(request) == ("approved", "person")
     assert (approved["approvals"], approved["proceed"]) == ({"have": 1, "need": 1}, False)
     assert "Go on." in approved["message"]
-    assert lifetime(approved) == (2 + 5) * 60
+    assert lifetime(approved) == (2 + 4 * 24 * 60) * 60
     assert history(request) == ["submitted", "decided", "approved"]
     decided = entry(request, "decided")
     assert decided.actor == reviewer.model.actor

@@ -62,3 +62,16 @@ def test_a_missing_separator_is_explained(home, launch):
     process = launch(PROGRAM, "exec", "ls", "-l", env=home)
     assert "Put `--` before" in process.communicate()[1]
     assert process.returncode == 2
+
+
+def test_a_reviewers_question_is_printed_and_the_next_reason_is_the_reply(
+    inbox, environment, launch, tmp_path
+):
+    (tmp_path / "a").touch()
+    process = launch(PROGRAM, "exec", "--", "rm", "a", env=environment)
+    inbox.send_back("Is there a copy?")
+    assert "Their question: Is there a copy?" in process.communicate()[1]
+    assert (process.returncode, (tmp_path / "a").exists()) == (77, True)
+    process = launch(PROGRAM, "exec", "--reason", "In the wiki.", "--", "rm", "a", env=environment)
+    assert inbox.approve()["exchanges"][0]["reply"] == "In the wiki."
+    assert (process.wait(), (tmp_path / "a").exists()) == (0, False)

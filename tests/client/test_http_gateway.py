@@ -257,3 +257,18 @@ def test_a_port_in_use_is_named(home, dead_url, launch):
 def test_an_upstream_that_cannot_be_reached_is_known_not_to_have_acted(open_gateway, dead_url):
     response = open_gateway("--upstream", dead_url).get("/volumes")
     assert (response.status_code, "nothing was sent" in response.text) == (502, True)
+
+
+def test_a_reviewers_question_reaches_the_caller_who_replies_in_a_header(
+    open_gateway, upstream, inbox, background
+):
+    gateway = open_gateway()
+    running = background(lambda: gateway.delete("/volumes/7"))
+    inbox.send_back("Is there a copy?")
+    told = running.result().json()["detail"]
+    assert ("Their question: Is there a copy?" in told, "Sayso-Reason" in told) == (True, True)
+    assert upstream.seen == []
+    running = background(lambda: gateway.delete("/volumes/7", headers={"Sayso-Reason": "On tape."}))
+    assert inbox.approve()["exchanges"][0]["reply"] == "On tape."
+    assert running.result().status_code == 200
+    assert "sayso-reason" not in upstream.seen[0].headers
