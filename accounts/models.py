@@ -34,6 +34,9 @@ MAX_OBSERVED_DAYS = 90
 OBSERVATION_WARNING_SHARE = 5
 MAX_OBSERVATION_WARNING = timedelta(days=3)
 
+NO_ENVIRONMENT = "default"
+"""Where a call is made if neither it nor its agent says."""
+
 
 class Role(StrEnum):
     REVIEWER = "reviewer"
@@ -216,7 +219,7 @@ class Agent(models.Model):
 
     @property
     def default_environment(self) -> str:
-        return str(self.environments[0]) if self.environments else "default"
+        return str(self.environments[0]) if self.environments else NO_ENVIRONMENT
 
     def may_act_in(self, environment: str) -> bool:
         return not self.environments or environment in self.environments

@@ -27,9 +27,9 @@ CHECKPOINTS = "paused-agents.sqlite"
 MAX_BODY_BYTES = 1_000_000
 
 
-def refund(order: str, amount: int) -> str:
+def refund(order_id: str, amount: int, currency: str) -> str:
     """Refunds an order."""
-    return f"Refunded {amount} for order {order}."
+    return f"Refunded {amount} {currency} for order {order_id}."
 
 
 class ScriptedModel(BaseChatModel):
@@ -43,7 +43,8 @@ class ScriptedModel(BaseChatModel):
         return self
 
     def _generate(self, messages: list[BaseMessage], *args: Any, **settings: Any) -> ChatResult:
-        call = {"name": "refund", "args": {"order": messages[0].text, "amount": 740}, "id": "call-1"}
+        arguments = {"order_id": messages[0].text, "amount": 740, "currency": "EUR"}
+        call = {"name": "refund", "args": arguments, "id": "call-1"}
         answer = AIMessage("", tool_calls=[call]) if len(messages) == 1 else AIMessage(messages[-1].text)
         return ChatResult(generations=[ChatGeneration(message=answer)])
 

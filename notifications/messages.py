@@ -95,7 +95,7 @@ def _write_request(
     details = [
         (_("Agent"), call.agent),
         (_("Tool"), call.tool),
-        (_("Environment"), call.environment),
+        (_("Environment"), call.environment if approval.names_environment else ""),
         (_("Run"), call.run),
         (_("Team"), ", ".join(approval.requirements.teams)),
     ]

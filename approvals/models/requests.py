@@ -11,7 +11,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import DEFAULT_POLICY, Agent, User
+from accounts.models import DEFAULT_POLICY, NO_ENVIRONMENT, Agent, User
 from approvals.assessments import Assessment
 from approvals.cover import list_covered
 from approvals.models.decisions import Decision
@@ -338,6 +338,11 @@ class ApprovalRequest(models.Model):
     def claims_environment(self) -> bool:
         """Whether only the agent says where it works: its record does not list the environment that it named."""
         return self.environment not in (*self.agent.environments, self.agent.default_environment)
+
+    @property
+    def names_environment(self) -> bool:
+        """Whether its environment tells a reader anything."""
+        return self.environment != NO_ENVIRONMENT or bool(self.agent.environments)
 
     def set_requirements(self, requirements: ApprovalRequirements) -> None:
         self.requirements = requirements

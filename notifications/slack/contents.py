@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from approvals.exchanges import find_asker
 from approvals.models import ApprovalRequest
 from core import keys
 from core.visible_text import reveal
@@ -38,14 +39,17 @@ def describe_contents(approval: ApprovalRequest) -> Contents:
         (_("Risk"), approval.risk),
         (_("Agent"), agent),
         (_("Tool"), tool),
-        (_("Environment"), environment),
+        (_("Environment"), environment if approval.names_environment else ""),
         (_("Run"), run),
     ]
     lines = [
         *(f"{name}: {write_parts([value], escape_for_mail)}" for name, value in call.card.arguments),
-        *(f"• {escape_for_mail(finding['message'])}" for finding in call.findings),
+        *dict.fromkeys(f"• {escape_for_mail(finding['message'])}" for finding in call.findings),
         *filter(None, [approval.assessment.message]),
     ]
+    if approval.follows:
+        asker = find_asker(approval.follows).username
+        lines.insert(0, _("It came back after a question from %(who)s.") % {"who": asker})
     kept = _keep_what_fits(lines)
     shown = [
         blocks.header(title or _("%(agent)s wants to run %(tool)s") % {"agent": agent, "tool": tool}),
@@ -88,6 +92,8 @@ def _find_omission(approval: ApprovalRequest, call: Call) -> str:
         return _("The call has invisible characters in it.")
     if approval.attachments or looks.list_texts(approval.facts):
         return _("It comes with files that only the page shows.")
+    if approval.follows_id:
+        return _("Only the page shows the question and the agent's reply.")
     return ""
 
 

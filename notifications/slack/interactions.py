@@ -14,7 +14,7 @@ from approvals.actions.decide import approve_request, reject_request
 from approvals.actions.decision_records import DecisionInput
 from approvals.actions.questions import answer_question
 from approvals.actions.transitions import ensure_pending, find_request, lock_request
-from approvals.errors import NotEligible, StaleRevision
+from approvals.errors import NoSuchRequest, NotEligible, StaleRevision
 from approvals.models import Channel, Decision, Remark, RequestKind, Status
 from audit import log
 from core.errors import NotPermitted, Refusal
@@ -99,6 +99,8 @@ def _click(web: "WebClient", payload: Payload) -> None:
         shown = [blocks.section(said)] if said else []
     except NotLinked as refusal:
         shown = [blocks.section(str(refusal)), *_offer_link(user)]
+    except NoSuchRequest:  # Its message is in front of them, so there is no secret in that it exists.
+        shown = [blocks.section(_("This is for other people to decide, so your click did nothing."))]
     except Refusal as refusal:
         shown = [blocks.section(str(refusal))]
     except Exception:

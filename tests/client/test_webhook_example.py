@@ -37,5 +37,5 @@ def test_a_signed_webhook_resumes_the_agent_in_a_new_process(server, agent, supe
     assert httpx.post(url, json=unsigned).status_code == 401
 
     ok(supervisor.approve(request, confirm="CONFIRM"))
-    assert listener.stdout.readline() == "refund-1042 finished: Refunded 740 for order 1042.\n"
+    assert listener.stdout.readline() == "refund-1042 finished: Refunded 740 EUR for order 1042.\n"
     assert supervisor.read(request)["outcome"] == {"status": "succeeded"}

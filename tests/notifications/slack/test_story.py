@@ -11,6 +11,7 @@ from notifications.actions import Choices, add_destination
 from notifications.models import Kind
 from notifications.topics import ASKS
 from tests.accounts.support import sign_in
+from tests.notifications.slack.conftest import POLICY
 from tests.support.cast import Bot, Person, ok
 from tests.support.database import logged
 from tests.support.exports import make_export
@@ -106,7 +107,7 @@ def test_refunds(slack, listening, linked, bot, work, tmp_path):
     gus, hal = (linked(name, "reviewer", teams=["finance"]) for name in ("gus", "hal"))
     change_person(gus.model, roles=[], actor=None)
     change_person(hal.model, active=False, actor=None)
-    assert "not yours to see" in hear(slack, gus.in_slack, in_finance, "Approve").text
+    assert "for other people" in hear(slack, gus.in_slack, in_finance, "Approve").text
     assert "not linked" in hear(slack, hal.in_slack, in_finance, "Reject").text
     assert "another workspace" in hear(slack, fay.in_slack, in_finance, "Approve", team="T000OTHER").text
     assert bot.read(large)["status"] == "pending"
@@ -122,7 +123,7 @@ def test_refunds(slack, listening, linked, bot, work, tmp_path):
     for content in (True, False):
         make_export(tmp_path, content=content).verify()
     in_slack = make_export(tmp_path, approved_by="fay", how="slack")
-    assert in_slack.rows[-1]["How approved"] == "ben: in person, in Slack | fay: in person, in Slack"
+    assert in_slack.rows[-1]["How approved"] == "ben: in person | fay: in person, in Slack"
     assert find_requests(Filter(criteria={"how": "slack"})).filter(pk=large["id"]).exists()
 
 
@@ -159,7 +160,7 @@ def test_rejecting_answering_and_what_cannot_be_approved(slack, listening, linke
     assert "Keep those notes" not in plain.text
     first, second = slack.posted(SUPPORT)[-2:]
     assert "://" not in first.text
-    assert "not yours to see" in hear(slack, fay.in_slack, first, "Choose").text
+    assert "for other people" in hear(slack, fay.in_slack, first, "Choose").text
     slack.click(ana.in_slack, first, "Choose", index=1, times=2)
     form = open_form(slack, ana.in_slack, second, "Write an answer")
     assert "empty" in slack.submit(ana.in_slack, form, " ")["text"]
@@ -207,3 +208,35 @@ def test_passing_a_budget_takes_a_click_on_a_message_that_says_so(
     assert "budget" in message.text
     slack.click(sam.in_slack, message, "Approve")
     eventually(lambda: bot.read(second)["status"] == "approved")
+
+
+def test_a_reply_to_a_question_is_approved_where_it_can_be_read(slack, linked, bot, work):
+    ana = linked("ana", "reviewer", teams=["support"])
+    ok(ana.act(refund(bot, 40), "ask", text="Plumtree?", revision=1))
+    refund(bot, 40)
+    work()
+    for [message] in (slack.posted(SUPPORT), slack.posted("DUANA")):
+        assert "It came back after a question from ana." in message.text
+        assert message.buttons == ["Reject", "Open"]
+        assert "Plumtree" not in message.text
+
+
+def test_taking_chat_out_of_the_policy_voids_only_what_was_approved_there(
+    slack, listening, linked, bot, work, use_policy
+):
+    ana = linked("ana", "reviewer", teams=["support"])
+    requests = []
+    for amount in (10, 20, 30):
+        requests.append(refund(bot, amount))
+        work()
+    (in_slack, elsewhere, waiting), messages = requests, slack.posted(SUPPORT)
+    assert in_slack["requirements"]["chat"] is True
+    slack.click("UANA", messages[0], "Approve")
+    eventually(lambda: bot.read(in_slack)["status"] == "approved")
+    ok(ana.approve(elsewhere))
+
+    use_policy(POLICY.replace("team: support, chat: true", "team: support"))
+    assert "no longer lets" in hear(slack, "UANA", messages[2], "Approve").text
+    ok(ana.approve(waiting))
+    assert [bot.redeem(each).status_code for each in requests] == [409, 200, 200]
+    assert refund(bot, 40)["requirements"]["chat"] is False
