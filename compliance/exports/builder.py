@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from accounts.events import actor_of
 from accounts.models import DEFAULT_POLICY, User
 from approvals.events import Event
+from approvals.hidden_values import read_sensitive
 from approvals.models import ApprovalRequest
 from audit.entries import Header
 from audit.exports import format
@@ -110,7 +111,9 @@ class ExportBuilder:
 
     def _write_sensitive(self) -> Iterator[bytes]:
         for requests in self._list_requests():
-            yield from sensitive.write_lines(requests)
+            found = ApprovalRequest.objects.filter(pk__in=requests).exclude(sensitive="")
+            for approval in found.only("sensitive").order_by("created_at").iterator(20):
+                yield sensitive.encode_line(approval.pk, read_sensitive(approval))
 
     def _list_requests(self) -> Iterator[list[str]]:
         for seqs in batched(self._submissions, REQUESTS_AT_ONCE):
