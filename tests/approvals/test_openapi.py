@@ -31,6 +31,7 @@ AGENTS_ONLY = {
 }
 SHARED = {"list_questions", "get_question", "list_requests", "get_request", "cancel_request"}
 FOR_ADMINS = re.compile(
+    r"/api/v1/requests/erase(/preview)?|"
     r"/api/v1/(agents(/{name}(/keys.*|/rotate)?)?|(enrolment|people|invitations|teams).*)"
 )
 # A made-up destination would be looked up in the DNS.

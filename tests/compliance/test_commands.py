@@ -96,6 +96,14 @@ def test_restore_asks_first_and_prints_the_new_key(sayso):
     assert Verification.objects.latest().sound
 
 
+def test_erase_by_text_lists_what_it_finds_and_asks(sayso, agent):
+    found, _ = (ok(agent.act(agent.ask({"command": f"rm {name}"}), "cancel")) for name in ("Zoë", "other"))
+    assert found["id"] in sayso("erase", "--q=zoe", "--reason=Asked", input="n\n", status=1).stdout
+    assert not logged(type="payload.erased")
+    sayso("erase", "--q=zoe", "--reason=Asked", input="y\n")
+    assert [entry.request for entry in logged(type="payload.erased")] == [found["id"]]
+
+
 def test_erase_takes_a_request_or_asks_before_erasing_by_date(sayso, agent, clock):
     first, _ = (ok(agent.act(agent.ask(), "cancel")) for _ in range(2))
     clock(days=2)

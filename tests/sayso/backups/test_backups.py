@@ -48,7 +48,7 @@ def altered(file, name, change):
 
 
 def test_a_restore_keeps_the_past_and_cannot_revive_a_used_approval(
-    server, empty, agent, reviewer, monkeypatch
+    server, empty, agent, reviewer, auditor, monkeypatch
 ):
     used, rejected, pending = (agent.ask({"command": f"rm {n}.txt"}) for n in range(3))
     ok(reviewer.approve(used))
@@ -70,6 +70,9 @@ def test_a_restore_keeps_the_past_and_cannot_revive_a_used_approval(
             "restored",
             "person",
             "restored",
+        ]
+        assert [row["id"] for row in ok(auditor.get("/audit/requests?q=1.txt"))["results"]] == [
+            rejected["id"]
         ]
         ok(reviewer.approve(again := agent.ask()))
         assert ok(agent.redeem(again))["proceed"] is True
