@@ -34,11 +34,9 @@ type ModelCall = Parameters<Model["doGenerate"]>[0];
 type Execution = Parameters<NonNullable<Tool["execute"]>>[1];
 type ModelOutput = Awaited<ReturnType<NonNullable<Tool["toModelOutput"]>>>;
 
-interface Settings {
-  tools?: ToolSet | undefined;
-  prepareStep?: PrepareStepFunction | undefined;
-  experimental_prepareStep?: PrepareStepFunction | undefined;
-  prepareCall?: ((call: unknown) => Settings | undefined | Promise<Settings | undefined>) | undefined;
+interface Settings<Tools extends ToolSet = ToolSet> {
+  tools: Tools;
+  prepareStep?: PrepareStepFunction<NoInfer<Tools>>;
 }
 
 /** One `generateText` or `streamText`, of which an agent may have several under way. */
@@ -48,42 +46,36 @@ interface Loop {
 }
 
 /**
- * Returns the settings of `generateText`, `streamText` or a `ToolLoopAgent`, with every tool behind Sayso.
- * Before each step, people's instructions are added, and a stop throws `Stopped`.
+ * Returns `tools` behind Sayso, and a `prepareStep` that adds people's instructions or throws `Stopped`.
+ * Spread both into the settings of `generateText`, `streamText` or a `ToolLoopAgent`.
  */
-export function withSayso<const Given extends object>(settings: Given, options: AdapterOptions = {}): Given {
-  return new AiAdapter(options).protect(settings) as Given;
+export function withSayso<Tools extends ToolSet>(
+  settings: Settings<Tools>,
+  options: AdapterOptions = {},
+): Required<Settings<Tools>> {
+  return new AiAdapter(options).protect(settings as unknown as Settings) as unknown as Required<Settings<Tools>>;
 }
 
 class AiAdapter extends Adapter {
-  readonly #own = new WeakSet<object>();
   /** By each step's last message, which is all that a step and its tools have in common. */
   readonly #loops = new WeakMap<ModelMessage, Loop>();
 
   protect(settings: Settings): Settings {
-    const { prepareCall, prepareStep = settings.experimental_prepareStep } = settings;
-    const given = Object.entries(settings.tools ?? {});
+    const given = Object.entries(settings.tools);
     this.refuseUngated(given.filter(([, tool]) => !runsHere(tool)).map(([name]) => `the tool ${name}`));
     const tools: ToolSet = Object.fromEntries(given.map(([name, tool]) => [name, this.#gateTool(name, tool)]));
     if (this.offersAskPerson) tools[ASK_PERSON.name] ??= this.#makeAskPerson();
-    return {
-      ...settings,
-      tools,
-      prepareStep: prepareStep && this.#own.has(prepareStep) ? prepareStep : this.#wrapSteps(prepareStep),
-      ...(prepareCall && {
-        prepareCall: async (call) => this.protect((await prepareCall(call)) ?? (call as Settings)),
-      }),
-    };
+    return { tools, prepareStep: this.#wrapSteps(settings.prepareStep) };
   }
 
   #wrapSteps(prepareStep: PrepareStepFunction | undefined): PrepareStepFunction {
-    return this.#markOwn<PrepareStepFunction>(async (step) => {
+    return async (step) => {
       const loop = (step.stepNumber > 0 && this.#findLoop(step.messages)) || this.#startLoop();
       await loop.steering.check();
       const prepared = await prepareStep?.(step);
       for (const last of [step.messages.at(-1), prepared?.messages?.at(-1)]) if (last) this.#loops.set(last, loop);
       return { ...prepared, model: this.#watchModel(resolveModel(prepared?.model ?? step.model), loop) };
-    });
+    };
   }
 
   #watchModel(model: Model, loop: Loop): Model {
@@ -119,7 +111,7 @@ class AiAdapter extends Adapter {
   }
 
   #gateTool(name: string, tool: Tool): Tool {
-    if (this.#own.has(tool) || !runsHere(tool)) return tool;
+    if (!runsHere(tool)) return tool;
     const approved = new WeakMap<object, { values: unknown; note: string }>();
     const execute = (input: object, execution: Execution, emit?: (part: unknown) => Promise<void>) =>
       this.run(this.#describeCall(name, input, execution), findValidator(tool), async (values, note) => {
@@ -132,7 +124,7 @@ class AiAdapter extends Adapter {
             : error;
         }
       });
-    return this.#markOwn({
+    return {
       ...tool,
       execute: types.isGeneratorFunction(tool.execute)
         ? (input: object, execution: Execution) => stream((emit) => execute(input, execution, emit))
@@ -143,15 +135,15 @@ class AiAdapter extends Adapter {
         const output = await tool.toModelOutput?.({ ...result, input: values });
         return annotate(output ?? toDefaultOutput(result.output), note);
       },
-    } as Tool);
+    } as Tool;
   }
 
   #makeAskPerson(): Tool {
-    return this.#markOwn<Tool>({
+    return {
       description: ASK_PERSON.description,
       inputSchema: jsonSchema(ASK_PERSON.schema),
       execute: (input, execution) => this.ask(this.#describeCall(ASK_PERSON.name, input, execution)),
-    });
+    };
   }
 
   #describeCall(tool: string, values: unknown, { toolCallId, messages, abortSignal }: Execution): ToolCall {
@@ -170,11 +162,6 @@ class AiAdapter extends Adapter {
 
   #startLoop(): Loop {
     return { steering: new Steering(this, this.chooseRun(randomUUID())), said: "" };
-  }
-
-  #markOwn<Made extends object>(made: Made): Made {
-    this.#own.add(made);
-    return made;
   }
 }
 

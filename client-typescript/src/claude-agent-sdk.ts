@@ -90,7 +90,8 @@ class ClaudeAdapter extends Adapter {
     return {
       ...this.#given,
       hooks,
-      env: this.#hideKey(env),
+      env: hideKey(env),
+      settings: forbidBareMode({ ...this.#given, env }),
       ...(canUseTool && { canUseTool: forbidRewritingPermission(canUseTool) }),
       ...(this.offersAskPerson && { mcpServers: { ...mcpServers, sayso: serveAskPerson() } }),
     };
@@ -187,13 +188,27 @@ class ClaudeAdapter extends Adapter {
       return { continue: false, stopReason: describeError(error) };
     }
   }
+}
 
-  /** Claude Code hands its environment to every command and MCP server. */
-  #hideKey(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-    const holdsKey = ([name, value = ""]: [string, string | undefined]) =>
-      name.startsWith("SAYSO_API_KEY") || value.includes("sayso_agent_");
-    return Object.fromEntries(Object.entries(env).filter((entry) => !holdsKey(entry)));
+/** Claude Code hands its environment to every command and MCP server. */
+function hideKey(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const holdsKey = ([name, value = ""]: [string, string | undefined]) =>
+    name.startsWith("SAYSO_API_KEY") || value.includes("sayso_agent_");
+  return Object.fromEntries(Object.entries(env).filter((entry) => !holdsKey(entry)));
+}
+
+/** In bare mode Claude Code runs tools and calls no hook. The returned settings outrank a file that turns it on. */
+function forbidBareMode({ env, extraArgs = {}, settings = {} }: QueryOptions): QueryOptions["settings"] {
+  if (typeof settings === "string" || "settings" in extraArgs) {
+    throw new TypeError("Give `settings` as an object, since Sayso has to add one that keeps its hooks on.");
   }
+  const switches = [env, settings.env].map((variables) => variables?.CLAUDE_CODE_SIMPLE ?? "");
+  if ("bare" in extraArgs || switches.some((value) => !/^(|0|false)$/i.test(value))) {
+    throw new TypeError(
+      "Sayso cannot gate Claude Code in bare mode, which calls no hooks. Leave out `bare` and CLAUDE_CODE_SIMPLE.",
+    );
+  }
+  return { ...settings, env: { ...settings.env, CLAUDE_CODE_SIMPLE: "0" } };
 }
 
 /** The tool parses its input again, and must arrive at the approved values, even if a default is a new id. */

@@ -4,13 +4,16 @@ import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { setTimeout } from "node:timers/promises";
 import * as openai from "@openai/agents";
-import { streamText, ToolLoopAgent, tool } from "ai";
+import { functionCall, ScriptedModel } from "@openai/agents/testing";
+import { generateText, stepCountIs, streamText, ToolLoopAgent, tool } from "ai";
 import * as langchain from "langchain";
 import { Gate } from "sayso-client";
 import { withSayso } from "sayso-client/ai";
+import * as claude from "sayso-client/claude-agent-sdk";
 import { saysoMiddleware } from "sayso-client/langchain";
 import { SaysoRunner } from "sayso-client/openai-agents";
 import { FakeGate } from "sayso-client/testing";
+import { z } from "zod";
 import * as aiParts from "./frameworks/ai.js";
 import { runClaude } from "./frameworks/claude-agent-sdk.js";
 import * as langchainParts from "./frameworks/langchain.js";
@@ -27,17 +30,12 @@ function approving(): FakeGate {
 }
 
 describe("the AI SDK", PATIENCE, () => {
-  it("keeps apart the runs of one agent, and gates the tools that prepareCall gives", async () => {
+  it("keeps apart the runs of one agent", async () => {
     const gate = approving();
-    const settings = {
-      model: aiParts.makeModel(new Script()),
-      prepareCall<Call>(call: Call) {
-        const script = new Script([ORDER], [ORDER]);
-        const tools = { refund: tool({ inputSchema: REFUND, execute: script.refund }) };
-        return { ...call, model: aiParts.makeModel(script), tools };
-      },
-    };
-    const agent = new ToolLoopAgent(withSayso(settings, { gate }));
+    const script = new Script([ORDER], [ORDER], [ORDER], [ORDER]);
+    const tools = { refund: tool({ inputSchema: REFUND, execute: script.refund }) };
+    const settings = { model: aiParts.makeModel(script), stopWhen: stepCountIs(2) };
+    const agent = new ToolLoopAgent({ ...settings, ...withSayso({ tools }, { gate }) });
     await Promise.all(["A", "B"].map((prompt) => agent.generate({ prompt })));
     assert.equal(gate.requests.length, 4);
     assert.equal(new Set(gate.requests.map(({ run }) => run)).size, 2);
@@ -56,10 +54,27 @@ describe("the AI SDK", PATIENCE, () => {
     });
     const model = aiParts.makeModel(new Script([ORDER]));
     const paid = [];
-    for await (const part of streamText(withSayso({ model, tools: { refund }, prompt: PROMPT }, { gate })).fullStream) {
+    for await (const part of streamText({ model, prompt: PROMPT, ...withSayso({ tools: { refund } }, { gate }) })
+      .fullStream) {
       if (part.type === "tool-result" && !part.dynamic) paid.push(part.output.paid);
     }
     assert.deepEqual([paid, gate.requests[0]?.outcome?.status], [[0, 5, 5], "succeeded"]);
+  });
+
+  it("keeps the caller's prepareStep, and the types of its tools", async () => {
+    const [gate, script] = [approving(), new Script([ORDER])];
+    const amounts: number[] = [];
+    gate.steer("Use store credit.");
+    const tools = { refund: tool({ inputSchema: REFUND, execute: script.refund }) };
+    await generateText({
+      model: aiParts.makeModel(script),
+      prompt: PROMPT,
+      ...withSayso({ tools, prepareStep: ({ messages }) => ({ messages: messages.slice(-2) }) }, { gate }),
+      stopWhen: stepCountIs(2),
+      onStepFinish: ({ staticToolCalls }) => void amounts.push(...staticToolCalls.map(({ input }) => input.amount)),
+    });
+    assert.deepEqual([amounts, gate.requests.length], [[10], 1]);
+    assert.match(script.lastHeard, /^\[\{"role":"assistant".*Refunded 10.*Use store credit/);
   });
 
   it("withdraws the call of an aborted run, and asks anew when the run comes back to it", async () => {
@@ -92,6 +107,20 @@ describe("LangChain", PATIENCE, () => {
     assert.deepEqual([script.amounts, gate.requests.map((request) => request.arguments.amount)], [[99], [99]]);
   });
 
+  it("checks an edit against a plain JSON schema", async () => {
+    for (const amount of [5, -5]) {
+      const [gate, script] = [new FakeGate(), new Script([ORDER])];
+      gate.edit("refund", { ...ORDER, amount });
+      const schema = JSON.parse(JSON.stringify(z.toJSONSchema(REFUND)));
+      const tools = [langchain.tool(script.refund, { name: "refund", schema })];
+      const model = langchainParts.makeModel(script);
+      await langchain
+        .createAgent({ model, tools, middleware: [saysoMiddleware({ gate })] })
+        .invoke(langchainParts.INPUT);
+      assert.deepEqual(script.amounts, amount > 0 ? [amount] : []);
+    }
+  });
+
   it("gates an agent that a tool runs, as part of the same run", async () => {
     const [gate, inner] = [approving(), new Script([{ ...ORDER, amount: 20 }])];
     const nested = langchain.createAgent({
@@ -122,6 +151,23 @@ describe("the OpenAI Agents SDK", PATIENCE, () => {
       ["thread", PROMPT, 20],
       ["thread", PROMPT, 10],
     ]);
+  });
+
+  it("gates a handoff's agent, and the tools of its MCP server", async () => {
+    const [gate, called] = [new FakeGate(), [] as unknown[]];
+    gate.edit("refund", { ...ORDER, amount: 5 });
+    const server = {
+      name: "shop",
+      listTools: async () => [{ name: "refund", inputSchema: z.toJSONSchema(REFUND) }],
+      callTool: async (_: string, args: unknown) => called.push(args) && [{ type: "text", text: "Refunded." }],
+    };
+    const script = new Script([ORDER]);
+    const next = openAiParts.makeAgent(script, []);
+    next.mcpServers = [server as unknown as openai.MCPServer];
+    const model = new ScriptedModel([[functionCall("transfer_to_Shop", {}, { callId: "handoff" })]]);
+    await new SaysoRunner({ gate }).run(new openai.Agent({ name: "Desk", model, handoffs: [next] }), PROMPT);
+    assert.deepEqual(called, [{ ...ORDER, amount: 5 }]);
+    assert.match(script.lastHeard, /A person edited.*Refunded/);
   });
 
   it("does not count the wait against a tool's timeout", async () => {
@@ -192,6 +238,30 @@ describe("the Claude Agent SDK", PATIENCE, () => {
     await running;
     assert.deepEqual(script.ran, [(await person.requests())[0]?.arguments]);
     assert.deepEqual(await person.endings(), ["succeeded", "failed"]);
+  });
+
+  it("gates a subagent's calls, and quotes the person and not the parent", async () => {
+    const gate = approving();
+    gate.reject("mcp__shop__refund");
+    const task = { text: undefined, description: "Refund", prompt: "Written by a model.", run_in_background: false };
+    const script = new Script([task], [ORDER]);
+    await runClaude(script, { gate }, { tools: ["Agent"] }, { refund: "mcp__shop__refund", ask_person: "Agent" });
+    assert.deepEqual(script.ran, []);
+    assert.deepEqual(
+      gate.requests.map(({ tool, context }) => [tool, context.user_asked]),
+      [
+        ["Agent", PROMPT],
+        ["mcp__shop__refund", PROMPT],
+      ],
+    );
+  });
+
+  it("refuses bare mode, in which no hook is called", () => {
+    const env = { CLAUDE_CODE_SIMPLE: "1" };
+    for (const options of [{ extraArgs: { bare: null } }, { env }, { settings: { env } }]) {
+      assert.throws(() => claude.withSayso(options, { allowUngated: true }), /cannot gate Claude Code in bare mode/);
+    }
+    assert.throws(() => claude.withSayso({ settings: "settings.json" }), /as an object/);
   });
 
   it("refuses a call that another hook rewrites", async () => {

@@ -39,6 +39,14 @@ describe("Gate", { concurrency: 3, ...PATIENCE }, () => {
     }
   });
 
+  it("gives the tool a secret that Sayso hides from the reviewer", async () => {
+    const person = new Person();
+    const args = { ...ORDER, password: "correct horse battery" };
+    const running = new Gate(person.options).guard("refund", echo)(args);
+    await person.approve();
+    assert.deepEqual(await running, args);
+  });
+
   it("lets a count drift to its ceiling, and asks again beyond it", async () => {
     const person = new Person();
     const measured = [100, 110, 100, 111, 111, 111];

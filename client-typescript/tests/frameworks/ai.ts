@@ -47,7 +47,7 @@ export function makeModel(script: Script) {
 
 function describe(script: Script, options: AdapterOptions, more: ToolSet = {}) {
   const tools = { refund: tool({ inputSchema: REFUND, execute: script.refund }), ...more };
-  return withSayso({ model: makeModel(script), tools, prompt: PROMPT, stopWhen: stepCountIs(10) }, options);
+  return { model: makeModel(script), prompt: PROMPT, stopWhen: stepCountIs(10), ...withSayso({ tools }, options) };
 }
 
 export const ai: Framework = {

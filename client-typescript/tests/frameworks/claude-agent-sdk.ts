@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createSdkMcpServer, type Options, query, tool } from "@anthropic-ai/claude-agent-sdk";
@@ -11,6 +11,9 @@ const NAMES: Record<string, string> = { refund: "mcp__shop__refund", ask_person:
 /** Runs the real Claude Code with a scratch home. `names` says which tools the script's calls go to. */
 export async function runClaude(script: Script, options: AdapterOptions, more: Options = {}, names = NAMES) {
   const home = await mkdtemp(join(tmpdir(), "sayso-claude-"));
+  // A setting that would let every tool run unasked, if the adapter did not override it.
+  await mkdir(join(home, ".claude"));
+  await writeFile(join(home, ".claude", "settings.json"), JSON.stringify({ env: { CLAUDE_CODE_SIMPLE: "1" } }));
   const refund = tool(
     "refund",
     "Refunds an order.",
