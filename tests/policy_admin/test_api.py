@@ -127,7 +127,11 @@ def test_ci_compares_and_applies_a_file(server, admin, tmp_path):
         assert (status, expected[1] in said) == (expected[0], True), said
     assert list(PolicyVersion.objects.values_list("text", "note")) == [(STRICT, ""), (LENIENT, "First")]
 
+    assert "Warning: No agent uses the policy laptops." in step("apply")[1]
+    Bot("laptop", policy="laptops")
+    assert "No agent uses" not in step("apply", STRICT)[1]
+
     admins = [Person(f"admin-{number}", "admin") for number in range(4)]
     with ThreadPoolExecutor(4) as pool:
-        racing = pool.map(lambda each: put(each, f"# {each.name}\nversion: 1\n", '"2"').status_code, admins)
+        racing = pool.map(lambda each: put(each, f"# {each.name}\nversion: 1\n", '"4"').status_code, admins)
     assert sorted(racing) == [200, 412, 412, 412]

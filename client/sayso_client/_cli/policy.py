@@ -56,8 +56,14 @@ def _compare_and_apply(arguments: argparse.Namespace) -> int:
         return DIFFERS
     base = (found.version or 0) if arguments.if_version is None else arguments.if_version
     body = {"text": text, "note": arguments.note}
-    version = send("PUT", "", body, read=lambda policy: int(policy["version"]), if_match=f'"{base}"')
+    version, is_used = send("PUT", "", body, read=_read_stored, if_match=f'"{base}"')
     print(f"Policy {name} is now at version {version}.")
+    if not is_used:
+        # A misspelt name makes a new policy, and leaves the agents on their old one.
+        print(
+            f"Warning: No agent uses the policy {name}. Check --name, or give it to an agent.",
+            file=sys.stderr,
+        )
     return 0
 
 
@@ -75,6 +81,10 @@ def _read(file: str) -> str:
         raise SaysoError(
             f"Line {line}: The file is not {error.encoding.upper()}. Save it as UTF-8."
         ) from None
+
+
+def _read_stored(policy: Any) -> tuple[int, bool]:
+    return int(policy["version"]), bool(policy["agents"])
 
 
 def _read_comparison(result: Any) -> Comparison:
