@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Agent, User
 from approvals.cover import list_covered
-from approvals.models import Absence, ApprovalRequest, Channel
+from approvals.models import Absence, ApprovalRequest, Channel, Status
 from approvals.requirements import list_audience_keys, stand_in_key
 from approvals.seats import Seat
 from core.db import rows
@@ -56,6 +56,11 @@ def reason_cannot_decide(person: User, approval: ApprovalRequest) -> str | None:
     """Why this person may not even reject or escalate what they see."""
     if person.decides or (person.is_active and approval.requirements.is_put_to(person)):
         return None
+    if approval.status == Status.PENDING and not person.is_auditor:
+        # They see it as an owner or a stand-in, and a role alone would seldom make it theirs.
+        return _("This is not yours to decide. It needs %(who)s.") % {
+            "who": approval.requirements.describe_open()
+        }
     return _("Deciding needs the reviewer or supervisor role.")
 
 

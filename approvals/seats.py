@@ -38,6 +38,10 @@ class Seat:
         """Whether its teams, or all reviewers if it has none, see the request."""
         return self.person is None and not self.private
 
+    def belongs_to(self, team: str) -> bool:
+        """Whether handing it to this team would change nothing."""
+        return self.is_shared and self.teams == (team,)
+
     def reason_cannot_fill(self, person: User, *, escalated: bool, owns: bool) -> str | None:
         if (
             escalated

@@ -3,11 +3,13 @@
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db.models import prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
+from accounts.models import Enrolment
 from accounts.permissions import PersonRequest, person_required
 from approvals.actions.expire import read_request
 from approvals.eligibility import has_inbox
@@ -24,8 +26,10 @@ from risk import Risk
 def inbox(request: PersonRequest, id: UUID | None = None) -> HttpResponse:
     person, part = request.user, request.headers.get("Sayso-Part")
     if id is None and not has_inbox(person):
-        # A redirect tells the script that it has lost its inbox.
-        return redirect("agents") if part else render(request, "approvals/inbox/no_inbox.html")
+        if part:
+            return redirect("agents")  # This tells the script that it has lost its inbox.
+        enrolment = {"may_enrol": bool(Enrolment.current()), "base_url": settings.BASE_URL}
+        return render(request, "approvals/inbox/no_inbox.html", enrolment)
     prefetch_related_objects([person], "teams")
     filters = InboxFilterForm.read(request.GET)
     context: dict[str, Any] = {

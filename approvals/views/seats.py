@@ -46,6 +46,13 @@ def describe_seats(approval: ApprovalRequest, person: User, approvers: list[User
         "candidates": rows[0].candidates if len(rows) == 1 else list(candidates),
         "still_needed": still_needed,
         "too_few": len(candidates) < still_needed or (len(rows) > 1 and any(find_shortfalls(approval))),
-        "other_teams": list(Team.objects.values_list("name", flat=True)) if may_reassign else [],
+        "other_teams": _list_other_teams(approval) if may_reassign else [],
         "may_take_over": not eligibility.reason_cannot_take_over(person, approval),
     }
+
+
+def _list_other_teams(approval: ApprovalRequest) -> list[str]:
+    """The teams to which some open seat could be handed."""
+    seats = [seat for index, seat in enumerate(approval.requirements.seats) if approval.count_open(index)]
+    names = Team.objects.values_list("name", flat=True)
+    return [name for name in names if not all(seat.belongs_to(name) for seat in seats)]
