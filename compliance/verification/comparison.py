@@ -147,8 +147,8 @@ def _find_differences(ids: list[str], context: LiveContext) -> Iterator[tuple[st
 
 def _count_repeats(ids: list[str]) -> dict[UUID, int]:
     """The table has an index for this, which the log lacks. Each of these rows is compared in its own turn."""
-    repeats = ApprovalRequest.objects.filter(repeat_of__in=ids).order_by().values_list("repeat_of")
-    return dict(repeats.annotate(Count("pk")))
+    repeats = ApprovalRequest.objects.filter(repeat_of__in=[UUID(id) for id in ids]).order_by()
+    return dict(repeats.values_list("repeat_of").annotate(Count("pk")))
 
 
 def _read_parts(ids: list[str]) -> Parts:

@@ -6,6 +6,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection
 
 from audit import log
 from audit.checkpoints import keep_checkpoint
@@ -133,7 +134,8 @@ def test_reader_killed_under_load_misses_nothing_and_outlives_the_server(server,
         for _ in range(400):
             append(3)
             if enough.wait(0.02):
-                return
+                break
+        connection.close()
 
     def written():
         whole = (line for line in lines.read_text().splitlines() if line.endswith('"}'))

@@ -20,6 +20,7 @@ from compliance.verification.live import verify_live
 from policy import Handling
 from tests.support.cast import MEDIUM, Bot, Person, ok
 from tests.support.database import logged
+from tests.support.verification import find_problem
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -33,7 +34,7 @@ def assert_caught(export):
         for content in (True, False):
             with pytest.raises(Unsound, match=expected):
                 export(content=content).verify()
-        assert re.match(expected, verify_live().problem)
+        assert re.match(expected, find_problem())
 
     return check
 
