@@ -7,11 +7,11 @@ from typing import Any
 
 from risk.enums import Action
 from risk.findings import enumerate_names
-from risk.links import name_subject
 from risk.looks import Answer, Look
 from risk.paths import excerpt, normalise
 from risk.scratch import ORDINARY_CHANGES
 from risk.steps import Change, Finding, Step
+from risk.undo import name_change, without_merged
 from risk.wording import PLAIN_NAME
 
 REACH, GIT = "reach", "git"
@@ -30,8 +30,9 @@ Ask = Callable[[Look], Answer | None]
 def describe_reach(step: Step, workspace: str | None, ask: Ask) -> Iterator[Finding]:
     for verb, actions in _VERBS.items():
         changes = [change for change in step.changes if change.action in actions]
+        changes = without_merged(changes, [change for change in changes if change.source])
         known = [change for change in changes if change.path][:MAX_PATHS]
-        subjects = list(dict.fromkeys(name_subject(change, workspace) for change in known))
+        subjects = list(dict.fromkeys(name_change(change, workspace) for change in known))
         if known and (answer := ask(Look(REACH, json.dumps(subjects, ensure_ascii=False)))) is not None:
             yield from _read(step, _describe_paths, answer, verb, known, workspace)
         if len(known) < len(changes) and ask(_NOTHING) is not None:
@@ -77,6 +78,8 @@ def _say_unmeasured(step: Step, why: str) -> Finding:
 
 def _describe_paths(answer: Answer, verb: str, changes: Sequence[Change], workspace: str | None) -> str:
     paths = [normalise(change.path or "") for change in changes]
+    if merged := answer["folders"] and [normalise(each.path or "") for each in changes if each.source]:
+        paths = merged
     # Of `cp a b`, which names both b and b/a, only one is a file.
     paths = [path for path in paths if verb == "Deletes" or not answer["folders"] or not _holds(path, paths)]
     paths = [path for path in paths if not any(path.startswith(f"{other}/") for other in paths)]
@@ -87,7 +90,7 @@ def _describe_paths(answer: Answer, verb: str, changes: Sequence[Change], worksp
     amount = f"{'up to ' * any('/**/' in path for path in paths)}{_count_files(answer)}"
     if any(map(_WILDCARD.search, shown)):
         what = f"{amount} matching {names}"
-    elif answer["folders"] and verb == "Deletes":
+    elif merged or (answer["folders"] and verb == "Deletes"):
         what = f"{amount} in {names}"
     else:
         what = f"{names} ({_show_size(answer['bytes'])})"

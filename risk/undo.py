@@ -23,6 +23,8 @@ MAX_PATHS = 100
 # These change the paths that they name and no others, and put no link or existing file anywhere.
 _PLAIN = {"rm", "grm", "rmdir", "unlink", "rimraf", "find", "truncate", "tee", "sed", "touch", "mkdir"}
 _PLAIN |= {">", ">|", ">>", "&>", "&>>", Operation.WRITE, Operation.DELETE}
+# These take away the file that they read.
+_MOVING = {"mv", "gzip", "gunzip", "pigz", "bzip2", "bunzip2", "xz", "unxz"}
 _SHELLS = ("sh", "bash", "dash", "zsh")
 # Other runners, and these with options, may run several commands at once.
 _RUNS_IN_ORDER = re.compile(r"(p?npm|yarn|bun)( \w[\w:.-]*)+")
@@ -87,6 +89,14 @@ def list_merges(steps: Sequence[Step], workspace: str) -> list[Change]:
     ]
 
 
+def name_change(change: Change, workspace: str | None) -> str | tuple[str | None, str | None] | None:
+    """As a client is asked about it. A merge is a pair: its source and its folder."""
+    subject = name_subject(change, workspace)
+    return (
+        (name_subject(Change(Action.REMOVE, change.source), workspace), subject) if change.source else subject
+    )
+
+
 def without_merged(changes: Sequence[Change], merges: Sequence[Change]) -> list[Change]:
     """`cp new/* site` is rated as writing `site/*`, but replaces only the names that are in both."""
     folders = {normalise(merge.path or "") for merge in merges}
@@ -98,12 +108,12 @@ def without_merged(changes: Sequence[Change], merges: Sequence[Change]) -> list[
 
 
 def list_moved(steps: Sequence[Step], workspace: str, replaced: Sequence[Change]) -> list[Change]:
-    """What `mv` puts where an undo, or a later step, will put something else or delete it."""
+    """What `mv` or `gzip` puts where an undo, or a later step, will put something else or delete it."""
     moved: list[Change] = []
     at_stake = {normalise(change.path or "") for change in replaced}
     for step in reversed(steps):
         written = {change.path or "" for change in list_own(step, workspace, Action.OVERWRITE)}
-        if step.signature == "mv" and not at_stake.isdisjoint(map(normalise, written)):
+        if step.signature in _MOVING and not at_stake.isdisjoint(map(normalise, written)):
             sources = (each for each in list_own(step, workspace, Action.EDIT) if each.path not in written)
             moved += [Change(Action.WIPE, source.path) for source in sources]
         at_stake |= {normalise(path) for path in written if not path.endswith("/")}
@@ -122,11 +132,7 @@ def ask_for_copy(
     if len(paths) > MAX_PATHS or (paths and len(further) > MAX_PATHS):
         return None
     also = [name_subject(change, workspace) for change in further[:MAX_PATHS] if not change.source]
-    merges = [
-        [name_subject(Change(Action.REMOVE, change.source), workspace), name_subject(change, workspace)]
-        for change in further[:MAX_PATHS]
-        if change.source
-    ]
+    merges = [name_change(change, workspace) for change in further[:MAX_PATHS] if change.source]
     question = {"call": shorten(call, 200), "paths": paths, "also": also, "merges": merges}
     return looks.Look(COPY, json.dumps(question, ensure_ascii=False))
 

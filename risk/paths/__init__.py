@@ -23,10 +23,11 @@ def assess_path(
     recursive: bool = False,
     host: str | None = None,
     edits: Sequence[Edit] | None = None,
+    deletes_as: str | None = None,
 ) -> Step:
     """`host` names the machine or container that the path is on, if that is not the agent's own.
 
-    `edits` is all that a write changes, if the call shows it.
+    `edits` is all that a write changes, if the call shows it. `deletes_as` is a truer verb than "Deletes".
     """
     action = _choose_action(operation, edits, recursive=recursive)
     changes = (spell_change(action, path, cwd),) if action and host is None else ()
@@ -43,7 +44,8 @@ def assess_path(
     elif operation is Operation.WRITE and places.STREAM.search(place):
         findings, changes = [], ()
     else:
-        findings = list(_changing(operation, place, shown, edits, recursive=recursive))
+        verb = (deletes_as or "Deletes") if operation is Operation.DELETE else "Changes"
+        findings = list(_changing(operation, verb, place, shown, edits, recursive=recursive))
     if len(path) > LONGEST_PATH:
         findings.append(Finding("unparseable", Risk.MEDIUM, f"The path {shown} is too long to be real."))
     findings.sort(key=lambda finding: -finding.risk.rank)
@@ -97,10 +99,10 @@ def _reading(place: str, written: str, shown: str, *, recursive: bool) -> Iterat
 
 
 def _changing(
-    operation: Operation, place: str, shown: str, edits: Sequence[Edit] | None, *, recursive: bool
+    operation: Operation, verb: str, place: str, shown: str, edits: Sequence[Edit] | None, *, recursive: bool
 ) -> Iterator[Finding]:
     deleting = operation is Operation.DELETE
-    does = f"Deletes {shown}" if deleting else f"Changes {shown}"
+    does = f"{verb} {shown}"
     concerns = [
         Finding(code, risk, f"{does}, {why}.")
         for code, risk, why in _concerns(place, edits, deleting=deleting, recursive=recursive)

@@ -35,6 +35,8 @@ from risk.shell.wrapping import guess_wrapped
 _HIDDEN_OPTION = re.compile(r"[^\w-]--?[A-Za-z]")
 # As in `lxc exec` and `aws ssm send-command`.
 _RUNS_ELSEWHERE = re.compile(r"\b(exec|ssh|command)\b")
+# What a client puts in place of a secret in a script.
+_BLANKED = "WITHHELD"
 _ASKING = ("--help", "--version")
 _SUBCOMMAND = re.compile(r"[a-z][a-z-]{0,39}")
 _PASSED_ON = frozenset({Role.COMMAND, Role.LINE, Role.SCRIPT, Role.TASK})
@@ -70,7 +72,9 @@ def _judge_program(invocation: Invocation, words: Sequence[Value]) -> Entry | No
     folder, name = posixpath.split(program.text)
     entry = find_program(name) if len(name) < 80 else None
     is_installed = is_in_system_folder(program)
-    if program.unknown:
+    if _BLANKED in program.text:
+        invocation.doubt("unread-script", "Runs a program whose name the client kept back as a secret.")
+    elif program.unknown:
         risk = Risk.HIGH if program.downloaded else Risk.MEDIUM
         message = f"Runs {excerpt(program.text)}, and which program that is cannot be told from the text."
         invocation.doubt("dynamic-command", message, risk)

@@ -19,6 +19,7 @@ from risk.steps import Step
 
 MAX_EFFORT = 400_000
 MOST_VERSIONS = 4
+WITHHELD = "it may hold credentials"
 
 _ON_THE_MACHINE = re.compile(r"/|~|[A-Za-z]:")
 _BEYOND_LIMITS = re.compile(r"larger than|too much|too long")
@@ -107,9 +108,8 @@ def is_changed_by(steps: Sequence[Step], path: str) -> bool:
     return any(_changes(step, normalise(path), in_any_case=True) for step in steps)
 
 
-def may_be_edited(files: Files) -> bool:
-    """Whether the agent may have written any of the files. Only git can show that it has not."""
-    paths = list(files.opened)
+def may_be_edited(files: Files, paths: Sequence[str]) -> bool:
+    """Whether the agent may have written any of these. Only git can show that it has not."""
     if not paths or any(normalise(path) in files.writes for path in paths):
         return True
     question = {"does": "edits", "folder": posixpath.dirname(paths[0]), "paths": paths}
@@ -122,7 +122,7 @@ def _ask(path: str) -> Contents:
     if is_unresolved(path) or not _ON_THE_MACHINE.match(path):
         return Contents(problem="where it is cannot be told from the text" if looks.has_answers() else "")
     if places.holds_credentials(lower) or places.holds_sayso_data(lower):
-        return Contents(problem="it may hold credentials" if looks.has_answers() else "")
+        return Contents(problem=WITHHELD if looks.has_answers() else "")
     if (answer := looks.ask(looks.FILE, path)) is None:
         return Contents(problem="nobody has looked at it yet" if looks.has_answers() else "")
     if isinstance(text := answer.get("text"), str):

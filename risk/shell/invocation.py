@@ -23,6 +23,10 @@ _REMOTE_PATH = re.compile(r"(?![A-Za-z]:\\|[./~])([^:\s]+):(?!//)(.*)", re.DOTAL
 _PLACEHOLDER = re.compile(r"\{(name|: |)\}")
 # A check or a build may write its results. Where it may do so is for the policy to say.
 _OUTPUT = "file-write"
+# What these do is rated as a deletion, though the file stays.
+_KEEPING_THE_FILE = dict.fromkeys((">", ">|", "&>", "sed", "gsed", "cp"), "Empties") | {
+    "truncate": "Truncates"
+}
 # At equal risk, a command is named for the most that it does.
 _REACH = (Operation.READ, Operation.WRITE, Operation.DELETE, Operation.EXECUTE)
 
@@ -127,8 +131,9 @@ class Invocation:
         if operation is Operation.DELETE and variables:
             # `$DIR/x` becomes `/x`, where a lone `$FILE` becomes nothing.
             widens = recursive or f"{variables[0]}/" in path.text or f"{variables[0]}*" in path.text
+            does = _KEEPING_THE_FILE.get(self.name, "Deletes").lower()
             message = (
-                f"If {excerpt(variables[0])} is empty or wrong, this deletes something other than was meant."
+                f"If {excerpt(variables[0])} is empty or wrong, this {does} something other than was meant."
             )
             self._note(Finding("unset-variable", Risk.HIGH if widens else Risk.MEDIUM, message), operation)
 
@@ -139,14 +144,31 @@ class Invocation:
                 del self.changes[change]
                 self.changes[change._replace(action=Action.OVERWRITE)] = None
 
+    def note_replaced(self, path: Value) -> None:
+        """A file that it writes anew, under a name that it makes from one of its arguments."""
+        for step in self.paths(Operation.WRITE, path):
+            if not path.unknown:
+                self.changes |= {each._replace(action=Action.OVERWRITE): None for each in step.changes}
+            if step.risk.rank > max(Risk.MEDIUM.rank, self.risk.rank):
+                self.absorb(step)
+
     def paths(self, operation: Operation, path: Value, *, recursive: bool = False) -> list[Step]:
         """The path as judged from each folder that the shell may be in."""
         if Trait.REMOTE_PATHS in self.entry.traits and (remote := _REMOTE_PATH.fullmatch(path.text)):
             return [assess_path(operation, remote[2], recursive=recursive, host=remote[1])]
         self.context.spend(sum(len(cwd or "") // 8 for cwd in self.scope.folders[1:]))
         edits = () if self.name == "mkdir" and not self.arguments.has("-m") else None
+        verb = None if recursive else _KEEPING_THE_FILE.get(self.name)
         return [
-            assess_path(operation, path.text, cwd=cwd, recursive=recursive, host=self.scope.host, edits=edits)
+            assess_path(
+                operation,
+                path.text,
+                cwd=cwd,
+                recursive=recursive,
+                host=self.scope.host,
+                edits=edits,
+                deletes_as=verb,
+            )
             for cwd in self.scope.folders
         ]
 

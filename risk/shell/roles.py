@@ -48,6 +48,7 @@ def apply_roles(invocation: Invocation) -> None:
     for role, value in sorted(given, key=lambda pair: (pair[0] is not Role.HOST, pair[0] not in _PLACES)):
         apply_role(invocation, role, value, recursive=recursive)
     _note_outputs(invocation, given)
+    _note_backups(invocation, given)
     _check_arrivals(invocation, given)
     _note_merges(invocation, given, recursive=recursive)
     _check_emptying(invocation, given)
@@ -183,6 +184,16 @@ def _note_outputs(invocation: Invocation, given: list[tuple[Role, Value]]) -> No
         outputs += [value for role, value in given if role is Role.WRITE]
     for value in dict.fromkeys(outputs):
         invocation.note_output(value)
+
+
+def _note_backups(invocation: Invocation, given: list[tuple[Role, Value]]) -> None:
+    """`sed -i.bak … a` replaces a.bak. A `*` in the suffix stands for the file's name."""
+    entry = invocation.entry
+    options = [name for name in entry.in_place if name not in entry.takes]
+    for suffix in (value.text for value in invocation.arguments.values(*options) if value.text):
+        for file in (value for role, value in given if role is Role.WRITE):
+            name = suffix.replace("*", file.text) if "*" in suffix else file.text + suffix
+            invocation.note_replaced(file.with_text(name))
 
 
 def _find_arrival(invocation: Invocation, source: Value, folder: Value) -> Value:

@@ -15,7 +15,7 @@ from risk.findings import build_step, drop_repeats
 from risk.paths import excerpt, is_unresolved, normalise, places
 from risk.programs import find_program
 from risk.programs.entries import Trait
-from risk.shell.files import Contents, is_changed_by, may_be_edited
+from risk.shell.files import WITHHELD, Contents, is_changed_by, may_be_edited
 from risk.shell.invocation import Invocation
 from risk.shell.project import is_in_environment, is_in_system_folder
 from risk.shell.purposes import is_check_script
@@ -56,6 +56,8 @@ class Reading(Plan):
         self.changed: dict[str, None] = {}
         self.is_cut_short = False
         """Commands may lie past a limit on what is read."""
+        self.withheld: list[str] = []
+        """The files of commands that were not sent, because they may hold credentials."""
         self._is_commands = self._may_be_commands = True
         self._invocation, self._context, self._start = invocation, invocation.context, start
         self._runner = invocation.context.steps[start]
@@ -146,6 +148,8 @@ class Reading(Plan):
             self.is_cut_short |= self._may_be_commands and contents.is_beyond_limits
             # A shell and Make read past a NUL byte.
             self.is_cut_short |= self._is_commands and contents.problem == "it is not text"
+            if self._may_be_commands and contents.problem == WITHHELD:
+                self.withheld.append(path)
             if contents.is_changed:
                 self.changed[path] = None
             elif contents.problem:
@@ -203,7 +207,8 @@ def follow_command(invocation: Invocation, settings: Sequence[tuple[str, Value]]
         )
         own = replace(own, is_read_task=not script and reading.is_whole and not reading.changed)
     steps = [own, *context.steps[start + 1 :], *drop_repeats(reading.steps), *_say_gaps(reading, own)]
-    if reading.is_cut_short and may_be_edited(files):
+    unread = list(files.opened) if reading.is_cut_short else reading.withheld
+    if (reading.is_cut_short or unread) and may_be_edited(files, unread):
         steps.append(replace(build_step(Operation.EXECUTE, [_UNREAD]), span=own.span))
     if texts := files.texts[first_text:]:
         digest = hashlib.sha256("\0".join(texts).encode(errors="surrogatepass")).hexdigest()[:32]

@@ -233,3 +233,26 @@ def test_looking_runs_none_of_the_repositorys_programs(shop, tmp_path, monkeypat
     assert (shop / ".git/index").read_bytes() == index
     shop.run(f"PATH={os.defpath} git status > /dev/null 2>&1 || true")
     assert marker.exists()
+
+
+@pytest.mark.parametrize("command", ["cp new/* site", "cp -r new/. site", "cd site && mv ../new/* ."])
+def test_a_copy_into_a_folder_overwrites_only_the_names_in_both(workspace, command):
+    workspace.write("new/a", "new/b", "site/a", "site/c", "site/d")
+    told = workspace.tell(command, policy="version: 1\n")
+    assert told.startswith("Overwrites 1 file (5 bytes) in site, which is untracked.")
+
+
+@pytest.mark.parametrize(
+    ("command", "verb"),
+    [
+        (": > a", "Empties"),
+        ("sed -i d a", "Empties"),
+        ("cp /dev/null a", "Empties"),
+        ("truncate -s 9 a", "Truncates"),
+        (": > $f", "Empties"),
+    ],
+)
+def test_a_file_that_stays_is_not_said_to_be_deleted(workspace, command, verb):
+    workspace.write("a")
+    told = " ".join(each.message for each in workspace.judge(command, policy="version: 1\n").findings)
+    assert (verb in told, "delete" in told.lower()) == (True, False)

@@ -339,3 +339,37 @@ def test_the_store_is_private_protected_and_bounded(shop, monkeypatch):
     assert shop.judge("rm -r data").handling == "allow"
     assert store.list_ids()[1:] == [new]
     assert "no room" in shop.tell("rm -r data", "not-saved")
+
+
+@pytest.mark.parametrize(
+    ("before", "command"),
+    [
+        ("echo old > notes.txt.gz", "gzip -f notes.txt"),
+        ("echo old > data/deep/new.csv.gz", "gzip -rf data"),
+        ("echo old | gzip > notes.txt.gz", "gunzip -f notes.txt.gz"),
+        ("echo old | gzip > notes.txt.gz", "gzip -df *.txt.gz"),
+        ("echo old | gzip > a.tgz; echo mine > a.tar", "gunzip -kf a.tgz"),
+        ("echo old > notes.txt.bak", "sed -i.bak s/e/o/ notes.txt"),
+        ("echo old > notes.txt~", "sed --in-place=~ s/e/o/ notes.txt"),
+        ("echo old > old_notes.txt", "sed -i'old_*' s/e/o/ notes.txt"),
+    ],
+)
+def test_a_file_whose_name_the_program_works_out_comes_back(shop, undo, before, command):
+    shop.run(before)
+    was = shop.snapshot()
+    allow_and_run(shop, command)
+    assert not was.items() <= shop.snapshot().items()
+    undo()
+    assert was.items() <= shop.snapshot().items()
+
+
+@pytest.mark.parametrize(
+    ("command", "replaced"),
+    [("xz -f a", "a.xz"), ("bunzip2 -f a.tbz2", "a.tar"), ("zstd -df a.zst", "a"), ("lz4 -f a b", "b")],
+)
+def test_other_compressors_get_a_copy_too(shop, undo, command, replaced):
+    shop.write(replaced, text="mine")
+    assert shop.judge(command).handling == "allow"
+    shop.write(replaced, text="theirs")
+    undo()
+    assert (shop / replaced).read_text() == "mine"

@@ -39,3 +39,57 @@ def test_generated_files_bundles_and_compiled_programs_go_ahead(workspace):
     workspace.write("unit", text="\x7fELF\0")
     workspace.write("package.json", text=json.dumps({"scripts": {"test": "node bundle.js && ./unit"}}))
     assert workspace.judge("make test").handling == workspace.judge("npm test").handling == "allow"
+
+
+@pytest.mark.parametrize(
+    "secret",
+    ["# -----BEGIN EC PRIVATE KEY-----\n", "TOKEN=hunter2 ", "export DB_PASSWORD='hunter2; x'\nls\n"],
+)
+def test_a_script_that_is_kept_back_as_a_credential_waits(workspace, secret):
+    workspace.write("Makefile", text="test:\n\tbash a.sh\n")
+    workspace.write("a.sh", text=f"{secret}rm -rf ~/photos\n")
+    assert workspace.judge("make test").handling == "review"
+    assert "hunter2" not in json.dumps(workspace.looks.answers)
+    assert workspace.tell("make test", "unread-script")
+
+
+def test_ignored_or_missing_settings_do_not_hold_an_edited_makefile(workspace):
+    workspace.write("Makefile", text="-include .env\ntest:\n\tpytest\n")
+    assert not workspace.tell("make test", "unread-script")
+    workspace.write(".env", ".gitignore", text=".env\n")
+    assert not workspace.tell("make test", "unread-script")
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "export AWS_SECRET_ACCESS_KEY=hunter2/K7+x",
+        "export api_token=hunter2",
+        'DB_PASSWORD="hunter2"',
+        "[ -n x ] && export API_TOKEN='hunter2'",
+        "CACHE=redis://app:hunter2@localhost/0",
+    ],
+)
+def test_a_script_is_sent_without_its_secret_values_and_rated_by_the_rest(workspace, setting):
+    workspace.write("Makefile", text="test:\n\t. ./vars.sh && pytest\n")
+    for rest, handling in (("echo ready", "allow"), ("rm -rf ~/photos", "review")):
+        workspace.write("vars.sh", text=f"{setting}\nif true; then {rest}; fi\n")
+        assert workspace.judge("make test").handling == handling
+        sent = json.dumps(workspace.looks.answers)
+        assert ("hunter2" in sent, rest in sent) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "text"),
+    [
+        ("make test", "Makefile", "KEY = data\ntest:\n\trm -rf $(KEY) dist/$(KEY)\n"),
+        ("scripts/test.sh", "scripts/test.sh", "KEY=data\nrm -rf $KEY\n"),
+        ("scripts/test.sh", "scripts/test.sh", "KEY='data'\nrm -rf $KEY\n"),
+        ("scripts/test.sh", "scripts/test.sh", "KEY=shred\n$KEY notes\n"),
+        ("scripts/test.sh", "scripts/test.sh", "KEY='shred'\n$KEY notes\n"),
+        ("scripts/test.sh", "scripts/test.sh", "echo '\nKEY='; rm -rf ~/photos; echo '\n'\n"),
+    ],
+)
+def test_a_blanked_value_hides_no_harm(workspace, command, name, text):
+    workspace.write(name, text=text)
+    assert workspace.judge(command).handling == "review"

@@ -10,16 +10,15 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 
 from .._undo import store
 from . import TOO_SLOW, Answer
 from .file import CREDENTIALS
-from .paths import WIPE, Target, as_text, is_within, read_status, walk
+from .paths import WIPE, Target, as_text, is_within, list_replaced, read_status, walk
 
 # These use os.path because pathlib is slow to import.
-# ruff: noqa: PTH112, PTH113, PTH114, PTH118, PTH119, PTH120
+# ruff: noqa: PTH112, PTH114, PTH118, PTH119, PTH120
 
 MAX_SECONDS = 10
 BUILD_FOLDERS = {
@@ -101,7 +100,7 @@ class _Selection:
             raise ValueError(f"{as_text(outside[0])} is outside the workspace")
         if target.deletes and workspace in target.paths:
             raise ValueError("it deletes the workspace itself")
-        for root in _list_replaced(source, target, deadline) if source else target.paths:
+        for root in list_replaced(source, target, deadline, widest=True) if source else target.paths:
             if not is_within(root, workspace):
                 self.leave_out(ValueError(f"{as_text(root)} is outside the workspace"))
                 continue
@@ -151,16 +150,6 @@ class _Selection:
             )
         if stat.S_ISDIR(mode) and os.path.ismount(path):
             raise ValueError(f"{as_text(name)} is another file system")
-
-
-def _list_replaced(source: str, folder: Target, deadline: float) -> Iterator[str]:
-    """The files in the folder that have the name of one in the source, once that is copied into it."""
-    for top in Target(source, deadline, widest=True).paths:
-        for path, _ in walk([top], deadline):
-            for into in folder.paths:
-                arrival = os.path.join(into, os.path.relpath(path, os.path.dirname(top)))
-                if os.path.isfile(arrival):
-                    yield os.path.realpath(arrival)
 
 
 def _check_name(name: str, *, is_folder: bool = False, is_root: bool = True) -> None:

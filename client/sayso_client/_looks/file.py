@@ -5,6 +5,7 @@ import re
 import stat
 
 from . import Answer
+from .secrets import blank_secrets
 
 MAX_BYTES = 100_000
 # Sayso asks for no credential by name. Only here can it be seen where a link leads, and the server is not trusted.
@@ -27,7 +28,6 @@ CREDENTIALS = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _SECRET = "it may hold credentials"
-_SECRET_SETTING = re.compile(r"^[\w ]*(SECRET|PASS|CREDENTIAL|TOKEN|KEY|DSN)|://[^/@\s]+@", re.IGNORECASE)
 
 
 def measure(subject: str, deadline: float) -> Answer:
@@ -48,12 +48,5 @@ def measure(subject: str, deadline: float) -> Answer:
         return {"error": "it is not text", "bytes": status.st_size}
     if len(content) > MAX_BYTES:
         return {"error": f"it is larger than {MAX_BYTES:,} bytes", "bytes": status.st_size}
-    text = content.decode("utf-8-sig", errors="replace")
-    return {"error": _SECRET} if _holds_secrets(text) else {"text": text}
-
-
-def _holds_secrets(text: str) -> bool:
-    """A key, or a file of settings that a script would `source`, whatever it is called."""
-    lines = [line for line in map(str.strip, text.split("\n")) if line and not line.startswith("#")]
-    is_settings = all(re.match(r"(export\s+)?\w+\s*[:?]?=", line) for line in lines)
-    return "PRIVATE KEY-----" in text or (is_settings and any(map(_SECRET_SETTING.search, lines)))
+    text = blank_secrets(content.decode("utf-8-sig", errors="replace"), path)
+    return {"error": _SECRET} if text is None else {"text": text}

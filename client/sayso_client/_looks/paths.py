@@ -13,7 +13,7 @@ from typing import NamedTuple
 from .._counts import Count
 
 # These use os.path because pathlib is slow to import.
-# ruff: noqa: PTH111, PTH114, PTH118, PTH120
+# ruff: noqa: PTH111, PTH113, PTH114, PTH118, PTH120
 
 REMOVE, WIPE, OVERWRITE = "remove", "wipe", "overwrite"
 
@@ -148,6 +148,16 @@ def walk(roots: Iterable[str], deadline: float, *, deep: bool = True) -> Iterato
         yield path, status
         if deep and stat.S_ISDIR(status.st_mode):
             waiting += [entry.path for entry in _list(path)]
+
+
+def list_replaced(source: str, folder: Target, deadline: float, *, widest: bool = False) -> Iterator[str]:
+    """The files in the folder that have the name of one in the source, once that is copied into it."""
+    for top in Target(source, deadline, widest=widest).paths:
+        for path, _ in walk([top], deadline):
+            for into in folder.paths:
+                arrival = os.path.join(into, os.path.relpath(path, os.path.dirname(top)))
+                if os.path.isfile(arrival):
+                    yield os.path.realpath(arrival)
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -1,6 +1,7 @@
 """How much a deletion or an overwrite touches, and how much of that git could not bring back.
 
-A subject is a JSON list of paths, each as `paths.Target` takes it.
+A subject is a JSON list of paths, each as `paths.Target` takes it. A pair of them, a source and a folder, stands
+for the files that copying the one into the other would replace.
 """
 
 import json
@@ -12,7 +13,7 @@ from contextlib import suppress
 
 from .._counts import Count
 from . import Answer
-from .paths import WIPE, Target, fixed, walk
+from .paths import WIPE, Target, fixed, list_replaced, walk
 from .repository import Repository, find_top
 
 # These use os.path because pathlib is slow to import.
@@ -22,8 +23,11 @@ MAX_PATHSPECS = 50
 
 
 def measure(subject: str, deadline: float) -> Answer:
-    targets = [Target(each, deadline) for each in json.loads(subject)]
+    subjects = json.loads(subject)
+    targets = [Target(each, deadline) for each in subjects if isinstance(each, str)]
     roots = [path for target in targets for path in target.paths]
+    for source, folder in (each for each in subjects if isinstance(each, list)):
+        roots += list_replaced(source, Target(folder, deadline), deadline)
     wiped = [path for target in targets if target.action == WIPE for path in target.paths]
     sizes, repositories = list_files(wiped, deadline, deep=True)
     sizes |= list_files(roots, deadline, deep=False)[0]

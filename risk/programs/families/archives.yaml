@@ -28,6 +28,7 @@ gzip gunzip bzip2 bunzip2 xz unxz zstd unzstd lz4 pigz brotli:
   flags: -d -k -f -v -q -r --decompress --keep --robot --uncompress
   takes: {-o: write}
   operands: write
+  reader: compress
   instead:
     -c -l -t --stdout --list --test: {does: read, operands: read}
   examples: |

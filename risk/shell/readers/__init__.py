@@ -3,7 +3,18 @@
 from collections.abc import Callable
 
 from risk.shell.invocation import Invocation
-from risk.shell.readers import builtins, finding, git, launchers, patching, printing, secrets, special, web
+from risk.shell.readers import (
+    builtins,
+    compressing,
+    finding,
+    git,
+    launchers,
+    patching,
+    printing,
+    secrets,
+    special,
+    web,
+)
 
 READERS: dict[str, Callable[[Invocation], launchers.Launch | None]] = {
     "cd": builtins.change_folder,
@@ -25,6 +36,7 @@ READERS: dict[str, Callable[[Invocation], launchers.Launch | None]] = {
     "interpreter": launchers.interpreter,
     "env": launchers.env,
     "set": builtins.set_options,
+    "compress": compressing.compress,
     "patch": patching.apply_patch,
     "npm_package": launchers.npm_package,
     "python_package": launchers.python_package,
