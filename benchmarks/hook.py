@@ -1,11 +1,15 @@
-"""How much the hook adds to a low-risk call, over starting a bare interpreter, and what looking adds to that.
+"""What a run of the installed hook costs, beside a bare interpreter, and what looking adds to that.
 
-.venv/bin/python benchmarks/hook.py
+.venv/bin/python benchmarks/hook.py [COMMIT ...]
+
+The client of each COMMIT is timed too, against today's server.
 """
 
 import json
 import os
 import platform
+import resource
+import shlex
 import socket
 import statistics
 import subprocess
@@ -17,15 +21,24 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import IO, NamedTuple, cast
+from uuid import uuid4
 
 import httpx
 
-ROUNDS = 60
-TARGET_MS = 150
+ROUNDS = 36
+ROUNDS_PER_LOOK = 3
+TARGET_RATIO = 3.5
 LOOKING_TARGET_MS = 100
 FILES = 10_000
 PROGRAMS = Path(sys.executable).parent
 
+BARE, BEFORE, AFTER, BRIEF = (
+    "bare interpreter",
+    "before a call",
+    "after a call",
+    "after a brief call, attended",
+)
 PLAIN = "git log --oneline | head"
 # Each goes ahead under `coding`. The hook only asks, so none of them is run.
 LOOKING = {
@@ -87,14 +100,6 @@ def stop_run(run: str, environment: dict[str, str]) -> None:
     httpx.post(url, json={"reason": "A benchmark."}, headers=headers, trust_env=False).raise_for_status()
 
 
-def time_ms(command: list[str], event: Mapping[str, object], environment: dict[str, str]) -> float:
-    started = time.perf_counter()
-    done = subprocess.run(command, input=json.dumps(event).encode(), env=environment, capture_output=True)
-    if done.returncode and b"stopped this work" not in done.stderr:
-        sys.exit(done.stderr.decode())
-    return (time.perf_counter() - started) * 1000
-
-
 def make_repository(folder: Path, environment: dict[str, str]) -> None:
     sources = {f"src/{number // 100}/{number}.py": f"NUMBER = {number}\n" for number in range(FILES)}
     for name, text in (sources | SCRIPTS).items():
@@ -105,51 +110,126 @@ def make_repository(folder: Path, environment: dict[str, str]) -> None:
         subprocess.run([*git, *words], cwd=folder, env=environment, check=True, capture_output=True)
 
 
-def main() -> int:
-    hook = [str(PROGRAMS / "sayso-client"), "hook", "claude-code"]
-    times: dict[str, list[float]] = defaultdict(list)
-    with tempfile.TemporaryDirectory() as folder, start_sayso(folder) as environment:
-        make_repository(repository := Path(folder, "shop"), environment)
-        stop_run("stopped", environment)
+class Cost(NamedTuple):
+    wait_ms: float
+    """Until the host goes on."""
+    cpu_ms: float
+    """Of the process and its children, so without the server."""
 
-        def time_hook(
-            command: str | dict[str, str], event_name: str, number: int, run: str = "open"
-        ) -> float:
-            call = {"session_id": run, "tool_use_id": f"call-{number}", "cwd": str(repository)}
-            event = call | {"tool_name": "Bash", "tool_input": {"command": command}}
-            if isinstance(command, dict):
-                arguments = command | {"file_path": str(repository / command["file_path"])}
-                event = call | {
-                    "tool_name": "Write" if "content" in command else "Edit",
-                    "tool_input": arguments,
-                }
-            return time_ms(hook, event | {"hook_event_name": event_name}, environment)
 
-        for number in range(ROUNDS):
-            times["bare interpreter"].append(time_ms([sys.executable, "-c", "pass"], {}, environment))
-            times["before the call"].append(time_hook(PLAIN, "PreToolUse", number))
-            times["after the call"].append(time_hook(PLAIN, "PostToolUse", number))
-            for name, command in LOOKING.items():
-                times[name].append(time_hook(command, "PreToolUse", number))
-            for name, command in WAITING.items():
-                times[name].append(time_hook(command, "PreToolUse", number, "stopped"))
+def measure(command: list[str], event: Mapping[str, object], environment: dict[str, str], cwd: Path) -> Cost:
+    def read_cpu_seconds() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
 
-    print(
-        f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores, {ROUNDS} rounds"
-    )
-    print(f"Load average {os.getloadavg()[0]:.1f}; other work inflates these times.")
-    looking = LOOKING | WAITING
-    medians = {name: statistics.median(samples) for name, samples in times.items()}
-    added = {
-        name: medians[name] - medians["before the call" if name in looking else "bare interpreter"]
-        for name in times
+    pipe, cpu_seconds, started = subprocess.PIPE, read_cpu_seconds(), time.perf_counter()
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, cwd=cwd) as process:
+        given, answer, complaints = cast(list[IO[bytes]], [process.stdin, process.stdout, process.stderr])
+        given.write(json.dumps(event).encode())
+        given.close()
+        if b'"async"' not in answer.readline():
+            process.wait()
+        seconds = time.perf_counter() - started
+        if (errors := complaints.read()) and b"stopped this work" not in errors:
+            sys.exit(errors.decode())
+    return Cost(seconds * 1000, (read_cpu_seconds() - cpu_seconds) * 1000)
+
+
+def install_hook(environment: dict[str, str]) -> list[str]:
+    install = [PROGRAMS / "sayso-client", "install", "claude-code"]
+    subprocess.run(install, env=environment, check=True, capture_output=True)
+    settings = json.loads(Path(environment["HOME"], ".claude/settings.json").read_text())
+    return shlex.split(settings["hooks"]["PostToolUse"][0]["hooks"][0]["command"])
+
+
+def unpack_client(commit: str, folder: Path) -> Path:
+    folder.mkdir()
+    archive = subprocess.check_output(["git", "archive", commit, "client"], cwd=Path(__file__).parents[1])
+    subprocess.run(["tar", "-x"], input=archive, cwd=folder, check=True)
+    return folder / "client"
+
+
+def describe_call(command: str | dict[str, str], repository: Path, run: str = "open") -> dict[str, object]:
+    """Claude Code's event, with a transcript that ends with the call."""
+    call_id, transcript = str(uuid4()), repository.with_name("transcript.jsonl")
+    earlier = {"type": "user", "message": {"content": [{"tool_use_id": "earlier", "content": "x" * 2000}]}}
+    content = [{"type": "text", "text": "I will look at the history."}, {"type": "tool_use", "id": call_id}]
+    entries = [
+        {"type": "user", "message": {"content": "Find out why the cart's total is wrong."}},
+        *[earlier] * 100,
+        {"type": "assistant", "message": {"id": "message", "content": content}},
+    ]
+    transcript.write_text("".join(json.dumps(entry, separators=(",", ":")) + "\n" for entry in entries))
+    if isinstance(command, str):
+        tool, arguments = "Bash", {"command": command, "description": "Look at the project"}
+    else:
+        tool = "Write" if "content" in command else "Edit"
+        arguments = command | {"file_path": str(repository / command["file_path"])}
+    return {
+        "hook_event_name": "PreToolUse",
+        "session_id": run,
+        "transcript_path": str(transcript),
+        "cwd": str(repository),
+        "permission_mode": "default",
+        "tool_use_id": call_id,
+        "tool_name": tool,
+        "tool_input": arguments,
     }
-    for name, samples in times.items():
-        p95, what = statistics.quantiles(samples, n=20)[-1], "looking adds" if name in looking else "added"
-        print(f"{name:26} median {medians[name]:4.0f} ms   p95 {p95:4.0f} ms   {what} {added[name]:4.0f} ms")
-    return int(
-        added["before the call"] >= TARGET_MS or any(added[name] >= LOOKING_TARGET_MS for name in looking)
-    )
+
+
+def collect_costs(folder: Path, environment: dict[str, str], commits: list[str]) -> dict[str, list[Cost]]:
+    make_repository(repository := folder / "shop", environment)
+    stop_run("stopped", environment)
+    hook, after = install_hook(environment), {"hook_event_name": "PostToolUse"}
+    attended = environment | {"CLAUDE_CODE_SESSION_ATTENDED": "1"}
+    # Without -I, the client in the working folder is the one that runs.
+    clients = {"": (hook, repository)} | {
+        f" at {commit}": (
+            [word for word in hook if word != "-I"],
+            unpack_client(commit, folder / f"old-{number}"),
+        )
+        for number, commit in enumerate(commits)
+    }
+    costs: dict[str, list[Cost]] = defaultdict(list)
+    for number in range(ROUNDS + 1):
+        if number == 1:
+            costs.clear()  # The first round compiled the bytecode.
+        costs[BARE].append(measure([sys.executable, "-c", "pass"], {}, environment, repository))
+        for suffix, (command, cwd) in clients.items():
+            event = describe_call(PLAIN, repository)
+            costs[BEFORE + suffix].append(measure(command, event, environment, cwd))
+            costs[AFTER + suffix].append(measure(command, event | after, environment, cwd))
+        measure(hook, event := describe_call(PLAIN, repository), attended, repository)
+        costs[BRIEF].append(measure(hook, event | after, attended, repository))
+        for name, call in (LOOKING | WAITING).items() if number % ROUNDS_PER_LOOK == 0 else ():
+            event = describe_call(call, repository, "stopped" if name in WAITING else "open")
+            costs[name].append(measure(hook, event, environment, repository))
+    return costs
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as folder, start_sayso(folder) as environment:
+        costs = collect_costs(Path(folder), environment, sys.argv[1:])
+    medians = {name: Cost(*map(statistics.median, zip(*each, strict=True))) for name, each in costs.items()}
+    looks = {name: medians.pop(name) for name in LOOKING | WAITING}
+    bare, before = medians[BARE], medians[BEFORE]
+
+    print(f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores")
+    print(f"Load average {os.getloadavg()[0]:.1f}; other work inflates these times.")
+    print(f"\n{f'Medians of {ROUNDS}':30}{'the agent waits':>18}{'CPU of the hook':>18}")
+    for name, cost in medians.items():
+        print(
+            f"{name:30}"
+            + "".join(f"{ms:9.0f} ms {ms / base:4.1f}x" for ms, base in zip(cost, bare, strict=True))
+        )
+    print(f"\nLooking adds, medians of {ROUNDS // ROUNDS_PER_LOOK}")
+    for name, cost in looks.items():
+        print(
+            f"{name:30}"
+            + "".join(f"{ms - base:9.0f} ms      " for ms, base in zip(cost, before, strict=True))
+        )
+    is_heavy = max(before.cpu_ms, medians[AFTER].cpu_ms) > TARGET_RATIO * bare.cpu_ms
+    return int(is_heavy or any(cost.wait_ms - before.wait_ms >= LOOKING_TARGET_MS for cost in looks.values()))
 
 
 if __name__ == "__main__":

@@ -8,14 +8,17 @@ import functools
 import ipaddress
 import os
 import re
-import ssl
 import sys
 from contextlib import suppress
-from importlib.util import find_spec
+from typing import TYPE_CHECKING
 from urllib.parse import SplitResult, urlsplit
 
 from ._errors import SaysoError
 from ._settings import is_loopback
+
+# Slow modules are imported where they are used, since a hook on loopback needs none of them.
+if TYPE_CHECKING:
+    import ssl
 
 
 def find_proxy(url: str) -> str | None:
@@ -23,7 +26,10 @@ def find_proxy(url: str) -> str | None:
     # A proxy has no business with a secret that is meant for this machine.
     if is_loopback(target.hostname):
         return None
-    from urllib.request import getproxies  # Slow to import, and a local hook never gets here.
+    # Other systems keep proxies in their own settings too.
+    if sys.platform == "linux" and not any(name.lower().endswith("_proxy") for name in os.environ):
+        return None
+    from urllib.request import getproxies
 
     proxies = getproxies()
     kind = target.scheme if proxies.get(target.scheme) else "all"
@@ -40,7 +46,9 @@ def find_proxy(url: str) -> str | None:
     return proxy
 
 
-def find_certificates(url: str) -> ssl.SSLContext:
+def find_certificates(url: str) -> "ssl.SSLContext":
+    import ssl
+
     if urlsplit(url).scheme != "https":
         return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Trusts nobody, and takes no time to load.
     file, folder = os.environ.get("SSL_CERT_FILE") or None, os.environ.get("SSL_CERT_DIR") or None
@@ -54,6 +62,8 @@ def find_certificates(url: str) -> ssl.SSLContext:
 
 def describe_failure(error: BaseException, url: str) -> str:
     """Why a connection to `url` failed, in the same words whichever library tried."""
+    import ssl
+
     while not isinstance(error, OSError) or error.errno is None:
         cause = error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__
         if (cause := cause or error.__context__) is None or not str(cause):
@@ -92,6 +102,8 @@ def _covers(entry: str, target: SplitResult) -> bool:
 
 
 def _find_proxy_fault(proxy: str) -> str | None:
+    from importlib.util import find_spec
+
     try:
         parts = urlsplit(proxy)
         well_formed = bool(parts.hostname) and parts.port != 0 and re.fullmatch(r"[!-~]+", proxy)
@@ -105,7 +117,9 @@ def _find_proxy_fault(proxy: str) -> str | None:
 
 
 @functools.cache
-def _load_certificates(file: str | None, folder: str | None) -> ssl.SSLContext:
+def _load_certificates(file: str | None, folder: str | None) -> "ssl.SSLContext":
+    import ssl
+
     if sys.platform == "darwin":
         import truststore  # Python itself does not read the keychain.
 

@@ -2,11 +2,15 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from sayso_client._cli.hook import read_installed_command
+from sayso_client._cli.parser import read_arguments
 
 from tests.client.support.inbox import PROGRAM
 from tests.client.support.stubs import serve
@@ -213,10 +217,60 @@ def test_a_missing_key_denies(hook, home, dead_url):
     assert (status, "SAYSO_API_KEY" in errors) == (2, True)
 
 
-def test_the_hook_imports_nothing_slow(environment):
-    command = [sys.executable, "-X", "importtime", PROGRAM, "hook", "codex"]
-    event = json.dumps(describe("codex", "ls"))
-    done = subprocess.run(command, input=event, env=environment, capture_output=True, text=True, check=True)
-    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "http.client" in imported
-    assert not imported & {"httpx", "anyio", "asyncio", "logging", "inspect", "subprocess", "django"}
+def test_a_plain_call_imports_only_these_modules(environment, home):
+    """Each further one is paid for twice with every tool call."""
+
+    def list_imports(*command, event=None):
+        command = [sys.executable, "-X", "importtime", *command]
+        done = subprocess.run(
+            command, input=json.dumps(event), env=environment, capture_output=True, text=True, check=True
+        )
+        return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+    allowed = list_imports(
+        "-c",
+        "import collections.abc, contextlib, datetime, decimal, encodings.ascii, errno, gc, "
+        "hashlib, importlib, ipaddress, json, runpy, math, signal, socket, typing, urllib.parse",
+    )
+    subprocess.run([PROGRAM, "install", "claude-code"], env=environment, check=True, capture_output=True)
+    settings = json.loads(Path(home["HOME"], ".claude/settings.json").read_text())
+    _, *installed = shlex.split(settings["hooks"]["PostToolUse"][0]["hooks"][0]["command"])
+    for after in (False, True):
+        imported = list_imports(*installed, event=describe("claude-code", "ls", after=after))
+        assert "sayso_client._hooks.wire" in imported
+        assert {name for name in imported - allowed if not name.startswith("sayso_client")} == set()
+
+
+@pytest.mark.parametrize(
+    ("attended", "seconds", "goes_on"), [("1", 0, True), ("1", 2, False), ("0", 0, False)]
+)
+def test_the_host_goes_on_after_a_brief_call_and_no_instruction_is_lost(
+    hook, inbox, environment, attended, seconds, goes_on
+):
+    environment = environment | {"CLAUDE_CODE_SESSION_ATTENDED": attended}
+    finish(hook("claude-code", describe("claude-code", "ls"), environment))
+    inbox.steer("session-1", "Mind the backups.")
+    # The hook's clock stands still, at so many seconds after the call began.
+    (began,) = Path(environment["HOME"]).rglob("running/*")
+    clock = (
+        f"import runpy, sys, time; time.time = lambda: {began.stat().st_mtime + seconds}; del sys.argv[0]; "
+    )
+    prefix = [sys.executable, "-c", clock + "runpy.run_path(sys.argv[0], run_name='__main__')"]
+    _, after, _ = finish(
+        hook("claude-code", describe("claude-code", "ls", after=True), environment, prefix=prefix)
+    )
+    _, following, _ = finish(hook("claude-code", describe("claude-code", "pwd"), environment))
+    assert (after == {"async": True}) == goes_on
+    assert ["Mind the backups." in str(each) for each in (after, following)] == [not goes_on, goes_on]
+    assert "succeeded" in inbox.outcomes()
+
+
+@pytest.mark.parametrize("switches", ["", "--observe", "--no-conversation", "--observe --no-conversation"])
+def test_the_installed_command_is_read_as_argparse_reads_it(monkeypatch, switches):
+    line = f"hook codex --url http://a --key-file k {switches} --timeout 60"
+    monkeypatch.setattr(sys, "argv", ["sayso-client", *line.split()])
+    assert read_installed_command(line.split())._asdict() | {"action": "hook", "version": None} == vars(
+        read_arguments()
+    )
+    for right, wrong in (("codex", "other"), ("60", "1"), ("60", "-5"), (" k ", " k --more ")):
+        assert read_installed_command(line.replace(right, wrong).split()) is None

@@ -2,7 +2,9 @@
 
 import json
 import os
+import socket
 import ssl
+import time
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 
@@ -157,3 +159,47 @@ def test_no_proxy_names_domains_ports_and_ranges(monkeypatch, dead_url, entry, u
     monkeypatch.setenv("HTTPS_PROXY", dead_url)
     monkeypatch.setenv("NO_PROXY", entry)
     assert _network.find_proxy(url) == (None if is_exempt else dead_url)
+
+
+BODY = b'{"state": "active", "instructions": []}'
+OK, LENGTH = b"HTTP/1.1 200 OK\r\n", b"Content-Length: %d\r\n" % len(BODY)
+CHUNKS = b"Transfer-Encoding: chunked\r\n\r\n%x\r\n%s\r\n0\r\n\r\n" % (len(BODY), BODY)
+
+
+@pytest.mark.parametrize(
+    ("pieces", "is_whole"),
+    [
+        ([OK + LENGTH + b"\r\n" + BODY[:9], BODY[9:]], True),
+        ([OK, LENGTH, b"\r\n" + BODY], True),
+        ([OK + CHUNKS], True),
+        ([OK + b"Content-Length: 2\r\n" + CHUNKS], True),
+        ([OK + b"\r\n" + BODY], True),
+        ([b"HTTP/1.1 100 Continue\r\n\r\n" + OK + LENGTH + b"\r\n" + BODY], True),
+        ([OK + b"Content-Length: 99\r\n\r\n" + BODY], False),
+        ([OK + CHUNKS[:-20]], False),
+        ([b"SSH-2.0\r\n"], False),
+        ([], False),
+    ],
+)
+def test_the_hook_reads_an_answer_however_it_is_framed_and_none_that_is_cut(background, pieces, is_whole):
+    def reply():
+        with server.accept()[0] as line:
+            line.recv(65536)
+            for piece in pieces:
+                line.sendall(piece)
+                time.sleep(0.02)
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url, replying = f"http://127.0.0.1:{server.getsockname()[1]}", background(reply)
+        if is_whole:
+            assert wire.run(Api(url).check("run"), Endpoint(url, "key")) == []
+        else:
+            with pytest.raises(SaysoError, match="not answering"):
+                wire.run(Api(url).check("run"), Endpoint(url, "key"))
+        replying.result()
+
+
+def test_the_hook_sends_no_line_break_in_a_header():
+    with serve(answer) as stub, pytest.raises(SaysoError, match="does not allow"):
+        wire.run(Api(stub.url).check("run"), Endpoint(stub.url, "key\r\nX-More: 1"))
+    assert stub.seen == []

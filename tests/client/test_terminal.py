@@ -7,12 +7,13 @@ import sys
 
 import httpx
 import pytest
+from sayso_client._hooks.hook import GO_ON
 
 from tests.client.support.claude_code import open_claude, run_claude
 from tests.client.support.hosts import run_client
 from tests.client.support.inbox import Inbox
 from tests.client.test_hook import describe, finish, hook  # noqa: F401 (a fixture)
-from tests.support.processes import PATIENCE_SECONDS
+from tests.support.processes import PATIENCE_SECONDS, eventually
 
 ENROL = """
 from sayso.startup import prepare
@@ -93,3 +94,16 @@ def test_no_other_host_is_trusted_to_ask_and_an_agents_text_stays_text(hook, inb
     answer = finish(hook("claude-code", event, attended))[1]["hookSpecificOutput"]
     assert (answer["permissionDecision"], "Sayso: harmless" in json.dumps(answer)) == ("ask", True)
     assert not re.search("\x1b|\nSayso", answer["permissionDecisionReason"])
+
+
+def test_it_does_not_wait_for_a_hook_that_says_to_go_on_and_lets_it_finish(home, project):
+    script = f"echo '{json.dumps(GO_ON)}'; until [ -e go ]; do sleep 0.1; done; touch reported"
+    (project / ".claude").mkdir()
+    hooks = {"PostToolUse": [{"hooks": [{"type": "command", "command": script, "timeout": 600}]}]}
+    (project / ".claude/settings.local.json").write_text(json.dumps({"hooks": hooks}))
+    with open_claude(["ls"], environment=home, cwd=project, options=TRUSTING) as terminal:
+        try:
+            terminal.expect("Done.")
+        finally:
+            (project / "go").touch()
+        eventually((project / "reported").exists)

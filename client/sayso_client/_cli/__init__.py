@@ -1,18 +1,25 @@
 """The `sayso-client` command. Subcommands are imported late, since the hook runs on every call."""
 
-import argparse
 import sys
+from typing import TYPE_CHECKING
 
 from .._errors import SaysoError
-from .parser import read_arguments
+from .hook import HookArguments, hook, read_installed_command
+
+if TYPE_CHECKING:
+    import argparse
 
 REFUSED = 77
 
 
 def main() -> int:
+    if installed := read_installed_command(sys.argv[1:]):
+        hook(installed)
+    from .parser import read_arguments
+
     arguments = read_arguments()
     if arguments.action == "hook":
-        return _run_hook(arguments)
+        hook(HookArguments(*(getattr(arguments, name) for name in HookArguments._fields)))
     from .terminal import show_plainly
 
     try:
@@ -24,32 +31,7 @@ def main() -> int:
         return 130
 
 
-def _run_hook(arguments: argparse.Namespace) -> int:
-    """Hosts run the tool after a crash, so nothing may escape."""
-    try:
-        from .._hooks.hook import run_hook
-        from .._hooks.hosts import HOSTS
-
-        host = HOSTS[arguments.host]
-        return run_hook(
-            host,
-            url=arguments.url,
-            key_file=arguments.key_file,
-            timeout_seconds=arguments.timeout,
-            observe=arguments.observe,
-            send_conversation=not arguments.no_conversation,
-        )
-    except SaysoError as error:
-        print(error.message, file=sys.stderr)
-    except BaseException as error:
-        print(
-            f"The Sayso hook failed ({type(error).__name__}: {error}), so this call may not run.",
-            file=sys.stderr,
-        )
-    return 2
-
-
-def _run(arguments: argparse.Namespace) -> int:
+def _run(arguments: "argparse.Namespace") -> int:
     match arguments.action:
         case "login":
             from .login import login

@@ -2,6 +2,7 @@ import argparse
 from typing import Any
 
 from .._hooks.hosts import HOSTS
+from .hook import LEAST_SECONDS
 
 
 class _ShowVersion(argparse.Action):
@@ -207,7 +208,7 @@ def _add_repeated(parser: argparse.ArgumentParser, flag: str, metavar: str, summ
 
 
 def _add_seconds(
-    parser: argparse.ArgumentParser, flag: str, default: Any, summary: str, least: int = 2
+    parser: argparse.ArgumentParser, flag: str, default: Any, summary: str, least: int = LEAST_SECONDS
 ) -> None:
     def read_seconds(text: str) -> int:
         if not text.isdecimal() or int(text) < least:

@@ -10,13 +10,13 @@ _PROMPTING_MODES = ("default", "acceptEdits", "plan", "auto", "bypassPermissions
 _MOST_FINDINGS = 6
 
 
+def is_attended(host: Host) -> bool:
+    return host is HOSTS["claude-code"] and os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
+
+
 def can_ask(host: Host, event: Event) -> bool:
     """Codex and Cursor would run the call, and Gemini CLI does not say whether anybody is there."""
-    return (
-        host is HOSTS["claude-code"]
-        and os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
-        and event.get("permission_mode") in _PROMPTING_MODES
-    )
+    return is_attended(host) and event.get("permission_mode") in _PROMPTING_MODES
 
 
 def ask(request: Request) -> Event:

@@ -17,6 +17,8 @@ from .explaining import authorize_with_conversation
 from .hosts import Event, Host, recognise
 
 DENY = 2
+# Claude Code stops waiting for a hook whose first line is this, and lets it finish.
+GO_ON = {"async": True}
 
 
 def run_hook(
@@ -91,10 +93,15 @@ class Hook:
         return self._ask(request) if request.cause == "terminal" else self._allow(request)
 
     def report(self) -> None:
-        if not (request_id := running.recall(self._name_call(self.event["tool_input"]))):
+        if not (call := running.recall(self._name_call(self.event["tool_input"]))):
             return
         succeeded, summary = self.host.read_outcome(self.event)
-        flow = self.api.report(request_id, succeeded=succeeded, summary=summary)
+        flow = self.api.report(call.request_id, succeeded=succeeded, summary=summary)
+        # Unattended, Claude Code may exit before the report is made. An instruction comes with the next call.
+        if call.is_up_to_date and asking.is_attended(self.host):
+            _answer(GO_ON)
+            wire.run(flow, self.endpoint)
+            return
         request = wire.run(flow, self.endpoint)
         if note := _compose_note(request, with_decision=not self.host.hears_before):
             _answer(self.host.tell(self.event, note))
@@ -139,7 +146,7 @@ class Hook:
         """Instructions wait for the outcome or the next call, since after a No the model would not hear them."""
         if not asking.can_ask(self.host, self.event):
             return self._deny(SaysoError("Sayso left this call to a prompt that this host cannot show."))
-        running.remember(self._name_call(request.arguments), request.id)
+        running.remember(self._name_call(request.arguments), request.id, was_told=False)
         _answer(asking.ask(request))
         return 0
 
@@ -152,7 +159,7 @@ class Hook:
                 flow = self._hurry().report(request.id, succeeded=False, summary=error.message)
                 wire.run(flow, self.endpoint)
             return self._deny(error)
-        running.remember(self._name_call(request.arguments), request.id)
+        running.remember(self._name_call(request.arguments), request.id, was_told=self.host.hears_before)
         _answer(answer)
         if note:
             self._acknowledge(request)
