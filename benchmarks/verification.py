@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 
-SIZES = (15_000, 90_000)
+SIZES = (15_000, 69_000)
 NEW, SLICE = 1000, 4000
 RUNS = 3
 
