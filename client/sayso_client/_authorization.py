@@ -199,7 +199,7 @@ def describe_edit(request: Request) -> str:
 def _snapshot(value: object, what: str) -> dict[str, Any]:
     """A copy that the caller cannot change while a person looks at it."""
     try:
-        copy = _json.loads(_json.dumps(to_json(value)))
+        copy = _json.loads(_json.dumps(to_json(value)), keep_digits=True)
     except (TypeError, ValueError, RecursionError) as error:
         raise SaysoError(f"The call's {what} cannot be shown to a reviewer: {error}.") from None
     if not isinstance(copy, dict):

@@ -5,11 +5,12 @@ from decimal import Decimal
 from typing import Any, NoReturn
 
 
-def loads(text: str | bytes) -> Any:
-    """A number comes back as a `Decimal` only if a `float` would change it."""
+def loads(text: str | bytes, *, keep_digits: bool = False) -> Any:
+    """A number comes back as a `Decimal` only if a `float` would change it, or with `keep_digits` how it is written."""
+    read_number = _read_as_written if keep_digits else _read_number
     try:
         return json.loads(
-            text, parse_float=_read_number, parse_constant=_refuse, object_pairs_hook=_read_object
+            text, parse_float=read_number, parse_constant=_refuse, object_pairs_hook=_read_object
         )
     except (RecursionError, ArithmeticError) as error:
         raise ValueError("the JSON is nested too deeply or holds an absurd number") from error
@@ -63,6 +64,10 @@ def is_plain(value: object) -> bool:
 def _read_number(text: str) -> float | Decimal:
     exact, nearest = Decimal(text), float(text)
     return nearest if Decimal(repr(nearest)) == exact else exact
+
+
+def _read_as_written(text: str) -> float | Decimal:
+    return float(text) if repr(float(text)) == text else Decimal(text)
 
 
 def _read_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

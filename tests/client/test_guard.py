@@ -1,6 +1,7 @@
 import asyncio
 from decimal import Decimal
 
+import httpx
 import pytest
 from sayso_client import (
     ApiError,
@@ -179,3 +180,10 @@ def test_an_unknown_key_is_an_error_at_once(inbox):
 def test_what_cannot_be_shown_is_refused(value, dead_url):
     with pytest.raises(SaysoError, match="cannot be shown to a reviewer"):
         Gate(dead_url, "key").authorize("list_orders", {"value": value})
+
+
+def test_an_amount_keeps_its_digits(inbox):
+    request = inbox.gate().authorize("get_price", {"amount": Decimal("49.90")})
+    headers = {"Authorization": f"Bearer {inbox.key}"}
+    stored = httpx.get(f"{inbox.url}/api/v1/requests/{request.id}", headers=headers).json(parse_float=str)
+    assert stored["arguments"] == {"amount": "49.90"}
