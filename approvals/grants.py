@@ -7,20 +7,15 @@ from django.db.models import QuerySet
 
 from accounts.models import User
 from approvals.eligibility import reason_lacks_authority
-from approvals.events import Event
 from approvals.models import ApprovalRequest, StandingApproval
-from audit.models import Entry
+from approvals.moves import list_moves
 
 _CONTENT = ("arguments", "original_arguments", "facts", "context", "attachments", "assessment")
 
 
 def was_moved_by_supervisor(approval: ApprovalRequest) -> bool:
     """This revision was handed or taken over. Later calls are not, so a grant by its approver would cover none."""
-    entries = Entry.objects.filter(request=str(approval.pk), type=Event.REASSIGNED)
-    return any(
-        data["cause"] in ("handed_over", "taken_over") and data["revision"] == approval.revision
-        for data in (entry.decoded.data for entry in entries)
-    )
+    return bool(list_moves(approval))
 
 
 def list_in_force(viewer: User, now: datetime, **filters: Any) -> QuerySet[StandingApproval]:

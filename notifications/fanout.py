@@ -167,6 +167,8 @@ def _list_awaiting(person_id: int) -> list[ApprovalRequest]:
 
 
 def _topics_of(entry: Entry, approval: ApprovalRequest) -> list[Topic]:
+    if entry.type == Event.REASSIGNED and "repeated_from" in entry.decoded.data:
+        return []  # It came with the submit, which is told of.
     if approval.is_question:
         if entry.type == Event.SUBMITTED:
             return [Topic.REVIEW, Topic.QUESTION_ASKED]

@@ -3,11 +3,14 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from accounts.models import User
 from approvals import eligibility, events
+from approvals.actions.reassign import repeat_moves
 from approvals.actions.transitions import mark_escalated
 from approvals.exchanges import find_asker
 from approvals.judging import digest_request
 from approvals.models import ApprovalRequest, Cause, Status
+from approvals.moves import list_moves
 from audit.entries import format_time
 
 REPLY_WINDOW = timedelta(days=4)
@@ -42,12 +45,21 @@ def find_returned(approval: ApprovalRequest, call_digest: str, now: datetime) ->
     return next((Returned(each, is_same_call=False) for each in candidates if each.pk not in answered), None)
 
 
-def follow_up(approval: ApprovalRequest, earlier: ApprovalRequest, now: datetime) -> None:
-    """Tie a pending request to the question that it replies to. What it needs is the policy's to say, as ever."""
-    approval.follows = earlier
+def find_movers(approval: ApprovalRequest, call_digest: str, now: datetime) -> set[int]:
+    """The supervisors who handed or took this call over before it was sent back. `follow_up` needs them locked."""
+    returned = find_returned(approval, call_digest, now)
+    return {move.supervisor_id for move in list_moves(returned.approval)} if returned else set()
+
+
+def follow_up(approval: ApprovalRequest, returned: Returned, locked: dict[int, User], now: datetime) -> None:
+    """Tie a pending request to the question that it replies to. The very same call goes where it was moved to."""
+    earlier = approval.follows = returned.approval
+    moves = list_moves(earlier) if returned.is_same_call else []
+    repeat_moves(approval, [move for move in moves if not move.follows_escalation], locked, now)
     if earlier.supervisor_required:  # Or a question would undo an escalation.
         approval.supervisor_required = True
         mark_escalated(approval, "earlier", now)
+    repeat_moves(approval, [move for move in moves if move.follows_escalation], locked, now)
     asker = find_asker(earlier)
     if not approval.supervisor_required and not eligibility.reason_cannot_approve(asker, approval):
         share = timedelta(seconds=approval.timeout_seconds / ASSIGNED_SHARE)

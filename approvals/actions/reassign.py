@@ -1,6 +1,7 @@
 """Moving a waiting request's open seats to other people. The number of places never falls."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
@@ -13,6 +14,7 @@ from approvals.actions.secrets import conceal_words
 from approvals.actions.transitions import end_assignment, ensure_pending, lock_request
 from approvals.errors import NotEligible
 from approvals.models import ApprovalRequest
+from approvals.moves import Move
 from approvals.seating import find_active_owner
 from approvals.seats import Seat
 from approvals.shortfalls import find_shortfalls
@@ -65,6 +67,21 @@ def take_over_request(request_id: UUID, *, actor: User, reason: str = "") -> App
     ]
     _reassign_by(actor, approval, seats, "taken_over", now, reason=reason)
     return approval
+
+
+def repeat_moves(
+    approval: ApprovalRequest, moves: Sequence[Move], locked: dict[int, User], now: datetime
+) -> None:
+    """Make again each move that fits this request's seats, if its supervisor could make it now."""
+    for move in moves:
+        actor = locked.get(move.supervisor_id)
+        if move.before != approval.requirements.seats or not (actor and actor.is_active):
+            continue
+        (moved := copy(approval)).set_requirements(replace(approval.requirements, seats=move.after))
+        leaves_too_few = set(find_shortfalls(moved)) - set(find_shortfalls(approval))
+        if not (leaves_too_few or eligibility.reason_cannot_reassign(actor, approval)):
+            earlier = str(approval.follows_id)
+            _reassign(approval, move.after, now=now, actor=actor.actor, repeated_from=earlier, **move.logged)
 
 
 def follow_owner(agent: Agent, **_: object) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from accounts.locks import lock_agent, lock_people, lock_person
+from accounts.locks import lock_agent, lock_person
 from accounts.models import User
 from approvals import events
 from approvals.actions.decision_records import DecisionInput, record_decision
@@ -133,13 +133,12 @@ def _find_covered(standing: StandingApproval, approval: ApprovalRequest, scope: 
     return GrantScope.from_json(standing.scope).find_covered(scope)
 
 
-def lock_granters(approval: ApprovalRequest, verdict: Verdict) -> dict[int, User]:
-    """Those whose standing approvals might cover this call. People are locked before agents, so this comes first."""
+def find_granters(approval: ApprovalRequest, verdict: Verdict) -> set[int]:
+    """Those whose standing approvals might cover this call. `use_standing_approvals` needs them locked."""
     if verdict.scope is None:
-        return {}
+        return set()
     sql = "SELECT granted_by_id FROM approvals_standingapproval WHERE agent_id = %s AND ends_at > %s"
-    ids = {id for (id,) in rows.query(sql, approval.agent_id, timezone.now())}
-    return {person.pk: person for person in lock_people(ids)}
+    return {id for (id,) in rows.query(sql, approval.agent_id, timezone.now())}
 
 
 def use_standing_approvals(

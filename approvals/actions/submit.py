@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 from django.conf import settings
 from django.utils import timezone
 
-from accounts.locks import lock_agent
-from accounts.models import Agent
+from accounts.locks import lock_agent, lock_people
+from accounts.models import Agent, User
 from approvals import events
 from approvals.actions import cooldowns, standing
-from approvals.actions.follow_ups import find_returned, follow_up
+from approvals.actions.follow_ups import find_movers, find_returned, follow_up
 from approvals.actions.redeem import is_replay
 from approvals.actions.revisions import adopt_judgement, record_revision
 from approvals.actions.secrets import keep_secrets
@@ -118,7 +118,7 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
     with log.transaction():
         # If observe mode ends before the lock is taken, the call waits even if a standing approval covers it.
         observed = _is_observed(approval.agent, judgement, timezone.now())
-        granters = {} if observed else standing.lock_granters(approval, judgement.verdict)
+        people = {} if observed else _lock_people_involved(approval, judgement)
         approval.agent = lock_agent(approval.agent_id)
         if approval.agent.policy != judgement.name:
             raise _PolicyReplaced
@@ -151,14 +151,14 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         else:
             returned = find_returned(approval, judgement.call_digest, now)
             is_awaited = returned and returned.is_same_call
-            if is_awaited or not standing.use_standing_approvals(approval, judgement.verdict, granters, now):
+            if is_awaited or not standing.use_standing_approvals(approval, judgement.verdict, people, now):
                 ensure_room(approval.agent, now)
                 if submission.unless_held:
                     raise WouldBeHeld(
                         "This call would wait for a person. Send it again without `unless_held`."
                     )
                 if returned:
-                    follow_up(approval, returned.approval, now)
+                    follow_up(approval, returned, people, now)
         proceed = approval.status == Status.APPROVED and bool(submission.attempt)
         if proceed:
             mark_redeemed(approval, submission.attempt, now)
@@ -168,6 +168,14 @@ def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgeme
         if approval.status != Status.PENDING:
             log.skip_wakeup()
     return Receipt(approval, created=True, proceed=proceed, hidden=concealer.values)
+
+
+def _lock_people_involved(approval: ApprovalRequest, judgement: Judgement) -> dict[int, User]:
+    """Those whose earlier word may act on this call. People are locked before agents, so this comes first."""
+    ids = standing.find_granters(approval, judgement.verdict)
+    if judgement.verdict.handling is Handling.REVIEW:
+        ids |= find_movers(approval, judgement.call_digest, timezone.now())
+    return {person.pk: person for person in lock_people(ids)}
 
 
 def _is_observed(agent: Agent, judgement: Judgement, now: datetime) -> bool:

@@ -123,6 +123,8 @@ def _find_sentence(header: Header) -> str:
     standing_in = ["standing_in"] * ("stands_in_for" in header.data)
     keys = ((header.type, detail) for detail in (*standing_in, *filter(None, details), None))
     sentence = next((str(_SENTENCES[key]) for key in keys if key in _SENTENCES), "")
+    if "repeated_from" in header.data:
+        return f"{sentence} {_('before the question')}"
     return f"{sentence} {_('in Slack')}" if header.data.get("channel") == Channel.SLACK else sentence
 
 

@@ -195,3 +195,48 @@ def test_the_last_day_ends_in_the_browsers_zone(dev, friend):
     browser.cookies["sayso_zone"] = "America/Los_Angeles"
     press(browser, "away", stand_in=friend.model.pk, last_day="2999-01-15")
     assert Absence.objects.get().ends_at.isoformat() == "2999-01-16T08:00:00+00:00"
+
+
+def ask_why(person, request):
+    ok(person.act(request, "ask", text="Why?", revision=request["revision"]))
+
+
+def test_a_hand_over_holds_when_the_same_call_comes_back(
+    agent, reviewer, supervisor, outsider, use_rule, tmp_path
+):
+    use_rule("approvals: 2")
+    request = ok(reviewer.approve(agent.ask(run="r")))
+    ok(supervisor.act(request, "hand-over", team="marketing"))
+    for _ in range(2):
+        ask_why(outsider, request)
+        request = agent.ask(run="r")
+        assert [seat["teams"] for seat in request["requirements"]["seats"]] == [["marketing"], ["ops"]]
+        assert (open_seats(request), is_asked(outsider, request)) == ([1, 1], True)
+    page = outsider.signed_in().get(f"/requests/{request['id']}/")
+    assert "handed it to the marketing team before the question" in page.text
+    assert [ok(each.approve(request))["status"] for each in (outsider, reviewer)] == ["pending", "approved"]
+    assert_verifies(tmp_path, request)
+
+
+@pytest.mark.parametrize("steps", [["take-over"], ["take-over", "escalate"], ["escalate", "take-over"]])
+def test_a_take_over_holds_when_the_same_call_comes_back(dev, laptop, supervisor, steps, tmp_path):
+    request = laptop.ask()
+    for step in steps:
+        ok(supervisor.act(request, step))
+    ask_why(supervisor, request)
+    back = laptop.ask()
+    refused(dev.approve(back))
+    assert ok(supervisor.approve(back))["status"] == "approved"
+    assert_verifies(tmp_path, back)
+
+
+@pytest.mark.parametrize("change", ["call", "supervisor", "team", "policy"])
+def test_a_hand_over_does_not_outlast_its_grounds(agent, reviewer, supervisor, outsider, use_rule, change):
+    request = ok(supervisor.act(agent.ask(run="r"), "hand-over", team="marketing"))
+    ask_why(outsider, request)
+    if change in ("supervisor", "team"):
+        change_person((outsider if change == "team" else supervisor).model, roles=[], actor=None)
+    if change == "policy":
+        use_rule("role: supervisor")
+    back = agent.ask({"command": "rm other.txt"} if change == "call" else MEDIUM, run="r")
+    assert (bool(back["exchanges"]), back["requirements"]["teams"]) == (True, ["ops"])
