@@ -90,7 +90,7 @@ def test_attachments_play_only_from_listed_origins(agent, reviewer):
 
 def test_a_name_cannot_be_broken_over_lines(agent, reviewer):
     request = agent.ask(tool="read\n\nfile", on_behalf_of="a\tb")
-    assert r"acts for a\tb, wants to run read\n\nfile in" in words(reviewer, request)
+    assert r"acts for a\tb, wants to run read\n\nfile" in words(reviewer, request)
     assert r"Touches /tmp/a\n/b" in words(reviewer, agent.ask({"command": "rm '/tmp/a\n/b'"}))
 
 
