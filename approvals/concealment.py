@@ -7,8 +7,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from accounts.models import User
 from approvals.hidden_values import SENT, encrypt_values
-from approvals.judging import Judgement, digest_call
+from approvals.judging import Judgement, digest_call, people_named
 from approvals.models import ApprovalRequest
 from approvals.policies import active_policy
 from core import jsontext, keys
@@ -17,7 +18,7 @@ from core.errors import Refusal
 from core.placeholders import OPENING, PLACEHOLDER, Hidden, escape
 from core.secret_shapes import find_secrets
 from policy import GrantScope, Policy, Verdict
-from risk import Finding, Operation, Source, Step
+from risk import Finding, Language, Operation, Source, Step
 from risk.steps import Place
 
 # Shorter keys are structure, such as `$count`, even if a hidden value happens to be the same word.
@@ -42,7 +43,11 @@ def conceal_request(approval: ApprovalRequest, judgement: Judgement) -> tuple[Ju
             setattr(approval, name, map_strings(getattr(approval, name), escape))
     concealer.readable = _list_acted_on(judgement.verdict)
     for name in SENT:
-        setattr(approval, name, concealer.hide_secrets_in(getattr(approval, name)))
+        sent = getattr(approval, name)
+        if name in ("arguments", "facts"):
+            setattr(approval, name, concealer.hide_secrets_in_call(sent, _find_command(judgement.verdict)))
+        else:
+            setattr(approval, name, concealer.hide_secrets_in(sent))
     approval.arguments = _hide_sensitive(approval.arguments, approval.tool, judgement.policy, concealer)
     if not concealer.values and OPENING not in text:
         return conceal_judgement(judgement, exact, approval, concealer), concealer
@@ -53,6 +58,7 @@ def conceal_request(approval: ApprovalRequest, judgement: Judgement) -> tuple[Ju
             getattr(approval, name), concealer.hide_recurring, shortest_key=SHORTEST_HIDDEN_KEY
         )
         setattr(approval, name, said)
+    approval.on_behalf_of = _hide_requester(approval.on_behalf_of, concealer)
     if isinstance(digest := approval.facts.get(COUNTED_FOR), str) and approval.arguments != exact.arguments:
         # The client's plain digest of the statement would confirm a guess at what is hidden in it.
         kind = Hidden.SECRET if concealer.of_kind(Hidden.SECRET) else Hidden.SENSITIVE
@@ -67,7 +73,12 @@ def conceal_arguments(
 ) -> Any:
     """Those of an edit, in which the secrets that it keeps are placeholders already."""
     concealer.readable = _list_acted_on(judgement.verdict)
-    hidden = _hide_sensitive(concealer.hide_secrets_in(arguments), approval.tool, judgement.policy, concealer)
+    command = _find_command(judgement.verdict)
+    if source := judgement.verdict.source:
+        typed = arguments.get(source.argument)
+        command = typed if concealer.restore(typed) == command else None
+    hidden = concealer.hide_secrets_in_call(arguments, command)
+    hidden = _hide_sensitive(hidden, approval.tool, judgement.policy, concealer)
     return _hide_in_call([hidden, approval.facts], concealer)[0]
 
 
@@ -160,6 +171,13 @@ def _hide_sensitive(arguments: Any, tool: str, policy: Policy, concealer: Concea
     return arguments
 
 
+def _hide_requester(name: str, concealer: Concealer) -> str:
+    """Whole and in lower case, so that independence can still tell somebody who gets an account later."""
+    if not concealer.holds_sensitive(name) or User.objects.filter(people_named(name)).exists():
+        return name
+    return concealer.add(Hidden.SENSITIVE, name.casefold())
+
+
 def _hide_in_call(parts: list[Any], concealer: Concealer) -> Any:
     concealer.reindex()
     parts = map_strings(
@@ -168,6 +186,10 @@ def _hide_in_call(parts: list[Any], concealer: Concealer) -> Any:
     concealer.left_readable = concealer.find_recurring(jsontext.dumps(parts))
     concealer.reindex()
     return parts
+
+
+def _find_command(verdict: Verdict) -> str | None:
+    return verdict.source.text if verdict.source and verdict.source.language is Language.SHELL else None
 
 
 def _list_acted_on(verdict: Verdict) -> set[str]:

@@ -1,9 +1,10 @@
 """Rates an edit of a call that hides values. The editor may never have seen its secrets."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from copy import copy
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from accounts.models import User
@@ -14,15 +15,20 @@ from approvals.judging import Judgement, judge
 from approvals.models import ApprovalRequest
 from audit.models import Entry, Payload
 from core import jsontext
-from core.concealing import Concealer, list_placeholders
+from core.concealing import Concealer, Swap, apply_swaps, list_placeholders
 from core.errors import Conflict, Refusal
 from core.placeholders import PLACEHOLDER
+from core.secret_shapes import find_secrets
 from risk import Language
-from risk.tools.arguments import URLS, fold_name
 
 _LABEL_LENGTH = 60
 _HOST = re.compile(r"://(?:[^\s/?#@]{0,300}@)?([^\s/?#'\"]{1,300})")
-_HOST_NAMES = frozenset(map(fold_name, (*URLS, "host", "hostname", "server", "to")))
+_URL_PATH = re.compile(r"(https?://[\w.:-]{1,300})/[\w./?=%~-]*")
+_WORD = re.compile(r"\S+|\n")
+_REMOVAL = re.compile(r"rm [\w./* -]+")
+_PROSE = frozenset(
+    {"body", "comment", "description", "message", "note", "subject", "summary", "text", "title"}
+)
 
 
 class SecretMoved(Refusal):
@@ -56,7 +62,7 @@ def judge_edit(approval: ApprovalRequest, arguments: dict[str, Any], editor: Use
         )
         if is_redirected or any(placeholder in unseen for placeholder, *_ in moved):
             raise SecretMoved(
-                "This edit puts a hidden secret in another place, or gives the call another host or program. "
+                "This edit puts a hidden secret in another place, or could send it to another host or program. "
                 "Reveal the request's secrets first, or take the secret out."
             )
     stored.arguments = conceal_arguments(arguments, approval, judgement, concealer)
@@ -78,19 +84,30 @@ def _count_places(arguments: dict[str, Any]) -> Counter[tuple[str, tuple[str, ..
     )
 
 
-def _list_receivers(arguments: dict[str, Any], judgement: Judgement) -> set[str]:
-    """Whatever could get a secret that stays where it is: the call's hosts and programs."""
-    receivers = set(_HOST.findall(jsontext.dumps(arguments)))
-    receivers |= {
-        text
-        for path, text in _walk(arguments)
-        if path and fold_name(path[-1]) in _HOST_NAMES and "://" not in text
-    }
+def _list_receivers(arguments: dict[str, Any], judgement: Judgement) -> set[object]:
+    """Whatever could send a secret elsewhere while it stays where it is.
+
+    Any word may be a host, as in `ssh db1`. So each counts, with the word before it, unless it is known to be none.
+    """
+    receivers: set[object] = set(_HOST.findall(jsontext.dumps(arguments)))
     if (source := judgement.verdict.source) and source.language is Language.SHELL:
+        removals = []
         for step in judgement.verdict.steps:
             receivers.add(step.command.partition(" ")[0])
             receivers.update(_HOST.findall(" ".join(step.targets)))
-    return receivers
+            is_own = step.span and not (step.wrappers or step.origin)
+            if is_own and step.span and _REMOVAL.fullmatch(source.text, *step.span):
+                removals.append(Swap(*step.span, "rm"))
+        if arguments.get(source.argument) == source.text:
+            arguments = arguments | {source.argument: apply_swaps(source.text, removals)}
+    words: dict[tuple[str, ...], list[str]] = defaultdict(lambda: [""])
+    for path, text in _walk(arguments):
+        is_prose = (
+            path[-1] in _PROSE and not (source and source.argument == path[0]) and not find_secrets(text)
+        )
+        if path[-1] and not is_prose:
+            words[path] += _WORD.findall(_URL_PATH.sub(r"\1", text))
+    return receivers | {(path, pair) for path, each in words.items() for pair in pairwise(each)}
 
 
 def _walk(value: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:

@@ -11,7 +11,9 @@ from approvals.cover import list_covered
 from approvals.models import Absence, ApprovalRequest, Channel, Status
 from approvals.requirements import list_audience_keys, stand_in_key
 from approvals.seats import Seat
+from core.concealing import Concealer
 from core.db import rows
+from core.placeholders import PLACEHOLDER, Hidden
 from policy import Approver, Choice
 
 
@@ -200,6 +202,8 @@ def find_conflicted(approval: ApprovalRequest) -> set[int]:
 def _has_conflict(person: User, approval: ApprovalRequest) -> bool:
     # An agent's claim to act for someone counts here even if it is not trusted: it can only rule people out.
     names = {name.casefold() for name in (person.username, person.email) if name}
+    if PLACEHOLDER.fullmatch(approval.on_behalf_of):
+        names = {Concealer(approval.agent_id).name(Hidden.SENSITIVE, name) for name in names}
     return (
         person.pk in (approval.owner_id, approval.agent.owner_id) or approval.on_behalf_of.casefold() in names
     )

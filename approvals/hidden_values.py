@@ -66,7 +66,7 @@ def restore_call(approval: ApprovalRequest, concealer: Concealer) -> ApprovalReq
     if not list_placeholders(approval.arguments, approval.facts) <= concealer.values.keys():
         return None
     exact = copy(approval)
-    for name in ("arguments", "facts", "reason"):
+    for name in ("arguments", "facts", "reason", "on_behalf_of"):
         setattr(exact, name, concealer.restore(getattr(approval, name)))
     return exact
 

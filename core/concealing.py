@@ -23,7 +23,10 @@ MAX_CUTS = 20
 MAX_WORDS = 100
 
 _LABEL = re.compile(r"⟦(?:typed:)*secret:")
-_NOT_IN_NAMES = re.compile(r"[!#^]")
+# A word that can be neither a name nor code.
+_ONLY_A_PASSWORD = re.compile(r"(?=.*[!#^])(?:[\w.+/=~%@!#^*?:-]|\$[$%^+=.~:])+")
+_SPACING = re.compile(r"[ \u00a0\u202f-]")
+_NUMBER = re.compile(r"(?=(?:\D*\d){6})\+?[^\W_]{8,40}")
 _CUT = re.compile(r" ?… ?")
 _WORDS = (re.compile(r"""[^\s'"`]+"""), re.compile(r"""[^\s'"`=:@/,;&()<>]+"""))
 
@@ -52,6 +55,7 @@ class Concealer:
         """Words that the call acts on, which no label can hide."""
         self.left_readable: Collection[str] = ()
         """The placeholders of values that the call also holds in the clear, and that may be quoted."""
+        self._may_be_code: Callable[[str], bool] = lambda _: False
         self._tokens: set[str] = set()
         self._indexes: dict[object, _Index] = {}
 
@@ -80,6 +84,14 @@ class Concealer:
                 f"This call holds over {MAX_VALUES:,} secrets and sensitive values. Split it into smaller calls."
             )
         return placeholder
+
+    def hide_secrets_in_call(self, value: Any, command: str | None) -> Any:
+        """Any text in it may run, and only `command` is known to be read by a shell."""
+        self._may_be_code = lambda text: text != command
+        try:
+            return self.hide_secrets_in(value)
+        finally:
+            self._may_be_code = lambda _: False
 
     def hide_secrets(self, text: str, name: str = "") -> str:
         return apply_swaps(text, self._find_secrets(text, name))
@@ -114,11 +126,11 @@ class Concealer:
     def _find_secrets(self, text: str, name: str) -> Iterator[Swap]:
         # To the shapes, the inside of a placeholder or of its look-alike is a labelled value.
         placeholders = {each.end() for each in _LABEL.finditer(text)} if OPENING in text else ()
-        for start, end, is_token in find_secrets(text, name):
+        for start, end, is_token in find_secrets(text, name, may_be_code=self._may_be_code(text)):
             if start not in placeholders and (is_token or text[start:end] not in self.readable):
                 placeholder = self.add(Hidden.SECRET, text[start:end])
                 self._tokens.update(
-                    [placeholder] if is_token or _NOT_IN_NAMES.search(text, start, end) else []
+                    [placeholder] if is_token or _ONLY_A_PASSWORD.fullmatch(text, start, end) else []
                 )
                 yield Swap(start, end, placeholder)
 
@@ -197,11 +209,14 @@ class Concealer:
             values = self.of_kind(kind)
             names = (self._tokens if tokens_only else values.keys() - self.left_readable) & values.keys()
             chosen = {name: _as_text(values[name]) for name in sorted(names)}
-            self._indexes[key] = _Index(chosen)
+            self._indexes[key] = (_SpacedIndex if kind is Hidden.SENSITIVE else _Index)(chosen)
         return self._indexes[key]
 
     def find_recurring(self, text: str) -> set[str]:
         return {each.text for each in self._index(Hidden.SECRET).find(text)}
+
+    def holds_sensitive(self, text: str) -> bool:
+        return any(self._index(Hidden.SENSITIVE).find(text))
 
     def reindex(self) -> None:
         """Look for the values added so far from now on. It takes time in proportion to them all."""
@@ -212,6 +227,7 @@ class _Index:
     """Finds many values in one pass, whatever their case."""
 
     def __init__(self, values: Mapping[str, str]) -> None:
+        self._exact = {value: name for name, value in values.items()}
         self._names: dict[str, str] = {}
         for name, value in values.items():
             # A finding that takes a key for a path may quote one part of it.
@@ -250,7 +266,7 @@ class _Index:
             if (name := self._names.get(folded[start:end])) and (
                 end - start >= MIN_INSIDE_A_WORD or not in_word
             ):
-                yield Swap(start, end, name)
+                yield Swap(start, end, self._exact.get(text[start:end], name))
 
     def find_fragments(self, text: str) -> Iterator[Swap]:
         if not self._names or "…" not in text:
@@ -268,6 +284,23 @@ class _Index:
                     if value.endswith(folded[right:end]):
                         yield Swap(right, end, self._names[value])
                         break
+
+
+class _SpacedIndex(_Index):
+    """Also finds a long number, such as an account's or a telephone's, however its digits are grouped."""
+
+    def __init__(self, values: Mapping[str, str]) -> None:
+        super().__init__(values)
+        joined = {name: _SPACING.sub("", value) for name, value in values.items()}
+        self._numbers = _Index(
+            {name: each.lstrip("+") for name, each in joined.items() if _NUMBER.fullmatch(each)}
+        )
+
+    def find(self, text: str) -> Iterator[Swap]:
+        yield from super().find(text)
+        if found := list(self._numbers.find(_SPACING.sub("", text))):
+            places = [place for place, each in enumerate(text) if not _SPACING.match(each)]
+            yield from (Swap(places[start], places[end - 1] + 1, name) for start, end, name in found)
 
 
 def apply_swaps(text: str, swaps: Iterable[Swap]) -> str:

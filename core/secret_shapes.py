@@ -1,7 +1,8 @@
 """Finds the secrets in a text that can be hidden from a reviewer.
 
 Hiding must not change what a call seems to do. So a secret here is one literal word: it ends before any character
-that a shell, SQL or a URL gives a meaning, and it is no path, variable or name. Patterns run on RE2, in linear time.
+that a shell, SQL or a URL gives a meaning, and it is no path, variable or name. Only `command_passwords` knows of
+places where it may hold more. Patterns run on RE2, in linear time.
 """
 
 import re
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 
 import re2
 
+from core.command_passwords import MENTIONS, find_passwords
 from core.tokens import LONG_PREFIXES, SHORT_PREFIXES, find_base64, looks_random
 
 MIN_LENGTH = 4
@@ -100,11 +102,19 @@ class Found(NamedTuple):
     """Known by its own shape. Otherwise only a label says that it is a secret, and the agent wrote the label."""
 
 
-def find_secrets(text: str, name: str = "") -> list[Found]:
-    """In order, and apart. `name` is the key that the text is the value of."""
+def find_secrets(text: str, name: str = "", *, may_be_code: bool = False) -> list[Found]:
+    """In order, and apart. `name` is the key that the text is the value of.
+
+    In what `may_be_code` in another language than the shell's, quotes are not trusted.
+    """
     found = list(_find_by_name(text, name[-60:])) if name else []
     if len(text) > MIN_LENGTH and _compile_all().search(text := without_surrogates(text)):
-        found += [*_find_tokens(text), *_find_private_keys(text), *_find_labelled(text)]
+        found += [
+            *_find_tokens(text),
+            *_find_private_keys(text),
+            *_find_labelled(text),
+            *_find_in_commands(text, may_be_code),
+        ]
     kept: list[Found] = []
     for each in sorted(found, key=lambda each: (each.start, -each.end, not each.is_token)):
         if not kept or each.start >= kept[-1].end:
@@ -160,6 +170,14 @@ def _find_labelled(text: str) -> Iterator[Found]:
                 yield Found(start, start + len(value), False)
     for header in _compile(_COOKIES).finditer(text):
         yield from _find_cookies(text, *header.span())
+
+
+def _find_in_commands(text: str, may_be_code: bool) -> Iterator[Found]:
+    for start, end, variable in find_passwords(text):
+        if may_be_code and not _compile(_WORD).fullmatch(text[start:end]):
+            continue
+        for each in _find_by_name(text[start:end], variable[-60:] or "password"):
+            yield Found(start + each.start, start + each.end, False)
 
 
 def _find_cookies(text: str, start: int, end: int) -> Iterator[Found]:
@@ -221,7 +239,7 @@ def _token_pattern() -> str:
 @cache
 def _compile_all() -> Any:
     """Most texts hold no secret, and one pass says so."""
-    patterns = (_token_pattern(), _PRIVATE_KEY, _COOKIES, *_LABELLED)
+    patterns = (_token_pattern(), _PRIVATE_KEY, _COOKIES, MENTIONS, *_LABELLED)
     return _compile("|".join(f"(?:{re.sub(r'[?]P<[a-z]+>', '?:', each)})" for each in patterns))
 
 

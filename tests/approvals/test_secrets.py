@@ -1,5 +1,6 @@
 import hashlib
 import io
+import json
 import subprocess
 import zipfile
 from pathlib import Path
@@ -231,3 +232,46 @@ def test_a_secret_in_an_answer_reaches_an_agent_that_paused(clock, agent, review
     forget(clock, days=2)
     assert not HeldSecrets.objects.exists()
     assert_nowhere(tmp_path, TOKEN, OTHER)
+
+
+def test_a_quoted_password_is_hidden_whole(agent, reviewer, tmp_path):
+    call = {
+        "command": "PGPASSWORD='a&Winter;24x' psql -c 'DELETE FROM t'; mysql -p'b$Summer(9' -e 'DROP TABLE t'"
+    }
+    ok(reviewer.approve(asked := agent.ask(call, reason="Logs in with a&Winter;24x.")))
+    assert ok(agent.redeem(asked))["arguments"] == call
+    assert_nowhere(tmp_path, "Winter", "Summer")
+
+
+def test_a_password_that_is_also_code_stays_readable_as_code(agent, reviewer):
+    asked = agent.ask({"command": "rm a;reboot;#1", "password": "a;reboot;#1"})
+    assert reviewer.read(asked)["arguments"]["command"] == "rm a;reboot;#1"
+    asked = agent.ask({"command": "PASSWORD='a;reboot;#1' rm a;reboot;#1"})
+    assert reviewer.read(asked)["arguments"]["command"].endswith("rm a;reboot;#1")
+    query = {"query": "-- '\nSELECT ' ; PASSWORD=';SHUTDOWN;--'"}
+    assert reviewer.read(agent.ask(query, tool="sql"))["arguments"] == query
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "old", "new", "is_refused"),
+    [
+        ("Bash", {"command": f"sshpass -p {PASSWORD} ssh db1 uptime"}, "db1", "other", True),
+        ("Bash", {"command": f"PGHOST=db1 PGPASSWORD={PASSWORD} psql -f a.sql"}, "db1", "other", True),
+        ("Bash", {"command": f"mysql -p{PASSWORD} -h db1 shop"}, "db1 shop", "shop db1", True),
+        ("Bash", CALL, "-X POST", "-x other -X POST", True),
+        ("Bash", CALL, "notes.txt", "tmp/notes.txt", False),
+        ("Bash", CALL, " && rm notes.txt", "", False),
+        ("sync", {"password": PASSWORD, "peer": "db1"}, "db1", "other", True),
+        ("sync", {"password": PASSWORD, "rows": [-5]}, "[-5]", "[4]", False),
+        ("send", {"password": PASSWORD, "body": "Hello there"}, "there", "again", False),
+    ],
+)
+def test_an_edit_cannot_send_an_unseen_secret_to_another_host(
+    agent, reviewer, tool, arguments, old, new, is_refused
+):
+    seen = reviewer.read(agent.ask(arguments, tool=tool))
+    edited = json.loads(json.dumps(seen["arguments"]).replace(old, new))
+    if is_refused:
+        assert refusal(reviewer.edit(seen, edited)) == (400, "secret_moved")
+        ok(reviewer.act(seen, "reveal"))
+    assert ok(reviewer.edit(seen, edited))["revision"] == 2

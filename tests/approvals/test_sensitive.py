@@ -157,3 +157,29 @@ def test_a_policy_sets_its_own_retention(clock, agent, use_policy, settings):
 def test_mistakes_are_named(text, cause):
     with pytest.raises(PolicyError, match=cause):
         load_policy(text)
+
+
+@pytest.mark.parametrize("grouped_in_call", [False, True])
+def test_a_number_is_hidden_however_it_is_grouped(agent, reviewer, use_policy, tmp_path, grouped_in_call):
+    use_policy(POLICY)
+    grouped = "DE02 1203 0000 0000 2020 51"
+    sent, said = (grouped, IBAN) if grouped_in_call else (IBAN, grouped)
+    reason = f"Pay {said} and ring +49 151-1234 5678."
+    asked = agent.ask(REFUND | {"iban": sent}, tool="refund", reason=reason)
+    assert reviewer.read(asked)["reason"] == reason
+    ok(reviewer.approve(asked, reason=f"Checked {said}"))
+    ok(agent.redeem(asked))
+    ok(agent.act(asked, "outcome", status="succeeded", summary=f"Paid to {said}"))
+    assert_nowhere(tmp_path, IBAN, grouped, "1234 5678")
+
+
+def test_a_hidden_requester_still_cannot_approve(agent, reviewer, use_policy, tmp_path):
+    use_policy(POLICY.replace("confirm: false", "confirm: false, independent: true"))
+    asked = agent.ask(REFUND | {"customer": {"email": "Lovelace"}}, tool="refund", on_behalf_of="LoveLace")
+    assert reviewer.read(asked)["on_behalf_of"] == "lovelace"
+    assert_nowhere(tmp_path, "Lovelace", "LoveLace", "lovelace")
+    assert refusal(Person("lovelace", "reviewer", teams=reviewer.model.team_names).approve(asked)) == (
+        403,
+        "not_eligible",
+    )
+    ok(reviewer.approve(asked))
