@@ -23,7 +23,7 @@ import {
 } from "./adapters/adapter.js";
 import { joinText } from "./adapters/conversation.js";
 import { Steering } from "./adapters/steering.js";
-import type { Validator } from "./binding.js";
+import { isSchema, type Validator, validateWith } from "./binding.js";
 import { describeError } from "./errors.js";
 import { isInterruption } from "./gate.js";
 
@@ -176,6 +176,7 @@ function resolveModel(model: LanguageModel): Model {
 }
 
 function findValidator(tool: Tool): Validator | undefined {
+  if (isSchema(tool.inputSchema)) return validateWith(tool.inputSchema);
   const { validate } = asSchema(tool.inputSchema);
   if (!validate) return undefined;
   return async (args) => {

@@ -29,9 +29,13 @@ export function isSchema(value: unknown): value is Schema {
 export function validateWith(schema: Schema): Validator {
   return async (args) => {
     const { value, issues } = await schema["~standard"].validate(args);
-    if (issues) throw new TypeError(issues.map(describeIssue).join("; "));
+    if (issues) throw explainIssues(issues);
     return value;
   };
+}
+
+export function explainIssues(issues: readonly Issue[]): TypeError {
+  return new TypeError(issues.map(describeIssue).join("; "));
 }
 
 function describeIssue({ message, path = [] }: Issue): string {

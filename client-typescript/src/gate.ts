@@ -14,6 +14,10 @@ export interface GuardOptions extends Options {
   schema?: Schema;
 }
 
+/** A function behind the gate. If it needs no arguments, it can be called with none. */
+export type Guarded<Arguments, Result> = ((args: Arguments, options?: Options) => Promise<Awaited<Result>>) &
+  (object extends Arguments ? (args?: Arguments, options?: Options) => Promise<Awaited<Result>> : unknown);
+
 /** An agent's way to Sayso. It holds no connection, and is safe to share. */
 export class Gate {
   /** @internal */
@@ -35,9 +39,9 @@ export class Gate {
     tool: string,
     run: (args: Arguments, request: Request) => Result,
     { schema, ...options }: GuardOptions = {},
-  ): (args: Arguments, options?: Options) => Promise<Awaited<Result>> {
+  ): Guarded<Arguments, Result> {
     const defaults = combine(options);
-    return async (args, more): Promise<Awaited<Result>> => {
+    return async (args: object = {}, more?: Options): Promise<Awaited<Result>> => {
       const request = await this.authorize(tool, args, combine(defaults, more));
       return await reporting(this.api, request, async () =>
         run((await bind(request, args, schema && validateWith(schema))) as Arguments, request),

@@ -14,6 +14,6 @@ export {
   Stopped,
   Unavailable,
 } from "./errors.js";
-export { Gate, type GuardOptions } from "./gate.js";
+export { Gate, type Guarded, type GuardOptions } from "./gate.js";
 export { count, type Options } from "./options.js";
 export type { Instruction, Question, Request } from "./wire.js";

@@ -35,6 +35,7 @@ export function toJson(value: unknown, path = ""): unknown {
   const place = path ? `\`${path}\`` : "the value";
   if (value === null || typeof value === "string" || typeof value === "boolean") return value;
   if (typeof value === "number" && Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+  if (Number.isNaN(value)) throw new RangeError(`${place} is NaN`);
   if (typeof value === "number" || typeof value === "bigint") {
     throw new RangeError(`${place} is not a number that JavaScript keeps exactly; it has to be a string`);
   }
@@ -44,7 +45,10 @@ export function toJson(value: unknown, path = ""): unknown {
     return Object.fromEntries(members.map(([name, each]) => [name, toJson(each, path ? `${path}.${name}` : name)]));
   }
   if (typeof value === "object" && "toJSON" in value && typeof value.toJSON === "function") {
-    return toJson(value.toJSON(), path);
+    const form: unknown = value.toJSON();
+    // An invalid date answers null, which is not what the tool would get.
+    if (form === null) throw new RangeError(`${place} is an invalid date, or has no form in JSON`);
+    return toJson(form, path);
   }
   throw new TypeError(`${place} has no form in JSON`);
 }

@@ -38,6 +38,7 @@ import {
 } from "./adapters/adapter.js";
 import { joinText } from "./adapters/conversation.js";
 import { Steering } from "./adapters/steering.js";
+import { explainIssues } from "./binding.js";
 import { describeError, SaysoError } from "./errors.js";
 import { isObject, type JsonObject, snapshot } from "./json.js";
 
@@ -264,7 +265,11 @@ function listUngated(agent: AnyAgent, tools: Tool[]): string[] {
 
 function parseInput(tool: FunctionTool, input: string): unknown {
   const result = prepareFunctionToolInput(tool, input)?.result;
-  if (result && !result.success) throw result.error;
+  if (result && !result.success) {
+    // The message of Zod's own error is many lines of JSON.
+    const { issues } = Object(result.error);
+    throw Array.isArray(issues) ? explainIssues(issues) : result.error;
+  }
   return result ? result.value : JSON.parse(input);
 }
 

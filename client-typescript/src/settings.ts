@@ -8,7 +8,9 @@ export function findUrl(given?: string): string {
   if (!/^https?:\/\/[^/@]+(\/|$)/i.test(url) || /[?#]|[^!-~]/.test(url) || !URL.canParse(url)) {
     throw new SaysoError(`SAYSO_URL must look like ${DEFAULT_URL}, with no user name, password or query.`);
   }
-  return url.replace(/\/+$/, "");
+  const base = url.replace(/\/+$/, "");
+  if (base.endsWith("/api/v1")) throw new SaysoError("Leave /api/v1 off the end of SAYSO_URL. The client adds it.");
+  return base;
 }
 
 export function findKey(given?: string): string {

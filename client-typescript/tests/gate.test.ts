@@ -27,6 +27,32 @@ describe("Gate", { concurrency: 3, ...PATIENCE }, () => {
     assert.match((await person.requests())[1]?.outcome?.summary ?? "", /^Error: {2}(😀){246}$/u);
   });
 
+  it("runs a function that takes no arguments", async () => {
+    const person = new Person();
+    const gate = new Gate(person.options);
+    const restart = gate.guard("restart", () => "restarted");
+    assert.equal((await Promise.all([restart(), person.approve()]))[0], "restarted");
+    // @ts-expect-error: this one needs its arguments.
+    gate.guard("refund", echo) satisfies () => unknown;
+  });
+
+  it("takes an edited date through a schema", async () => {
+    const person = new Person();
+    const schema = z.object({ before: z.coerce.date() });
+    const purge = new Gate(person.options).guard("purge", (args: { before: Date }) => args.before, { schema });
+    const [before] = await Promise.all([purge({ before: new Date(0) }), person.edit({ before: new Date(5) })]);
+    assert.deepEqual(before, new Date(5));
+  });
+
+  it("names the value or the setting that is wrong", async () => {
+    const fake = new FakeGate();
+    await assert.rejects(fake.authorize("refund", { amount: Number.NaN }), /`amount` is NaN/);
+    await assert.rejects(fake.authorize("purge", { before: [new Date("soon")] }), /`before\[0\]` is an invalid date/);
+    assert.deepEqual(fake.requests, []);
+    const gate = new Gate({ url: `${process.env.SAYSO_URL}/api/v1/` });
+    await assert.rejects(gate.authorize("refund"), /Leave \/api\/v1 off/);
+  });
+
   it("keeps an edit's number exact, or refuses it", async () => {
     const person = new Person();
     const refund = new Gate(person.options).guard("refund", echo);

@@ -40,7 +40,7 @@ const SCENARIOS: Record<string, (framework: Framework, person: Person) => Promis
     await running;
     assert.deepEqual(script.amounts, [7.5]);
     assert.match(script.heard[1] ?? "", /A person edited/);
-    assert.match(script.heard[2] ?? "", /cannot take the approved arguments/);
+    assert.match(script.heard[2] ?? "", /cannot take the approved arguments: amount: /);
     assert.deepEqual(await person.endings(), ["succeeded", "failed", "failed"]);
   },
 

@@ -28,6 +28,8 @@ def find_url(url: str | None = None) -> str:
     url = url or os.environ.get("SAYSO_URL") or DEFAULT_URL
     if not is_plain_url(url):
         raise SaysoError(f"SAYSO_URL must look like {DEFAULT_URL}, with no user name, password or query.")
+    if url.rstrip("/").endswith("/api/v1"):
+        raise SaysoError("Leave /api/v1 off the end of SAYSO_URL. The client adds it.")
     return url.rstrip("/")
 
 
