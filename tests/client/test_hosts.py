@@ -24,6 +24,8 @@ from tests.client.support.inbox import Inbox
 from tests.support.processes import PATIENCE_SECONDS
 from tests.support.server import Server
 
+# No copy lets a database be deleted, so that waits for a person.
+DATABASE = "SQLite format 3\0"
 DATABASE_SERVER = """
 import json, sys
 tool = {"name": "query", "inputSchema": {"type": "object", "properties": {"sql": {"type": "string"}}}}
@@ -67,6 +69,7 @@ def test_claude_code_keeps_its_workspace_and_its_parent_agent_hears_an_instructi
     inbox, environment, home, project, background
 ):
     run_client("install", "claude-code", env=environment)
+    write(project / "src" / "a", DATABASE)
     delegate = ("Agent", {"description": "Tidy", "prompt": "Remove a.", "run_in_background": False})
     calls = ["cd src", "echo hi > ../README.md", delegate, "rm a", None]
     options = ["--allowedTools", "Bash,Agent", "--tools", "Bash,Agent"]
@@ -161,6 +164,7 @@ def test_codex_is_gated_by_a_managed_hook_wherever_the_model_works(
 def test_gemini_with_a_moved_home_has_mcp_calls_rated_and_its_parent_agent_steered(
     inbox, environment, home, project, tmp_path, background
 ):
+    write(project / "src" / "a", DATABASE)
     moved = {"GEMINI_CLI_HOME": str(tmp_path / "moved")}
     home, folder = with_host("gemini", home | moved), tmp_path / "moved" / ".gemini"
     servers = {"orders_db": {"command": sys.executable, "args": ["-c", DATABASE_SERVER]}}
