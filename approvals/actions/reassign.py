@@ -39,7 +39,7 @@ def hand_over_request(
         raise Refusal(f"There is no team called “{one_line(team, 80)}”.")
     index, seats = _choose_seat(approval, seat), list(approval.requirements.seats)
     old, count = seats[index], approval.count_open(index)
-    if old.is_shared and old.teams == (team,):
+    if old.belongs_to(team):
         raise Conflict(f"This is already waiting for the {team} team.")
     if len(seats) == 1:
         given = approval.decisions.filter(revision=approval.revision, choice=Choice.APPROVE).order_by("pk")
