@@ -1,5 +1,6 @@
 """What a script or a task does counts as the call's own. The scripts here are only ever read."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -206,7 +207,7 @@ def test_a_file_that_the_call_changes_unseen_is_not_rated_by_its_old_text(judge,
 
 def test_what_was_not_read_is_said(judge, tmp_path):
     verdict = judge("make test", {"Makefile": "include .env\n$(eval a)\ntest:\n\t./gone.sh\n", ".env": "A=b"})
-    assert sorted(message.replace(str(tmp_path), "") for message in said(verdict, "not-read")) == [
+    assert sorted(re.sub(r" /\S+/", " /", message) for message in said(verdict, "not-read")) == [
         "In /Makefile, Sayso cannot work out $(eval …).",
         "Makefile, line 4: Sayso found no ./gone.sh.",
         "Sayso did not read /.env: it may hold credentials.",
