@@ -56,12 +56,10 @@ class Filter:
         if not all(name in TERMS + CRITERIA and isinstance(value, str) for name, value in terms.items()):
             raise ValueError("its filter has an unknown term")
         criteria = {name: terms.pop(name) for name in CRITERIA if name in terms}
-        if "q" not in criteria:
+        if "q" not in criteria and search is None:
             return cls(since, until, terms, range(start, stop), criteria)
-        if (
-            search is None
-            or payload_hash(salt := bytes.fromhex(search["salt"]), search["q"]) != criteria["q"]
-        ):
+        salt = bytes.fromhex(search["salt"]) if search else b""
+        if not search or payload_hash(salt, search["q"]) != criteria.get("q"):
             raise ValueError("its search is not the one that its filter names")
         return cls(since, until, terms, range(start, stop), criteria | {"q": search["q"]}, salt)
 

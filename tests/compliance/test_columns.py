@@ -57,6 +57,7 @@ SAVED_APART = "erased_at repeats"
 TRIMMED_BY_ERASURE = {
     "ApprovalRequest": "assessment outcome",
     "Purchase": "item",
+    "SearchText": "text",
     "StandingApproval": "signatures scope",
     "Cooldown": "id request call_digest choice reason ends_at",
 }
@@ -68,6 +69,7 @@ HOLDS_NO_CONTENT = {
         repeat_of repeats observed follows assignee assigned_until""",
     "Decision": "id request person choice revision channel created_at",
     "Purchase": "request item_digest cost_micros",
+    "SearchText": "id request",
     "StandingApproval": "id granted_by request agent environment tool run uses max_uses created_at ends_at",
 }
 

@@ -32,7 +32,7 @@ def assert_refused(path, message):
         ("checkpoint", b"\xff", "not a checkpoint"),
         ("checkpoint", "x" * 70_000, "over the limit"),
         ("manifest.json", "[" * 100_000, "manifest.json is malformed"),
-        ("manifest.json", '{"version": 2}', "Upgrade Sayso"),
+        ("manifest.json", '{"version": 3}', "Upgrade Sayso"),
         ("entries.jsonl", "{}\n", "line 1 of entries.jsonl is malformed"),
         ("entries.jsonl", '{"header": "", "header": "", "salt": null, "payload": null}', "malformed"),
         ("entries.jsonl", '{"header": "", "salt": "00", "payload": "\\ud800"}', "malformed"),
@@ -90,4 +90,4 @@ def test_no_wrong_value_in_the_manifest_causes_a_traceback(zip):
             with contextlib.suppress(LogError):
                 zip.verify()
                 accepted.add((name, json.dumps(value)))
-    assert accepted == {("before", "null"), ("after", "null")}
+    assert accepted == {("before", "null"), ("after", "null"), ("search", "null")}
