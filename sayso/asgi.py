@@ -9,9 +9,12 @@ from typing import Any
 
 from django.core.wsgi import get_wsgi_application
 
+from sayso.startup import collecting_seldom
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sayso.settings")
 
 
+@collecting_seldom()
 def _assemble() -> Any:
     views: Any = get_wsgi_application()  # Sets Django up, which the imports below need.
 

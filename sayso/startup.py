@@ -1,5 +1,7 @@
 """Gets the data folder and the database ready. Django is imported late, so that `--help` stays quick."""
 
+import atexit
+import gc
 import logging
 import os
 from collections.abc import Iterator
@@ -11,6 +13,18 @@ MIGRATION_LOCK = 0x5A150
 MOVED_SUFFIX = ".moved"
 
 
+@contextmanager
+def collecting_seldom() -> Iterator[None]:
+    """For imports and migrations, which make many objects that last. Each collection would walk them again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@collecting_seldom()
 def prepare(*, check: bool = True) -> None:
     """Set Django up, migrate if the schema is behind, and check the log. Safe beside a running server.
 
@@ -32,6 +46,15 @@ def set_up_django() -> None:
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "sayso.settings"
     django.setup()
+    atexit.register(_skip_last_collection)
+
+
+def _skip_last_collection() -> None:
+    """Freeing Django object by object would be a fifth of a command's time."""
+    from django.db import connections
+
+    connections.close_all()  # That collection would have, and closing empties SQLite's journal.
+    gc.freeze()
 
 
 def check_state() -> None:

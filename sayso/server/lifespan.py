@@ -22,7 +22,7 @@ from core.errors import LogError
 from notifications.slack import listener
 from sayso import schedule
 from sayso.monitoring import logs
-from sayso.startup import check_state
+from sayso.startup import check_state, collecting_seldom
 
 logger = logging.getLogger(__name__)
 
@@ -38,7 +38,8 @@ class LifespanMiddleware:
         try:
             await database_sync_to_async(check_state)()
             await follower.start_at_end()
-            resolve("/healthz")  # Imports every view now, rather than during the first call.
+            with collecting_seldom():
+                resolve("/healthz")  # Imports every view now, rather than during the first call.
         except Exception as error:
             logger.error("Sayso cannot start: %s", error, exc_info=not isinstance(error, LogError))
             await send({"type": "lifespan.startup.failed"})

@@ -68,6 +68,7 @@ def test_a_command_prepares_an_empty_folder_that_only_its_owner_can_read(tmp_pat
     folder = tmp_path / "data"
     modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir() if path.is_file()}
     assert {"secret.key", "audit.key", "sayso.sqlite3"} <= modes.keys()
+    assert "sayso.sqlite3-wal" not in modes  # So a copy of the database file alone is whole.
     assert (set(modes.values()), stat.S_IMODE(folder.stat().st_mode)) == ({0o600}, 0o700)
     assert key.startswith("sayso_agent_")
     assert not any(key.encode() in (folder / name).read_bytes() for name in modes)
