@@ -12,6 +12,7 @@ from django.utils import timezone
 from audit import log
 from sayso.startup import prepare
 from tests.support import browser as browsers
+from tests.support import cast
 from tests.support.cast import Bot, Caller, Person
 from tests.support.database import empty_tables
 from tests.support.server import Server
@@ -41,7 +42,15 @@ def django_db_setup(request, django_db_blocker):
 
 
 @pytest.fixture
-def db(django_db_setup, django_db_blocker):
+def quick_passwords(settings, monkeypatch, request):
+    """A real hash takes half a second. Tests that share passwords with another process keep it."""
+    if "server_env" not in request.fixturenames:
+        settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+        monkeypatch.setattr(cast, "_password_hash", lambda: cast.make_password(cast.PASSWORD))
+
+
+@pytest.fixture
+def db(django_db_setup, django_db_blocker, quick_passwords):
     """An empty database in which transactions really commit, so that threads and servers can share it."""
     with django_db_blocker.unblock():
         empty_tables()

@@ -5,16 +5,7 @@ import httpx
 import pytest
 
 from tests.accounts.support import sign_in
-from tests.support import cast
 from tests.support.processes import eventually, free_port
-
-
-@pytest.fixture(autouse=True)
-def quick_passwords(settings, monkeypatch, request):
-    """A real hash takes half a second. Tests that share passwords with another process keep it."""
-    if "server_env" not in request.fixturenames:
-        settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
-        monkeypatch.setattr(cast, "_password_hash", lambda: cast.make_password(cast.PASSWORD))
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 """A submit that offers to look is told what to look at, and its answers are facts."""
 
+import pytest
 from playwright.sync_api import expect
 
 from approvals.models import ApprovalRequest
@@ -96,6 +97,7 @@ def test_a_backtest_counts_the_copy_that_let_a_deletion_go_ahead(agent, use_poli
     assert [str(each.request) for each in run_backtest(builtin_policy()).tightened.listed] == [saved["id"]]
 
 
+@pytest.mark.sqlite_only
 def test_the_page_shows_the_script_as_text_until_it_is_erased(visit, agent, reviewer, admin):
     request = agent.ask(RUN, facts=reading(SCRIPT))
     page = visit(reviewer, f"/requests/{request['id']}/")

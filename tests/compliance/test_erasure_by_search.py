@@ -1,3 +1,5 @@
+import pytest
+
 from approvals.models import ApprovalRequest
 from compliance.verification.live import verify_live
 from tests.compliance.test_erasure import tables_holding
@@ -44,6 +46,7 @@ def test_exactly_the_previewed_requests_are_erased(agent, reviewer, admin, audit
     assert verify_live().problem == ""
 
 
+@pytest.mark.sqlite_only
 def test_admin_finds_the_page_and_erases_without_seeing_content(agent, admin, visit):
     requests = [run(agent, f"zebrafinch{number}.txt") for number in range(2)]
     page = visit(admin, "/settings/people/")

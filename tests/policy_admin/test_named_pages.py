@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from approvals.models import PolicyVersion
@@ -8,6 +9,7 @@ from tests.support.looks import assert_accessible_both_ways
 LENIENT = "version: 1\nrules:\n  - {name: tidying, match: {command: rm *.txt}, handling: allow}\n"
 
 
+@pytest.mark.sqlite_only
 def test_an_admin_makes_a_policy_gives_it_to_an_agent_and_rolls_it_back(visit, agent):
     agent.ask()
     page = visit(Person("sam", "admin", "auditor"), "/policy/")

@@ -12,6 +12,8 @@ import pytest
 from tests.support.processes import free_port
 
 SERVICE_FIXTURES = {"server_env", "browser", "postgresql", "redis_server"}
+# The folders whose tests take longest. Started last, one would leave the other cores idle at the end.
+STARTED_FIRST = ("tests/faults/", "tests/releases/", "tests/sayso/", "tests/client/")
 
 
 def pytest_addoption(parser):
@@ -30,6 +32,7 @@ def pytest_addoption(parser):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config):
+    gc.set_threshold(50_000)  # Most objects here are imported, and last.
     for name in [name for name in os.environ if name.startswith(("SAYSO_", "DATABASE_URL", "REDIS_URL"))]:
         del os.environ[name]
     folder = Path(tempfile.mkdtemp(prefix="sayso-tests-"))
@@ -67,7 +70,7 @@ def pytest_collection_modifyitems(config, items):
         return uses_database and not item.get_closest_marker("sqlite_only")
 
     config.hook.pytest_deselected(items=[item for item in items if not belongs(item)])
-    items[:] = filter(belongs, items)
+    items[:] = sorted(filter(belongs, items), key=lambda item: not item.nodeid.startswith(STARTED_FIRST))
     gc.freeze()  # Or each full collection walks every framework that the tests have imported.
 
 

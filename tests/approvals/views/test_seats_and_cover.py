@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -9,6 +10,7 @@ from tests.support.browser import PHONE, assert_accessible
 from tests.support.cast import PASSWORD, Bot, Person, ok
 
 
+@pytest.mark.sqlite_only
 def test_seats_fill_as_people_approve_and_one_is_handed_over(visit, agent, outsider, use_rule):
     use_rule("approvers: [{team: finance}, {team: support, count: 2, role: supervisor}]")
     Person("fiona", "reviewer", teams=["finance"])

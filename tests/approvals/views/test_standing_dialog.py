@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.cast import ok
+
+pytestmark = pytest.mark.sqlite_only
 
 
 def open_dialog(visit, reviewer, request):

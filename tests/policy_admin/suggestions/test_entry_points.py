@@ -73,6 +73,7 @@ def test_a_damaged_form_is_refused(admin, rules):
     assert (response.status_code, "Reload the page" in response.text) == (400, True)
 
 
+@pytest.mark.sqlite_only
 def test_an_admin_goes_from_a_request_to_an_active_rule(agent, reviewer, chief, visit):
     command = "shipit sync '<b>x</b>'"
     approve(agent, reviewer, "make docs", times=5)
