@@ -59,6 +59,7 @@ def scene(agent, supervisor):
         "revoke_standing_approval": lambda: ok(supervisor.get("/standing-approvals"))["results"][0]["id"],
         "report_outcome": lambda: agent.ask(LOW, attempt="attempt-1")["id"],
         "redeem_request": lambda: agent.ask({}, tool="get_x")["id"],
+        "reveal_values": lambda: agent.ask({"password": "plum-tree-4711"}, tool="change_x")["id"],
         "cancel_request": lambda: agent.ask(LOW)["id"],
         **dict.fromkeys(
             ["get_question", "answer_question", "cancel_question"],
@@ -133,7 +134,7 @@ def test_generated_calls_get_documented_answers(request, scene, who):
         real = {"name": "deploy-bot", "revision": 1}
         real |= {"id": scene(name)} if "{id}" in operations[name].path else {}
         real |= {"tool": "get_x"} if name == "redeem_request" else {}
-        if not {200, 201} & fuzz(operations[name], caller, real, examples=25 if who == "agent" else 10):
+        if not {200, 201, 204} & fuzz(operations[name], caller, real, examples=25 if who == "agent" else 10):
             never_succeeded.add(name)
     # They take an admin and a settled request, a team that exists, and a request that waits for an owner.
     assert never_succeeded <= {"erase_request", "hand_over_request", "take_over_request", "go_away"}

@@ -48,7 +48,7 @@ def resume():
     assert verify_live().problem == ""
     for was in requests.values():
         now = agent.read(was)
-        del now["requirements"]["seats"]
+        del now["requirements"]["seats"], now["requirements"]["chat"]
         assert {field: now[field] for field in was} == was
     for name in WAS["visible"]:
         person = User.objects.get(username=name)
