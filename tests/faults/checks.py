@@ -14,6 +14,7 @@ EXPECTED = {
     "expire": ("expired", ["submitted", "expired"]),
     "abandon": ("", ["submitted", "expired"]),
 }
+MAY_HAPPEN = ("redeem_refused", "collected")  # These depend on when the agent retries or polls.
 
 
 def find_faults(stories, requests):
@@ -52,7 +53,7 @@ def _check_stored(story, copies):
         yield f"is stored {len(copies)} times, or under another id"
         return
     stored, (_, history) = copies[0], EXPECTED[story.kind]
-    if (logged := [step for step in stored.history if step != "redeem_refused"]) != history:
+    if (logged := [step for step in stored.history if step not in MAY_HAPPEN]) != history:
         yield f"is logged as {logged}, not {history}"
     if stored.status != ("redeemed" if "redeemed" in history else history[-1]):
         yield f"is stored as {stored.status}"
