@@ -55,7 +55,7 @@ def test_the_prompt_decides_a_medium_call_and_a_high_one_shows_its_link(inbox, e
     commands = ["rm a", "rm -rf data", "rm b"]
     with open_claude(commands, environment=home, cwd=project, options=TRUSTING) as terminal:
         terminal.expect(
-            "Sayso leaves this medium-risk call to you", f"Deletes {project}/a", "/requests/", "Yes"
+            "Sayso leaves this medium-risk call to you", "Deletes a (0 bytes)", "/requests/", "Yes"
         )
         assert (project / "a").exists()
         terminal.answer("1")
@@ -63,7 +63,7 @@ def test_the_prompt_decides_a_medium_call_and_a_high_one_shows_its_link(inbox, e
         terminal.expect(f"Waiting in Sayso: {held['url']}", f"Held calls wait at {inbox.url}")
         assert (held["context"]["user_asked"], held["context"]["model_said"]) == ("Tidy up.", "Step 2.")
         inbox.reject()
-        terminal.expect(f"Deletes {project}/b", "Yes")
+        terminal.expect("Deletes b (0 bytes)", "Yes")
         terminal.answer("2")
         terminal.expect("Interrupted")
         terminal.answer("Go on.")
