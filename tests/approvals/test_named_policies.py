@@ -115,10 +115,10 @@ def test_an_approval_does_not_pass_a_policy_that_asks_more(agent, reviewer, chan
     assert agent.ask()["status"] == "pending"
 
 
-@pytest.mark.parametrize("settings", ["handling: allow", "timeout: 1m", "role: reviewer"])
-def test_an_approval_outlasts_a_change_that_asks_no_more(agent, reviewer, change, settings):
+@pytest.mark.parametrize("terms", ["handling: allow", "timeout: 1m", "role: reviewer"])
+def test_an_approval_outlasts_a_change_that_asks_no_more(agent, reviewer, change, terms):
     approved, pending = ok(reviewer.approve(agent.ask())), agent.ask(OTHER)
-    change(with_rule(settings))
+    change(with_rule(terms))
     assert (ok(agent.redeem(approved))["proceed"], agent.read(pending)["status"]) == (True, "pending")
     assert ok(agent.redeem(ok(reviewer.approve(pending))))["proceed"]
 

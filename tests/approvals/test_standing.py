@@ -98,12 +98,10 @@ def test_its_giver_must_still_be_eligible(agent, reviewer, auditor, grant, chang
     assert (agent.ask(ANOTHER)["status"], listed(auditor)) == ("pending", [])
 
 
-@pytest.mark.parametrize(
-    "settings", ["confirm: true", "browser_only: true", "approvals: 2", "role: supervisor"]
-)
-def test_it_never_covers_a_call_that_asks_for_more(agent, grant, use_rule, settings):
+@pytest.mark.parametrize("terms", ["confirm: true", "browser_only: true", "approvals: 2", "role: supervisor"])
+def test_it_never_covers_a_call_that_asks_for_more(agent, grant, use_rule, terms):
     grant()
-    use_rule(settings)
+    use_rule(terms)
     assert agent.ask(ANOTHER)["status"] == "pending"
 
 
