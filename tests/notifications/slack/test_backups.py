@@ -11,23 +11,22 @@ from tests.support.installs import dump_rows
 from tests.support.server import Server
 
 KEPT = ("approvals.absence", "notifications.destination", "notifications.slack")
-LEASE = dict.fromkeys(["listener", "listening_until"])
 
 
 def read_kept(server):
-    """Without the lease on Slack's connection, which a running server renews."""
-    return {key: row | LEASE for key, row in dump_rows(server).items() if key[0].startswith(KEPT)}
+    """From a server that is not running. One that ran would keep rewriting the state of its Slack connection."""
+    return {key: row for key, row in dump_rows(server).items() if key[0].startswith(KEPT)}
 
 
 def test_questions_absences_and_slack_survive_a_restore(
-    server, slack, linked, bot, work, tmp_path, request, monkeypatch
+    server_env, slack, linked, bot, work, tmp_path, request, monkeypatch
 ):
     ana, ben = (linked(name, "reviewer", teams=["support"]) for name in ("ana", "ben"))
     start_absence(actor=ana.model, stand_in=ben.model, ends_at=None)
     answered, waiting = (ok(bot.post("/questions", {"text": text})) for text in ("Which?", "When?"))
     ok(ana.post(f"/questions/{answered['id']}/answer", {"text": "Hull"}))
     work()
-    before = read_kept(server)
+    before = read_kept(Server(tmp_path, env=server_env))
     assert len({model for model, _ in before}) >= 5
     write_backup(backup := io.BytesIO(), with_keys=True)
 
