@@ -12,7 +12,6 @@ PARTS = {
     "calls": calls.compare_with_baseline,
     "waking": waking.compare_with_baseline,
     "crowd": waking.compare_alone_with_crowd,
-    "processes": calls.compare_one_process_with_two,
     "growth": growth.compare_small_with_large,
     "search": growth.time_searches,
 }
@@ -28,5 +27,4 @@ print(platform.python_implementation(), platform.python_version(), "at", os.path
 for database in options.database or DATABASES:
     print(f"\n{database}")
     for part in options.only or PARTS:
-        if part != "processes" or database == "postgresql":
-            uvloop.run(PARTS[part](database))
+        uvloop.run(PARTS[part](database))

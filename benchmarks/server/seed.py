@@ -1,4 +1,4 @@
-"""Puts people, agents and old requests into the stage's database: `seed cast`, `seed fill STATUS TOTAL [bare]`."""
+"""Fills the stage's database: `seed cast PAGES`, `seed fill STATUS TOTAL [bare]`."""
 
 import json
 import sys
@@ -21,8 +21,7 @@ from approvals.models import ApprovalRequest, SearchText  # noqa: E402
 from audit.models import Entry, Payload  # noqa: E402
 from core.db import deadlines  # noqa: E402
 
-AGENTS = 8
-PEOPLE = 200
+CALLERS = 32
 # Ids are spread as widely as random ones, but come in order, which is many times quicker to index.
 NEW_ID, EARLIER = {
     "sqlite": ("printf('%%08x', {}) || lower(hex(randomblob(12)))", "datetime(created_at, {} || ' seconds')"),
@@ -34,14 +33,15 @@ NEW_ID, EARLIER = {
 HASTE = "PRAGMA journal_mode=OFF; PRAGMA secure_delete=OFF; PRAGMA cache_size=-1000000"
 
 
-def add_cast() -> list[Any]:
-    keys = [add_agent(f"agent-{number}", team="ops", actor=None)[1] for number in range(AGENTS)]
+def add_cast(pages: int) -> list[Any]:
+    keys = [add_agent(f"agent-{number}", team="ops", actor=None)[1] for number in range(CALLERS)]
     people = [
         add_person(f"reviewer-{number}", roles=[Role.REVIEWER], teams=["ops"], actor=None)
-        for number in range(PEOPLE)
+        for number in range(max(CALLERS, pages))
     ]
-    bearers = [f"Authorization: Bearer {secret}" for secret in (issue_key(people[0], actor=None), *keys)]
-    return [bearers[1:], bearers[0], [_sign_in(person) for person in people]]
+    tokens = [issue_key(person, actor=None) for person in people[:CALLERS]]
+    bearers = [[f"Authorization: Bearer {secret}" for secret in secrets] for secrets in (keys, tokens)]
+    return [*bearers, [_sign_in(person) for person in people[:pages]]]
 
 
 def _sign_in(person: User) -> str:
@@ -107,4 +107,4 @@ if __name__ == "__main__":
     if sys.argv[1] == "fill":
         with deadlines.disabled():
             fill(sys.argv[2], int(sys.argv[3]), with_entries="bare" not in sys.argv)
-    print(json.dumps(add_cast() if sys.argv[1] == "cast" else None))
+    print(json.dumps(add_cast(int(sys.argv[2])) if sys.argv[1] == "cast" else None))

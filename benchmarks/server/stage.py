@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from benchmarks.server.traffic import Baseline, Sayso
 from tests.support.processes import eventually, free_port
 from tests.support.server import SAYSO, Server
 from tests.support.services import PostgreSQL, Redis
@@ -30,7 +31,7 @@ class Stage:
     postgresql: PostgreSQL | None
     agents: list[str] = field(default_factory=list)
     """These three hold header lines that sign a caller in."""
-    token: str = ""
+    reviewers: list[str] = field(default_factory=list)
     browsers: list[str] = field(default_factory=list)
 
     def server(self, program: tuple[str, ...] = SAYSO) -> Server:
@@ -41,7 +42,12 @@ class Stage:
         return json.loads(subprocess.check_output(command, env=self.server().env))
 
     @contextmanager
-    def baseline(self) -> Iterator[int]:
+    def sayso(self) -> Iterator[Sayso]:
+        with self.server() as server:
+            yield Sayso(server.process.pid, server.port, self.agents, self.reviewers)
+
+    @contextmanager
+    def baseline(self) -> Iterator[Baseline]:
         port = free_port()
         env = self.server().env | (
             {"DATABASE_URL": self.postgresql.add_database()} if self.postgresql else {}
@@ -56,13 +62,13 @@ class Stage:
         with subprocess.Popen(command, env=env) as process:
             try:
                 eventually(lambda: _is_listening(port))
-                yield port
+                yield Baseline(process.pid, port)
             finally:
                 process.terminate()
 
 
 @contextmanager
-def set_stage(database: str) -> Iterator[Stage]:
+def set_stage(database: str, *, pages: int = 1) -> Iterator[Stage]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sayso-benchmark-")))
         env = {
@@ -75,7 +81,7 @@ def set_stage(database: str) -> Iterator[Stage]:
         )
         if stage.postgresql:
             env |= {"DATABASE_URL": stage.postgresql.url, "REDIS_URL": stack.enter_context(Redis()).url}
-        stage.agents, stage.token, stage.browsers = stage.seed("cast")
+        stage.agents, stage.reviewers, stage.browsers = stage.seed("cast", pages)
         yield stage
 
 

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-ROUNDS = 9
+ROUNDS = 5
 
 
 class Figure(NamedTuple):

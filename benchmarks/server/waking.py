@@ -68,7 +68,10 @@ async def open_page(port: int, cookie: str) -> AsyncIterator[Page]:
 
 async def time_waking(stage: Stage, *, writes_to: int, waits_on: int) -> float:
     seconds = []
-    async with connect(waits_on, stage.agents[0]) as agent, connect(writes_to, stage.token) as reviewer:
+    async with (
+        connect(waits_on, stage.agents[0]) as agent,
+        connect(writes_to, stage.reviewers[0]) as reviewer,
+    ):
         for _ in range(SAMPLES):
             path = f"{REQUESTS}/{(await agent.call(REQUESTS, HELD))['id']}"
             agent.send(f"{path}?wait=30")
@@ -99,7 +102,7 @@ async def time_showing(stage: Stage, *, writes_to: int, waits_on: int) -> float:
 async def compare_with_baseline(database: str) -> None:
     with ExitStack() as stack:
         stage = stack.enter_context(set_stage(database))
-        baseline = partial(measure_latency, stack.enter_context(stage.baseline()), stage.agents[0])
+        baseline = partial(measure_latency, stack.enter_context(stage.baseline()).port, stage.agents[0])
         first = stack.enter_context(stage.server())
         others = {"one process": first}
         if stage.postgresql:
@@ -143,7 +146,7 @@ async def compare_alone_with_crowd(database: str) -> None:
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 4 * WAITERS), most_files))
     async with AsyncExitStack() as stack:
-        stages = [stack.enter_context(set_stage(database)) for _ in range(2)]
+        stages = [stack.enter_context(set_stage(database, pages=200)) for _ in range(2)]
         servers = [stack.enter_context(stage.server()) for stage in stages]
         measures = [
             partial(time_waking, stage, writes_to=server.port, waits_on=server.port)

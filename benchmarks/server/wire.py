@@ -34,8 +34,8 @@ class Line:
             raise RuntimeError(f"The server refused a call: {head!r} {body[:500]!r}")
         return body
 
-    async def call(self, path: str, body: object = None) -> Any:
-        self.send(path, body)
+    async def call(self, path: str, body: object = None, *, header: str = "Accept: application/json") -> Any:
+        self.send(path, body, header=header)
         return json.loads(await self.receive())
 
     async def fetch(self, path: str, *, header: str = "Accept: text/html") -> bytes:
@@ -50,6 +50,11 @@ async def connect(port: int, credential: str) -> AsyncIterator[Line]:
         yield Line(reader, writer, credential)
     finally:
         writer.close()
+
+
+async def call_once(port: int, credential: str, path: str, body: object, **options: str) -> Any:
+    async with connect(port, credential) as line:
+        return await line.call(path, body, **options)
 
 
 async def median_milliseconds(work: Callable[[], Awaitable[object]], count: int) -> float:
