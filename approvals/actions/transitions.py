@@ -139,12 +139,17 @@ def mark_approved(approval: ApprovalRequest, cause: Cause, now: datetime, *, act
 
 
 def mark_redeemed(approval: ApprovalRequest, attempt: str, now: datetime, facts: Facts | None = None) -> None:
-    """`facts` are those measured afresh. They are logged if a count has drifted."""
+    """`facts` are those measured afresh. They are logged if a count has drifted.
+
+    A call that is redeemed as it is submitted has none. Its arguments were logged a moment ago, and are not repeated.
+    """
     approval.status, approval.redeemed_at = Status.REDEEMED, now
     approval.attempt_digest = digest_attempt(attempt)
-    payload = {"tool": approval.tool, "arguments": approval.arguments}
-    if facts is not None and not jsontext.same(as_measured(facts), as_measured(approval.facts)):
-        payload["facts"] = facts
+    payload: dict[str, Any] = {"tool": approval.tool}
+    if facts is not None:
+        payload["arguments"] = approval.arguments
+        if not jsontext.same(as_measured(facts), as_measured(approval.facts)):
+            payload["facts"] = facts
     events.record(Event.REDEEMED, approval, now, actor=approval.agent.actor, payload=payload)
 
 

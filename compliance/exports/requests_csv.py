@@ -122,7 +122,9 @@ class Row:
             case "redeemed" if cells["cause"] == "terminal":
                 cells["status"] = step  # It is not known to have run until it has an outcome.
             case "redeemed":
-                cells.update(status=step, ran_at=_time(header), ran=_arguments(payload))
+                ran_at_once = payload and "arguments" not in payload
+                ran = cells["asked"] if ran_at_once else _arguments(payload)
+                cells.update(status=step, ran_at=_time(header), ran=ran)
             case "outcome":
                 if cells["cause"] == "terminal":
                     cells.update(ran_at=_time(header), ran=cells["asked"])

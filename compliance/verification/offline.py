@@ -170,10 +170,13 @@ def _check_call(request: _Open, header: Header, payload: dict[str, Any] | None) 
     """Where the content is there, the arguments that ran must be those that the approvers were shown."""
     if header is request.replay.verdict:
         request.shown = _digest(payload) if payload else None
-    elif header.type == "request.redeemed" and payload and request.shown not in (None, _digest(payload)):
-        raise Unsound(
-            header.seq, f"request {header.tags['request']} ran with arguments that were not approved"
-        )
+    elif header.type == "request.redeemed" and payload:
+        id, submitted = header.tags["request"], request.replay.submitted
+        if "arguments" not in payload:
+            if any(header.data[name] != submitted.data[name] for name in ("checked", "revision")):
+                raise Unsound(header.seq, f"request {id} ran later, and the log does not say with what")
+        elif request.shown not in (None, _digest(payload)):
+            raise Unsound(header.seq, f"request {id} ran with arguments that were not approved")
 
 
 def _check_facts(request: _Open, header: Header, payload: dict[str, Any] | None) -> None:

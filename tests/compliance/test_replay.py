@@ -19,7 +19,7 @@ from audit.errors import Unsound
 from compliance.verification.live import verify_live
 from policy import Handling
 from tests.support.cast import MEDIUM, Bot, Person, ok
-from tests.support.database import logged
+from tests.support.database import logged, payload_of
 from tests.support.verification import find_problem
 
 pytestmark = pytest.mark.sqlite_only
@@ -132,6 +132,18 @@ def test_approval_carried_over_an_edit(ask_under, reviewer, supervisor, assert_c
 def test_call_that_ran_with_other_arguments(agent, reviewer, export):
     forge(ok(reviewer.approve(agent.ask())), "redeemed", payload={"arguments": {"command": "rm -rf /"}})
     with pytest.raises(Unsound, match="arguments that were not approved"):
+        export().verify()
+
+
+def test_only_a_call_that_ran_at_once_may_leave_its_arguments_out(agent, reviewer, export, clock):
+    agent.ask({"command": "ls zebra"}, attempt="an attempt")
+    assert payload_of(*logged(type="request.redeemed")).keys() == {"tool"}
+    export().verify()
+    assert export().files["requests.csv"].count(b"ls zebra") == 2  # As asked, and as it ran.
+    approved = ok(reviewer.approve(agent.ask()))
+    clock(seconds=1)
+    forge(approved, "redeemed", payload={"tool": approved["tool"]})
+    with pytest.raises(Unsound, match="does not say with what"):
         export().verify()
 
 
