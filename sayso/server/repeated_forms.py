@@ -4,7 +4,7 @@ Django masks the CSRF token anew for every page that it renders, so the token, t
 identify one submission, and forms need nothing of their own. Their keyed digest is the submission's receipt.
 
 A response can hold a new key or a session's cookie. It is encrypted under the receipt and the browser's cookies,
-none of which is stored, so the database and the secret key together do not reveal it.
+none of which is stored, so the database and the audit key together do not reveal it.
 """
 
 import hashlib
@@ -14,7 +14,6 @@ from base64 import b64decode, b64encode, urlsafe_b64encode
 from datetime import timedelta
 from functools import partial
 from http import HTTPStatus
-from typing import Any
 
 from celery import shared_task
 from cryptography.fernet import Fernet, InvalidToken
@@ -23,10 +22,10 @@ from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.middleware.csrf import CSRF_TOKEN_LENGTH
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts.sessions import find_live_sessions
+from core import keys
 from core.models import FormSubmission
 from sayso.server import problems
 from sayso.server.middleware import Handler
@@ -75,8 +74,8 @@ def _take_receipt(request: HttpRequest) -> str:
 
 
 def _submit_once(request: HttpRequest, token: str, get_response: Handler) -> HttpResponseBase:
-    receipt, page = _make_receipt(request), _digest("page", token)
-    row_id, deadline = _digest("row", receipt), time.monotonic() + WAIT_SECONDS
+    receipt, page = _make_receipt(request), keys.digest("form page", token)
+    row_id, deadline = keys.digest("form row", receipt), time.monotonic() + WAIT_SECONDS
     row = FormSubmission.objects.filter(pk=row_id)
     while (earlier := row.first()) or not _claim(row_id, page):
         if earlier and earlier.response is not None:
@@ -108,7 +107,7 @@ def _claim(row_id: str, page: str) -> bool:
 
 def _show_again(request: HttpRequest, receipt: str, get_response: Handler) -> HttpResponseBase:
     """A page that answered a form puts its receipt in the address, so a reload or Back arrives here."""
-    earlier = FormSubmission.objects.filter(pk=_digest("row", receipt)).first()
+    earlier = FormSubmission.objects.filter(pk=keys.digest("form row", receipt)).first()
     if earlier and (kept := _decrypt(earlier, receipt, request)):
         return kept
     response = get_response(request)
@@ -128,7 +127,9 @@ def _make_receipt(request: HttpRequest) -> str:
         for file in files:
             uploads.append((name, hashlib.sha256(file.read()).hexdigest()))
             file.seek(0)
-    return _digest("receipt", request.get_full_path(), list(request.POST.lists()), uploads)
+    return keys.digest(
+        "form receipt", json.dumps([request.get_full_path(), list(request.POST.lists()), uploads])
+    )
 
 
 def _encrypt(response: HttpResponse, receipt: str, request: HttpRequest) -> str:
@@ -174,8 +175,5 @@ def _identify_browser(cookies: dict[str, str]) -> tuple[str, str]:
 
 
 def _cipher(receipt: str, browser: tuple[str, str]) -> Fernet:
-    return Fernet(urlsafe_b64encode(bytes.fromhex(_digest("key", receipt, browser))))
-
-
-def _digest(purpose: str, *parts: Any) -> str:
-    return salted_hmac(f"{__name__}.{purpose}", json.dumps(parts), algorithm="sha256").hexdigest()
+    key = keys.digest("form response", json.dumps([receipt, browser]))
+    return Fernet(urlsafe_b64encode(bytes.fromhex(key)))
