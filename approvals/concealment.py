@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from accounts.models import User
-from approvals.hidden_values import SENT, encrypt_values
+from approvals.hidden_values import SENT, encrypt_values, read_sensitive
 from approvals.judging import Judgement, digest_call, people_named
 from approvals.models import ApprovalRequest
 from approvals.policies import active_policy
@@ -44,7 +44,7 @@ def conceal_request(approval: ApprovalRequest, judgement: Judgement) -> tuple[Ju
     concealer.readable = _list_acted_on(judgement.verdict)
     for name in SENT:
         sent = getattr(approval, name)
-        if name in ("arguments", "facts"):
+        if name in ("arguments", "facts") and not approval.is_question:
             setattr(approval, name, concealer.hide_secrets_in_call(sent, _find_command(judgement.verdict)))
         else:
             setattr(approval, name, concealer.hide_secrets_in(sent))
@@ -64,8 +64,35 @@ def conceal_request(approval: ApprovalRequest, judgement: Judgement) -> tuple[Ju
         kind = Hidden.SECRET if concealer.of_kind(Hidden.SECRET) else Hidden.SENSITIVE
         approval.facts[COUNTED_FOR] = concealer.add(kind, digest)
     judgement = conceal_judgement(judgement, exact, approval, concealer)
+    if approval.submitted_digest and concealer.of_kind(Hidden.SECRET):
+        approval.submitted_digest = _salt_submitted(approval.submitted_digest)
     approval.sensitive = encrypt_values(Hidden.SENSITIVE, concealer.of_kind(Hidden.SENSITIVE), approval.pk)
     return judgement, concealer
+
+
+def is_sent_again(earlier: ApprovalRequest, approval: ApprovalRequest) -> bool:
+    """Whether a request that has just been concealed is for the call that `earlier` was submitted with."""
+    if earlier.submitted_digest == approval.submitted_digest:
+        return True
+    salt_id, _, digest = earlier.submitted_digest.rpartition(":")
+    if not salt_id:  # It may be from release 0.1.0, which hid nothing.
+        return _salt_submitted(digest) == approval.submitted_digest
+    # After a restore the secrets cannot be compared. To call this another call would invite a second run.
+    is_salt_lost = not approval.submitted_digest.startswith(salt_id)
+    return is_salt_lost and _without_secrets(earlier) == _without_secrets(approval)
+
+
+def _salt_submitted(digest: str) -> str:
+    purpose = keys.salt("submitted call")
+    return f"{keys.digest(purpose, '')[:8]}:{keys.digest(purpose, digest)}"
+
+
+def _without_secrets(approval: ApprovalRequest) -> str:
+    sent = approval.arguments if approval.original_arguments is None else approval.original_arguments
+    exact = Concealer(approval.agent_id, read_sensitive(approval)).fill_in(sent)
+    return jsontext.canonical(
+        [approval.tool, approval.environment, map_strings(exact, partial(PLACEHOLDER.sub, OPENING))]
+    )
 
 
 def conceal_arguments(
@@ -126,6 +153,7 @@ def conceal_judgement(
         targets = tuple(map(hide, step.targets))
         return replace(step, command=hide(step.command), targets=targets, span=span, origin=origin)
 
+    item = _key_item(verdict.purchase.item, concealer) if verdict.purchase else ""
     verdict = replace(
         verdict,
         findings=tuple(
@@ -134,10 +162,18 @@ def conceal_judgement(
         steps=tuple(map(conceal_step, verdict.steps)),
         held=tuple(map(conceal_step, verdict.held)),
         source=source,
-        purchase=verdict.purchase and replace(verdict.purchase, item=hide(verdict.purchase.item)),
+        purchase=verdict.purchase and replace(verdict.purchase, item=hide(item)),
         scope=verdict.scope and _conceal_scope(verdict.scope, exact, stored, concealer),
     )
     return replace(judgement, verdict=verdict, call_digest=digest_call(stored, stored.arguments, source))
+
+
+def _key_item(item: str, concealer: Concealer) -> str:
+    """A long item ends in a plain digest, which would confirm a guess at what is hidden in it."""
+    if not (cut := _CUT_WITH_DIGEST.search(item)):
+        return item
+    purpose = keys.salt("item") if concealer.of_kind(Hidden.SECRET) else "item"
+    return item[: cut.start()] + keys.digest(purpose, cut[0])[:32]
 
 
 def _hide_parts(verdict: Verdict, stored: ApprovalRequest, concealer: Concealer) -> None:
@@ -148,7 +184,7 @@ def _hide_parts(verdict: Verdict, stored: ApprovalRequest, concealer: Concealer)
     for step in verdict.steps:
         for text in (step.command, step.details or "", *step.targets, *(place.name for place in step.places)):
             if not private.isdisjoint(_list_words(_hide_derived(concealer, text))):
-                concealer.add(Hidden.SENSITIVE, concealer.hide_secrets(escape(text)))
+                concealer.add(Hidden.SENSITIVE, concealer.hide_quoted(escape(text), [Hidden.SECRET]))
     concealer.reindex()
 
 
@@ -222,8 +258,8 @@ def _list_escapes(text: str) -> Iterator[Swap]:
 def _conceal_scope(
     scope: GrantScope, exact: ApprovalRequest, stored: ApprovalRequest, concealer: Concealer
 ) -> GrantScope:
-    """Its plain digests of anything hidden become keyed ones."""
-    hide, key = partial(_hide_derived, concealer), partial(keys.digest, "standing approval")
+    """Its plain digests of anything hidden become keyed ones. A restore ends standing approvals in any case."""
+    hide, key = partial(_hide_derived, concealer), partial(keys.digest, keys.salt("standing approval"))
     steps = tuple(
         replace(
             step,

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from accounts.models import User
 from approvals.concealment import conceal_arguments, conceal_judgement
 from approvals.events import Event
-from approvals.hidden_values import open_values, read_sensitive, restore_call
+from approvals.hidden_values import open_shown, open_values, restore_call
 from approvals.judging import Judgement, judge
 from approvals.models import ApprovalRequest
 from audit.models import Entry, Payload
@@ -46,8 +46,8 @@ def judge_edit(approval: ApprovalRequest, arguments: dict[str, Any], editor: Use
     concealer = open_values(approval)
     if (before := restore_call(approval, concealer)) is None:
         raise Conflict("This call's hidden values are no longer kept, so it cannot run. Reject it.")
-    sensitive = Concealer(approval.agent_id, read_sensitive(approval))
-    arguments = sensitive.fill_in(arguments)
+    shown = open_shown(approval, concealer.values)
+    arguments = shown.fill_in(arguments)
     if unknown := sorted(list_placeholders(arguments) - concealer.values.keys()):
         raise Refusal(f"{unknown[0]} stands for nothing in this request. Type the value itself.")
     exact, stored = copy(before), copy(approval)
@@ -56,7 +56,7 @@ def judge_edit(approval: ApprovalRequest, arguments: dict[str, Any], editor: Use
     if unseen := list_placeholders(arguments) and list_placeholders(arguments) - _list_revealed(
         approval, editor
     ):
-        moved = _count_places(arguments) - _count_places(sensitive.fill_in(approval.arguments))
+        moved = _count_places(arguments) - _count_places(shown.fill_in(approval.arguments))
         is_redirected = not _list_receivers(exact.arguments, judgement) <= _list_receivers(
             before.arguments, judge(before, before.arguments)
         )

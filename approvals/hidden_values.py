@@ -11,11 +11,11 @@ from accounts.models import Agent, User
 from approvals.assessments import Assessment
 from approvals.eligibility import reason_lacks_authority
 from approvals.models import ApprovalRequest, HeldSecrets, Instruction
-from core import jsontext
+from core import jsontext, keys
 from core.concealing import Concealer, list_placeholders, shift
 from core.db import rows
 from core.encryption import decrypt, encrypt
-from core.placeholders import OPENING, Hidden
+from core.placeholders import DOUBTFUL, OPENING, Hidden
 
 SENT = ("arguments", "facts", "context", "attachments", "reason", "impact", "on_behalf_of")
 _WRITTEN = (*SENT, "original_arguments", "comment", "outcome")
@@ -24,11 +24,15 @@ Values = dict[str, Any]
 
 
 def encrypt_values(kind: Hidden, values: Values, holder: UUID) -> str:
-    return encrypt(values, purpose=f"{kind} values", holder=holder) if values else ""
+    return encrypt(values, purpose=_name_purpose(kind), holder=holder) if values else ""
 
 
 def decrypt_values(kind: Hidden, text: str, holder: UUID) -> Values:
-    return (text and decrypt(text, purpose=f"{kind} values", holder=holder)) or {}
+    return (text and decrypt(text, purpose=_name_purpose(kind), holder=holder)) or {}
+
+
+def _name_purpose(kind: Hidden) -> str:
+    return keys.salt(f"{kind} values") if kind is Hidden.SECRET else f"{kind} values"
 
 
 def read_secrets(holder: UUID) -> Values:
@@ -59,6 +63,19 @@ def open_values(approval: ApprovalRequest) -> Concealer:
     has_secrets = bool(approval.sensitive or list_hidden(approval))
     secrets = read_secrets(approval.pk) | read_secrets(words_on(approval.pk)) if has_secrets else {}
     return Concealer(approval.agent_id, secrets | read_sensitive(approval))
+
+
+def open_shown(approval: ApprovalRequest, secrets: Values | None = None) -> Concealer:
+    """What whoever may decide sees unasked: the sensitive values, and the secrets that may be code."""
+    if secrets is None:
+        secrets = read_secrets(approval.pk) if _may_show_more(approval) else {}
+    doubtful = {name: value for name, value in secrets.items() if name.startswith(DOUBTFUL)}
+    return Concealer(approval.agent_id, doubtful | read_sensitive(approval))
+
+
+def _may_show_more(approval: ApprovalRequest) -> bool:
+    call = [approval.arguments, approval.original_arguments, approval.facts, approval.findings]
+    return bool(approval.sensitive) or DOUBTFUL in jsontext.dumps(call)
 
 
 def restore_call(approval: ApprovalRequest, concealer: Concealer) -> ApprovalRequest | None:
@@ -92,16 +109,17 @@ def show_to(
             approval, Concealer(viewer.pk, {**open_values(approval).values, **(known or {})}), exact=True
         )
     links = list_placeholders(approval.attachments)
-    if viewer is None or not (approval.sensitive or links) or not may_read(viewer, approval):
+    if viewer is None or not (links or _may_show_more(approval)) or not may_read(viewer, approval):
         return approval
-    shown = show_sensitive(approval)
+    shown = show_to_decider(approval)
     if links:  # A signed link was attached for them to open.
         shown.attachments = open_values(approval).restore(approval.attachments)
     return shown
 
 
-def show_sensitive(approval: ApprovalRequest) -> ApprovalRequest:
-    return _fill(approval, Concealer(approval.agent_id, read_sensitive(approval)), exact=False)
+def show_to_decider(approval: ApprovalRequest, secrets: Values | None = None) -> ApprovalRequest:
+    """`secrets` are those of a revision that is not saved."""
+    return _fill(approval, open_shown(approval, secrets), exact=False)
 
 
 def read_instruction(instruction: Instruction) -> str:

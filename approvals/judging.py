@@ -142,6 +142,7 @@ def read_approved_calls(
         if list_placeholders(arguments):
             if repeated is None:
                 (repeated := Concealer(agent_id)).hide_secrets_in(beside)
+                repeated.hide_secrets_in_call(beside, None)  # There a secret may have another placeholder.
             values = repeated.values | decrypt_values(Hidden.SENSITIVE, sensitive, id)
             calls.append(ApprovedCall(tool, Concealer(agent_id, values).restore(arguments)))
         else:

@@ -1,6 +1,7 @@
-"""Finds the places in a shell command where a whole word is read as a password, and never as code.
+"""Finds the places in a shell command where a whole word is read as a password.
 
-There a password may hold `&` or `;`. Elsewhere quotes prove nothing: `eval PASSWORD='a;reboot'` reboots.
+Where that is certain, a password may hold `&` or `;` and be no code. Elsewhere quotes prove nothing:
+`eval PASSWORD='a;reboot'` reboots.
 """
 
 import re
@@ -33,6 +34,8 @@ MENTIONS = rf"\b(?:{'|'.join(_OPTIONS)}|chpasswd|htpasswd|sudo -S)\b|=['\"]"
 
 _PART = r"""'[^']*+'|"(?:[^"`\\$]|\$(?![({\[]))*+"|[^\s'"`\\$;&|<>(){}]|\$\w"""
 _TOKEN = re.compile(rf"(?:[ \t]|\\\n)*+(?:(?P<end>&&|\|\||[;|\n])|(?!#)(?P<word>(?:{_PART})++)|\Z)")
+_LOOSE_PART = r"""'[^'\n]*'|"(?:[^"\\\n]|\\.)*"|[^\s\\;&|()]|\\."""
+_LOOSE_TOKEN = re.compile(rf"(?:[ \t]|\\\n)*(?:(?P<word>(?:{_LOOSE_PART})+)|(?P<end>\|\||(?s:.)))")
 _LITERAL = re.compile(r"""'([^']+)'|"([^"$]+)"|([\w.+/=%@!#^:-]+)""")
 _ASSIGNMENT = re.compile(r"(\w+)=")
 _MAY_TAKE_CODE = re.compile(r"-(?![uh])[A-Za-z]*[eqQ]|--[\w-]+")
@@ -43,17 +46,31 @@ class Word(NamedTuple):
     text: str
 
 
+Command = tuple[list[Word], str]
+"""Its words, and the operator that ends it."""
+
+
 class Password(NamedTuple):
     start: int
-    end: int
+    end: int | None
+    """None if it is not one plain literal."""
     variable: str = ""
     """If it is assigned to one, whose name must then say that it is a secret."""
+    is_certain: bool = True
 
 
 def find_passwords(text: str) -> Iterator[Password]:
+    commands, is_all = _split_commands(text, _TOKEN)
+    yield from _find_in_commands(text, commands)
+    if not is_all:
+        guessed = _find_in_commands(text, _split_commands(text, _LOOSE_TOKEN)[0])
+        yield from (each._replace(is_certain=False) for each in guessed if not each.variable)
+
+
+def _find_in_commands(text: str, commands: list[Command]) -> Iterator[Password]:
     mentions = Counter(re.findall(r"\w+", text))
     piped: list[Word] = []
-    for words, end in _split_commands(text):
+    for words, end in commands:
         words = words[1:] if words and words[0].text == "export" else words
         assignments = list(takewhile(lambda word: _ASSIGNMENT.match(word.text), words))
         for word in assignments:
@@ -69,18 +86,20 @@ def find_passwords(text: str) -> Iterator[Password]:
             yield from _find_in_arguments(words[1:] if words[0].text == "sudo" else words)
 
 
-def _split_commands(text: str) -> Iterator[tuple[list[Word], str]]:
-    """From the start, up to the first syntax after which a quote may not be one, such as a here-document."""
-    words, position = [], 0
-    while (token := _TOKEN.match(text, position)) and token.lastgroup:
+def _split_commands(text: str, tokens: re.Pattern[str]) -> tuple[list[Command], bool]:
+    """With whether that is all. `_TOKEN` stops where a quote may no longer be one, as at a here-document."""
+    commands: list[Command] = []
+    words: list[Word] = []
+    position = 0
+    while (token := tokens.match(text, position)) and token.lastgroup:
         position = token.end()
         if token["word"]:
             words.append(Word(token.start("word"), token["word"]))
         else:
-            yield words, token["end"]
+            commands.append((words, token["end"]))
             words = []
-    is_cut = words and not token and text[position] not in " \t<>"
-    yield words[:-1] if is_cut else words, ""
+    is_cut = words and not token and text[position : position + 1] not in " \t<>"
+    return [*commands, (words[:-1] if is_cut else words, "")], bool(token)
 
 
 def _find_in_arguments(words: list[Word]) -> Iterator[Password]:
@@ -108,12 +127,18 @@ def _find_in_arguments(words: list[Word]) -> Iterator[Password]:
 
 
 def _read(word: Word, offset: int = 0, *, has_user: bool = False) -> Iterator[Password]:
-    """The rest of the word, if it is one literal. With a user, what follows `user:`."""
+    """The rest of the word. With a user, what follows `user:`."""
     if has_user and (user := re.match(r"[\w.@-]+:", word.text[offset:])):
         offset, has_user = offset + user.end(), False
-    if (literal := _LITERAL.fullmatch(word.text, offset)) and not word.text.startswith("-", offset):
+    if word.text.startswith("-", offset):
+        return
+    if literal := _LITERAL.fullmatch(word.text, offset):
         start, end = literal.span(literal.lastindex or 0)
         if has_user:
             start = word.text.find(":", start) + 1
         if start or not has_user:
             yield Password(word.start + start, word.start + end)
+    elif offset < len(word.text):
+        start = offset + word.text.startswith(("'", '"'), offset)
+        if not has_user or (start := word.text.find(":", start) + 1):
+            yield Password(word.start + start, None)

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import re2
 
 from core import jsontext, keys
 from core.errors import Refusal
-from core.placeholders import OPENING, PLACEHOLDER, Hidden, unescape
+from core.placeholders import DOUBTFUL, OPENING, PLACEHOLDER, Hidden, unescape
 from core.secret_shapes import find_secrets, without_surrogates
 
 MAX_VALUES = 10_000
@@ -22,7 +24,8 @@ FRAGMENT = 4
 MAX_CUTS = 20
 MAX_WORDS = 100
 
-_LABEL = re.compile(r"⟦(?:typed:)*secret:")
+_LABEL = re.compile(r"⟦(?:typed:)*secret\??:")
+_QUOTING = re.compile(r"""'\\{1,2}(')'|'"(')"'|\\(.)""")
 # A word that can be neither a name nor code.
 _ONLY_A_PASSWORD = re.compile(r"(?=.*[!#^])(?:[\w.+/=~%@!#^*?:-]|\$[$%^+=.~:])+")
 _SPACING = re.compile(r"[ \u00a0\u202f-]")
@@ -45,7 +48,7 @@ class Concealer:
     """The hidden values of one request, by placeholder.
 
     A placeholder is a keyed digest of its value and its agent. So equal calls are stored alike and can be compared,
-    while nobody without the key can test a guess, and no agent can test one at another's.
+    while nobody without the key can test a guess, and no agent can test one at another's. A secret's key is salted.
     """
 
     def __init__(self, agent_id: int, values: Mapping[str, Any] | None = None) -> None:
@@ -55,7 +58,8 @@ class Concealer:
         """Words that the call acts on, which no label can hide."""
         self.left_readable: Collection[str] = ()
         """The placeholders of values that the call also holds in the clear, and that may be quoted."""
-        self._may_be_code: Callable[[str], bool] = lambda _: False
+        self._in_call = False
+        self._command: str | None = None
         self._tokens: set[str] = set()
         self._indexes: dict[object, _Index] = {}
 
@@ -63,8 +67,13 @@ class Concealer:
         return {name: value for name, value in self.values.items() if name.startswith(OPENING + kind)}
 
     def name(self, kind: Hidden, value: Any) -> str:
-        stem = keys.digest("placeholder", jsontext.dumps([self.agent_id, kind, value]))[:10]
+        purpose = self._salted if kind is Hidden.SECRET else "placeholder"
+        stem = keys.digest(purpose, jsontext.dumps([self.agent_id, kind, value]))[:10]
         return f"⟦{kind}:{stem}{self._check(stem)}⟧"
+
+    @cached_property
+    def _salted(self) -> str:
+        return keys.salt("placeholder")
 
     def find_issued(self, text: str) -> str | None:
         """A placeholder in this text that Sayso gave this agent, as opposed to a look-alike."""
@@ -76,8 +85,8 @@ class Concealer:
     def _check(self, stem: str) -> str:
         return keys.digest("placeholder check", f"{self.agent_id} {stem}")[:4]
 
-    def add(self, kind: Hidden, value: Any) -> str:
-        placeholder = self.name(kind, value)
+    def add(self, kind: Hidden, value: Any, *, is_doubtful: bool = False) -> str:
+        placeholder = _doubt(self.name(kind, value)) if is_doubtful else self.name(kind, value)
         self.values[placeholder] = value
         if len(self.values) > MAX_VALUES:
             raise TooManyHidden(
@@ -87,11 +96,16 @@ class Concealer:
 
     def hide_secrets_in_call(self, value: Any, command: str | None) -> Any:
         """Any text in it may run, and only `command` is known to be read by a shell."""
-        self._may_be_code = lambda text: text != command
-        try:
+        with self._reading_call(command):
             return self.hide_secrets_in(value)
+
+    @contextmanager
+    def _reading_call(self, command: str | None) -> Iterator[None]:
+        self._in_call, self._command = True, command
+        try:
+            yield
         finally:
-            self._may_be_code = lambda _: False
+            self._in_call = False
 
     def hide_secrets(self, text: str, name: str = "") -> str:
         return apply_swaps(text, self._find_secrets(text, name))
@@ -126,12 +140,15 @@ class Concealer:
     def _find_secrets(self, text: str, name: str) -> Iterator[Swap]:
         # To the shapes, the inside of a placeholder or of its look-alike is a labelled value.
         placeholders = {each.end() for each in _LABEL.finditer(text)} if OPENING in text else ()
-        for start, end, is_token in find_secrets(text, name, may_be_code=self._may_be_code(text)):
+        may_be_code = self._in_call and text != self._command
+        found = find_secrets(text, name, may_be_code=may_be_code, acted_on=self.readable)
+        for start, end, is_token, is_doubtful in found:
             if start not in placeholders and (is_token or text[start:end] not in self.readable):
-                placeholder = self.add(Hidden.SECRET, text[start:end])
-                self._tokens.update(
-                    [placeholder] if is_token or _ONLY_A_PASSWORD.fullmatch(text, start, end) else []
+                placeholder = self.add(
+                    Hidden.SECRET, text[start:end], is_doubtful=is_doubtful and self._in_call
                 )
+                if is_token or (not is_doubtful and _ONLY_A_PASSWORD.fullmatch(text, start, end)):
+                    self._tokens.add(placeholder)
                 yield Swap(start, end, placeholder)
 
     def hide_at(self, value: Any, path: Sequence[str]) -> Any:
@@ -156,13 +173,15 @@ class Concealer:
             )
         return text
 
-    def hide_quoted(self, text: str) -> str:
+    def hide_quoted(self, text: str, kinds: Iterable[Hidden] = Hidden) -> str:
         """For text that Sayso made from the call, which may have cut a value or changed its case."""
-        for kind in Hidden:
+        for kind in kinds:
             index = self._index(kind)
             text = apply_swaps(text, index.find(text))
             text = apply_swaps(text, index.find_fragments(text))
-            text = self.hide_secrets(text) if kind is Hidden.SECRET else text
+            if kind is Hidden.SECRET:
+                with self._reading_call(None):
+                    text = self.hide_secrets(text)
         return text
 
     def hide_forgotten(self, text: str, placeholders: Collection[str]) -> str:
@@ -174,7 +193,8 @@ class Concealer:
                 for word in {each[0], each[0].rstrip(".")}
             )
             swaps = [Swap(at, at + len(word), self.name(Hidden.SECRET, word)) for at, word in words]
-            text = apply_swaps(text, (each for each in swaps if each.text in placeholders))
+            known = (each for each in swaps if each.text in placeholders or _doubt(each.text) in placeholders)
+            text = apply_swaps(text, known)
         return text
 
     def restore(self, value: Any) -> Any:
@@ -227,13 +247,16 @@ class _Index:
     """Finds many values in one pass, whatever their case."""
 
     def __init__(self, values: Mapping[str, str]) -> None:
-        self._exact = {value: name for name, value in values.items()}
+        # If one value has two placeholders, that which a reviewer sees through stands for it.
+        values = dict(sorted(values.items(), key=lambda each: not each[0].startswith(DOUBTFUL)))
+        self._exact = {value: name for name, value in reversed(values.items())}
         self._names: dict[str, str] = {}
         for name, value in values.items():
-            # A finding that takes a key for a path may quote one part of it.
-            parts = (
-                re.findall(r"[A-Za-z0-9+]{12,}", value) if name.startswith(OPENING + Hidden.SECRET) else []
-            )
+            # A finding may quote a secret as the shell reads it, or one part of a key that it takes for a path.
+            parts = []
+            if name.startswith(OPENING + Hidden.SECRET):
+                literal = _QUOTING.sub(r"\1\2\3", value)
+                parts = [literal, literal.replace("'", """'"'"'"""), *re.findall(r"[A-Za-z0-9+]{12,}", value)]
             for each in (value, *parts):
                 if len(each) >= MIN_RECURRING:
                     self._names.setdefault(_fold(each), name)
@@ -243,7 +266,7 @@ class _Index:
             options = re2.Options()
             options.longest_match, options.max_mem, options.log_errors = True, 256 << 20, False
             literals = "|".join(map(re2.escape, sorted(short)))
-            self._pattern = re2.compile(f"⟦[a-z:]+[0-9a-f]{{14}}⟧|{literals}", options)
+            self._pattern = re2.compile(f"⟦[a-z?:]+[0-9a-f]{{14}}⟧|{literals}", options)
             re2.purge()  # Its cache would keep the values in memory.
         self._by_head: dict[str, list[str]] = defaultdict(list)
         self._by_tail: dict[str, list[str]] = defaultdict(list)
@@ -345,6 +368,10 @@ def map_strings(value: Any, change: Callable[[str], Any], *, shortest_key: int =
 
 def list_placeholders(*values: Any) -> set[str]:
     return {each[0] for each in PLACEHOLDER.finditer(jsontext.dumps(values))}
+
+
+def _doubt(placeholder: str) -> str:
+    return DOUBTFUL + placeholder.partition(":")[2]
 
 
 def _as_text(value: Any) -> str:

@@ -2,6 +2,7 @@
 
 import hmac
 from functools import cache
+from pathlib import Path
 
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
@@ -27,6 +28,19 @@ def derive(purpose: str) -> bytes:
 def digest(purpose: str, text: str) -> str:
     """A fingerprint of `text` that cannot be matched against guesses without the secret."""
     return hmac.digest(derive(purpose), text.encode(), "sha256").hex()
+
+
+def salt(purpose: str) -> str:
+    """A purpose whose key no backup can give, for whatever is made from a secret in a call.
+
+    The salt lies beside the outside checkpoint, which all hosts share and backups leave out. It may be lost, so
+    whatever depends on it has to fail closed.
+    """
+    path = Path(f"{settings.CHECKPOINT_PATH}.salt")
+    try:
+        return f"{purpose} {read_or_create(path)}"
+    except OSError as error:
+        raise LogError(f"The salt for secrets cannot be kept at {path}: {error}") from error
 
 
 def _secret() -> bytes:

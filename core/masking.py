@@ -101,7 +101,7 @@ def _collect(values: object) -> Iterator[str]:
 
 def _find_by_shape(text: str) -> Iterator[tuple[int, int]]:
     yield from (match.span() for match in PLACEHOLDER.finditer(text))
-    yield from ((start, end) for start, end, _ in find_secrets(text))
+    yield from ((start, end) for start, end, *_ in find_secrets(text))
     for shape in _SHAPES:
         for match in shape.finditer(text):
             yield match.span(match.lastgroup or 0)

@@ -4,10 +4,12 @@ import re
 from enum import StrEnum
 
 OPENING = "⟦"
-PLACEHOLDER = re.compile(r"⟦(?P<kind>secret|sensitive):(?P<id>[0-9a-f]{14})⟧")
+DOUBTFUL = "⟦secret?:"
+"""Begins the placeholder of a secret that may be code. It is kept like any other, but shown to those who decide."""
+PLACEHOLDER = re.compile(r"⟦(?P<kind>secret\??|sensitive):(?P<id>[0-9a-f]{14})⟧")
 
-_LOOK_ALIKE = re.compile(r"⟦(?=(?:typed:)*(?:secret|sensitive):)")
-_ESCAPED = re.compile(r"⟦typed:(?=(?:typed:)*(?:secret|sensitive):)")
+_LOOK_ALIKE = re.compile(r"⟦(?=(?:typed:)*(?:secret\??|sensitive):)")
+_ESCAPED = re.compile(r"⟦typed:(?=(?:typed:)*(?:secret\??|sensitive):)")
 
 
 class Hidden(StrEnum):

@@ -1,12 +1,12 @@
-"""Finds the secrets in a text that can be hidden from a reviewer.
+"""Finds the secrets in a text, and says which of them can be hidden from a reviewer.
 
-Hiding must not change what a call seems to do. So a secret here is one literal word: it ends before any character
-that a shell, SQL or a URL gives a meaning, and it is no path, variable or name. Only `command_passwords` knows of
-places where it may hold more. Patterns run on RE2, in linear time.
+Hiding must not change what a call seems to do. So such a secret is one literal word: it has no character that a
+shell, SQL or a URL gives a meaning, and it is no path, variable or name. Only `command_passwords` knows of places
+where it may hold more. Any other is doubtful, and `whole_secrets` finds its end. Patterns run on RE2, in linear time.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ import re2
 
 from core.command_passwords import MENTIONS, find_passwords
 from core.tokens import LONG_PREFIXES, SHORT_PREFIXES, find_base64, looks_random
+from core.whole_secrets import MAX_LENGTH, cut_before_code, is_one_value, read_value
 
 MIN_LENGTH = 4
 
@@ -38,14 +39,18 @@ def list_labelled_shapes(labels: str, value: str) -> list[str]:
 
 _PLAIN = r"[\pL\pN_.+/=~%@!#^*?:-]|\$[$%^+=.~:]"
 _WORD = rf"(?P<value>(?:[\pL\pN_.+/~%!#^]|\$\$)(?:{_PLAIN})*)"
-_VALUE = rf"""(?P<quote>\\?["'])?{_WORD}"""
+_START = _WORD.removesuffix(")") + r"""|[^\s'"-])"""
+"""A word, or else the first character of a value that is none."""
+_VALUE = rf"""(?P<quote>\\?["'])?{_START}"""
 _LABELLED = [
     *list_labelled_shapes(rf"{LABELS}|[_?&/-]key", _VALUE),
-    rf"""(?i)\b(?:password|secret|identified (?:with \w{{1,40}} )?by)\s{{1,8}}e?(?P<quote>['"]){_WORD}""",
+    rf"""(?i)\b(?:password|secret|identified (?:with \w{{1,40}} )?by)\s{{1,8}}e?(?P<quote>['"]){_START}""",
     rf"(?i)\b(?:pass(?:word|phrase|code)|secret|token|key) is `?{_VALUE}",
     rf"(?i)\bbearer {_WORD}",
     r"://[^\s:/?#@\\]*:(?P<value>(?:[\pL\pN_.+=~%@!^*:-]|\$\$)+)@",
 ]
+_IN_URL = r"""://[^\s:/?#@\\\["']*:(?P<value>(?:[^\s@"]|"\w)+(?:@[^\s/?#@"']*)*)@"""
+_PORT = re.compile(r"(?:\d*|port|\$\w+|\$?\{\w+\})(?:[/?#]|['\\]\W)")
 _COOKIES = r"""(?i)cookie\\?["']?[ :]+\\?["']?(?:[\w.-]+=[\w.+/=%~:-]*(?:; ?)?)+"""
 _COOKIE = re.compile(r"=([\w.+/=%~:-]+)")
 _PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----(?:[\w+/=\s:,.]|\\[rn]|-\w)+"
@@ -100,24 +105,38 @@ class Found(NamedTuple):
     end: int
     is_token: bool
     """Known by its own shape. Otherwise only a label says that it is a secret, and the agent wrote the label."""
+    is_doubtful: bool = False
+    """Some of it may be code, so a reviewer has to see it."""
 
 
-def find_secrets(text: str, name: str = "", *, may_be_code: bool = False) -> list[Found]:
+def find_secrets(
+    text: str, name: str = "", *, may_be_code: bool = False, acted_on: Collection[str] = ()
+) -> list[Found]:
     """In order, and apart. `name` is the key that the text is the value of.
 
-    In what `may_be_code` in another language than the shell's, quotes are not trusted.
+    In what `may_be_code` in another language than the shell's, quotes are not trusted. A doubtful secret ends
+    before any word that is `acted_on`.
     """
     found = list(_find_by_name(text, name[-60:])) if name else []
     if len(text) > MIN_LENGTH and _compile_all().search(text := without_surrogates(text)):
-        found += [
-            *_find_tokens(text),
-            *_find_private_keys(text),
-            *_find_labelled(text),
-            *_find_in_commands(text, may_be_code),
-        ]
+        exact = [*_find_tokens(text), *_find_private_keys(text), *_find_in_commands(text, may_be_code)]
+        ended = {each.start for each in exact if not each.is_doubtful}
+        found += [*exact, *_find_labelled(text), *_find_in_urls(text)]
+        found = [each for each in found if not (each.is_doubtful and each.start in ended)]
+    return _choose_longest(text, found, acted_on) if found else found
+
+
+def _choose_longest(text: str, found: list[Found], acted_on: Collection[str]) -> list[Found]:
+    cut = (
+        each._replace(end=each.start + len(cut_before_code(text[each.start : each.end], acted_on)))
+        if each.is_doubtful
+        else each
+        for each in found
+    )
     kept: list[Found] = []
-    for each in sorted(found, key=lambda each: (each.start, -each.end, not each.is_token)):
-        if not kept or each.start >= kept[-1].end:
+    for each in sorted(cut, key=lambda each: (each.start, -each.end, not each.is_token, each.is_doubtful)):
+        is_stub = each.is_doubtful and each.end - each.start < MIN_LENGTH
+        if not is_stub and (not kept or each.start >= kept[-1].end):
             kept.append(each)
     return kept
 
@@ -163,21 +182,45 @@ def _find_labelled(text: str) -> Iterator[Found]:
                 end = host.start()
             is_quoted = label.endswith(("'", '"'))
             value = text[start:end] if is_quoted or label.startswith("://") else text[start:end].rstrip(".:?")
-            is_code = text.startswith(("(", "["), end) or _NOT_SECRET.search(
-                text, max(0, match.start() - 14), start
-            )
-            if not is_code and _is_secret(value, label, is_quoted=is_quoted):
+            if _NOT_SECRET.search(text, max(0, match.start() - 14), start):
+                continue
+            if not text.startswith(("(", "["), end) and _is_secret(value, label, is_quoted=is_quoted):
                 yield Found(start, start + len(value), False)
+            is_listed = text.startswith((",", ";", ")", "|"), end) and not is_quoted
+            if not label.startswith("://") and not (is_listed and _is_identifier(value)):
+                yield from _find_whole(text, start, label)
     for header in _compile(_COOKIES).finditer(text):
         yield from _find_cookies(text, *header.span())
 
 
+def _find_whole(text: str, start: int, label: str) -> Iterator[Found]:
+    """The value after this label, if it is more than a word."""
+    quote = next((each for each in ("\\'", '\\"', "'", '"') if label.endswith(each)), "")
+    value, is_quoted = read_value(text, start, quote)
+    is_more = not _is_word(value) or _HOST_AFTER.search(value)
+    if is_more and _is_secret(value, label, is_quoted=is_quoted):
+        yield Found(start, start + len(value), False, True)
+
+
+def _find_in_urls(text: str) -> Iterator[Found]:
+    for match in _compile(_IN_URL).finditer(text):
+        start, end = match.span(match.re.groupindex["value"])
+        value = text[start:end]
+        is_password = len(value) <= MAX_LENGTH and not _PORT.match(value) and is_one_value(value)
+        if is_password and _is_secret(value, "://", is_quoted=True):
+            yield Found(start, end, False, True)
+
+
 def _find_in_commands(text: str, may_be_code: bool) -> Iterator[Found]:
-    for start, end, variable in find_passwords(text):
-        if may_be_code and not _compile(_WORD).fullmatch(text[start:end]):
+    for start, end, variable, is_certain in find_passwords(text):
+        if end is None:
+            if not variable:  # An assignment has a label, and is found by that.
+                yield from _find_whole(text, start, f"password={text[start - 1]}")
             continue
+        is_doubtful = (may_be_code or not is_certain) and not _is_word(text[start:end])
         for each in _find_by_name(text[start:end], variable[-60:] or "password"):
-            yield Found(start + each.start, start + each.end, False)
+            if not is_doubtful or is_one_value(text[start:end], text[start - 1]):
+                yield Found(start + each.start, start + each.end, False, is_doubtful or each.is_doubtful)
 
 
 def _find_cookies(text: str, start: int, end: int) -> Iterator[Found]:
@@ -194,10 +237,19 @@ def _find_by_name(text: str, name: str) -> Iterator[Found]:
     value = text[start:]
     if name.lower().endswith("cookie"):
         yield from _find_cookies(text, 0, len(text))
-    elif _PASSPHRASE.fullmatch(value) and not _MAY_RUN.search(value):
-        is_word = " " not in value or _SAYS_PASSWORD.search(name)
-        if is_word and _is_secret(value, text[:start] or name, is_quoted=True):
-            yield Found(start, len(text), False)
+        return
+    is_data = _PASSPHRASE.fullmatch(value) and not _MAY_RUN.search(value)
+    is_whole = is_data or (len(value) <= MAX_LENGTH and is_one_value(value, "'"))
+    if is_whole and _is_secret(value, text[:start] or name, is_quoted=True):
+        yield Found(start, len(text), False, not is_data)
+
+
+def _is_word(value: str) -> bool:
+    return bool(_compile(_WORD).fullmatch(value))
+
+
+def _is_identifier(value: str) -> bool:
+    return bool(_CODE.fullmatch(value) or (value.isalpha() and _NO_VALUE.fullmatch(value)))
 
 
 def _is_secret(value: str, label: str, *, is_quoted: bool) -> bool:
@@ -215,7 +267,7 @@ def _is_secret(value: str, label: str, *, is_quoted: bool) -> bool:
     # A `token` may be a currency, and a `secret` the name of one.
     is_credential = re.search(rf"(?i){_NAMED_KEY}|client.?secret|(?:bearer|basic) $", label)
     is_odd = re.search(r"\d", value) or looks_random(value) or next(find_base64(value), None)
-    return len(value) >= 8 and bool(is_odd) and (bool(is_credential) or not is_name)
+    return len(value) >= 8 and " " not in value and bool(is_odd) and (bool(is_credential) or not is_name)
 
 
 def _is_path(value: str) -> bool:
@@ -239,7 +291,7 @@ def _token_pattern() -> str:
 @cache
 def _compile_all() -> Any:
     """Most texts hold no secret, and one pass says so."""
-    patterns = (_token_pattern(), _PRIVATE_KEY, _COOKIES, MENTIONS, *_LABELLED)
+    patterns = (_token_pattern(), _PRIVATE_KEY, _COOKIES, MENTIONS, _IN_URL, *_LABELLED)
     return _compile("|".join(f"(?:{re.sub(r'[?]P<[a-z]+>', '?:', each)})" for each in patterns))
 
 

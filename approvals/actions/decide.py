@@ -36,7 +36,7 @@ from approvals.errors import (
     StaleRevision,
 )
 from approvals.events import Event
-from approvals.hidden_values import encrypt_values
+from approvals.hidden_values import encrypt_values, show_to_decider
 from approvals.judging import Judgement, describe_finding
 from approvals.models import ApprovalRequest, Cause, Channel, Purchase, Remark, Status
 from approvals.policies import active_policy
@@ -158,12 +158,12 @@ def edit_request(
 
 
 def preview_edit(approval: ApprovalRequest, arguments: dict[str, Any], editor: User) -> ApprovalRequest:
-    """Turn this copy into the revision that the edit would make, saving nothing."""
+    """Turn this copy into the revision that the edit would make, saving nothing. Returns it as the editor sees it."""
     edit = judge_edit(approval, arguments, editor)
     if jsontext.same(edit.arguments, approval.arguments):
         raise Refusal("The edit changes nothing. Approve the request instead.")
     _revise(approval, edit, _weigh_edit(approval, edit.judgement, timezone.now()))
-    return approval
+    return show_to_decider(approval, edit.concealer.values)  # The edit may take the request to another team.
 
 
 def edit_would_count(approval: ApprovalRequest, decision: DecisionInput) -> bool:

@@ -53,10 +53,10 @@ def ask_question(
         question.idempotency_digest = keys.digest("question's idempotency key", idempotency_key)
     with log.transaction():
         question.agent, now = lock_agent(agent.pk), clock.now()
+        judgement, concealer = conceal_request(question, _judge_question(question.agent))
         if earlier := find_earlier(question):
             apply_deadlines(earlier, now)
             return earlier, False
-        judgement, concealer = conceal_request(question, _judge_question(question.agent))
         open_request(question, submission, judgement, now)
         if stops := Stop.covering(question.agent, run):
             settle(question, Status.CANCELLED, Cause.STOPPED, now, reason=stops[0].reason)

@@ -14,7 +14,7 @@ from approvals.actions.redeem import is_replay
 from approvals.actions.revisions import adopt_judgement, record_revision
 from approvals.actions.secrets import keep_secrets
 from approvals.actions.transitions import apply_deadlines, mark_approved, mark_redeemed, settle
-from approvals.concealment import conceal_request
+from approvals.concealment import conceal_request, is_sent_again
 from approvals.conversation import mask_conversation
 from approvals.errors import IdempotencyConflict, TooManyPending, WouldBeHeld
 from approvals.hidden_values import Values
@@ -214,7 +214,7 @@ def find_earlier(approval: ApprovalRequest) -> ApprovalRequest | None:
     ) is None:
         return None
     earlier.agent = approval.agent
-    if earlier.submitted_digest != approval.submitted_digest:
+    if not is_sent_again(earlier, approval):
         raise IdempotencyConflict(
             "This Idempotency-Key was used for another question. Give each question its own."
             if earlier.is_question

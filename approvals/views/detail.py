@@ -26,7 +26,7 @@ from approvals.views.seats import describe_seats
 from approvals.views.timeline import read_timeline
 from approvals.views.values import show_values
 from core.concealing import Concealer
-from core.placeholders import OPENING, Hidden
+from core.placeholders import DOUBTFUL, OPENING, Hidden
 from policy import Choice, Period
 
 MAX_NEIGHBOURS = 8
@@ -138,15 +138,17 @@ def _media_origins() -> list[str]:
 def _describe_hidden(approval: ApprovalRequest, person: User) -> dict[str, bool]:
     if not (placeholders := list_hidden(approval)):
         return {}
-    secrets = any(each.startswith(OPENING + Hidden.SECRET) for each in placeholders)
+    secrets = {each for each in placeholders if each.startswith(OPENING + Hidden.SECRET)}
     decides = may_read(person, approval)
-    are_kept = secrets and bool(open_values(approval).of_kind(Hidden.SECRET))
+    are_kept = bool(secrets and open_values(approval).of_kind(Hidden.SECRET))
+    shown = {each for each in secrets if each.startswith(DOUBTFUL)} if are_kept and decides else set()
     withheld = bool(approval.sensitive) and not decides
     return {
-        "secrets": secrets,
+        "secrets": bool(secrets - shown),
+        "shown": bool(shown),
         "are_kept": are_kept,
         "sensitive": withheld,
-        "can_reveal": (are_kept and decides) or (withheld and person.is_auditor),
+        "can_reveal": (are_kept and decides and secrets != shown) or (withheld and person.is_auditor),
     }
 
 

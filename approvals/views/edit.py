@@ -23,7 +23,7 @@ from approvals.eligibility import can_see, reason_channel_refused
 from approvals.errors import ConfirmationRequired, NotEligible, StaleRevision
 from approvals.events import Event
 from approvals.forms import EditForm
-from approvals.hidden_values import show_sensitive, show_to
+from approvals.hidden_values import show_to, show_to_decider
 from approvals.models import ApprovalRequest, Status
 from approvals.views import call
 from approvals.views.decisions import via_browser
@@ -90,15 +90,14 @@ def _ensure_editable(request: PersonRequest, approval: ApprovalRequest, revision
 def _preview(request: PersonRequest, approval: ApprovalRequest, arguments: dict[str, Any]) -> dict[str, Any]:
     if len(jsontext.dumps(arguments).encode()) > settings.MAX_BODY_BYTES:
         raise Refusal(_("The edited call is too large for the agent to redeem. Make it smaller."))
-    revised = preview_edit(copy.copy(approval), arguments, request.user)
+    shown = preview_edit(revised := copy.copy(approval), arguments, request.user)
     would_count = edit_would_count(
         revised, DecisionInput(request.user, via_browser(request), confirm=CONFIRMATION)
     )
-    shown = show_sensitive(revised)  # The edit may take the request to another team.
     return {
         "revised": shown,
         "call": call.lay_out(shown),
-        "changes": call.show_changes(show_sensitive(approval).arguments, shown.arguments),
+        "changes": call.show_changes(show_to_decider(approval).arguments, shown.arguments),
         "would_count": would_count,
         "previewed": _digest_preview(revised, would_count=would_count),
     }

@@ -35,7 +35,8 @@ def assess_request(
     try:
         address = parse_url(url)
     except ValueError as error:
-        doubt = unparseable(f"The URL cannot be read: {shorten(str(error))}.", f"{method} {url}")
+        problem = str(error).partition(" as '")[0]  # What Python takes for the port may be half a password.
+        doubt = unparseable(f"The URL cannot be read: {shorten(problem)}.", f"{method} {url}")
         return Assessment((doubt, assess_route(method, parse_url("/"))))
     if address.scheme not in ("http", "https"):
         return Assessment((_assess_other_scheme(method, address),))

@@ -3,14 +3,17 @@ import io
 import json
 import subprocess
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from sayso_client import Gate
 
 from approvals.actions.secrets import forget_secrets
+from approvals.judging import digest_request
 from approvals.models import ApprovalRequest, HeldSecrets
+from compliance.verification.live import verify_live
 from core.placeholders import PLACEHOLDER
 from sayso.backups.archive import write_backup
 from tests.support.cast import Bot, ok, refusal
@@ -241,6 +244,85 @@ def test_a_quoted_password_is_hidden_whole(agent, reviewer, tmp_path):
     ok(reviewer.approve(asked := agent.ask(call, reason="Logs in with a&Winter;24x.")))
     assert ok(agent.redeem(asked))["arguments"] == call
     assert_nowhere(tmp_path, "Winter", "Summer")
+
+
+def test_a_password_that_may_be_code_is_shown_to_those_who_decide_and_never_kept(
+    clock, agent, reviewer, auditor, tmp_path
+):
+    script = (
+        "#!/bin/sh\nmysql -p'Sprin'\\''g&Blossom' -e 'DROP TABLE t'\ncurl 'https://a:Frost/Hail@b.example'\n"
+    )
+    facts = {"cwd": "/srv", "looks": {"file": {"/srv/go.sh": {"text": script}}}}
+    call = {
+        "command": "docker run -e DB_PASSWORD='a&Winter;24' app; psql 'postgres://app:b|Summer(9@db/shop';"
+        ' mystery --password "Autumn&Leaves"; sh go.sh'
+    }
+    asked = agent.ask(call, facts=facts, reason="Logs in with a&Winter;24.")
+    seen = reviewer.read(asked)
+    assert (seen["arguments"], seen["facts"]) == (call, facts)
+    page = reviewer.signed_in().get(f"/requests/{asked['id']}/").text
+    assert all(word in page for word in ("Winter", "Blossom", "could be code"))
+    assert (
+        "Winter" not in str(auditor.read(asked)) + auditor.signed_in().get(f"/requests/{asked['id']}/").text
+    )
+
+    edited = {"command": call["command"].replace("Leaves", "Acorns")}
+    ok(reviewer.edit(seen, edited, reason="Not Autumn&Leaves but Autumn&Acorns"))
+    assert ok(agent.redeem(agent.read(asked), facts=facts))["arguments"] == edited
+    forget(clock, seconds=61)
+    assert "Winter" not in str(reviewer.read(asked))
+    ok(agent.act(asked, "outcome", status="failed", summary="Denied: a&Winter;24"))
+    assert_nowhere(tmp_path, "Winter", "Summer", "Autumn", "Leaves", "Acorns", "Blossom", "Frost")
+
+
+def test_the_record_keeps_what_the_shell_runs_of_a_password(agent, auditor):
+    asked = agent.ask({"command": f"eval PASSWORD='{PASSWORD};truncate' a.txt"})
+    shown = auditor.read(asked)["arguments"]["command"]
+    assert PLACEHOLDER.sub("■", shown) == "eval PASSWORD='■;truncate' a.txt"
+
+
+def test_a_backup_and_its_keys_confirm_no_guess(agent, use_policy, settings):
+    """Whatever is made from a secret comes out otherwise with all that a backup holds, even for the right guess."""
+    use_policy("tools: {buy: {purchase: {item: arguments.item, cost: '1'}}}")
+    call = {"item": f"{'x' * 200} password={PASSWORD}", "password": PASSWORD}
+
+    def list_digests():
+        with transaction.atomic():
+            agent.ask(call, tool="buy", key="k")
+            row = ApprovalRequest.objects.get()
+            made = [row.arguments["password"], row.submitted_digest, digest_request(row), row.purchase.item]
+            scope = ApprovalRequest.objects.get(pk=agent.ask(call, tool="update")["id"]).assessment.scope
+            transaction.set_rollback(True)
+        return [*made, scope.arguments["password"]]
+
+    first = list_digests()
+    assert list_digests() == first
+    salt = (path := settings.CHECKPOINT_PATH.with_suffix(".salt")).read_bytes().strip()
+    write_backup(backup := io.BytesIO(), with_keys=True)
+    with zipfile.ZipFile(backup) as archive:
+        assert not any(salt in archive.read(name) for name in archive.namelist())
+    path.unlink()
+    assert set(list_digests()).isdisjoint(first)
+
+
+def test_without_the_salt_a_retry_finds_its_request_and_nothing_runs_again(agent, reviewer, settings):
+    ok(reviewer.approve(used := agent.ask(CALL, key="used")))
+    ok(agent.redeem(used))
+    ok(reviewer.approve(unused := agent.ask(CALL, key="unused")))
+    question = partial(
+        agent.post, "/questions", {"text": f"Is it {TOKEN}?"}, headers={"Idempotency-Key": "q"}
+    )
+    asked = ok(question())
+    other = {"command": CALL["command"].replace(TOKEN, OTHER)}
+    assert refusal(agent.submit(other, key="used")) == (409, "idempotency_conflict")
+
+    settings.CHECKPOINT_PATH.with_suffix(".salt").unlink()
+    again = agent.ask(CALL, key="used", attempt="another-attempt")
+    assert (again["id"], again["proceed"]) == (used["id"], False)
+    assert ok(question())["id"] == asked["id"]
+    assert refusal(agent.submit({"command": f"ls {TOKEN}"}, key="used")) == (409, "idempotency_conflict")
+    assert refusal(agent.redeem(unused)) == (409, "not_approved")
+    assert verify_live().problem == ""
 
 
 def test_a_password_that_is_also_code_stays_readable_as_code(agent, reviewer):

@@ -11,8 +11,10 @@ KEY = base64.encodebytes(random.Random(1).randbytes(200)).decode().strip()
 BEGIN, END = (f"-----{word} RSA PRIVATE" + " KEY-----" for word in ("BEGIN", "END"))
 
 
-def hidden(text, name=""):
-    return apply_swaps(text, (Swap(start, end, "■") for start, end, _ in find_secrets(text, name)))
+def hidden(text, name="", **reading):
+    """■ is hidden from everybody, and □ is shown to those who decide."""
+    found = find_secrets(text, name, **reading)
+    return apply_swaps(text, (Swap(each.start, each.end, "□" if each.is_doubtful else "■") for each in found))
 
 
 @pytest.mark.parametrize(
@@ -53,8 +55,10 @@ def hidden(text, name=""):
         ("echo 'deploy:■' | sudo chpasswd", "plum&tree"),
         ("echo -n ■ | docker login -u ci --password-stdin", "plumtree"),
         ("password=■$(rm -rf ~)", "plumtree"),
-        ("echo 'password='■;reboot;'x'", "plumtree"),
-        ("ssh password=■@evil.example", "plumtree"),
+        ("mysql -p■<dump.sql", "plumtree"),
+        ("PASSWORD=■; make", "plumtree"),
+        ("curl 'https://a.example/?password=■&force'", "plumtree"),
+        ("connect(password=■,user=sam)", "plumtree7"),
         (f"{BEGIN}\n■\n{END}", KEY),
         (f"{BEGIN}\n■\nreboot\n{END}", KEY),
     ],
@@ -62,6 +66,47 @@ def hidden(text, name=""):
 )
 def test_a_secret_is_found_and_nothing_beside_it(shape, secret):
     assert hidden(shape.replace("■", secret)) == shape
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "docker run -e DB_PASSWORD='□' image",
+        "docker run -e 'DB_PASSWORD=□' image",
+        'mystery --password="□" go',
+        "psql 'postgres://app:□@db/shop'",
+        "#!/bin/sh\n# It's late.\nsqlcmd -P '□' -Q GO",
+        "(cd a); echo '□' | docker login --password-stdin",
+        "ALTER USER sam PASSWORD '□'; DROP TABLE t",
+        "A=1\nSECRET_KEY=□\nB=2",
+        "db:\n  password: □\n",
+        'curl -d "{\\"password\\": \\"□\\"}"',
+        "Server=db;Password=□;Database=shop",
+    ],
+)
+def test_a_password_that_cannot_be_proved_inert_is_found_whole_and_doubted(shape):
+    for password in ("Pl7&um;tree", "a|Plum7tree", "$ummer24", "Pl7(um<tree", "Pl7`um,tree", "Pl7\\&um[x]y"):
+        assert hidden(shape.replace("□", password), may_be_code=True) == shape
+
+
+@pytest.mark.parametrize(
+    ("shape", "code"),
+    [
+        ("eval PASSWORD='□'", "a;reboot"),
+        ("ssh web1 PASSWORD='□'", "a;reboot"),
+        ("sshpass ssh -p '□'", "a;reboot"),
+        ("PASSWORD='□' sh -c 'eval $PASSWORD'", "a;reboot"),
+        ("echo '; PASSWORD='□;'x'", "a;reboot"),
+        ("echo \\'; echo '; PASSWORD='□;'x'", "a;reboot"),
+        ("cat <<E\nPASSWORD='□'\nE", "a;`reboot`"),
+        ('PASSWORD="□"', "a$(reboot)"),
+        ("mysql -f -e -p'□'", "a;reboot"),
+    ],
+)
+def test_what_may_run_is_never_hidden_from_a_reviewer_and_what_does_run_from_nobody(shape, code):
+    text = shape.replace("□", code)
+    assert hidden(text) == shape.replace("□;", "□")
+    assert hidden(text, acted_on={"reboot"}) == text
 
 
 @pytest.mark.parametrize(
@@ -80,16 +125,15 @@ def test_a_secret_is_found_and_nothing_beside_it(shape, secret):
         "password = read_password()",
         "connect(password=self.password)",
         "password: string",
-        "eval PASSWORD='a;reboot'",
-        "ssh web1 PASSWORD='a;reboot'",
-        "sshpass ssh -p 'a;reboot'",
-        "PASSWORD='a;reboot' sh -c 'eval $PASSWORD'",
-        "echo '; PASSWORD='a;reboot;'x'",
-        "echo \\'; echo '; PASSWORD='a;reboot;'x'",
+        "password: Optional[str]",
+        "login(password=password,remember)",
+        "password: &str,",
+        'password = os.environ["DB"]',
+        'password: "{{ vault_db }}"',
+        'curl -u "$USER:$PASS" http://localhost:$PORT/@scope',
+        "psql postgres://app:${DB_PASS}@db/shop",
+        "eval PASSWORD='a; rm -rf ~'",
         "true # ; PASSWORD='a\nreboot #'",
-        "cat <<E\nPASSWORD='a;`reboot`'\nE",
-        'PASSWORD="a$(reboot)"',
-        "mysql -f -e -p'a;SHUTDOWN'",
         "mysql -p customers",
         "echo reboot | sudo -S sh",
         "GREETING='a&Winter!24' run",
@@ -110,6 +154,7 @@ def test_what_could_change_the_call_stays_readable(text):
         ("passphrase", "correct horse battery", "■"),
         ("Authorization", "Bearer aB3dE6gH9jK2", "Bearer ■"),
         ("X-Api-Key", "aB3dE6gH9jK2", "■"),
+        ("password", "it's\\mine", "□"),
         ("password", "$(rm -rf ~)", None),
         ("password", "x'; DROP TABLE t", None),
         ("token", "USDC", None),
