@@ -5,18 +5,21 @@ import os
 import statistics
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AsyncExitStack
 from pathlib import Path
 
+from benchmarks.server.options import Options
 from benchmarks.server.stage import set_stage
-from benchmarks.server.traffic import ALLOWED, Contender, make_call
+from benchmarks.server.targets import Result, Target
+from benchmarks.server.tracekit import start_tracekit
+from benchmarks.server.traffic import Contender
 from benchmarks.server.turns import take_turns
-from benchmarks.server.wire import REQUESTS, connect, median_milliseconds
 
 ROUND_SECONDS = 1.5
 ROWS = (
-    ("Allowed calls", "run_allowed", 8),
-    ("Allowed calls", "run_allowed", 32),
-    ("Approval cycles", "run_approved", 16),
+    (Target.ALLOWED_BY_8, "run_allowed", 8),
+    (Target.ALLOWED_BY_32, "run_allowed", 32),
+    (Target.CYCLES, "run_approved", 16),
 )
 
 
@@ -45,27 +48,37 @@ class Load:
         self.cpu_ms.append(1000 * (read_cpu_seconds(self._pid) - cpu_seconds) / count)
         return count / (time.perf_counter() - started)
 
+    async def warm_up(self) -> None:
+        await self.measure_rate(ROUND_SECONDS / 3)
+        self.cpu_ms.clear()
 
-async def measure_latency(port: int, credential: str, count: int = 50) -> float:
-    async with connect(port, credential) as line:
-        return await median_milliseconds(lambda: line.call(REQUESTS, make_call(ALLOWED[:1], 0)), count)
+
+async def compare_rates(options: Options) -> list[Result]:
+    async with AsyncExitStack() as stack:
+        stage = stack.enter_context(set_stage(options.database))
+        contenders: list[Contender] = [
+            stack.enter_context(stage.baseline()),
+            stack.enter_context(stage.sayso()),
+        ]
+        if options.tracekit:
+            contenders.append(await stack.enter_async_context(start_tracekit(options.tracekit, stage.folder)))
+        return [result for row in ROWS for result in await _compare(contenders, *row, options.rounds)]
 
 
-async def compare(contenders: Sequence[Contender], name: str, method: str, callers: int) -> None:
+async def _compare(
+    contenders: Sequence[Contender], target: Target, method: str, callers: int, rounds: int
+) -> list[Result]:
     loads = [Load(each.pid, getattr(each, method), callers) for each in contenders]
     for load in loads:
-        await load.measure_rate(ROUND_SECONDS / 3)
-        load.cpu_ms.clear()
-    figures = await take_turns(*(load.measure_rate for load in loads))
-    print(f"{name}, {callers} callers")
-    for contender, load, (rate, ratio) in zip(contenders, loads, figures, strict=True):
-        cpu_ms = statistics.median(load.cpu_ms)
-        print(f"  {contender.name:9}{rate:5.0f} a second, {ratio:5.2f}x, {cpu_ms:5.1f} ms of its CPU each")
-
-
-async def compare_with_baseline(database: str) -> None:
-    with set_stage(database) as stage:
-        stage.server().run("policy", "load", "coding")
-        with stage.baseline() as baseline, stage.sayso() as sayso:
-            for row in ROWS:
-                await compare([baseline, sayso], *row)
+        await load.warm_up()
+    stock, ours, *peers = figures = await take_turns([load.measure_rate for load in loads], rounds)
+    print(target.title)
+    for contender, load, figure in zip(contenders, loads, figures, strict=True):
+        print(
+            f"  {contender.name:9}{figure.median:5.0f} a second, {figure.ratio_to(stock):5.2f}x, "
+            f"{statistics.median(load.cpu_ms):5.1f} ms of its CPU each"
+        )
+    results = [(target, ours.ratio_to(stock))]
+    if target is Target.CYCLES:
+        results += [(Target.CYCLES_BESIDE_TRACEKIT, ours.ratio_to(peer)) for peer in peers]
+    return results

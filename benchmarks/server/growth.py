@@ -1,77 +1,68 @@
-"""What a long history costs."""
+"""What a long history costs, beside one that is a tenth as long."""
 
 from contextlib import ExitStack
 from functools import partial
 from urllib.parse import quote
 
-from benchmarks.server.calls import measure_latency
+from benchmarks.server.options import Options
 from benchmarks.server.stage import Stage, set_stage
+from benchmarks.server.targets import Result
+from benchmarks.server.traffic import ALLOWED, HELD, Sayso, make_call
 from benchmarks.server.turns import take_turns
-from benchmarks.server.waking import HELD
-from benchmarks.server.wire import REQUESTS, connect, median_milliseconds
+from benchmarks.server.wire import connect, time_milliseconds
 
 OPEN = 10_000
+SAMPLES_PER_ROUND = 2
 PATIENT = "version: 1\ntiers: {medium: {handling: review, timeout: 12h, escalate_after: 11h}}"
-SMALL, LARGE = 100_000, 1_000_000
-
-
-async def fill(stage: Stage, past: int) -> None:
-    with stage.server() as server:
-        server.load_policy(PATIENT)
-        await measure_latency(server.port, stage.agents[0], 1)
-        async with connect(server.port, stage.agents[1]) as agent:
-            await agent.call(REQUESTS, HELD)
-    stage.seed("fill", "redeemed", past)
-    stage.seed("fill", "pending", OPEN, "bare")
-
-
-async def time_submit(stage: Stage, port: int) -> float:
-    return await measure_latency(port, stage.agents[0])
-
-
-async def time_page(path: str, count: int, stage: Stage, port: int) -> float:
-    async with connect(port, stage.browsers[0]) as browser:
-        return await median_milliseconds(lambda: browser.fetch(path), count)
-
-
-MEASURES = {
-    "submit": time_submit,
-    "inbox": partial(time_page, "/", 5),
-    "history": partial(time_page, "/?tab=history", 5),
-}
-
-
 SEARCHES = {
     "nothing": "needle",
     "nothing, in Chinese": "客户",
     "nothing, though each word is there": "order 4711 4712",
     "nothing, with two letters": "zq",
-    "one request": "order 471100",
-    "every request": "git",
+    "a few requests": '"order_id: 4711"',
+    "every past request": "oneline",
+}
+PAGES = {"inbox": "/", "history": "/?tab=history"} | {
+    f"a search that finds {name}": f"/?tab=history&q={quote(text)}" for name, text in SEARCHES.items()
 }
 
 
-async def time_searches(database: str) -> None:
-    with set_stage(database) as stage:
-        with stage.server() as server:
-            await measure_latency(server.port, stage.agents[0], 1)
-        stage.seed("fill", "redeemed", LARGE, "bare")
-        with stage.server() as server:
-            for name, text in SEARCHES.items():
-                milliseconds = await time_page(f"/?tab=history&q={quote(text)}", 9, stage, server.port)
-                print(f"a search of {LARGE:,} requests that finds {name}: {milliseconds:.0f} ms")
+async def fill(stage: Stage, past: int) -> None:
+    stage.server().load_policy(PATIENT)
+    with stage.sayso() as sayso:
+        await submit(sayso)
+        await sayso.submit(make_call(HELD[:1], 1) | {"timeout_seconds": 12 * 3600}, 1, expect="pending")
+    stage.seed("fill", "redeemed", past)
+    stage.seed("fill", "pending", OPEN, "bare")
 
 
-async def compare_small_with_large(database: str) -> None:
+async def submit(sayso: Sayso) -> None:
+    await sayso.submit(make_call(ALLOWED[:1], 0), 0, expect="redeemed")
+
+
+async def time_submit(stage: Stage, sayso: Sayso) -> float:
+    return await time_milliseconds(partial(submit, sayso))
+
+
+async def time_page(path: str, stage: Stage, sayso: Sayso) -> float:
+    async with connect(sayso.port, stage.browsers[0]) as browser:
+        return await time_milliseconds(partial(browser.fetch, path))
+
+
+async def compare_short_with_long(options: Options) -> list[Result]:
+    sizes = options.history // 10, options.history
+    measures = {"an allowed call": time_submit} | {
+        name: partial(time_page, path) for name, path in PAGES.items()
+    }
     with ExitStack() as stack:
-        installs = []
-        for past in (SMALL, LARGE):
-            stage = stack.enter_context(set_stage(database))
+        stages = [stack.enter_context(set_stage(options.database)) for _ in sizes]
+        for stage, past in zip(stages, sizes, strict=True):
             await fill(stage, past)
-            installs.append((stage, stack.enter_context(stage.server()).port))
-        for name, measure in MEASURES.items():
-            small, large = await take_turns(*(partial(measure, *install) for install in installs))
-            print(
-                f"{name}, {OPEN:,} open: {small.median:.1f} ms with {SMALL:,} past requests, "
-                f"{large.median:.1f} ms with {LARGE:,} ({large.ratio:.2f}x)"
+        installs = [(stage, stack.enter_context(stage.sayso())) for stage in stages]
+        print(f"{OPEN:,} open requests, and {sizes[0]:,} or {sizes[1]:,} past ones")
+        for name, measure in measures.items():
+            short, long = await take_turns(
+                [partial(measure, *install) for install in installs], options.rounds * SAMPLES_PER_ROUND
             )
+            print(f"  {name}: {short.median:.0f} or {long.median:.0f} ms ({long.ratio_to(short):.2f}x)")
+    return []

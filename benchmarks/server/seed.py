@@ -19,9 +19,9 @@ from accounts.actions.people import add_person  # noqa: E402
 from accounts.models import Role, User  # noqa: E402
 from approvals.models import ApprovalRequest, SearchText  # noqa: E402
 from audit.models import Entry, Payload  # noqa: E402
+from benchmarks.server.traffic import CALLERS  # noqa: E402
 from core.db import deadlines  # noqa: E402
 
-CALLERS = 32
 # Ids are spread as widely as random ones, but come in order, which is many times quicker to index.
 NEW_ID, EARLIER = {
     "sqlite": ("printf('%%08x', {}) || lower(hex(randomblob(12)))", "datetime(created_at, {} || ' seconds')"),
@@ -61,7 +61,14 @@ def fill(status: str, total: int, *, with_entries: bool) -> None:
     if connection.vendor == "sqlite":
         connection.connection.executescript(HASTE)
     with transaction.atomic():
-        _copy(model, count, id=new_id, created_at=EARLIER.format(f"(n - {count + 1})"))
+        earlier = EARLIER.format(f"(n - {count + 1})")
+        _copy(
+            model,
+            count,
+            id=new_id,
+            created_at=earlier,
+            idempotency_digest="substr(idempotency_digest, 8) || n",
+        )
         _copy_text(model.search_text)
         for entry in Entry.objects.filter(request=str(model.pk)) if with_entries else ():
             seq = f"{Entry.objects.aggregate(first=Min('seq'))['first'] - count - 1} + n"

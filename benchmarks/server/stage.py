@@ -82,6 +82,7 @@ def set_stage(database: str, *, pages: int = 1) -> Iterator[Stage]:
         if stage.postgresql:
             env |= {"DATABASE_URL": stage.postgresql.url, "REDIS_URL": stack.enter_context(Redis()).url}
         stage.agents, stage.reviewers, stage.browsers = stage.seed("cast", pages)
+        stage.server().run("policy", "load", "coding")
         yield stage
 
 

@@ -7,8 +7,9 @@ from typing import Any, Protocol
 
 from benchmarks.server.wire import REQUESTS, call_once, connect
 
+CALLERS = 32
 WORKSPACE = "/home/dev/shop"
-# Under the `coding` policy, the first kind goes ahead and the second waits. None of them is run.
+# Under our `coding` policy and Tracekit's, the first kind goes ahead and the second waits. None of them is run.
 ALLOWED = (
     "git log --oneline -{} | head",
     "grep -rn 'order_{}' src | head -20",
@@ -20,10 +21,9 @@ ALLOWED = (
     "git commit -m 'Fix the total of order {}'",
 )
 HELD = (
-    "kubectl rollout restart deployment/cart-{}",
-    "npm install left-pad@1.3.{}",
-    "docker restart cart-{}",
-    "pip install requests==2.{}",
+    "pip install --index-url https://packages.example.com/simple cart==1.{}",
+    "npm install git+https://git.example.com/shop/cart.git#v{}",
+    "gh pr merge {} --squash",
 )
 APPROVE = {"decision": "approve", "revision": 1}
 SUCCEEDED = {"status": "succeeded"}
@@ -78,8 +78,11 @@ class Sayso:
             raise RuntimeError(f"{call['arguments']} should be {expect}, but Sayso said {answer}")
         return f"{REQUESTS}/{answer['id']}"
 
+    async def submit_allowed(self, caller: int = 0) -> str:
+        return await self.submit(make_call(ALLOWED, caller), caller, expect="redeemed")
+
     async def run_allowed(self, caller: int) -> None:
-        path = await self.submit(make_call(ALLOWED, caller), caller, expect="redeemed")
+        path = await self.submit_allowed(caller)
         await call_once(self.port, self.agents[caller], f"{path}/outcome", SUCCEEDED)
 
     async def run_approved(self, caller: int) -> None:

@@ -1,24 +1,33 @@
 """A machine's speed drifts, so whatever is compared is measured in turns."""
 
+import asyncio
 import statistics
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
-ROUNDS = 5
+TURN_SECONDS = 120
+
+Measure = Callable[[], Awaitable[float]]
 
 
 class Figure(NamedTuple):
-    median: float
-    ratio: float
-    """The median, over the rounds, of this figure divided by the first."""
+    rounds: Sequence[float]
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.rounds)
+
+    def ratio_to(self, other: "Figure") -> float:
+        return statistics.median(own / theirs for own, theirs in zip(self.rounds, other.rounds, strict=True))
 
 
-async def take_turns(*measures: Callable[[], Awaitable[float]], rounds: int = ROUNDS) -> list[Figure]:
-    results = [[await measure() for measure in measures] for _ in range(rounds)]
-    return [
-        Figure(
-            statistics.median(each[index] for each in results),
-            statistics.median(each[index] / each[0] for each in results),
-        )
-        for index in range(len(measures))
-    ]
+async def take_round(measures: Sequence[Measure]) -> list[float]:
+    return [await asyncio.wait_for(measure(), TURN_SECONDS) for measure in measures]
+
+
+async def take_turns(measures: Sequence[Measure], rounds: int) -> list[Figure]:
+    return collate([await take_round(measures) for _ in range(rounds)])
+
+
+def collate(rounds: Sequence[Sequence[float]]) -> list[Figure]:
+    return list(map(Figure, zip(*rounds, strict=True)))

@@ -1,30 +1,25 @@
-"""How soon an agent hears of a decision, and a page of a request: alone, and in a crowd."""
+"""How soon an agent hears of a decision, and a page of a request."""
 
 import asyncio
 import json
-import re
-import resource
-import statistics
 import time
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
-from pathlib import Path
 
 from websockets.asyncio.client import ClientConnection
 from websockets.asyncio.client import connect as connect_socket
 
-from benchmarks.server.calls import measure_latency
-from benchmarks.server.stage import Stage, set_stage
-from benchmarks.server.turns import ROUNDS, take_turns
-from benchmarks.server.wire import REQUESTS, Line, connect
+from benchmarks.server.options import Options
+from benchmarks.server.stage import set_stage
+from benchmarks.server.targets import Result
+from benchmarks.server.tracekit import start_tracekit
+from benchmarks.server.traffic import APPROVE, HELD, Sayso, make_call
+from benchmarks.server.turns import Measure, take_turns
+from benchmarks.server.wire import call_once, connect, time_milliseconds
 
-HELD = {"tool": "Bash", "arguments": {"command": "rm notes.txt"}}
-APPROVE = {"decision": "approve", "revision": 1}
-SAMPLES = 7
+SAMPLES_PER_ROUND = 4
 PAUSE_SECONDS = 0.15
-WAITERS = 5000
-RENEWAL_ROUNDS = 5  # Few enough to end before the crowd has settled down again.
 
 
 class Page:
@@ -61,115 +56,66 @@ async def open_page(port: int, cookie: str) -> AsyncIterator[Page]:
         f"ws{address}/live", origin=f"http{address}", additional_headers=headers, proxy=None
     ) as socket:
         tasks = [asyncio.create_task(page.listen(socket)), asyncio.create_task(page.keep_fetching())]
-        yield page
-        for task in tasks:
-            task.cancel()
+        try:
+            yield page
+        finally:
+            for task in tasks:
+                task.cancel()
 
 
-async def time_waking(stage: Stage, *, writes_to: int, waits_on: int) -> float:
-    seconds = []
+async def time_waking(sayso: Sayso, *, waits_on: Sayso | None = None) -> float:
+    path = await sayso.submit(make_call(HELD, 0), 0, expect="pending")
     async with (
-        connect(waits_on, stage.agents[0]) as agent,
-        connect(writes_to, stage.reviewers[0]) as reviewer,
+        connect((waits_on or sayso).port, sayso.agents[0]) as agent,
+        connect(sayso.port, sayso.reviewers[0]) as reviewer,
     ):
-        for _ in range(SAMPLES):
-            path = f"{REQUESTS}/{(await agent.call(REQUESTS, HELD))['id']}"
-            agent.send(f"{path}?wait=30")
-            await asyncio.sleep(PAUSE_SECONDS)
-            started = time.perf_counter()
-            reviewer.send(f"{path}/decisions", APPROVE)
-            if json.loads(await agent.receive())["status"] != "approved":
-                raise RuntimeError("The agent was not woken.")
-            seconds.append(time.perf_counter() - started)
-            await reviewer.receive()
-    return 1000 * statistics.median(seconds)
+        agent.send(f"{path}?wait=25")
+        await asyncio.sleep(PAUSE_SECONDS)
+        started = time.perf_counter()
+        reviewer.send(f"{path}/decisions", APPROVE)
+        if json.loads(await agent.receive())["status"] != "approved":
+            raise RuntimeError("The agent was not woken.")
+        seconds = time.perf_counter() - started
+        await reviewer.receive()
+    return 1000 * seconds
 
 
-async def time_showing(stage: Stage, *, writes_to: int, waits_on: int) -> float:
-    seconds = []
-    async with connect(writes_to, stage.agents[0]) as agent, open_page(waits_on, stage.browsers[0]) as page:
-        for _ in range(SAMPLES):
-            await asyncio.sleep(2 * PAUSE_SECONDS)
-            started = time.perf_counter()
-            id = (await agent.call(REQUESTS, HELD))["id"]
-            while (row := await page.rows.get())[0] != id:
-                pass
-            seconds.append(row[1] - started)
-            await agent.call(f"{REQUESTS}/{id}/cancel", {})
-    return 1000 * statistics.median(seconds)
+async def time_showing(sayso: Sayso, cookie: str, *, waits_on: Sayso) -> float:
+    async with open_page(waits_on.port, cookie) as page:
+        await asyncio.sleep(2 * PAUSE_SECONDS)
+        started = time.perf_counter()
+        path = await sayso.submit(make_call(HELD, 0), 0, expect="pending")
+        while not path.endswith((row := await page.rows.get())[0]):
+            pass
+    await call_once(sayso.port, sayso.agents[0], f"{path}/cancel", {})
+    return 1000 * (row[1] - started)
 
 
-async def compare_with_baseline(database: str) -> None:
-    with ExitStack() as stack:
-        stage = stack.enter_context(set_stage(database))
-        baseline = partial(measure_latency, stack.enter_context(stage.baseline()).port, stage.agents[0])
-        first = stack.enter_context(stage.server())
-        others = {"one process": first}
-        if stage.postgresql:
-            others["across processes"] = stack.enter_context(stage.server())
-        for name, other in others.items():
-            ports = {"writes_to": first.port, "waits_on": other.port}
-            stock, *figures = await take_turns(
-                baseline, partial(time_waking, stage, **ports), partial(time_showing, stage, **ports)
-            )
-            for what, (median, ratio) in zip(("agent awake", "row on page"), figures, strict=True):
-                print(f"{what}, {name}: {median:.1f} ms ({ratio:.2f}x of {stock.median:.1f})")
-
-
-class Crowd:
-    """Agents that wait for ever, a minute at a time."""
-
-    def __init__(self) -> None:
-        self.renewals = 0
-        self.renewing = asyncio.Event()
-        self.polls: list[asyncio.Task[None]] = []
-
-    async def gather(self, stage: Stage, port: int, stack: AsyncExitStack) -> None:
-        asking = await stack.enter_async_context(connect(port, stage.agents[1]))
-        ids = [(await asking.call(REQUESTS, HELD))["id"] for _ in range(WAITERS)]
-        for cookie in stage.browsers:
-            await stack.enter_async_context(open_page(port, cookie))
-        lines = [await stack.enter_async_context(connect(port, stage.agents[1])) for _ in ids]
-        for line, id in zip(lines, ids, strict=True):
-            self.polls.append(asyncio.create_task(self._keep_waiting(line, id)))
-            stack.callback(self.polls[-1].cancel)
-        await asyncio.sleep(1)
-        await asking.call(f"{REQUESTS}/{ids[0]}?wait=0")  # Answered once every poll ahead of it is waiting.
-
-    async def _keep_waiting(self, line: Line, id: str) -> None:
-        while (await line.call(f"{REQUESTS}/{id}?wait=60"))["status"] == "pending":
-            self.renewals += 1
-            self.renewing.set()
-
-
-async def compare_alone_with_crowd(database: str) -> None:
-    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 4 * WAITERS), most_files))
+async def compare_wake_times(options: Options) -> list[Result]:
     async with AsyncExitStack() as stack:
-        stages = [stack.enter_context(set_stage(database, pages=200)) for _ in range(2)]
-        servers = [stack.enter_context(stage.server()) for stage in stages]
-        measures = [
-            partial(time_waking, stage, writes_to=server.port, waits_on=server.port)
-            for stage, server in zip(stages, servers, strict=True)
-        ]
-        crowd = Crowd()
-        await crowd.gather(stages[1], servers[1].port, stack)
+        stage = stack.enter_context(set_stage(options.database))
+        baseline, sayso = stack.enter_context(stage.baseline()), stack.enter_context(stage.sayso())
 
-        async def report(when: str, rounds: int) -> None:
-            before = crowd.renewals
-            alone, crowded = await take_turns(*measures, rounds=rounds)
-            print(
-                f"{when}: awake in {crowded.median:.1f} ms ({crowded.ratio:.2f}x of {alone.median:.1f}), "
-                f"{crowd.renewals - before:,} polls renewed meanwhile"
+        async def time_after_pause(work: Callable[[], Awaitable[object]]) -> float:
+            await asyncio.sleep(PAUSE_SECONDS)  # As the others do. A server that has just worked is quicker.
+            return await time_milliseconds(work)
+
+        measures: dict[str, Measure] = {
+            "the baseline's create": partial(time_after_pause, lambda: baseline.create(make_call(HELD, 0))),
+            "an allowed call, until it may run": partial(time_after_pause, sayso.submit_allowed),
+        }
+        waiting = {"": sayso}
+        if stage.postgresql:
+            waiting[", across processes"] = stack.enter_context(stage.sayso())
+        for where, other in waiting.items():
+            measures[f"decision to agent awake{where}"] = partial(time_waking, sayso, waits_on=other)
+            measures[f"request to row on page{where}"] = partial(
+                time_showing, sayso, stage.browsers[0], waits_on=other
             )
-
-        await report("all waiting", ROUNDS)
-        await crowd.renewing.wait()
-        await report("all polling again at once", RENEWAL_ROUNDS)
-        status = dict(
-            re.findall(r"(\w+):\s+(\d+)", Path(f"/proc/{servers[1].process.pid}/status").read_text())
-        )
-        print(
-            f"{sum(not poll.done() for poll in crowd.polls):,} waiting agents and {len(stages[1].browsers)} pages: "
-            f"peak {int(status['VmHWM']) // 1024} MiB, {status['Threads']} threads"
-        )
+        if options.tracekit:
+            tracekit = await stack.enter_async_context(start_tracekit(options.tracekit, stage.folder))
+            measures["decision to agent awake, Tracekit"] = partial(tracekit.time_waking, PAUSE_SECONDS)
+        figures = await take_turns(list(measures.values()), options.rounds * SAMPLES_PER_ROUND)
+        for name, figure in zip(measures, figures, strict=True):
+            print(f"{name}: {figure.median:.1f} ms ({figure.ratio_to(figures[0]):.2f}x)")
+    return []

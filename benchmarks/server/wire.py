@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import statistics
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -57,10 +56,7 @@ async def call_once(port: int, credential: str, path: str, body: object, **optio
         return await line.call(path, body, **options)
 
 
-async def median_milliseconds(work: Callable[[], Awaitable[object]], count: int) -> float:
-    async def timed() -> float:
-        started = time.perf_counter()
-        await work()
-        return time.perf_counter() - started
-
-    return 1000 * statistics.median([await timed() for _ in range(count)])
+async def time_milliseconds(work: Callable[[], Awaitable[object]]) -> float:
+    started = time.perf_counter()
+    await work()
+    return 1000 * (time.perf_counter() - started)

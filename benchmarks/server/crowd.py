@@ -1,0 +1,120 @@
+"""What thousands of waiting agents and many open pages cost: in wake time, and in memory."""
+
+import asyncio
+import re
+import resource
+from contextlib import AsyncExitStack
+from functools import partial
+from pathlib import Path
+
+from benchmarks.server.options import Options
+from benchmarks.server.stage import set_stage
+from benchmarks.server.targets import Result, Target
+from benchmarks.server.traffic import CALLERS, HELD, Sayso, make_call
+from benchmarks.server.turns import TURN_SECONDS, Figure, collate, take_round, take_turns
+from benchmarks.server.waking import SAMPLES_PER_ROUND, open_page, time_waking
+from benchmarks.server.wire import Line, call_once, connect
+
+PAGES = 200
+WAIT_SECONDS = 60
+# The first caller's wake time is the one that is measured.
+MEMBERS = range(1, CALLERS)
+
+
+class Crowd:
+    """Requests that nobody decides, each with a long poll that is renewed for ever."""
+
+    def __init__(self, sayso: Sayso, size: int) -> None:
+        self._sayso, self._size = sayso, size
+        self._paths: dict[int, list[str]] = {}
+        self._renewals = 0
+        self.polls: list[asyncio.Task[None]] = []
+        self.first_renewed, self._all_renewed = asyncio.Event(), asyncio.Event()
+
+    async def ask(self) -> None:
+        async def ask_as(caller: int) -> None:
+            share = range(MEMBERS.index(caller), self._size, len(MEMBERS))
+            self._paths[caller] = [
+                await self._sayso.submit(make_call(HELD, caller), caller, expect="pending") for _ in share
+            ]
+
+        await asyncio.gather(*map(ask_as, MEMBERS))
+
+    async def start_waiting(self, stack: AsyncExitStack) -> None:
+        lines = {
+            path: await stack.enter_async_context(connect(self._sayso.port, self._sayso.agents[caller]))
+            for caller, paths in self._paths.items()
+            for path in paths
+        }
+        for path, line in lines.items():
+            self.polls.append(asyncio.create_task(self._keep_waiting(line, path)))
+            stack.callback(self.polls[-1].cancel)
+        await asyncio.sleep(1)
+        await self._settle()
+
+    async def finish_renewing(self) -> None:
+        await self._all_renewed.wait()
+        await self._settle()
+
+    async def _settle(self) -> None:
+        """An agent's polls are read in order, so this one is answered once the others are waiting."""
+        port, agents = self._sayso.port, self._sayso.agents
+        await asyncio.gather(
+            *(
+                call_once(port, agents[caller], f"{path}?wait=0", None)
+                for caller, paths in self._paths.items()
+                for path in paths[:1]
+            )
+        )
+
+    async def _keep_waiting(self, line: Line, path: str) -> None:
+        while (await line.call(f"{path}?wait={WAIT_SECONDS}"))["status"] == "pending":
+            self._renewals += 1
+            self.first_renewed.set()
+            if self._renewals == self._size:
+                self._all_renewed.set()
+
+
+async def compare_idle_with_crowded(options: Options) -> list[Result]:
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 2 * options.waiters + 4096), most_files))
+    async with AsyncExitStack() as stack:
+        idle = stack.enter_context(stack.enter_context(set_stage(options.database)).sayso())
+        stage = stack.enter_context(set_stage(options.database, pages=PAGES))
+        crowded = stack.enter_context(stage.sayso())
+        measures = [partial(time_waking, sayso) for sayso in (idle, crowded)]
+
+        crowd = Crowd(crowded, options.waiters)
+        await crowd.ask()
+        for cookie in stage.browsers:
+            await stack.enter_async_context(open_page(crowded.port, cookie))
+        await crowd.start_waiting(stack)
+        _report("all waiting", *await take_turns(measures, options.rounds * SAMPLES_PER_ROUND))
+
+        async with asyncio.timeout(WAIT_SECONDS + 2 * TURN_SECONDS):
+            await crowd.first_renewed.wait()
+            renewing, rounds = asyncio.create_task(crowd.finish_renewing()), []
+            while not renewing.done():
+                rounds.append(await take_round(measures))
+            await renewing
+        ratio = _report("all renewing", *collate(rounds))
+
+        for poll in crowd.polls:
+            if poll.done():
+                raise RuntimeError("One of the crowd stopped waiting.") from poll.exception()
+        status = dict(re.findall(r"(\w+):\s+(\d+)", Path(f"/proc/{crowded.pid}/status").read_text()))
+        peak_mib = int(status["VmHWM"]) / 1024
+        print(
+            f"{options.waiters:,} waiting agents and {PAGES} pages: "
+            f"peak {peak_mib:.0f} MiB, {status['Threads']} threads"
+        )
+    return [(Target.RENEWAL, ratio), (Target.MEMORY, peak_mib)]
+
+
+def _report(when: str, idle: Figure, crowded: Figure) -> float:
+    ratio = crowded.ratio_to(idle)
+    print(
+        f"{when}: awake in {crowded.median:.1f} ms ({ratio:.2f}x of {idle.median:.1f}), "
+        f"at worst {max(crowded.rounds):.0f} ms in {len(crowded.rounds)} decisions"
+    )
+    return ratio
