@@ -26,13 +26,13 @@ def configure(issuer, **more):
 
 def describe(issuer, subject, **claims):
     usual = {"preferred_username": subject, "email": f"{subject}@example.com", "email_verified": True}
-    httpx.put(f"{issuer}/users/{subject}", json=usual | claims, verify=False).raise_for_status()
+    httpx.put(f"{issuer}/users/{subject}", json=usual | claims, verify=False, timeout=60).raise_for_status()
 
 
 def authorise(browser, **form):
     """Go to the provider and answer its form. Returns the address that it sends the browser back to."""
     there = browser.get("/accounts/oidc/?next=/settings/tokens/").url
-    return httpx.post(there, data=form, verify=False).headers["Location"]
+    return httpx.post(there, data=form, verify=False, timeout=60).headers["Location"]
 
 
 def arrive(issuer, subject="sso-user", *, browser=None, groups=("engineering",), **claims):

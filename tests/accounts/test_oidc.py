@@ -308,7 +308,7 @@ class TestSecondFactors:
 @pytest.mark.parametrize("sign", [{"_claim_names": {"groups": "src1"}}, {"hasgroups": True}])
 def test_groups_that_were_too_many_to_send_change_nothing(issuer, sign):
     arrive(issuer)
-    httpx.put(f"{issuer}/users/sso-user", json=sign).raise_for_status()
+    httpx.put(f"{issuer}/users/sso-user", json=sign, timeout=60).raise_for_status()
     browser = Client()
     page = browser.get(authorise(browser, sub="sso-user"), follow=True)
     assert "because you are in too many" in text(page)

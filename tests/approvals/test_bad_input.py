@@ -156,7 +156,10 @@ def test_a_real_server_takes_odd_bodies_and_headers_in_its_stride(server, agent)
         assert refusal(agent.get("/requests?" + "a&" * 2000)) == (400, "invalid")
         assert refusal(agent.call("GET", "/requests", headers={"Host": "a b"})) == (400, "unknown_host")
         assert refusal(agent.call("DELETE", "/requests")) == (405, "method_not_allowed")
-        assert refusal(httpx.post(f"{server.url}/api/v1/requests", content=call, verify=False))[0] == 401
+        assert (
+            refusal(httpx.post(f"{server.url}/api/v1/requests", content=call, verify=False, timeout=60))[0]
+            == 401
+        )
 
         post = {"method": b"POST", "body": call}
         assert send_raw(server, agent, b"/requests", b"Content-Length: %d" % len(call), **post) == 415

@@ -185,5 +185,7 @@ def test_what_cannot_be_shown_is_refused(value, dead_url):
 def test_an_amount_keeps_its_digits(inbox):
     request = inbox.gate().authorize("get_price", {"amount": Decimal("49.90")})
     headers = {"Authorization": f"Bearer {inbox.key}"}
-    stored = httpx.get(f"{inbox.url}/api/v1/requests/{request.id}", headers=headers).json(parse_float=str)
+    stored = httpx.get(f"{inbox.url}/api/v1/requests/{request.id}", headers=headers, timeout=60).json(
+        parse_float=str
+    )
     assert stored["arguments"] == {"amount": "49.90"}

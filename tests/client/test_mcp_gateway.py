@@ -190,7 +190,9 @@ def test_no_approval_is_spent_on_a_session_that_the_server_forgot(inbox, environ
     upstream = launch(*NOTES, "sessions", env=home).stdout.readline().strip()
 
     def forget(answer):
-        httpx.post(upstream.replace("/mcp", "/forget"), params={"answer": answer}).raise_for_status()
+        httpx.post(
+            upstream.replace("/mcp", "/forget"), params={"answer": answer}, timeout=60
+        ).raise_for_status()
 
     with connect(over_stdio(environment, "--wait", "0", "--upstream", upstream)) as caller:
         # The specification asks for a 404, and many servers answer 400.

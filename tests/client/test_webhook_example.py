@@ -34,7 +34,7 @@ def test_a_signed_webhook_resumes_the_agent_in_a_new_process(server, agent, supe
 
     assert listener.stdout.readline().startswith("Listening")
     unsigned = {"type": "request.settled", "data": {"run": "refund-1042"}}
-    assert httpx.post(url, json=unsigned).status_code == 401
+    assert httpx.post(url, json=unsigned, timeout=60).status_code == 401
 
     ok(supervisor.approve(request, confirm="CONFIRM"))
     assert listener.stdout.readline() == "refund-1042 finished: Refunded 740 EUR for order 1042.\n"

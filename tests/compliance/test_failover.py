@@ -1,6 +1,5 @@
 """The database goes back to an older copy under processes that keep running."""
 
-import time
 from contextlib import contextmanager
 
 import httpx
@@ -18,6 +17,7 @@ from sayso.startup import check_state
 from tests.support.cast import ok, refusal
 from tests.support.database import without_triggers
 from tests.support.entries import append
+from tests.support.processes import eventually
 
 UNAVAILABLE = (503, "unavailable")
 
@@ -57,15 +57,14 @@ def test_running_server_refuses_until_the_restore_and_then_carries_on(
         append()
     fail_over()
     assert refusal(agent.redeem(request)) == UNAVAILABLE
-    assert httpx.get(f"{server.url}/healthz").status_code == 503
-    while Head.objects.get().lost_size is None:
-        time.sleep(0.05)
+    assert httpx.get(f"{server.url}/healthz", timeout=60).status_code == 503
+    eventually(lambda: Head.objects.get().lost_size is not None)
     with as_a_new_process(settings, tmp_path), pytest.raises(LogError, match="sayso audit restore"):
         check_state()
 
     accept_restore()
     assert refusal(agent.redeem(request)) == (409, "not_approved")
-    assert httpx.get(f"{server.url}/healthz").status_code == 200
+    assert httpx.get(f"{server.url}/healthz", timeout=60).status_code == 200
     assert ok(agent.redeem(ok(reviewer.approve(agent.ask()))))["proceed"]
     assert verify_live().sound
 

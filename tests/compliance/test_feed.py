@@ -141,11 +141,12 @@ def test_reader_killed_under_load_misses_nothing_and_outlives_the_server(server,
         whole = (line for line in lines.read_text().splitlines() if line.endswith('"}'))
         return {(entry := json.loads(line))["seq"]: entry["header"] for line in whole}
 
+    lines.touch()
     with ThreadPoolExecutor(2) as pool:
         writers = [pool.submit(write) for _ in range(2)]
         for _ in range(3):
             append()
-            reader, size = follow(), lines.stat().st_size
+            size, reader = lines.stat().st_size, follow()
             eventually(lambda size=size: lines.stat().st_size > size)
             reader.kill()
             reader.wait()

@@ -85,17 +85,17 @@ def test_each_transaction_has_deadlines_unless_they_are_lifted(route):
 def test_a_backup_and_an_iterator_outlast_a_slow_reader_that_would_end_a_write(route, agent, monkeypatch):
     class SlowFile(io.BytesIO):
         def write(self, data):
-            time.sleep(0 if self.tell() else 0.8)
+            time.sleep(0 if self.tell() else 3)
             return super().write(data)
 
     Team.objects.bulk_create(Team(name=name) for name in "abc")
-    monkeypatch.setattr(base, "BEGIN", "BEGIN; SET LOCAL idle_in_transaction_session_timeout = 500")
+    monkeypatch.setattr(base, "BEGIN", "BEGIN; SET LOCAL idle_in_transaction_session_timeout = 2000")
     names = Team.objects.values_list("name", flat=True).iterator(1)
     assert next(names) == "a"
     assert write_backup(SlowFile(), with_keys=False) == log.check_head().size
     assert list(names) == ["b", "c", "ops"]
     with pytest.raises(UNAVAILABLE), log.transaction():  # noqa: PT012
-        time.sleep(0.8)
+        time.sleep(3)
         Team.objects.all().delete()
     connection.close()
     assert Team.objects.count() == 4

@@ -116,7 +116,7 @@ def test_calls_are_refused_while_postgresql_is_down_and_carry_on_after(server, p
         connection.close()
         postgresql.stop()
         try:
-            assert httpx.get(f"{server.url}/healthz").status_code == 503
+            assert httpx.get(f"{server.url}/healthz", timeout=60).status_code == 503
             assert refusal(agent.submit({"command": "ls"}, attempt="never-stored")) == (503, "unavailable")
             assert refusal(agent.redeem(approved)) == (503, "unavailable")
         finally:

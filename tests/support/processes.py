@@ -25,17 +25,23 @@ def skip(reason):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """One that the system hands to nobody else for the next minute, since a closed connection lingers on it.
+
+    A server can bind it all the same, with the usual SO_REUSEADDR.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
 def eventually(check, seconds=PATIENCE_SECONDS):
-    """Wait for `check` to return something true, and return that."""
-    deadline = time.monotonic() + seconds
+    """Wait for `check` to return something true, and return that. What it waits for must then stay true."""
+    started = time.monotonic()
     while not (result := check()):
-        assert time.monotonic() < deadline, f"still not true after {seconds} s"
-        time.sleep(0.03)
+        waited = time.monotonic() - started
+        assert waited < seconds, f"still not true after {seconds} s"
+        # Ever less often: on a busy machine, the checks take the processor from what they wait for.
+        time.sleep(min(0.03 + waited / 4, 0.5))
     return result
 
 

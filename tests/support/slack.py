@@ -161,9 +161,10 @@ class Slack:
         eventually(lambda: self.connections and old not in self.connections)
 
     def drop_connections(self):
-        for connection in list(self.connections):
+        """A new one may be there by the time that this returns."""
+        for connection in (dropped := set(self.connections)):
             connection.close()
-        eventually(lambda: not self.connections)
+        eventually(lambda: dropped.isdisjoint(self.connections))
 
     def _send(self, type, payload, times):
         ids = [f"envelope-{next(self._numbers)}" for _ in range(times)]

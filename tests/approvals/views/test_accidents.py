@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from tests.support.browser import PHONE, assert_accessible
 from tests.support.cast import HIGH, Bot, ok
 from tests.support.database import history
+from tests.support.processes import eventually
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -57,7 +58,7 @@ def test_no_letter_of_a_run_of_typing_approves(visit, agent, reviewer, superviso
     held = []
     page.route(f"**/requests/{second['id']}/", lambda route: held.append(route), times=1)
     page.keyboard.type("jrnot")
-    page.wait_for_timeout(100)
+    eventually(lambda: page.evaluate("true") and held)  # Playwright runs the handler only during a call.
     held[0].continue_()
     wait_until_open(page, "second")
     page.keyboard.type(" allowed")

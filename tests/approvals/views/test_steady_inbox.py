@@ -31,6 +31,7 @@ def test_a_request_that_arrives_is_never_the_one_under_the_key(visit, agent, rev
 
     urgent = remove(agent, "urgent", timeout_seconds=300)
     expect_rows(page, "urgent", "read")
+    expect(page.locator(".settling")).to_have_count(0)
     page.wait_for_timeout(500)
     page.keyboard.press("a")
     expect(page.get_by_text("to use it, once.")).to_be_visible()

@@ -53,13 +53,18 @@ def slack(stand_in, use_policy):
 
 
 @pytest.fixture
-def listening(slack, monkeypatch):
+def idle_listener(slack, monkeypatch):
+    """For the test to start."""
     monkeypatch.setattr(listener, "LOOK_SECONDS", 0.2)
-    running = listener.Listener()
-    running.start()
+    yield (idle := listener.Listener())
+    idle.stop()
+    idle._thread.join()  # `stop` waits only briefly, and the thread's last write must not reach the next test.
+
+
+@pytest.fixture
+def listening(slack, idle_listener):
+    idle_listener.start()
     eventually(lambda: slack.connections)
-    yield
-    running.stop()
 
 
 @pytest.fixture

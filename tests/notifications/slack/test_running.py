@@ -46,14 +46,10 @@ def test_one_process_listens_through_an_outage_and_hands_on_when_it_stops(
     assert not any("stand-in" in server.output for server in servers)
 
 
-def test_the_lease_of_a_listener_that_died_is_waited_out(slack, monkeypatch, clock):
-    monkeypatch.setattr(listener, "LOOK_SECONDS", 0.05)
+def test_the_lease_of_a_listener_that_died_is_waited_out(slack, clock, idle_listener):
     SlackWorkspace.objects.update(listener="dead", listening_until=timezone.now() + listener.LEASE)
-    (standing_by := listener.Listener()).start()
-    try:
-        time.sleep(0.5)
-        assert SlackWorkspace.objects.get().listener == "dead"
-        clock(seconds=listener.LEASE.seconds)
-        eventually(lambda: slack.connections)
-    finally:
-        standing_by.stop()
+    idle_listener.start()
+    time.sleep(1)
+    assert SlackWorkspace.objects.get().listener == "dead"
+    clock(seconds=listener.LEASE.seconds)
+    eventually(lambda: slack.connections)

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.sqlite_only
 
 
 def sign_in(url, name, password):
-    with httpx.Client(base_url=url, verify=False) as client:
+    with httpx.Client(base_url=url, verify=False, timeout=60) as client:
         token = client.get("/accounts/login/").cookies["csrftoken"]
         form = {"login": name, "password": password, "csrfmiddlewaretoken": token}
         return "sayso_session" in client.post("/accounts/login/", data=form).cookies

@@ -96,7 +96,7 @@ def test_json_logs_have_a_line_for_each_request_and_no_link(server_env, tmp_path
     with Server(tmp_path, env=env) as server:
         token = server.run("first-run").stdout.strip().split("/")[-2]
         for path, status in ((f"/join/{token}/", 200), (f"/joi/{token}/?{token}", 404)):
-            assert httpx.get(server.url + path).status_code == status
+            assert httpx.get(server.url + path, timeout=60).status_code == status
         agent.url = server.url
         ok(agent.submit({"command": f"mysql -p{SECRET}"}))
     lines = [json.loads(line) for line in server.output.splitlines()]

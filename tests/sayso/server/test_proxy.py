@@ -46,7 +46,7 @@ class Caddy(Service):
 
     def answers(self):
         try:
-            return httpx.get(f"{self.url}/healthz", verify=False).status_code == 200
+            return httpx.get(f"{self.url}/healthz", verify=False, timeout=60).status_code == 200
         except httpx.TransportError:
             return False
 
@@ -81,7 +81,7 @@ def test_one_setting_gives_secure_sign_in_live_pages_and_links(proxied, browser,
     assert ok(agent.redeem(request))["proceed"] is True
     windows.close()
 
-    plain = httpx.get(f"{server.url}/accounts/login/", headers={"X-Forwarded-Proto": "http"})
+    plain = httpx.get(f"{server.url}/accounts/login/", headers={"X-Forwarded-Proto": "http"}, timeout=60)
     assert plain.headers["Location"] == f"{proxy.url}/accounts/login/"
 
 
@@ -90,7 +90,9 @@ def test_callers_are_limited_by_their_own_address_and_links_stay_out_of_both_log
 
     def call(url, source, claims="192.0.2.1"):
         headers = {"Authorization": "Bearer unknown", "X-Forwarded-For": claims}
-        with httpx.Client(transport=httpx.HTTPTransport(verify=False, local_address=source)) as client:
+        with httpx.Client(
+            transport=httpx.HTTPTransport(verify=False, local_address=source), timeout=60
+        ) as client:
             return client.get(f"{url}/api/v1/requests", headers=headers).status_code
 
     # Six, so that the limit is passed even if a new minute starts among them.
@@ -102,7 +104,7 @@ def test_callers_are_limited_by_their_own_address_and_links_stay_out_of_both_log
     assert "127.0.0.4 forwards requests but is not in SAYSO_TRUSTED_PROXIES" in server.output
 
     link = f"{proxy.url}/join/one-time-secret/"
-    assert httpx.get(link, verify=False).status_code == 404
+    assert httpx.get(link, verify=False, timeout=60).status_code == 404
     server.stop()
     assert httpx.get(link, headers={"Referer": link}, verify=False, timeout=60).status_code in (502, 503)
     logs = (proxy.folder / "log").read_text() + server.output
