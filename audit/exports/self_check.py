@@ -1,11 +1,12 @@
 """Checks the entries of an export as they are written, so that one which cannot verify is not called a success.
 
-The export is finished all the same: it is evidence of the damage.
+The export can be finished all the same: it is evidence of the damage.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from audit import bookmark
 from audit.chain import Chain, MissingPayloads, check_payload
 from audit.entries import NO_PREVIOUS
 from audit.errors import Unsound
@@ -68,4 +69,6 @@ class SelfCheck:
         try:
             yield
         except LogError as error:
-            self.problem = self.problem or str(error)
+            if not self.problem:
+                self.problem = str(error)
+                bookmark.ask()  # Whoever exports may say nothing, but a failed verification raises the alarm.

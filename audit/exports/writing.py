@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from audit import bookmark, checkpoints, log
+from audit import checkpoints, log
 from audit.chain import Record, erased_by
 from audit.entries import Header
 from audit.errors import Unsound
@@ -60,7 +60,7 @@ class ExportWriter:
 
     @property
     def problem(self) -> str:
-        """Once it is all written: why its entries will not verify, if they will not."""
+        """Why its entries will not verify, if those written so far show that."""
         return self._check.problem
 
     def write_manifest(self) -> Iterator[bytes]:
@@ -120,8 +120,6 @@ class ExportWriter:
         if any(self._erasures(start=self.size)):
             raise Conflict("Some of this content was erased while it was being exported. Export again.")
         self._check.finish(self.end, self._missing)
-        if self.problem:
-            bookmark.ask()  # Whoever exports may say nothing, but a failed verification raises the alarm.
 
     def _unwritten(self) -> Iterator[int]:
         for seq in self.related:

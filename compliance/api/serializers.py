@@ -67,6 +67,9 @@ class ExportQuerySerializer(RequestFilterSerializer):
     with_sensitive = StrictChoiceField(
         ["true", "false", "1", "0"], required=False, help_text="Add the values that policies call sensitive."
     )
+    allow_altered = StrictChoiceField(
+        ["true", "false", "1", "0"], required=False, help_text="Finish the zip even if it will not verify."
+    )
 
 
 class ErasureSerializer(StrictSerializer):

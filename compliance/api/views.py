@@ -1,6 +1,8 @@
 """The auditors' routes, and erasure."""
 
+from collections.abc import Iterator
 from datetime import UTC
+from itertools import chain
 from uuid import UUID
 
 from django.http import HttpResponse, StreamingHttpResponse
@@ -16,6 +18,7 @@ from accounts.permissions import Access
 from accounts.scopes import Scope
 from approvals.api.views.base import PersonView
 from audit import checkpoints
+from audit.errors import Unsound
 from compliance.actions.erasure import erase_request
 from compliance.api.entries import present_entries
 from compliance.api.feed import answer_feed, is_feed
@@ -28,6 +31,14 @@ from compliance.api.serializers import (
 )
 from compliance.exports.builder import ExportBuilder
 from compliance.search import build_filter, ensure_logged, search
+from core.errors import Conflict
+
+HELD_BACK_BYTES = 1024 * 1024
+"""So much of an export is made before its status is sent. To wait for all of a long one would time clients out."""
+
+
+class LogAltered(Conflict):
+    code = "log_altered"
 
 
 class AuditorView(PersonView):
@@ -64,14 +75,19 @@ class ExportView(AuditorView):
         responses={(200, "application/zip"): OpenApiTypes.BINARY},
     )
     def get(self, request: Request) -> StreamingHttpResponse:
-        """A zip of evidence that `sayso audit verify` checks offline. The export is itself logged."""
+        """A zip of evidence that `sayso audit verify` checks offline. The export is itself logged.
+
+        If an entry was altered, the answer is 409 `log_altered`, or a download that has begun breaks off.
+        """
         query = ExportQuerySerializer.read(request.query_params)
         content = query.get("without_content") not in ("true", "1")
         with_sensitive = query.get("with_sensitive") in ("true", "1")
         ensure_logged(filter := build_filter(query, zone=UTC))
-        return download(
-            ExportBuilder(filter, content=content, with_sensitive=with_sensitive, actor=self.person)
-        )
+        evidence = ExportBuilder(filter, content=content, with_sensitive=with_sensitive, actor=self.person)
+        response = download(evidence)
+        if query.get("allow_altered") not in ("true", "1"):
+            response.streaming_content = _make_start(_stop_if_altered(evidence))
+        return response
 
 
 class CheckpointView(AuditorView):
@@ -90,6 +106,27 @@ class EraseView(PersonView):
         return Response(
             Erased(erased=erase_request(id, actor=self.person, **ErasureSerializer.read(request.data)))
         )
+
+
+def _stop_if_altered(evidence: ExportBuilder) -> Iterator[bytes]:
+    """The zip's list of files is in the last chunk, so what was sent by then cannot pass for an export."""
+    try:
+        for chunk in evidence:
+            if problem := evidence.draft.problem:
+                raise LogAltered(
+                    f"This export would not verify, because the log was altered. {problem} "
+                    "To keep it as evidence of that, pass allow_altered=true."
+                )
+            yield chunk
+    except Unsound as error:
+        raise LogAltered(f"This export cannot be made, because the log was altered. {error}") from error
+
+
+def _make_start(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    start = bytearray()
+    while len(start) < HELD_BACK_BYTES and (chunk := next(chunks, None)) is not None:
+        start += chunk
+    return chain([bytes(start)], chunks)
 
 
 def download(evidence: ExportBuilder) -> StreamingHttpResponse:

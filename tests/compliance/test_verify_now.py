@@ -8,10 +8,12 @@ from playwright.sync_api import expect
 
 from audit import bookmark
 from audit.models import Entry, Payload
+from compliance.api import views
 from tests.support.browser import assert_accessible
-from tests.support.cast import ok
+from tests.support.cast import ok, refusal
 from tests.support.database import logged, without_triggers
-from tests.support.entries import alter
+from tests.support.entries import alter, append
+from tests.support.exports import Zip
 from tests.support.worker import Worker
 
 PATIENCE = {"timeout": 60_000}
@@ -75,4 +77,21 @@ def test_export_names_an_altered_entry_that_it_holds(agent, reviewer, clock, exp
     tamper(entry := logged(type="user.created")[0])
     assert re.search(rf"will not verify.*Entry {entry.seq}:", export(**terms).files["report.html"].decode())
     assert bookmark.read_progress() == bookmark.WAITING
+    bookmark.report_progress(None)
+
+
+def test_api_export_of_an_altered_log_is_an_error_unless_it_is_asked_for(auditor, tmp_path, monkeypatch):
+    append(5)
+    alter(Payload, seq := logged(type="user.created")[0].seq, text="{}")
+    refused = auditor.get("/audit/export")
+    assert refusal(refused) == (409, "log_altered")
+    assert f"Entry {seq}:" in refused.json()["detail"]
+    assert bookmark.read_progress() == bookmark.WAITING
+
+    kept = Zip(auditor.get("/audit/export?allow_altered=true").getvalue(), tmp_path)
+    assert b"will not verify" in kept.files["report.html"]
+
+    monkeypatch.setattr(views, "HELD_BACK_BYTES", 0)  # As in a long export, whose status has been sent.
+    with pytest.raises(views.LogAltered):
+        auditor.get("/audit/export").getvalue()
     bookmark.report_progress(None)
