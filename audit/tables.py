@@ -1,7 +1,7 @@
 """Compares the tables that belong to no request with the log. Each is small enough to hold in memory."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from django.db.models import Model
@@ -55,6 +55,13 @@ class Table(ABC):
     def may_be_missing(self, subject: str) -> bool:
         return False
 
+    def is_sound_in(self, ranges: Sequence[range]) -> bool:
+        """For a table that grows with traffic: whether these entries' turn passes, so that no others need be read.
+
+        Ranges that together cover the log must find whatever `find_fault` would.
+        """
+        return False
+
     def expect(self, subject: str, change: Change, /, **columns: Any) -> None:
         _, earlier = self.logged.get(subject, (0, {}))
         self.logged[subject] = (change.header.seq, earlier | columns)
@@ -75,18 +82,22 @@ class Table(ABC):
         return None
 
     def _read_new_entries(self) -> None:
-        for headers in batched(walk_types(self.types, start=self._position)):
+        for change in self.read_changes(self._position):
+            self.apply(change)
+            self._position = change.header.seq + 1
+
+    def read_changes(self, start: int, end: int | None = None) -> Iterator[Change]:
+        for headers in batched(walk_types(self.types, start=start, end=end)):
             for header, payload in zip(headers, read_payloads([each.seq for each in headers]), strict=True):
                 if payload is None:
                     raise Unsound(header.seq, "its payload is missing")
-                self.apply(Change(header, jsontext.loads(payload.text)))
-                self._position = header.seq + 1
+                yield Change(header, jsontext.loads(payload.text))
 
 
-def compare_tables() -> None:
-    """Raise LogError at the first difference."""
+def compare_tables(*ranges: range) -> None:
+    """Raise LogError at the first difference. A scheduled run names the entries whose turn it is."""
     for table in (kind() for kind in TABLES):
-        if table.find_fault():
+        if not (ranges and table.is_sound_in(ranges)) and table.find_fault():
             with log.transaction():
                 log.lock_head()  # No change can commit without it, so the table and the log stand at one moment.
                 if fault := table.find_fault():

@@ -1,13 +1,16 @@
 """What the log says of the tables by which people control agents, such as policies, stops and instructions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from hashlib import sha256
+from typing import Any
 
 from accounts.models import DEFAULT_POLICY
 from approvals.events import Event
 from approvals.models import Absence, Instruction, MediaOrigin, PolicyVersion, Stop
 from approvals.models.organisation import name_version
-from audit.columns import STORED, Unlogged, describe_row
+from audit.columns import STORED, Columns, Unlogged, describe_row, find_difference
+from audit.models import Entry
+from audit.reading import batched
 from audit.tables import Change, Row, Table
 from compliance.verification.expected import id_in
 
@@ -86,26 +89,28 @@ class Instructions(Table):
     model, types = Instruction, (Event.INSTRUCTION_SENT, Event.INSTRUCTION_ACKNOWLEDGED)
 
     def apply(self, change: Change) -> None:
-        header, id = change.header, change.header.data["instruction"]
-        if header.type == Event.INSTRUCTION_ACKNOWLEDGED:
-            heard = change.payload.get(STORED, {"acknowledged_at": Unlogged.NOT_NULL})
-            self.expect(f"instruction {id}", change, **heard)
-            return
-        self.expect(
-            f"instruction {id}",
-            change,
-            id=id,
-            agent=header.tags["agent"],
-            run=header.tags.get("run", ""),
-            text=change.payload["text"],
-            author=id_in(header.actor),
-            acknowledged_at=None,
-            **change.read_stored("created_at"),
-        )
+        self.expect(f"instruction {change.header.data['instruction']}", change, **_read_instruction(change))
 
     def read_rows(self) -> Iterator[Row]:
         for each in Instruction.objects.select_related("agent"):
-            yield Row(f"instruction {each.pk}", describe_row(each, agent=each.agent.name))
+            yield Row(f"instruction {each.pk}", _describe_instruction(each))
+
+    def is_sound_in(self, ranges: Sequence[range]) -> bool:
+        """Each entry answers for its row, and the counts show a row or an acknowledgement that has no entry."""
+        changes = (change for seqs in ranges for change in self.read_changes(seqs.start, seqs.stop))
+        for batch in batched(changes):
+            ids = [change.header.data["instruction"] for change in batch]
+            found = Instruction.objects.select_related("agent").filter(pk__in=ids)
+            rows = {str(each.pk): _describe_instruction(each) for each in found}
+            if not all(
+                id in rows and _agrees(rows[id], change) for id, change in zip(ids, batch, strict=True)
+            ):
+                return False
+        logged = [Entry.objects.filter(type=type).count() for type in self.types]
+        return logged == [
+            Instruction.objects.count(),
+            Instruction.objects.exclude(acknowledged_at=None).count(),
+        ]
 
 
 class MediaOrigins(Table):
@@ -118,6 +123,32 @@ class MediaOrigins(Table):
 
     def read_rows(self) -> Iterator[Row]:
         return (Row(f"media origin {each.origin}", describe_row(each)) for each in MediaOrigin.objects.all())
+
+
+def _read_instruction(change: Change) -> dict[str, Any]:
+    header = change.header
+    if header.type == Event.INSTRUCTION_ACKNOWLEDGED:
+        return dict(change.payload.get(STORED, {"acknowledged_at": Unlogged.NOT_NULL}))
+    return {
+        "id": header.data["instruction"],
+        "agent": header.tags["agent"],
+        "run": header.tags.get("run", ""),
+        "text": change.payload["text"],
+        "author": id_in(header.actor),
+        "acknowledged_at": None,
+        **change.read_stored("created_at"),
+    }
+
+
+def _describe_instruction(instruction: Instruction) -> Columns:
+    return describe_row(instruction, agent=instruction.agent.name)
+
+
+def _agrees(row: Columns, change: Change) -> bool:
+    """In the columns that this one entry answers for."""
+    is_heard = change.header.type == Event.INSTRUCTION_ACKNOWLEDGED
+    own = Columns({name: value for name, value in row.items() if (name == "acknowledged_at") == is_heard})
+    return not find_difference(own, _read_instruction(change))
 
 
 def _digest(text: str) -> str:

@@ -38,10 +38,14 @@ def verify_live(*, progress: Progress | None = None) -> Verification:
 
 
 def verify_if_due() -> None:
-    """Measured from the last run, so that restarts neither repeat the work nor put it off."""
+    """Measured from the last run, so that restarts neither repeat the work nor put it off.
+
+    A run that found the log empty has checked nothing, and does not count.
+    """
     with suppress(Timeout), bookmark.one_verifier(wait=False):
         last = Bookmark.read()
-        if last is None or last.origin != Head.objects.values_list("origin", flat=True).first():
+        origin, size = Head.objects.values_list("origin", "size").first() or ("", 0)
+        if last is None or last.origin != origin or (size and not last.new.tree.size):
             _run(_verify_whole)
         elif abs(timezone.now() - last.ran_at) >= timedelta(hours=settings.VERIFY_EVERY_HOURS):
             _run(partial(_verify_slice, last))
@@ -91,7 +95,7 @@ def _verify_slice(last: Bookmark) -> Bookmark:
     if ends_cycle := end == new:
         ensure_same(last.old, last.new)
     log.check_clock()
-    compare_tables()
+    compare_tables(range(old, end), range(new, head.size))
     compare_recent(range(new, head.size))
     compare_submitted(range(old, end))
     # Ids are random, so this share of them holds about as many requests as the slice does.

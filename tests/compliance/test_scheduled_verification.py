@@ -6,12 +6,16 @@ from uuid import UUID, uuid4
 
 import pytest
 from django.db import connection, transaction
+from django.template.loader import render_to_string
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from accounts.models import User
-from approvals.models import ApprovalRequest, Cooldown, Decision, StandingApproval
+from approvals.actions import runs
+from approvals.models import ApprovalRequest, Cooldown, Decision, Instruction, StandingApproval
 from audit import bookmark
 from audit.bookmark import Bookmark
+from audit.entries import Header
 from audit.models import Entry, Head, Payload, Verification
 from compliance import tasks
 from compliance.actions.erasure import erase_request
@@ -19,7 +23,7 @@ from compliance.verification.live import verify_live
 from tests.support.cast import ok
 from tests.support.database import logged, without_triggers
 from tests.support.entries import alter, append, forge_next_entry
-from tests.support.verification import run_cycle, run_scheduled
+from tests.support.verification import find_problem, run_cycle, run_scheduled
 
 
 @pytest.fixture(autouse=True)
@@ -69,6 +73,7 @@ TAMPERING = {
     "middle id planted": lambda story: plant_request(story, UUID(int=2**127)),
     "last id planted": lambda story: plant_request(story, UUID(int=2**128 - 1)),
     "part planted": lambda story: plant(Cooldown.objects.first(), id=None, request_id=uuid4()),
+    "standing approval deleted": lambda story: delete(StandingApproval.objects.all()),
     "person changed": lambda story: User.objects.update(is_admin=True),
 }
 
@@ -129,6 +134,53 @@ def test_run_reads_no_more_of_a_longer_log(db):
     short = count_queries()
     append(1500)
     assert count_queries() == short
+
+
+def test_run_reads_no_instruction_or_standing_approval_out_of_turn(agent, reviewer, supervisor, monkeypatch):
+    append(30)
+    ok(reviewer.approve(agent.ask({"command": "npm ci"}, run="r1"), standing={}))
+    ok(agent.redeem(agent.ask({"command": "npm ci"}, run="r1")))
+    ok(supervisor.post("/agents/deploy-bot/runs/r1/steer", {"text": "Slowly"}))
+    ok(supervisor.post("/stop", {"reason": "Ends what is open"}))
+    verify_live()
+    read, decode = [], Header.decode
+    monkeypatch.setattr(
+        Header, "decode", lambda text, **options: read.append(text) or decode(text, **options)
+    )
+    assert run_scheduled().sound
+    assert len(read) >= 25
+    assert [text for text in read if "instruction" in text or "standing_approval" in text] == []
+
+    Instruction.objects.update(acknowledged_at=timezone.now())
+    assert "differs from it in `acknowledged_at`" in run_scheduled().problem
+
+
+def test_a_cycle_reports_whatever_is_done_to_an_instruction(agent, supervisor):
+    heard, waiting = (runs.steer(agent.model, "r1", actor=supervisor.model, text=text) for text in "ab")
+    runs.acknowledge_instruction(heard.pk, agent=agent.model)
+    assert find_problem() == ""
+    for tamper in (
+        lambda: Instruction.objects.filter(pk=waiting.pk).update(text="c"),
+        lambda: Instruction.objects.filter(pk=waiting.pk).update(id=uuid4()),
+        lambda: Instruction.objects.filter(pk=heard.pk).update(acknowledged_at=timezone.now()),
+        lambda: plant(waiting, id=uuid4()),
+    ):
+        with transaction.atomic():
+            tamper()
+            assert "instruction" in find_problem()
+            transaction.set_rollback(True)
+
+
+def test_new_install_is_not_called_verified_and_its_first_entries_do_not_wait(db):
+    def status():
+        return render_to_string("compliance/audit/verification.html")
+
+    bookmark.forget()
+    tasks.verify_log_if_due()
+    assert "has not been verified yet" in status()
+    append(3)
+    tasks.verify_log_if_due()
+    assert "All 3 entries" in status()
 
 
 def test_rows_in_the_database_cannot_put_a_run_off(agent, clock):
