@@ -11,6 +11,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 from django.db import OperationalError, connection
@@ -44,10 +45,10 @@ class _Draft:
 
 
 @dataclass(slots=True)
-class _Batch:
+class _Transaction:
     drafts: list[_Draft] = field(default_factory=list)
-    without_wakeup: int = 0
-    """How many of them need no wake-up."""
+    unawaited: set[str] = field(default_factory=set)
+    """The requests whose entries need no wake-up."""
     restoring: bool = False
     step: clock.ClockStep | None = None
     """Set in the one kind of transaction whose entries may be dated before the head."""
@@ -58,7 +59,7 @@ class _AlreadyLogged(Exception):
 
 
 logger = logging.getLogger(__name__)
-_batch: ContextVar[_Batch | None] = ContextVar("batch", default=None)
+_open: ContextVar[_Transaction | None] = ContextVar("transaction", default=None)
 _sqlite_turn = threading.Lock()
 
 
@@ -69,13 +70,13 @@ def transaction(*, restoring: bool = False) -> Iterator[None]:
     The head is therefore always the last lock taken. A nested use is a savepoint in the outer one.
     Only a transaction that is `restoring` may write to an older copy of the database.
     """
-    if (outer := _batch.get()) is not None:
+    if (outer := _open.get()) is not None:
         with _savepoint(outer):
             yield
         return
     if not restoring:
         check_clock()
-    with _commit(_Batch(restoring=restoring)):
+    with _commit(_Transaction(restoring=restoring)):
         yield
 
 
@@ -83,7 +84,7 @@ def check_clock() -> None:
     """If the clock has gone back, log that, and have every app end what would now last too long."""
     if not clock.may_have_gone_back() or (step := clock.find_step(check_head())) is None:
         return
-    with suppress(_AlreadyLogged), _commit(_Batch(step=step)):
+    with suppress(_AlreadyLogged), _commit(_Transaction(step=step)):
         record(Event.CLOCK_SET_BACK, actor=SYSTEM, data={"was": format_time(step.was)})
         clock.set_back.send(None, step=step)
         if clock.find_step(lock_head()) is None:
@@ -97,9 +98,9 @@ def check_clock() -> None:
 
 
 @contextmanager
-def _commit(batch: _Batch) -> Iterator[None]:
+def _commit(current: _Transaction) -> Iterator[None]:
     refusal = None
-    token = _batch.set(batch)
+    token = _open.set(current)
     try:
         with _take_turn(), database.atomic():
             try:
@@ -108,20 +109,20 @@ def _commit(batch: _Batch) -> Iterator[None]:
                 if not error.commits:
                     raise
                 refusal = error
-            if batch.drafts:
-                _append(batch.drafts, set_back_to=batch.step.now if batch.step else None)
-            if len(batch.drafts) > batch.without_wakeup:
+            if current.drafts:
+                _append(current.drafts, set_back_to=current.step.now if current.step else None)
+            if any(draft.tags.get("request") not in current.unawaited for draft in current.drafts):
                 database.on_commit(wakeup.publish, robust=True)
     finally:
-        _batch.reset(token)
+        _open.reset(token)
     if refusal:
         raise refusal
 
 
 @contextmanager
-def _savepoint(batch: _Batch) -> Iterator[None]:
+def _savepoint(current: _Transaction) -> Iterator[None]:
     """If the caller catches the error and goes on, the change and its entries are both gone."""
-    recorded, without_wakeup = len(batch.drafts), batch.without_wakeup
+    recorded = len(current.drafts)
     try:
         with database.atomic():
             try:
@@ -132,8 +133,7 @@ def _savepoint(batch: _Batch) -> Iterator[None]:
                     raise
                 refusal = error
     except BaseException:
-        del batch.drafts[recorded:]
-        batch.without_wakeup = without_wakeup
+        del current.drafts[recorded:]
         raise
     raise refusal
 
@@ -151,16 +151,15 @@ def record(
     `data` stays for ever, so it takes only ids, numbers and fixed words. Names, arguments and comments go
     in `payload`, which can be erased.
     """
-    drafts = _current_batch().drafts
+    drafts = _current().drafts
     salt, text = secrets.token_bytes(SALT_BYTES), jsontext.dumps(payload or {})
     tags = {name: str(value) for name, value in (tags or {}).items() if value}
     drafts.append(_Draft(str(type), actor, tags, data or {}, salt, text, payload_hash(salt, text)))
 
 
-def skip_wakeup() -> None:
-    """Nobody is waiting for the entries recorded so far, so followers can find them at their next poll."""
-    batch = _current_batch()
-    batch.without_wakeup = len(batch.drafts)
+def skip_wakeup(request_id: UUID) -> None:
+    """Nobody is waiting for this request, so followers can find its entries at their next poll."""
+    _current().unawaited.add(str(request_id))
 
 
 def start_if_empty() -> None:
@@ -172,17 +171,17 @@ def start_if_empty() -> None:
 
 def check_head() -> Head:
     """The head, or LogError if nothing could be added to it."""
-    head = _read_head(lock=False)
+    head = _read_head(None)
     _remember(head)
     return head
 
 
 def lock_head() -> Head:
     """As `check_head`. Take no other lock after this one."""
-    return _read_head(lock=True)
+    return _read_head(rows.Lock.WAIT)
 
 
-def _read_head(*, lock: bool) -> Head:
+def _read_head(lock: rows.Lock | None) -> Head:
     marks = rollbacks.read_marks()
     head = rows.first(Head, "id = %s", Head.ID, lock=lock)
     if head is None:
@@ -191,7 +190,7 @@ def _read_head(*, lock: bool) -> Head:
         )
     if not head.is_sealed:
         raise LogError(BROKEN_SEAL)
-    if not ((batch := _batch.get()) and batch.restoring):
+    if not ((current := _open.get()) and current.restoring):
         rollbacks.ensure_reaches(head, marks)
     return head
 
@@ -217,10 +216,10 @@ def _start() -> None:
         head.save()
 
 
-def _current_batch() -> _Batch:
-    if (batch := _batch.get()) is None:
+def _current() -> _Transaction:
+    if (current := _open.get()) is None:
         raise RuntimeError("Entries are recorded inside log.transaction().")
-    return batch
+    return current
 
 
 @contextmanager

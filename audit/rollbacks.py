@@ -10,6 +10,7 @@ import os
 import threading
 from contextlib import suppress
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -53,6 +54,7 @@ class Mark(NamedTuple):
 
 
 _latest: Mark | None = None
+_written: tuple[bytes, Mark | None] = b"", None
 _remembering = threading.Lock()
 
 
@@ -80,8 +82,8 @@ def remember(mark: Mark) -> None:
 
 
 def forget() -> None:
-    global _latest
-    _latest = None
+    global _latest, _written
+    _latest, _written = None, (b"", None)
     _path().unlink(missing_ok=True)
 
 
@@ -112,19 +114,28 @@ def _is_later(mark: Mark, other: Mark | None) -> bool:
 
 
 def _read_file() -> Mark | None:
+    """Every write reads it several times, and mostly finds what this process last put there."""
     with suppress(OSError), _path().open("rb", buffering=0) as file:
-        return Mark.decode(file.read(FILE_BYTES))
+        raw, (written, mark) = file.read(FILE_BYTES), _written
+        return mark if raw == written else Mark.decode(raw)
     return None
 
 
 def _write_file(mark: Mark) -> None:
+    global _written
+    _written = mark.encode(), mark
     # In place, with no lock for a frozen process to hold and no need for free space.
     try:
         with os.fdopen(os.open(_path(), os.O_WRONLY | os.O_CREAT, 0o600), "wb", buffering=0) as file:
-            file.write(mark.encode())
+            file.write(_written[0])
     except OSError as error:
         logger.warning("The log's latest head cannot be kept outside the database: %s", error)
 
 
 def _path() -> Path:
-    return Path(f"{settings.CHECKPOINT_PATH}.head")
+    return _beside(settings.CHECKPOINT_PATH)
+
+
+@cache
+def _beside(checkpoint: Path) -> Path:
+    return Path(f"{checkpoint}.head")

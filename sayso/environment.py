@@ -154,7 +154,7 @@ def database(default_file: Path) -> dict[str, Any]:
             "OPTIONS": patience | dict(config.get("OPTIONS", {})),
         }
     return config | {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "core.db.sqlite",
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": deadlines.LOCK_SECONDS,

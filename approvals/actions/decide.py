@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -11,7 +12,7 @@ from django.utils import timezone
 from accounts.locks import lock_person
 from accounts.models import User
 from approvals import eligibility
-from approvals.actions import cooldowns
+from approvals.actions import batches, cooldowns
 from approvals.actions.decision_records import CONFIRMATION, DecisionInput, record_decision, save_decision
 from approvals.actions.expire import read_request
 from approvals.actions.revisions import adopt_judgement, record_revision
@@ -19,6 +20,7 @@ from approvals.actions.secrets import conceal_words, keep_secrets
 from approvals.actions.standing import Grant, grant_standing_approval
 from approvals.actions.transitions import (
     ensure_pending,
+    find_agent_id,
     lock_request,
     mark_approved,
     mark_escalated,
@@ -50,9 +52,15 @@ from core.placeholders import Hidden
 from policy import Approver, Choice, Handling
 
 
-@log.transaction()
 def approve_request(
     request_id: UUID, decision: DecisionInput, *, revision: int, grant: Grant | None = None
+) -> ApprovalRequest:
+    approve = partial(_approve, request_id, decision, revision, grant)
+    return batches.write(approve, agent_id=find_agent_id(request_id), people=[decision.person.pk])
+
+
+def _approve(
+    request_id: UUID, decision: DecisionInput, revision: int, grant: Grant | None
 ) -> ApprovalRequest:
     approval, decision, now = _lock_for_decision(request_id, decision, revision)
     _ensure_authority(approval, decision, Choice.APPROVE)
@@ -72,9 +80,15 @@ def approve_request(
     return approval
 
 
-@log.transaction()
 def reject_request(
     request_id: UUID, decision: DecisionInput, *, revision: int, allow_retry: bool = False
+) -> ApprovalRequest:
+    reject = partial(_reject, request_id, decision, revision, allow_retry=allow_retry)
+    return batches.write(reject, agent_id=find_agent_id(request_id), people=[decision.person.pk])
+
+
+def _reject(
+    request_id: UUID, decision: DecisionInput, revision: int, *, allow_retry: bool
 ) -> ApprovalRequest:
     approval, decision, now = _lock_for_decision(request_id, decision, revision)
     if denial := eligibility.reason_cannot_decide(decision.person, approval):

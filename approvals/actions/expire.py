@@ -1,6 +1,7 @@
 """Deadlines. They hold whether or not anybody has recorded them; these functions do the recording."""
 
 from datetime import datetime
+from functools import partial
 from uuid import UUID
 
 from django.utils import timezone
@@ -8,10 +9,12 @@ from django.utils import timezone
 from accounts.locks import lock_agent
 from accounts.models import Agent, User
 from approvals import events
+from approvals.actions import batches
 from approvals.actions.transitions import WAITING_WINDOW, apply_deadlines, find_request, lock_request
 from approvals.models import ApprovalRequest, RequestKind, Status
 from audit import log
 from audit.entries import format_time
+from core.db import rows
 
 BATCH_SIZE = 100
 
@@ -32,13 +35,16 @@ def collect_approval(approval: ApprovalRequest, *, agent: Agent) -> ApprovalRequ
     """The agent was waiting for this request, so an approval needs none of the time kept for a paused caller."""
     if not _has_time_to_resume(approval, timezone.now()):
         return approval
-    with log.transaction():
-        approval, now = lock_request(approval.pk, agent)
-        if _has_time_to_resume(approval, now):
-            approval.expires_at = now + WAITING_WINDOW
-            approval.save_progress()
-            deadline = format_time(approval.expires_at)
-            events.record(events.Event.COLLECTED, approval, now, actor=agent.actor, deadline=deadline)
+    return batches.write(partial(_shorten_window, approval.pk, agent), agent_id=agent.pk)
+
+
+def _shorten_window(request_id: UUID, agent: Agent) -> ApprovalRequest:
+    approval, now = lock_request(request_id, agent)
+    if _has_time_to_resume(approval, now):
+        approval.expires_at = now + WAITING_WINDOW
+        rows.update(approval, ["expires_at"])
+        deadline = format_time(approval.expires_at)
+        events.record(events.Event.COLLECTED, approval, now, actor=agent.actor, deadline=deadline)
     return approval
 
 

@@ -9,9 +9,10 @@ from approvals.actions.reassign import repeat_moves
 from approvals.actions.transitions import mark_escalated
 from approvals.exchanges import find_asker
 from approvals.judging import digest_request
-from approvals.models import ApprovalRequest, Cause, Status
+from approvals.models import ApprovalRequest, Status
 from approvals.moves import list_moves
 from audit.entries import format_time
+from core.db import rows
 
 REPLY_WINDOW = timedelta(days=4)
 MAX_CANDIDATES = 20
@@ -29,12 +30,12 @@ class Returned(NamedTuple):
 
 def find_returned(approval: ApprovalRequest, call_digest: str, now: datetime) -> Returned | None:
     """What this new call replies to: the same call, or else the run's latest unanswered one to the same tool."""
-    candidates = list(
-        ApprovalRequest.objects.filter(agent=approval.agent_id, run=approval.run, cause=Cause.ASKED)
-        .filter(status=Status.CANCELLED, decided_at__gt=now - REPLY_WINDOW, erased_at=None)
-        .filter(tool=approval.tool)
-        .order_by("-decided_at")[:MAX_CANDIDATES]
+    condition = (
+        "agent_id = %s AND run = %s AND cause = 'asked' AND tool = %s AND decided_at > %s AND erased_at IS NULL "
+        "ORDER BY decided_at DESC LIMIT %s"
     )
+    values = (approval.agent_id, approval.run, approval.tool, now - REPLY_WINDOW, MAX_CANDIDATES)
+    candidates = rows.select(ApprovalRequest, condition, *values)
     for earlier in candidates:
         # An unrelated call may have been taken for the reply, and must not use the question up.
         if digest_request(earlier) == call_digest and not _came_back(earlier, call_digest):

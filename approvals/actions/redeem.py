@@ -3,11 +3,13 @@
 import hmac
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
 
 from accounts.models import Agent
 from approvals import events
+from approvals.actions import batches
 from approvals.actions.secrets import conceal_words
 from approvals.actions.transitions import digest_attempt, find_request, lock_request, mark_redeemed, settle
 from approvals.concealment import conceal_as, conceal_judgement, conceal_refused
@@ -31,6 +33,7 @@ from audit import log
 from core import jsontext
 from core.concealing import Concealer
 from core.counts import as_measured, at_ceilings, still_hold
+from core.db import rows
 from policy import Handling
 from risk.looks import FILE, LOOKS
 
@@ -55,8 +58,9 @@ def redeem_request(
     """Returns only if the caller may run this call now. Every other result is an error, and is logged."""
     # Judged before the locks, and again under them only if it was approved or its agent moved meanwhile.
     seen = find_request(request_id, agent)
-    recheck = _recheck(seen, facts, open_values(seen)) if seen.status == Status.APPROVED else None
-    with log.transaction():
+    early = _recheck(seen, facts, open_values(seen)) if seen.status == Status.APPROVED else None
+
+    def redeem() -> ApprovalRequest:
         approval, now = lock_request(request_id, agent)
         concealer = open_values(approval)
         exact = restore_call(approval, concealer)
@@ -68,8 +72,8 @@ def redeem_request(
             return approval
         usable = approval.status == Status.APPROVED and same_call
         if usable:
-            if recheck is None or recheck.judgement.name != approval.agent.policy:
-                recheck = _recheck(approval, facts, concealer)
+            is_current = early and early.judgement.name == approval.agent.policy
+            recheck = early if is_current else _recheck(approval, facts, concealer)
             if recheck and not _cancel_if_void(approval, now, recheck):
                 mark_redeemed(approval, attempt, now, conceal_as(approval.facts, facts, concealer))
             approval.save_progress()
@@ -83,6 +87,8 @@ def redeem_request(
             events.Event.REDEEM_REFUSED, approval, now, actor=agent.actor, payload=payload, code=refusal.code
         )
         raise refusal
+
+    return batches.write(redeem, agent_id=agent.pk)
 
 
 def is_replay(approval: ApprovalRequest, attempt: str, now: datetime) -> bool:
@@ -154,8 +160,11 @@ def _choose_refusal(approval: ApprovalRequest, *, just_cancelled: bool) -> Wrong
     return NotApproved(explain(approval), approval)
 
 
-@log.transaction()
 def report_outcome(request_id: UUID, *, agent: Agent, outcome: dict[str, str]) -> ApprovalRequest:
+    return batches.write(partial(_record_outcome, request_id, agent, outcome), agent_id=agent.pk)
+
+
+def _record_outcome(request_id: UUID, agent: Agent, outcome: dict[str, str]) -> ApprovalRequest:
     approval, now = lock_request(request_id, agent)
     if approval.status != Status.REDEEMED:
         raise NotRedeemed(
@@ -170,13 +179,15 @@ def report_outcome(request_id: UUID, *, agent: Agent, outcome: dict[str, str]) -
             raise OutcomeReported("A different outcome has already been reported, and it stands.")
         return approval
     approval.outcome, approval.attempt_digest = outcome, ""
-    approval.save_progress()
+    rows.update(approval, ("outcome", "attempt_digest"))
     if "cost" in outcome:
         micros = to_micros(Decimal(outcome["cost"]))
         Purchase.objects.filter(request=approval, cost_micros__lt=micros).update(cost_micros=micros)
     events.record(
         events.Event.OUTCOME, approval, now, actor=agent.actor, payload=outcome, status=outcome["status"]
     )
+    if not approval.approvals_needed:
+        log.skip_wakeup(approval.pk)
     return approval
 
 

@@ -1,3 +1,4 @@
+from copy import copy
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -6,9 +7,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from accounts.locks import lock_agent, lock_people
-from accounts.models import Agent, User
+from accounts.models import Agent
 from approvals import events
-from approvals.actions import cooldowns, standing
+from approvals.actions import batches, cooldowns, standing
 from approvals.actions.follow_ups import find_movers, find_returned, follow_up
 from approvals.actions.redeem import is_replay
 from approvals.actions.revisions import adopt_judgement, record_revision
@@ -28,6 +29,7 @@ from audit import clock, log
 from audit.columns import read_columns
 from audit.entries import format_time
 from core import jsontext, keys
+from core.concealing import Concealer
 from core.counts import Count, as_measured, at_ceilings, replace_counts
 from core.db import rows
 from core.errors import NotPermitted
@@ -113,69 +115,80 @@ def _judge_and_store(submission: Submission, agent: Agent) -> Receipt:
     return _store(approval, submission, judgement)
 
 
-def _store(approval: ApprovalRequest, submission: Submission, judgement: Judgement) -> Receipt:
-    judgement, concealer = conceal_request(approval, judgement)
-    with log.transaction():
-        # If observe mode ends before the lock is taken, the call waits even if a standing approval covers it.
-        observed = _is_observed(approval.agent, judgement, timezone.now())
-        people = {} if observed else _lock_people_involved(approval, judgement)
-        approval.agent = lock_agent(approval.agent_id)
-        if approval.agent.policy != judgement.name:
-            raise _PolicyReplaced
-        now = clock.now()
-        if earlier := find_earlier(approval):
-            apply_deadlines(earlier, now)
-            replay = is_replay(earlier, submission.attempt, now) and jsontext.same(
-                as_measured(earlier.facts), as_measured(approval.facts)
-            )
-            return Receipt(earlier, created=False, proceed=replay, hidden=concealer.values)
+def _store(draft: ApprovalRequest, submission: Submission, judgement: Judgement) -> Receipt:
+    judgement, concealer = conceal_request(draft, judgement)
+    people = _find_people_involved(draft, judgement)
+    return batches.write(
+        lambda: _admit(copy(draft), submission, judgement, concealer, people),
+        agent_id=draft.agent_id,
+        people=people,
+    )
 
-        judgement = weigh_purchase(approval, judgement, now)
-        approval.observed = _is_observed(approval.agent, judgement, now)
-        # With an attempt, it is redeemed at once. A reviewer who has asked about the call gets it back.
-        if (
-            judgement.verdict.asks
-            and submission.attempt
-            and not find_returned(approval, judgement.call_digest, now)
-        ):
-            judgement = replace(judgement, verdict=leave_to_terminal(approval, judgement.verdict))
-        open_request(approval, submission, judgement, now)
-        if _deny(approval, judgement, now):
-            approval.observed = False
-        elif approval.observed:
-            mark_approved(approval, Cause.OBSERVED, now)
-        elif judgement.verdict.handling is Handling.ASK:
-            mark_approved(approval, Cause.TERMINAL, now)
-        elif judgement.verdict.handling is not Handling.REVIEW:
-            mark_approved(approval, Cause.POLICY, now)
-        else:
-            returned = find_returned(approval, judgement.call_digest, now)
-            is_awaited = returned and returned.is_same_call
-            if is_awaited or not standing.use_standing_approvals(approval, judgement.verdict, people, now):
-                ensure_room(approval.agent, now)
-                if submission.unless_held:
-                    raise WouldBeHeld(
-                        "This call would wait for a person. Send it again without `unless_held`."
-                    )
-                if returned:
-                    follow_up(approval, returned, people, now)
-        proceed = approval.status == Status.APPROVED and bool(submission.attempt)
-        if proceed:
-            mark_redeemed(approval, submission.attempt, now)
-        rows.insert(approval)
-        keep_secrets(approval.pk, concealer.of_kind(Hidden.SECRET), is_new=True)
-        save_purchase(approval, judgement)
-        if approval.status != Status.PENDING:
-            log.skip_wakeup()
+
+def _admit(
+    approval: ApprovalRequest,
+    submission: Submission,
+    judgement: Judgement,
+    concealer: Concealer,
+    people_ids: set[int],
+) -> Receipt:
+    people = {person.pk: person for person in lock_people(people_ids)}
+    approval.agent = lock_agent(approval.agent_id)
+    if approval.agent.policy != judgement.name:
+        raise _PolicyReplaced
+    now = clock.now()
+    if earlier := find_earlier(approval):
+        apply_deadlines(earlier, now)
+        replay = is_replay(earlier, submission.attempt, now) and jsontext.same(
+            as_measured(earlier.facts), as_measured(approval.facts)
+        )
+        return Receipt(earlier, created=False, proceed=replay, hidden=concealer.values)
+
+    judgement = weigh_purchase(approval, judgement, now)
+    approval.observed = _is_observed(approval.agent, judgement, now)
+    is_held = judgement.verdict.handling is Handling.REVIEW and not approval.observed
+    returned = find_returned(approval, judgement.call_digest, now) if is_held else None
+    # With an attempt, it is redeemed at once. A reviewer who has asked about the call gets it back.
+    if judgement.verdict.asks and submission.attempt and not returned:
+        judgement = replace(judgement, verdict=leave_to_terminal(approval, judgement.verdict))
+    open_request(approval, submission, judgement, now)
+    if _deny(approval, judgement, now):
+        approval.observed = False
+    elif approval.observed:
+        mark_approved(approval, Cause.OBSERVED, now)
+    elif judgement.verdict.handling is Handling.ASK:
+        mark_approved(approval, Cause.TERMINAL, now)
+    elif judgement.verdict.handling is not Handling.REVIEW:
+        mark_approved(approval, Cause.POLICY, now)
+    elif (returned and returned.is_same_call) or not standing.use_standing_approvals(
+        approval, judgement.verdict, people, now
+    ):
+        ensure_room(approval.agent, now)
+        if submission.unless_held:
+            raise WouldBeHeld("This call would wait for a person. Send it again without `unless_held`.")
+        if returned:
+            follow_up(approval, returned, people, now)
+    proceed = approval.status == Status.APPROVED and bool(submission.attempt)
+    if proceed:
+        mark_redeemed(approval, submission.attempt, now)
+    rows.insert(approval)
+    keep_secrets(approval.pk, concealer.of_kind(Hidden.SECRET), is_new=True)
+    save_purchase(approval, judgement)
+    if approval.status != Status.PENDING:
+        log.skip_wakeup(approval.pk)
     return Receipt(approval, created=True, proceed=proceed, hidden=concealer.values)
 
 
-def _lock_people_involved(approval: ApprovalRequest, judgement: Judgement) -> dict[int, User]:
+def _find_people_involved(approval: ApprovalRequest, judgement: Judgement) -> set[int]:
     """Those whose earlier word may act on this call. People are locked before agents, so this comes first."""
+    now = timezone.now()
+    # If observe mode ends before the lock is taken, the call waits even if a standing approval covers it.
+    if _is_observed(approval.agent, judgement, now):
+        return set()
     ids = standing.find_granters(approval, judgement.verdict)
     if judgement.verdict.handling is Handling.REVIEW:
-        ids |= find_movers(approval, judgement.call_digest, timezone.now())
-    return {person.pk: person for person in lock_people(ids)}
+        ids |= find_movers(approval, judgement.call_digest, now)
+    return ids
 
 
 def _is_observed(agent: Agent, judgement: Judgement, now: datetime) -> bool:

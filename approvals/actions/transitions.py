@@ -46,7 +46,7 @@ def lock_request(
 
     Holding the agent's lock is what holds the request still: nothing changes one without it.
     """
-    agent = lock_agent(viewer.pk if isinstance(viewer, Agent) else _find_agent_id(request_id, kind))
+    agent = lock_agent(viewer.pk if isinstance(viewer, Agent) else find_agent_id(request_id, kind))
     approval = _read_visible(request_id, viewer, kind)
     approval.agent = agent
     now = clock.now()
@@ -54,7 +54,7 @@ def lock_request(
     return approval, now
 
 
-def _find_agent_id(request_id: UUID, kind: RequestKind) -> int:
+def find_agent_id(request_id: UUID, kind: RequestKind = RequestKind.CALL) -> int:
     sql = "SELECT agent_id FROM approvals_approvalrequest WHERE id = %s"
     for (agent_id,) in rows.query(sql, UUID(str(request_id))):
         return int(agent_id)

@@ -6,12 +6,14 @@ else should use the ORM. Conditions are constants in the code; values always go 
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from enum import Enum
 from functools import cache
 from typing import Any, LiteralString, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 from django.db.models import Model
+from django.db.models.base import ModelState
 
 Row = TypeVar("Row", bound=Model)
 Keys = tuple[str, ...]
@@ -28,37 +30,44 @@ _TAKEN_AS_IS: dict[type, type] = {
 }
 
 
-def select(model: type[Row], condition: LiteralString, *values: object, lock: bool = False) -> list[Row]:
-    """`condition` is what follows WHERE, with any ordering and limit."""
-    db = connections[DEFAULT_DB_ALIAS]
-    table = _describe(model, db.vendor)
-    return [table.build(row, db) for row in _query(db, table.select(condition, db, lock=lock), values)]
+class Lock(Enum):
+    WAIT = " FOR NO KEY UPDATE"
+    SKIP_TAKEN = " FOR NO KEY UPDATE SKIP LOCKED"
 
 
-def first(
-    model: type[Row], condition: LiteralString, *values: object, lock: bool = False, related: Keys = ()
-) -> Row | None:
-    """`related` names foreign keys whose rows come along in the same query, without being locked."""
+def select(
+    model: type[Row], condition: LiteralString, *values: object, lock: Lock | None = None, related: Keys = ()
+) -> list[Row]:
+    """`condition` is what follows WHERE, with any ordering and limit.
+
+    `related` names foreign keys whose rows come along in the same query, without being locked. The order is then lost.
+    """
     db = connections[DEFAULT_DB_ALIAS]
     table = _describe(model, db.vendor)
-    sql = table.select(f"{condition} LIMIT 1", db, lock=lock)
+    sql = table.select(condition, db, lock=lock)
     joins, joined = _describe_joins(model, related, db.vendor)
+    selected = []
     for found in _query(db, f"SELECT * FROM ({sql}) AS found {joins}" if joins else sql, values):
-        row: Row = table.build(found, db)
+        selected.append(row := table.build(found, db))
         for key, other, start in joined:
             if found[start] is not None:
                 key.set_cached_value(row, other.build(found[start:], db))
-        return row
-    return None
+    return selected
+
+
+def first(
+    model: type[Row], condition: LiteralString, *values: object, lock: Lock | None = None, related: Keys = ()
+) -> Row | None:
+    return next(iter(select(model, f"{condition} LIMIT 1", *values, lock=lock, related=related)), None)
 
 
 def find(model: type[Row], id: object) -> Row | None:
     return first(model, "id = %s", model._meta.pk.to_python(id))
 
 
-def get(model: type[Row], id: int, *, lock: bool = False, related: Keys = ()) -> Row:
+def get(model: type[Row], id: int) -> Row:
     """The row that a foreign key points to, which therefore exists."""
-    row = first(model, "id = %s", id, lock=lock, related=related)
+    row = first(model, "id = %s", id)
     assert row is not None
     return row
 
@@ -74,19 +83,20 @@ def placeholders(values: Sequence[object]) -> LiteralString:
 
 def insert(row: Model) -> None:
     """An id that the database makes up is not read back."""
-    db = connections[DEFAULT_DB_ALIAS]
-    _run(db, *_insert(db, type(row), [vars(row)]))
+    db: Any = connections[DEFAULT_DB_ALIAS]
+    db.run_prepared(*_insert(db, type(row), [vars(row)]))
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def update(row: Model, names: Iterable[str], *, adding: Mapping[type[Model], Sequence[Values]] = {}) -> None:
     """`adding` holds new rows for other tables, which go in the same round trip."""
-    db, together = connections[DEFAULT_DB_ALIAS], []
+    db: Any = connections[DEFAULT_DB_ALIAS]
+    together = []
     for model, new in adding.items():
         batches = (new[start : start + ROWS_PER_INSERT] for start in range(0, len(new), ROWS_PER_INSERT))
         *earlier, last = (_insert(db, model, batch) for batch in batches)
         for statement in earlier:
-            _run(db, *statement)
+            db.run_prepared(*statement)
         together.append(last)
     _run_together(db, [*together, _update(db, row, names)])
 
@@ -100,18 +110,22 @@ class _Table(NamedTuple):
     inserted: list[Any]
     insert: str
 
-    def select(self, condition: str, db: Any, *, lock: bool) -> str:
+    def select(self, condition: str, db: Any, *, lock: Lock | None) -> str:
         if lock and not db.in_atomic_block:
             raise RuntimeError("A lock needs a transaction.")
         # On SQLite the transaction already holds the only write lock.
-        suffix = " FOR NO KEY UPDATE" if lock and db.vendor == "postgresql" else ""
+        suffix = lock.value if lock and db.vendor == "postgresql" else ""
         return f"SELECT {self.columns} FROM {self.name} WHERE {condition}{suffix}"
 
     def build(self, values: Sequence[object], db: Any) -> Any:
         own = list(values[: len(self.fields)])
         for index, convert, column in self.converters:
             own[index] = convert(own[index], column, db)
-        return self.model.from_db(DEFAULT_DB_ALIAS, self.fields, own)
+        # As unpickling makes one. `from_db` sets each field through its descriptor, and sends two signals.
+        row, state = self.model.__new__(self.model), ModelState()
+        state.adding, state.db = False, DEFAULT_DB_ALIAS
+        vars(row).update(zip(self.fields, own, strict=True), _state=state)
+        return row
 
 
 @cache
@@ -156,14 +170,7 @@ def _list_columns(fields: Iterable[Any]) -> str:
 
 
 def _query(db: Any, sql: str, values: Sequence[object]) -> list[tuple[Any, ...]]:
-    return _run(db, sql, [_adapt(value, db) for value in values])
-
-
-def _run(db: Any, sql: str, values: list[Any]) -> list[tuple[Any, ...]]:
-    if db.vendor == "postgresql":
-        return list(db.run_prepared(sql, values))
-    with db.cursor() as cursor:
-        return list(cursor.execute(sql, values).fetchall())
+    return list(db.run_prepared(sql, [_adapt(value, db) for value in values]))
 
 
 def _run_together(db: Any, writes: list[Statement]) -> None:
@@ -172,7 +179,7 @@ def _run_together(db: Any, writes: list[Statement]) -> None:
         named = ", ".join(f"write{index} AS ({sql})" for index, sql in enumerate(others))
         writes = [(f"WITH {named} {last}", [value for _, values in writes for value in values])]
     for sql, values in writes:
-        _run(db, sql, values)
+        db.run_prepared(sql, values)
 
 
 def _insert(db: Any, model: type[Model], rows: Sequence[Values]) -> Statement:

@@ -19,6 +19,7 @@ from typing import Any
 
 from a2wsgi.wsgi import build_environ
 
+from approvals.actions import batches
 from core.asgi import Message, Receive, Send
 from sayso.server.body_limits import Refused
 from sayso.server.quotas import Busy, Share
@@ -81,11 +82,10 @@ class WSGIBridge:
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         body, share = (await receive()).get("body", b""), scope["share"]
-        exchange = Exchange(self._views, scope, body)
+        exchange, is_heavy = Exchange(self._views, scope, body), len(body) > HEAVY_BODY_BYTES
+        exchange.context.run(batches.is_heavy.set, is_heavy)
         try:
-            async with (
-                nullcontext() if scope.get("has_thread") else share.turn(heavy=len(body) > HEAVY_BODY_BYTES)
-            ):
+            async with nullcontext() if scope.get("has_thread") else share.turn(heavy=is_heavy):
                 if share.answers.is_exceeded:
                     raise Refused(
                         429, "rate_limited", "Too many of your answers are unread. Read them first."

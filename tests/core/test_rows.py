@@ -29,7 +29,7 @@ def test_more_rows_than_fit_one_statement_are_all_inserted(db):
 
 def test_a_lock_outside_a_transaction_is_an_error(agent):
     with pytest.raises(RuntimeError, match="needs a transaction"):
-        rows.get(Agent, agent.model.pk, lock=True)
+        rows.first(Agent, "id = %s", agent.model.pk, lock=rows.Lock.WAIT)
 
 
 def test_an_id_finds_its_row_as_text_too(agent):
@@ -45,7 +45,7 @@ def test_an_id_finds_its_row_as_text_too(agent):
 def test_related_rows_come_in_the_same_query(agent, reviewer, django_assert_num_queries):
     holders = {key.pk: (key.agent, key.user) for key in Key.objects.all()}
     with django_assert_num_queries(2):
-        keys = [rows.get(Key, id, related=("agent", "user")) for id in holders]
+        keys = [rows.first(Key, "id = %s", id, related=("agent", "user")) for id in holders]
         assert [(key.agent, key.user) for key in keys] == list(holders.values())
         assert [str(key.holder) for key in keys] == ["reviewer", "deploy-bot"]
 
