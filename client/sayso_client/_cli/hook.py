@@ -1,6 +1,5 @@
 """`sayso-client hook`. It starts twice for every tool call, so it spends nothing on starting or ending."""
 
-import gc
 import os
 import sys
 from contextlib import suppress
@@ -36,7 +35,6 @@ def read_installed_command(words: list[str]) -> HookArguments | None:
 
 
 def hook(arguments: HookArguments) -> NoReturn:
-    gc.set_threshold(100_000)  # Imports make many objects, and no garbage.
     status = _run(arguments)
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError):  # An answer was flushed as it was written, and failed the hook then.

@@ -6,14 +6,12 @@ from typing import Any
 
 from .. import _json
 from .._api import Api
-from .._authorization import Authorization
 from .._errors import SaysoError, Stopped, Unavailable
 from .._login import find_machine_endpoint
 from .._models import Request
 from .._options import Options, digest
 from .._settings import read_key
 from . import asking, running, status, watchdog, wire
-from .explaining import authorize_with_conversation
 from .hosts import Event, Host, recognise
 
 DENY = 2
@@ -66,6 +64,10 @@ class Hook:
         self.api = Api(self.endpoint.url, retry_seconds=2, timeout_seconds=6)
 
     def gate(self, host_timeout_seconds: int, *, observe: bool, send_conversation: bool) -> int:
+        # The run after a call needs neither.
+        from .._authorization import Authorization
+        from .explaining import authorize_with_conversation
+
         margin_seconds = min(10, host_timeout_seconds / 2)
         options = self._describe(max(1, int(host_timeout_seconds - margin_seconds)))
         authorization = Authorization(self.api, self.tool, self.event["tool_input"], options, can_look=True)
