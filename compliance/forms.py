@@ -46,9 +46,9 @@ def _list_types() -> list[str]:
         return [type for (type,) in cursor.fetchall()]
 
 
-def _text(label: Any, placeholder: Any = "") -> forms.CharField:
+def _text(label: Any, placeholder: Any = "", help_text: Any = "") -> forms.CharField:
     widget = forms.TextInput({"placeholder": placeholder, "autocomplete": "off"})
-    return forms.CharField(label=label, required=False, widget=widget)
+    return forms.CharField(label=label, required=False, widget=widget, help_text=help_text)
 
 
 def _choice(label: Any) -> forms.CharField:
@@ -118,7 +118,14 @@ class EntrySearchForm(SearchForm):
 
 
 class RequestSearchForm(SearchForm):
-    q = _text(_("Text"), _("Any part of a call or a tool's name, such as refund 4711"))
+    q = _text(
+        _("Text"),
+        _("Words or parts of them, such as refund 4711"),
+        _(
+            "Reads the agent, tool, title, arguments, reason, impact, run, environment and whom it acts for. "
+            "It does not read facts such as the folder, context, attachments, findings, comments or the outcome."
+        ),
+    )
     approved_by = _choice(_("Approved by"))
     how = _choice(_("How approved"))
     status = _choice(_("Status"))
