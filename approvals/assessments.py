@@ -122,14 +122,13 @@ class Assessment:
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        """Rows of release 0.1.0 lack some of the keys."""
         source, scope, repeats = data.get("source"), data.get("scope"), data.get("repeats")
         return cls(
-            message=data["message"],
+            message=data.get("message", ""),
             source=SourceReference.from_json(source) if source else None,
-            marks=tuple(Mark(start, end, Risk(risk)) for start, end, risk in data["marks"]),
-            targets=tuple(data["targets"]),
-            more_targets=data["more_targets"],
+            marks=tuple(Mark(start, end, Risk(risk)) for start, end, risk in data.get("marks", ())),
+            targets=tuple(data.get("targets", ())),
+            more_targets=data.get("more_targets", 0),
             steps=tuple(
                 StepVerdict(command, Risk(risk), Handling(handling), rule, *origin)
                 for command, risk, handling, rule, *origin in data.get("steps", ())

@@ -168,9 +168,9 @@ class ApprovalRequirements:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         lists: dict[str, Any] = {
-            "seats": tuple(map(Seat.from_json, data["seats"])),
-            "excluded": tuple(data["excluded"]),
-            "offered": tuple(map(Choice, data["offered"])),
+            "seats": tuple(map(Seat.from_json, data.get("seats", ()))),
+            "excluded": tuple(data.get("excluded", ())),
+            "offered": tuple(map(Choice, data.get("offered", ()))),
         }
         return cls(**{**data, **lists})
 

@@ -1,6 +1,7 @@
 """Finds requests by their text, through pg_trgm or FTS5. An index only narrows: a match is a substring."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 from uuid import UUID
@@ -14,6 +15,7 @@ from approvals.models.requests import RequestQuerySet
 from audit import log
 from core import jsontext
 from core.db import rows
+from core.db.compression import expand_in_sql
 from core.folding import fold
 from core.placeholders import PLACEHOLDER
 
@@ -27,6 +29,8 @@ _MATCHES = (
     "SELECT request_id FROM approvals_trigrams CROSS JOIN approvals_searchtext AS found "
     "ON found.id = approvals_trigrams.rowid WHERE approvals_trigrams MATCH %s"
 )
+_STARTING = "SELECT DISTINCT doc FROM approvals_trigram_list WHERE term >= %s AND term <= %s LIMIT %s"
+_LAST_CHARACTER = chr(sys.maxunicode)
 _MERGE = "INSERT INTO approvals_trigrams (approvals_trigrams, rank) VALUES ('merge', %s)"
 
 
@@ -95,13 +99,25 @@ def _read_id(text: str) -> UUID | None:
 
 def _look_up(terms: list[str]) -> list[Any]:
     """The ids of requests that hold all these folded terms, up to `COMMON` of them."""
-    trigrams = {term[start : start + 3] for term in terms for start in range(len(term) - 2)}
-    if trigrams and connection.vendor == "sqlite":
-        query = " ".join('"' + each.replace('"', '""') + '"' for each in sorted(trigrams))
-        sql = _MATCHES + " AND instr(found.text, %s)" * len(terms) + " LIMIT %s"
-        return [id for (id,) in rows.query(sql, query, *terms, COMMON)]
     texts = SearchText.objects.filter(*(_holds("text", term) for term in terms))
+    if connection.vendor == "sqlite":
+        if (few := _narrow_by_short_term(terms)) is not None:
+            texts = texts.filter(pk__in=few)
+        elif trigrams := {term[start : start + 3] for term in terms for start in range(len(term) - 2)}:
+            query = " ".join('"' + each.replace('"', '""') + '"' for each in sorted(trigrams))
+            sql = _MATCHES + f" AND instr({expand_in_sql('found.text')}, %s)" * len(terms) + " LIMIT %s"
+            return [id for (id,) in rows.query(sql, query, *terms, COMMON)]
     return list(texts.values_list("request", flat=True)[:COMMON])
+
+
+def _narrow_by_short_term(terms: list[str]) -> list[int] | None:
+    """A term of one or two characters is no trigram, but starts one. If such a term is rare, the texts that hold it."""
+    for term in terms:
+        if len(term) < 3:
+            found = rows.query(_STARTING, term, term + _LAST_CHARACTER * 2, COMMON)
+            if len(found) < COMMON:
+                return [id for (id,) in found]
+    return None
 
 
 def _holds(column: str, folded: str) -> Q:

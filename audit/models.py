@@ -8,6 +8,7 @@ from django.utils import timezone
 from audit.entries import NO_PREVIOUS, TAGS, Header, format_time
 from audit.merkle import Frontier, split_hashes
 from core import jsontext, keys
+from core.db.compression import CompressedTextField
 
 
 class Entry(models.Model):
@@ -54,7 +55,7 @@ class Payload(models.Model):
 
     seq = models.BigIntegerField(primary_key=True)
     salt = models.BinaryField()
-    text = models.TextField()
+    text = CompressedTextField()
 
     class Meta:
         default_permissions = ()

@@ -4,7 +4,7 @@ import re
 from unicodedata import ucd_3_2_0  # Stored text must fold the same way under a later Python.
 
 _IGNORED = re.compile(
-    "[\0\xad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ud800-\udfff\ufe00-\ufe0f\ufeff]"
+    "[\0\xad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u206f\ud800-\udfff\ufe00-\ufe0f\ufeff\ufffe\uffff]"
 )
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]")
 

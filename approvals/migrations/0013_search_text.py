@@ -7,21 +7,25 @@ from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 from approvals.search import build_text
 from audit.reading import batched
+from core.db.compression import CompressedTextField, expand_in_sql
 from core.errors import Refusal
 from policy.cards import Card
 
 ROWS_AT_ONCE = 100
 
-_ADD = "INSERT INTO approvals_trigrams (rowid, text) VALUES (NEW.id, NEW.text);"
-_REMOVE = (
-    "INSERT INTO approvals_trigrams (approvals_trigrams, rowid, text) VALUES ('delete', OLD.id, OLD.text);"
-)
+# With two spaces after the text, each of its characters starts a trigram.
+_NEW, _OLD = (f"{row}.id, {expand_in_sql(f'{row}.text')} || '  '" for row in ("NEW", "OLD"))
+_ADD = f"INSERT INTO approvals_trigrams (rowid, text) VALUES ({_NEW});"
+_REMOVE = f"INSERT INTO approvals_trigrams (approvals_trigrams, rowid, text) VALUES ('delete', {_OLD});"
 SQLITE = [
     # A restore drops the tables of an unused database, but only those that have a model.
+    "DROP TABLE IF EXISTS approvals_trigram_list",
     "DROP TABLE IF EXISTS approvals_trigrams",
     # It keeps neither a copy of the text nor the places of its trigrams.
-    "CREATE VIRTUAL TABLE approvals_trigrams USING fts5(text, content=approvals_searchtext, content_rowid=id, "
-    "tokenize='trigram case_sensitive 1', detail=none, columnsize=0)",
+    "CREATE VIRTUAL TABLE approvals_trigrams USING fts5(text, content='', "
+    "tokenize='trigram case_sensitive 1', detail=none)",
+    # It stores nothing, and shows the index as rows of a trigram (`term`) and a text's id (`doc`).
+    "CREATE VIRTUAL TABLE approvals_trigram_list USING fts5vocab(approvals_trigrams, instance)",
     *(
         f"CREATE TRIGGER search_text_{verb.lower()} AFTER {verb} ON approvals_searchtext BEGIN {steps} END"
         for verb, steps in {"INSERT": _ADD, "DELETE": _REMOVE, "UPDATE": _REMOVE + _ADD}.items()
@@ -74,7 +78,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("text", models.TextField()),
+                ("text", CompressedTextField()),
                 (
                     "request",
                     models.OneToOneField(

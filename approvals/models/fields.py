@@ -1,18 +1,12 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
-from django.db import models
-
 from core import jsontext
+from core.db.compression import CompressedField
 from core.db.lookups import IContains
 
-if TYPE_CHECKING:
-    Field = models.Field[Any, Any]
-else:
-    Field = models.Field
 
-
-class JSONTextField(Field):
+class JSONTextField(CompressedField):
     """JSON kept as text. PostgreSQL's own JSON type reorders keys and refuses NUL."""
 
     def get_internal_type(self) -> str:
@@ -39,11 +33,15 @@ Value = TypeVar("Value", bound=JSONValue)
 
 
 class DataclassField(JSONTextField, Generic[Value]):
-    """A frozen dataclass, kept as JSON text. Migrations see the plain JSON, so they do not depend on the class."""
+    """A frozen dataclass, kept as JSON text. Migrations see the plain JSON, so they do not depend on the class.
+
+    Members that have their default are left out, so `from_json` must supply them, and a default cannot change.
+    """
 
     def __init__(self, value_type: type[Value]) -> None:
         super().__init__(default=value_type)
         self.value_type = value_type
+        self._defaults = value_type().to_json()
 
     if TYPE_CHECKING:
 
@@ -58,4 +56,5 @@ class DataclassField(JSONTextField, Generic[Value]):
         return None if value is None else self.value_type.from_json(jsontext.loads(value))
 
     def get_prep_value(self, value: Value) -> str:
-        return jsontext.dumps(value.to_json())
+        members = value.to_json().items()
+        return jsontext.dumps({name: each for name, each in members if each != self._defaults.get(name)})

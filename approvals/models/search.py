@@ -1,5 +1,7 @@
 from django.db import models
 
+from core.db.compression import CompressedTextField
+
 
 class SearchText(models.Model):
     """What a search reads of a request. Its migration adds each database's trigram index, so alter it with care:
@@ -7,7 +9,7 @@ class SearchText(models.Model):
     """
 
     request = models.OneToOneField("ApprovalRequest", models.PROTECT, related_name="search_text")
-    text = models.TextField()
+    text = CompressedTextField()
 
     def __str__(self) -> str:
         return f"search text of {self.request_id}"

@@ -13,6 +13,8 @@ from django.db.migrations.state import ProjectState
 from django.db.models import Model, TextField
 from django.db.models.functions import Cast
 
+from core.db.compression import CompressedField, compress
+
 BATCH_SIZE = 500
 TEXT = ("TextField", "CharField", "JSONField")
 
@@ -66,6 +68,8 @@ def _plain(value: object) -> object:
 
 
 def _loader(field: Any, database: BaseDatabaseWrapper) -> Callable[[Any], Any]:
+    if isinstance(field, CompressedField):
+        return lambda value: compress(str(value), database)
     if field.get_internal_type() in TEXT:
         return str
     if field.get_internal_type() == "BinaryField":

@@ -21,18 +21,21 @@ NOTES = {
     "hidden": "zero\u200bwidth  \uff26\uff35LL",
 }
 FINDS = {
-    "german": ["übersicht", "UBERS", "strasse", '"der  straße"', "bersi der"],
-    "french": ["café", "CAFE", "creme"],
+    "german": ["übersicht", "UBERS", "strasse", '"der  straße"', "bersi der", "ub st"],
+    "french": ["café", "CAFE", "creme", "fe me"],
     "chinese": ["客户", "款", "客户退款", "退款 客"],
     "japanese": ["ガ", "ｶﾞｲﾄﾞ"],
-    "russian": ["возврат", "денег", "зв"],
+    "russian": ["возврат", "денег", "зв", "д"],
     "signs": ["%", "0%_o", "a\\b"],
-    "hidden": ["zerowidth", '"width full"'],
+    "hidden": ["zerowidth", "ul wi", '"width full"'],
     None: [
         "户客",
         "客款",
         "カ",
         "q",
+        "zq",
+        "зв ub",
+        "зв café",
         "5_%",
         '"straße der"',
         "\u200b",
@@ -63,6 +66,14 @@ def test_edited_call_is_found_by_both_its_versions(agent, reviewer):
     ok(reviewer.edit(agent.ask({"command": "rm first.txt"}, run="it"), {"command": "rm second.txt"}))
     assert find("first") == find("second") == {"it"}
     assert verify_live().problem == ""
+
+
+def test_it_reads_what_its_help_says_and_no_more(agent):
+    read = {name: f"zebra-{name}" for name in ("reason", "impact", "on_behalf_of", "run")}
+    unread = {"facts": {"cwd": "/srv/okapi"}, "context": {"said": "okapi"}}
+    request = agent.ask({"command": "ls"}, attempt="an attempt", **read, **unread)
+    ok(agent.act(request, "outcome", status="failed", summary="okapi"))
+    assert (find(" ".join(read.values())), find("okapi")) == ({"zebra-run"}, set())
 
 
 def test_search_neither_finds_nor_confirms_a_secret_or_a_sensitive_value(agent, use_policy):
@@ -100,6 +111,14 @@ def test_erasure_leaves_no_trigram_in_sqlites_index(agent, monkeypatch):
     erase_request(request["id"], actor=None, reason="Asked to")
     assert not is_stored()
     assert (find("ѫѫѫ"), find("note")) == (set(), {"kept"})
+
+
+@pytest.mark.sqlite_only
+def test_sqlite_reads_no_text_for_two_letters_that_none_holds(agent):
+    agent.ask()
+    with CaptureQueriesContext(connection) as queries:
+        assert find("þð") == find("deploy þð") == set()
+    assert {"approvals_searchtext" in query["sql"] for query in queries} == {False}
 
 
 def test_each_database_answers_from_its_index(agent):

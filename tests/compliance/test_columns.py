@@ -240,7 +240,7 @@ def test_change_to_any_member_of_a_stored_value_is_reported(requests, column):
             assert is_reported(), changed
 
 
-@pytest.mark.parametrize("text", ["[]", "{}", "null", "{"])
+@pytest.mark.parametrize("text", ["[]", '{"seats": [{}]}', "null", "{"])
 def test_unreadable_requirements_are_reported(agent, text):
     agent.ask()
     ApprovalRequest.objects.update(requirements=Value(text, TextField()))

@@ -163,7 +163,9 @@ def test_emptied_index_hides_nothing_from_an_export(work, export, auditor):
     try:
         assert (listed(auditor, "q=4711"), len(export(q="4711").rows)) == ([], 1)
     finally:
-        connection.cursor().execute("INSERT INTO approvals_trigrams (approvals_trigrams) VALUES ('rebuild')")
+        connection.cursor().execute(
+            "INSERT INTO approvals_trigrams (rowid, text) SELECT id, text || '  ' FROM approvals_searchtext"
+        )
 
 
 def test_mistyped_name_is_refused_rather_than_exported_as_nothing(work, auditor):
