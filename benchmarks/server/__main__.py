@@ -8,7 +8,7 @@ import traceback
 
 import uvloop
 
-from benchmarks.server import calls, crowd, growth, hook_cost, waking
+from benchmarks.server import calls, crowd, growth, hook_cost, storage, waking
 from benchmarks.server.options import Options
 from benchmarks.server.targets import Target, print_table
 
@@ -19,6 +19,7 @@ PARTS = {
     "waking": waking.compare_wake_times,
     "crowd": crowd.compare_idle_with_crowded,
     "hook": hook_cost.compare_with_interpreter,
+    "storage": storage.measure_calls,
     "growth": growth.compare_short_with_long,
 }
 
