@@ -1,6 +1,5 @@
 """What a file holds when a command comes to run it: what the client read, or what the call itself wrote there."""
 
-import json
 import posixpath
 import re
 from collections import defaultdict
@@ -12,17 +11,16 @@ from typing import NamedTuple
 from risk import effort, looks
 from risk.enums import Operation, Purpose, Risk
 from risk.paths import excerpt, is_unresolved, normalise, places
-from risk.reach import GIT
 from risk.scratch import find_changed
 from risk.shell.values import Scope, Value
 from risk.steps import Step
 
 MAX_EFFORT = 400_000
 MOST_VERSIONS = 4
-WITHHELD = "it may hold credentials"
 
 _ON_THE_MACHINE = re.compile(r"/|~|[A-Za-z]:")
-_BEYOND_LIMITS = re.compile(r"larger than|too much|too long")
+# Writing one of these waits, in any folder. So what it holds was a person's choice.
+_SETTINGS = re.compile(r"\.env(\..+)?")
 _KEEPS_CONTENTS = ("chmod", "mkdir", "touch", "git add", "git commit")
 _OWN_CODE = (Purpose.CHECKS, Purpose.BUILD, Purpose.ENVIRONMENT, Purpose.INSTALL)
 
@@ -44,10 +42,11 @@ class Contents(NamedTuple):
     """The call changes it first, and does not show how."""
     problem: str = ""
     """Why it was not read. Empty if nobody has looked."""
-
-    @property
-    def is_beyond_limits(self) -> bool:
-        return bool(_BEYOND_LIMITS.search(self.problem))
+    is_refused: bool = False
+    """It is known which file it is, and that its text cannot be had."""
+    is_compiled: bool = False
+    shebang: str = ""
+    """The first line of a file that was refused, if that names its interpreter."""
 
 
 @dataclass(slots=True)
@@ -61,8 +60,6 @@ class Files:
     """The scripts and tasks that are being followed, outermost first."""
     texts: list[str] = field(default_factory=list)
     """All that has been followed."""
-    opened: dict[str, None] = field(default_factory=dict)
-    """The paths of the scripts and task files that are there."""
     effort_left: int = MAX_EFFORT
     """Apart from the call's own, since a long script must not make a short call too large."""
 
@@ -96,11 +93,10 @@ class Files:
             versions = [*([] if is_done else versions), *(text + write.text.text for text in before)]
         is_shown = not any(write.appends or write.text.unknown for write in writes[start:])
         is_left = all(step in changing or _leaves_alone(step) for step in earlier)
-        return Contents(
-            tuple(dict.fromkeys(versions)),
+        return found._replace(
+            versions=tuple(dict.fromkeys(versions)),
             is_sure=found.is_sure and is_shown and is_left,
             is_missing=found.is_missing and not writes,
-            problem=found.problem,
         )
 
 
@@ -108,28 +104,28 @@ def is_changed_by(steps: Sequence[Step], path: str) -> bool:
     return any(_changes(step, normalise(path), in_any_case=True) for step in steps)
 
 
-def may_be_edited(files: Files, paths: Sequence[str]) -> bool:
-    """Whether the agent may have written any of these. Only git can show that it has not."""
-    if not paths or any(normalise(path) in files.writes for path in paths):
-        return True
-    question = {"does": "edits", "folder": posixpath.dirname(paths[0]), "paths": paths}
-    answer = looks.ask(GIT, json.dumps(question, ensure_ascii=False))
-    return answer is None or answer.get("edited") != 0
-
-
 def _ask(path: str) -> Contents:
     lower = normalise(path).lower()
     if is_unresolved(path) or not _ON_THE_MACHINE.match(path):
         return Contents(problem="where it is cannot be told from the text" if looks.has_answers() else "")
     if places.holds_credentials(lower) or places.holds_sayso_data(lower):
-        return Contents(problem=WITHHELD if looks.has_answers() else "")
+        if not looks.has_answers():
+            return Contents()
+        name = posixpath.basename(lower)
+        is_settings = _SETTINGS.fullmatch(name) and places.holds_credentials(f"/{name}")
+        return Contents(problem="it may hold credentials", is_refused=not is_settings)
     if (answer := looks.ask(looks.FILE, path)) is None:
         return Contents(problem="nobody has looked at it yet" if looks.has_answers() else "")
     if isinstance(text := answer.get("text"), str):
         return Contents((text,), is_sure=True)
     if answer.get("missing") is True:
         return Contents(is_sure=True, is_missing=True)
-    return Contents(problem=excerpt(str(answer.get("error") or "the client gave no text")))
+    return Contents(
+        problem=excerpt(str(answer.get("error") or "the client gave no text")),
+        is_refused=True,
+        is_compiled=answer.get("is_compiled") is True,
+        shebang=str(answer.get("shebang", ""))[:100],
+    )
 
 
 def _changes(step: Step, path: str, *, in_any_case: bool) -> bool:

@@ -149,7 +149,7 @@ class Invocation:
         for step in self.paths(Operation.WRITE, path):
             if not path.unknown:
                 self.changes |= {each._replace(action=Action.OVERWRITE): None for each in step.changes}
-            if step.risk.rank > max(Risk.MEDIUM.rank, self.risk.rank):
+            if step.risk.rank > max(Risk.MEDIUM.rank, self.risk.rank) or step.involves_credential:
                 self.absorb(step)
 
     def paths(self, operation: Operation, path: Value, *, recursive: bool = False) -> list[Step]:

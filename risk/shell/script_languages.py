@@ -15,6 +15,7 @@ from risk.paths.scratch import is_in_temporary_folder
 from risk.python import find_reads
 from risk.python.actions import Action, Kind, find_actions
 from risk.shell.context import Context
+from risk.shell.files import Contents
 from risk.shell.languages import DESTRUCTIVE_CODE, PYTHON, READ_DIFFERENTLY
 from risk.shell.values import Scope, Value
 from risk.steps import Finding, Step
@@ -53,6 +54,17 @@ class Followed(NamedTuple):
     scope: Scope
     is_whole: bool
     """Whether the script can do nothing else."""
+
+
+def could_hide_steps(interpreter: str, unread: Contents) -> bool:
+    """Whether Sayso would have followed it. A program in another language is trusted as much, read or not."""
+    if not interpreter and unread.is_compiled:
+        return False
+    if not interpreter and (shebang := _SHEBANG.match(unread.shebang)):
+        interpreter = posixpath.basename(shebang[1])
+    return interpreter in ("", "uv", *SHELLS) or any(
+        each.fullmatch(interpreter) for each in (PYTHON, windows.SHELL)
+    )
 
 
 def follow_text(context: Context, run: Run, earlier: Sequence[Step]) -> Followed:

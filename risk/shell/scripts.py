@@ -15,11 +15,11 @@ from risk.findings import build_step, drop_repeats
 from risk.paths import excerpt, is_unresolved, normalise, places
 from risk.programs import find_program
 from risk.programs.entries import Trait
-from risk.shell.files import WITHHELD, Contents, is_changed_by, may_be_edited
+from risk.shell.files import Contents, is_changed_by
 from risk.shell.invocation import Invocation
 from risk.shell.project import is_in_environment, is_in_system_folder
 from risk.shell.purposes import is_check_script
-from risk.shell.script_languages import SHELLS, Followed, Run, follow_text
+from risk.shell.script_languages import Followed, Run, could_hide_steps, follow_text
 from risk.shell.values import Scope, Value
 from risk.steps import Finding, Origin, Step
 from risk.tasks import just, make, mise, packages
@@ -40,7 +40,7 @@ _PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 _UNREAD = Finding(
     "unread-script",
     Risk.MEDIUM,
-    "Sayso could not read all that this runs, and git does not show that its files are as they were committed.",
+    "Sayso could not read all that this runs, and the rest could be any command.",
 )
 _NOT_KNOWING = ("runs-code", "unknown-program")
 _PLAIN_OPTIONS = frozenset({"-e", "-u", "-x", "-v", "-o", "-B", "-I", "-E", "-s"})
@@ -54,11 +54,10 @@ class Reading(Plan):
         super().__init__()
         self.steps: list[Step] = []
         self.changed: dict[str, None] = {}
-        self.is_cut_short = False
-        """Commands may lie past a limit on what is read."""
-        self.withheld: list[str] = []
-        """The files of commands that were not sent, because they may hold credentials."""
-        self._is_commands = self._may_be_commands = True
+        self.may_hide_steps = False
+        """Commands may lie in a file that could not be had, or past a limit on what is read."""
+        self._interpreter = "sh"
+        """Of the files that it opens. Empty if they say that themselves."""
         self._invocation, self._context, self._start = invocation, invocation.context, start
         self._runner = invocation.context.steps[start]
         self._settings = dict(settings)
@@ -86,12 +85,12 @@ class Reading(Plan):
             return [path for path in paths if isinstance(path, str)]
         self._contents[pattern], self.is_whole = Contents(), False
         if answer:
-            self.note_gap(f"Sayso did not list {excerpt(pattern)}: {excerpt(str(answer.get('error')))}.")
+            self.note_limit(f"Sayso did not list {excerpt(pattern)}: {excerpt(str(answer.get('error')))}.")
         return []
 
     def note_limit(self, sentence: str) -> None:
         self.note_gap(sentence)
-        self.is_cut_short |= self._may_be_commands
+        self.may_hide_steps |= could_hide_steps(self._interpreter, Contents())
 
     def follow_task(self, planner: Planner) -> None:
         invocation = self._invocation
@@ -118,11 +117,7 @@ class Reading(Plan):
     def follow_script(self, file: Value, interpreter: str, arguments: Sequence[Value]) -> None:
         invocation, context = self._invocation, self._context
         is_sourced = interpreter in ("source", ".")
-        # What a program in another language does is trusted, read or not.
-        self._is_commands = interpreter in SHELLS or (
-            not interpreter and file.text.endswith((".sh", ".bash", ".zsh"))
-        )
-        self._may_be_commands = self._is_commands or not (interpreter or posixpath.splitext(file.text)[1])
+        self._interpreter = interpreter
         # The shell would search its PATH first.
         self.is_whole &= "/" in file.text or (bool(interpreter) and not is_sourced)
         for folder in invocation.scope.folders:
@@ -143,13 +138,7 @@ class Reading(Plan):
             earlier = context.list_earlier(self._start)
             self._contents[path] = contents = context.files.read(path, self._invocation.scope, earlier)
             self.is_whole &= contents.is_sure
-            if contents.versions or contents.problem:
-                context.files.opened[path] = None
-            self.is_cut_short |= self._may_be_commands and contents.is_beyond_limits
-            # A shell and Make read past a NUL byte.
-            self.is_cut_short |= self._is_commands and contents.problem == "it is not text"
-            if self._may_be_commands and contents.problem == WITHHELD:
-                self.withheld.append(path)
+            self.may_hide_steps |= contents.is_refused and could_hide_steps(self._interpreter, contents)
             if contents.is_changed:
                 self.changed[path] = None
             elif contents.problem:
@@ -207,8 +196,7 @@ def follow_command(invocation: Invocation, settings: Sequence[tuple[str, Value]]
         )
         own = replace(own, is_read_task=not script and reading.is_whole and not reading.changed)
     steps = [own, *context.steps[start + 1 :], *drop_repeats(reading.steps), *_say_gaps(reading, own)]
-    unread = list(files.opened) if reading.is_cut_short else reading.withheld
-    if (reading.is_cut_short or unread) and may_be_edited(files, unread):
+    if reading.may_hide_steps:
         steps.append(replace(build_step(Operation.EXECUTE, [_UNREAD]), span=own.span))
     if texts := files.texts[first_text:]:
         digest = hashlib.sha256("\0".join(texts).encode(errors="surrogatepass")).hexdigest()[:32]

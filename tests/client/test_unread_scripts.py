@@ -1,4 +1,4 @@
-"""A script that is past the limits on reading waits if the agent may have edited it. None of these is run."""
+"""A script that cannot be read waits, whatever git says of it. None of these is run."""
 
 import json
 
@@ -16,29 +16,47 @@ TEST = "test:\n\trm -rf ~/photos\n"
         ("make test", {"Makefile": "include more.mk\n", "more.mk": PADDING + TEST}),
         ("make test", {"Makefile": "test:\n\tbash a.sh\n", "a.sh": PADDING}),
         ("make test", {"Makefile": "test:\n\t./check\n", "check": PADDING}),
+        ("make test", {"Makefile": "test:\n\t./check\n", "check": "#!/bin/sh\n# \0\n"}),
+        ("make test", {"Makefile": "test:\n\t./check\n", "check": "\x7fELF\nrm -rf ~/photos\n\0"}),
+        ("make test", {"Makefile": "test:\n\t./check.js\n", "check.js": "#!/bin/sh\n" + PADDING}),
+        ("make test", {"Makefile": "test:\n\tpython a.py\n", "a.py": PADDING}),
+        ("make test", {"Makefile": "test:\n\t. .config/gh/a.sh\n"}),
+        ("make test", {"Makefile": "include mk/*\n", **{f"mk/{n}": "" for n in range(151)}}),
+        ("make test", {"Makefile": "\0\n" + TEST}),
         ("make test", {"Makefile": "A = $(A)$(A)\ntest:\n\techo $(A)\n"}),
         ("npm test", {"package.json": json.dumps({"x": PADDING, "scripts": {"test": "rm -rf ~/photos"}})}),
         ("scripts/test.sh", {"scripts/test.sh": "ls\n" * 30_000}),
     ],
 )
-def test_it_waits_until_it_is_committed_and_again_once_it_is_edited(workspace, command, files):
+def test_it_waits(workspace, command, files):
     for name, text in files.items():
         workspace.write(name, text=text)
     assert workspace.judge(command).handling == "review"
     assert workspace.tell(command, "unread-script")
-    workspace.commit()
-    assert workspace.judge(command).handling == "allow"
-    name, text = next(iter(files.items()))
-    workspace.write(name, text=f"{text}\n")
-    assert workspace.judge(command).handling == "review"
 
 
-def test_generated_files_bundles_and_compiled_programs_go_ahead(workspace):
-    workspace.write("Makefile", "bundle.js", text=PADDING)
+def test_the_agent_gains_nothing_by_ignoring_or_committing_it(workspace):
+    workspace.write("Makefile", text=PADDING + TEST)
+    for command in ("echo Makefile > .gitignore", "git add -A && git commit -m Pad"):
+        assert workspace.judge(command).handling == "allow"
     workspace.write(".gitignore", text="Makefile\n")
+    assert workspace.judge("make test").handling == "review"
+    workspace.commit(".gitignore")
+    assert workspace.judge("make test").handling == "review"
+
+
+def test_a_file_that_the_client_fails_to_open_waits(workspace):
+    (workspace / "Makefile").symlink_to("Makefile")
+    assert workspace.tell("make test", "unread-script")
+
+
+def test_what_would_not_have_been_followed_goes_ahead(workspace):
+    workspace.write("bundle.js", "cli", text="#!/usr/bin/env node\n" + PADDING)
+    workspace.write("gradlew", "node_modules/.bin/jest", text=PADDING)
     workspace.write("unit", text="\x7fELF\0")
-    workspace.write("package.json", text=json.dumps({"scripts": {"test": "node bundle.js && ./unit"}}))
-    assert workspace.judge("make test").handling == workspace.judge("npm test").handling == "allow"
+    workspace.write("package.json", text=json.dumps({"scripts": {"test": "node bundle.js; ./cli; ./unit"}}))
+    for command in ("npm test", "./gradlew test", "node_modules/.bin/jest"):
+        assert workspace.judge(command).handling == "allow", command
 
 
 @pytest.mark.parametrize(
@@ -53,11 +71,13 @@ def test_a_script_that_is_kept_back_as_a_credential_waits(workspace, secret):
     assert workspace.tell("make test", "unread-script")
 
 
-def test_ignored_or_missing_settings_do_not_hold_an_edited_makefile(workspace):
-    workspace.write("Makefile", text="-include .env\ntest:\n\tpytest\n")
+def test_a_file_of_settings_holds_nothing_since_writing_it_waits(workspace):
+    workspace.write("Makefile", text="-include .env .env.local\ntest:\n\tpytest\n")
     assert not workspace.tell("make test", "unread-script")
-    workspace.write(".env", ".gitignore", text=".env\n")
+    workspace.write(".env", "env")
     assert not workspace.tell("make test", "unread-script")
+    for command in ("echo x > .env.local", "git mv env .env", "cp env .env.gz", "sed -i'.*' s/a/b/ env"):
+        assert workspace.judge(command).handling == "review", command
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,9 @@ CREDENTIALS = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _SECRET = "it may hold credentials"
+_SHEBANG = re.compile(rb"#![\w/. \t-]{1,80}(?=\r?\n)")
+# No shell takes a file for a script if it starts like this.
+_COMPILED = re.compile(rb"(?!#!)[^\n]{0,16}\0")
 
 
 def measure(subject: str, deadline: float) -> Answer:
@@ -44,9 +47,13 @@ def measure(subject: str, deadline: float) -> Answer:
         return {"error": "it is not a regular file"}
     with os.fdopen(os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)), "rb") as file:
         content = file.read(MAX_BYTES + 1) or b""
+    if _COMPILED.match(content):
+        return {"error": "it is not text", "bytes": status.st_size, "is_compiled": True}
+    # Its language tells Sayso whether anything was lost by not reading it.
+    start = {"shebang": found[0].decode()} if (found := _SHEBANG.match(content)) else {}
     if b"\0" in content:
-        return {"error": "it is not text", "bytes": status.st_size}
+        return {"error": "it is not text", "bytes": status.st_size, **start}
     if len(content) > MAX_BYTES:
-        return {"error": f"it is larger than {MAX_BYTES:,} bytes", "bytes": status.st_size}
+        return {"error": f"it is larger than {MAX_BYTES:,} bytes", "bytes": status.st_size, **start}
     text = blank_secrets(content.decode("utf-8-sig", errors="replace"), path)
-    return {"error": _SECRET} if text is None else {"text": text}
+    return {"error": _SECRET, **start} if text is None else {"text": text}

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import Answer
-from .paths import as_text, fixed, is_within
+from .paths import as_text, fixed
 from .reach import count_files, list_files
 from .repository import Repository
 
@@ -145,22 +145,9 @@ def _hide_credentials(url: str) -> str:
     return as_text(re.sub(r"[?#].*", "", re.sub(r"^([\w+.-]+://)?.*@", r"\1", url)))
 
 
-def _measure_edits(repository: Repository, question: Question, deadline: float) -> Answer:
-    """How many of these files are neither as they were committed, nor ignored as a generated one is."""
-    paths = {os.path.realpath(os.path.expanduser(path)) for path in question["paths"]}
-    pathspecs = [f":(literal){path}" for path in paths if is_within(path, repository.top)]
-    if len(pathspecs) < len(paths):
-        raise ValueError("a file is outside the repository")
-    untracked = repository.run("ls-files", "-z", "--others", "--exclude-standard", "--", *pathspecs).count(
-        "\0"
-    )
-    return {"edited": fixed(untracked + len(repository.list_uncommitted(pathspecs)))}
-
-
 _MEASURES: dict[str, Callable[[Repository, Question, float], Answer]] = {
     "discard": _measure_discard,
     "clean": _measure_clean,
     "branches": _measure_branches,
     "push": _measure_push,
-    "edits": _measure_edits,
 }
