@@ -7,11 +7,12 @@ from typing import Any
 
 from risk.enums import Action
 from risk.findings import enumerate_names
+from risk.links import name_change
 from risk.looks import Answer, Look
 from risk.paths import excerpt, normalise
 from risk.scratch import ORDINARY_CHANGES
 from risk.steps import Change, Finding, Step
-from risk.undo import name_change, without_merged
+from risk.undo import without_merged
 from risk.wording import PLAIN_NAME
 
 REACH, GIT = "reach", "git"

@@ -41,6 +41,8 @@ class Change(NamedTuple):
     """From the root or a home folder, and not normalised. None if the text does not tell."""
     source: str | None = None
     """What is copied into that folder with all that it holds, and replaces the files of the same names."""
+    endings: tuple[str, ...] = ()
+    """If there are any, a file is meant only if its name with one of them added is there too."""
 
 
 class Wrapper(NamedTuple):

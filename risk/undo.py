@@ -8,7 +8,7 @@ from typing import Any
 from risk import looks
 from risk.enums import Action, Operation, Risk
 from risk.findings import enumerate_names, shorten
-from risk.links import LINK, name_subject
+from risk.links import LINK, name_change, name_subject
 from risk.paths import excerpt, normalise, places
 from risk.paths.changes import has_wildcard
 from risk.scratch import ORDINARY_CHANGES
@@ -87,14 +87,6 @@ def list_merges(steps: Sequence[Step], workspace: str) -> list[Change]:
     return [
         change for step in steps for change in step.changes if change.source and _is_own(change, workspace)
     ]
-
-
-def name_change(change: Change, workspace: str | None) -> str | tuple[str | None, str | None] | None:
-    """As a client is asked about it. A merge is a pair: its source and its folder."""
-    subject = name_subject(change, workspace)
-    return (
-        (name_subject(Change(Action.REMOVE, change.source), workspace), subject) if change.source else subject
-    )
 
 
 def without_merged(changes: Sequence[Change], merges: Sequence[Change]) -> list[Change]:

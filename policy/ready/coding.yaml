@@ -23,7 +23,7 @@ rules:
       - {tool: Bash, arguments: {command: "grep STRIPE_KEY .env"}, handling: ask}
 
   - name: credentials-and-other-folders-wait
-    match: {finding: [credential-*, outside-workspace, dynamic-*, unknown-option, agent-instructions]}
+    match: {finding: [credential-*, outside-workspace, hard-link, dynamic-*, unknown-option, agent-instructions]}
     handling: ask
     examples:
       - {tool: Write, arguments: {file_path: .env}, facts: &shop {cwd: /home/dev/shop}, handling: ask}

@@ -144,11 +144,12 @@ class Invocation:
                 del self.changes[change]
                 self.changes[change._replace(action=Action.OVERWRITE)] = None
 
-    def note_replaced(self, path: Value) -> None:
+    def note_replaced(self, path: Value, endings: tuple[str, ...] = ()) -> None:
         """A file that it writes anew, under a name that it makes from one of its arguments."""
         for step in self.paths(Operation.WRITE, path):
             if not path.unknown:
-                self.changes |= {each._replace(action=Action.OVERWRITE): None for each in step.changes}
+                replaced = (each._replace(action=Action.OVERWRITE, endings=endings) for each in step.changes)
+                self.changes |= dict.fromkeys(replaced)
             if step.risk.rank > max(Risk.MEDIUM.rank, self.risk.rank) or step.involves_credential:
                 self.absorb(step)
 

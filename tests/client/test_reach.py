@@ -105,8 +105,20 @@ def test_a_link_out_of_the_workspace_is_held_in_any_part_of_the_path(shop, tmp_p
         (shop / name).symlink_to(tmp_path / real)
     (shop / "dangling").symlink_to(tmp_path / "other" / "new")
     (shop / "src" / "up").symlink_to("..")
-    deletions = ["out", "out/", "out/sub", "o*/file", "out/../other", "out/back/app.py", "node_modules/"]
+    deletions = [
+        "out/",
+        "out/.",
+        "o*/",
+        "out/sub",
+        "o*/file",
+        "out/../other",
+        "out/back/app.py",
+        "node_modules/",
+    ]
+    shop.write("new/file")
     others = [
+        "cp -r new/. data",
+        'for each in o*/; do rm -r "$each"; done',
         "echo x > data/file",
         "touch dangling",
         "cp /tmp/file data",
@@ -121,6 +133,42 @@ def test_a_link_out_of_the_workspace_is_held_in_any_part_of_the_path(shop, tmp_p
     assert (
         shop.judge("rm -rf data").handling == shop.judge("find . -name '*.csv' -delete").handling == "allow"
     )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo x > data/twin",
+        "echo x >> data/twin",
+        "cp src/app.py data/twin",
+        "cp -r new/. data",
+        "truncate -s 0 data/tw*",
+        "echo x > alias",
+        "make test",
+    ],
+)
+def test_a_write_through_a_hard_link_is_held(shop, tmp_path, command):
+    shop.write("new/twin", "data/twin")
+    shop.write("Makefile", text="test:\n\techo x > data/twin\n")
+    (shop / "alias").symlink_to("data/twin")
+    assert shop.judge(command).handling == "allow"
+    (tmp_path / "theirs").hardlink_to(shop / "data/twin")
+    assert shop.judge(command).handling == "review"
+    assert "data/twin is a hard link" in shop.tell(command, "hard-link")
+
+
+def test_no_rule_by_target_allows_editing_a_hard_link_but_one_name_may_be_deleted(shop, tmp_path):
+    edit = {"file_path": str(shop / "src/app.py"), "old_string": "a", "new_string": "b"}
+    policy = "rules: [{match: {target: '{workspace}/*'}, handling: allow}]"
+    assert shop.judge(edit, tool="Edit", policy=policy).handling == "allow"
+    (tmp_path / "theirs").hardlink_to(shop / "src/app.py")
+    assert shop.judge(edit, tool="Edit", policy=policy).handling == "review"
+    assert shop.judge("rm src/app.py").handling == "allow"
+
+
+def test_a_write_waits_if_there_was_no_time_to_look_for_links(shop, monkeypatch):
+    monkeypatch.setattr("sayso_client._looks.MAX_SECONDS", 0)
+    assert shop.judge("echo x >> src/app.py").handling == "review"
 
 
 def test_a_link_inside_the_workspace_is_rated_as_what_it_leads_to(shop):

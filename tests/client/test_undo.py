@@ -106,6 +106,27 @@ def test_files_that_a_copied_folder_replaces_come_back_and_no_others(shop, undo,
     assert [(shop / name).read_text() for name in ("data/deep/new.csv", "data/a.csv")] == ["text\n", "later"]
 
 
+@pytest.mark.parametrize("command", ["rm out", "rm -rf out", "unlink out", "rm -r o*"])
+def test_deleting_a_link_out_of_the_workspace_takes_only_the_link(shop, undo, tmp_path, command):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/file").write_text("theirs")
+    (shop / "out").symlink_to(tmp_path / "other")
+    allow_and_run(shop, command)
+    assert not (shop / "out").is_symlink()
+    undo()
+    assert (shop / "out").readlink() == tmp_path / "other"
+    assert (shop / "out/file").read_text() == "theirs"
+
+
+@pytest.mark.parametrize("command", ["gunzip -f *.gz", "gzip -df *", "gunzip -rf ."])
+def test_unpacking_by_a_wildcard_saves_only_what_it_replaces(shop, command):
+    shop.write("notes.txt.gz", "other.txt")
+    assert shop.judge(command).handling == "allow"
+    saved = {entry.name for entry in store.read(store.list_ids()[0]).entries}
+    assert "notes.txt" in saved
+    assert "other.txt" not in saved
+
+
 def test_a_file_that_is_moved_and_then_replaced_comes_back(shop, undo):
     allow_and_run(shop, "mv notes.txt x && mv src/app.py x")
     undo()
@@ -309,9 +330,9 @@ def test_a_deletion_waits_if_saving_fails_and_an_edit_does_not(shop, monkeypatch
     assert "taken for an option" in refusal("cd data && rm *")
     os.mkfifo(shop / "results/pipe")
     assert "a pipe" in refusal("rm -r results")
-    (tmp_path / "twin").hardlink_to(shop / "src/app.py")
-    assert "hard link" in refusal("truncate -s 0 src/app.py")
-    assert "puts back part" in shop.tell("echo x > src/app.py", "saved-copy")
+    shop.write("src/.hidden")
+    (tmp_path / "twin").hardlink_to(shop / "src/.hidden")
+    assert "hard link" in refusal("truncate -s 0 src/*")
     monkeypatch.setattr(store, "MAX_BYTES", 3)
     assert "that a copy may hold" in refusal("rm -r data")
     monkeypatch.setattr(store, "MAX_BYTES", 1000)

@@ -15,7 +15,7 @@ from contextlib import suppress
 from .._undo import store
 from . import TOO_SLOW, Answer
 from .file import CREDENTIALS
-from .paths import WIPE, Target, as_text, is_within, list_replaced, read_status, walk
+from .paths import WIPE, Target, as_text, has_other_names, is_within, list_replaced, read_status, walk
 
 # These use os.path because pathlib is slow to import.
 # ruff: noqa: PTH112, PTH114, PTH118, PTH119, PTH120
@@ -100,7 +100,8 @@ class _Selection:
             raise ValueError(f"{as_text(outside[0])} is outside the workspace")
         if target.deletes and workspace in target.paths:
             raise ValueError("it deletes the workspace itself")
-        for root in list_replaced(source, target, deadline, widest=True) if source else target.paths:
+        replaced = list_replaced(source, target, deadline, widest=True) if source else target.matches
+        for root in dict.fromkeys(match.path for match in replaced):
             if not is_within(root, workspace):
                 self.leave_out(ValueError(f"{as_text(root)} is outside the workspace"))
                 continue
@@ -143,8 +144,8 @@ class _Selection:
         store.check_kind(name, status)
         if stat.S_ISREG(mode) and _TELLING_CONTENT.match(_read_start(path)):
             raise ValueError(f"it includes {as_text(name)}, which is a database or a key")
-        if stat.S_ISREG(mode) and status.st_nlink > 1 and not target.deletes:
-            # Its contents are still worth having.
+        if has_other_names(status) and not target.deletes:
+            # Sayso holds those that it knows of, but a wildcard is read more widely here.
             self.leave_out(
                 ValueError(f"{as_text(name)} is a hard link, so another file would change with it")
             )

@@ -1,6 +1,7 @@
 """Finds the files that a path in a call stands for: wildcards expanded, links resolved, folders walked.
 
-A subject is an action and a path, with `/./` after the workspace: `wipe /srv/shop/./data/*`.
+A subject is an action and a path, with `/./` after the workspace: `wipe /srv/shop/./data/*`. Endings may
+follow the action: `overwrite,.gz /srv/shop/./*` is only those files that have a namesake with `.gz` added.
 """
 
 import os
@@ -22,23 +23,22 @@ class Match(NamedTuple):
     path: str
     """No folder in it is a link."""
     links: tuple[tuple[str, str], ...] = ()
-    """Each link on the way, and where it leads."""
-    is_indirect: bool = False
-    """A link was followed to get here."""
+    """Each link that was followed to get here, and where it leads."""
 
 
 class Target:
     """`widest` takes all that a wildcard matches in any shell, as with `dotglob`, `globstar` or `nocaseglob`."""
 
     def __init__(self, subject: str, deadline: float, *, widest: bool = False) -> None:
-        self.action, _, path = subject.partition(" ")
+        does, _, path = subject.partition(" ")
+        self.action, *endings = does.split(",")
         self.named_workspace, separator, pattern = path.partition("/./")
         if os.name != "posix" or not separator:
             raise ValueError("paths of this form are not measured")
         self.workspace = os.path.realpath(os.path.expanduser(self.named_workspace or "/"))
         self.deletes = self.action in (REMOVE, WIPE)
         self._deadline, self._widest = deadline, widest
-        self.matches = self._expand(pattern)
+        self.matches = self._expand(pattern, endings)
 
     @property
     def paths(self) -> list[str]:
@@ -50,7 +50,7 @@ class Target:
             path = self.named_workspace + path.removeprefix(self.workspace)
         return as_text(path)
 
-    def _expand(self, pattern: str) -> list[Match]:
+    def _expand(self, pattern: str, endings: list[str]) -> list[Match]:
         parts = [part for part in pattern.split("/") if part not in ("", ".")]
         if self._widest:
             parts = [each for part in parts for each in _spell_any_depth(part)]
@@ -69,6 +69,7 @@ class Target:
                 _enter(match, name, follow=follows_last or not is_last)
                 for match in matches
                 for name in self._list_names(match.path, part, hidden=hidden)
+                if not (is_last and endings) or _has_namesake(os.path.join(match.path, name), endings)
             ]
         return [match for match in matches if not self.deletes or os.path.lexists(match.path)]
 
@@ -111,14 +112,18 @@ def _spell_any_depth(part: str) -> list[str]:
     return ["**", part[1:]] if part.startswith("**") and part != "**" else [part]
 
 
+def _has_namesake(path: str, endings: list[str]) -> bool:
+    return any(os.path.lexists(path + ending) for ending in endings)
+
+
 def _enter(match: Match, name: str, *, follow: bool) -> Match:
     path = os.path.dirname(match.path) if name == ".." else os.path.join(match.path, name)
-    if not os.path.islink(path):
+    if not (follow and os.path.islink(path)):
         return match._replace(path=path)
     real = os.path.realpath(path)
     if match.path == "/":  # The system's own, such as /tmp on macOS.
-        return match._replace(path=real if follow else path)
-    return Match(real if follow else path, (*match.links, (path, real)), match.is_indirect or follow)
+        return match._replace(path=real)
+    return Match(real, (*match.links, (path, real)))
 
 
 def _list(folder: str) -> list[os.DirEntry[str]]:
@@ -150,14 +155,21 @@ def walk(roots: Iterable[str], deadline: float, *, deep: bool = True) -> Iterato
             waiting += [entry.path for entry in _list(path)]
 
 
-def list_replaced(source: str, folder: Target, deadline: float, *, widest: bool = False) -> Iterator[str]:
-    """The files in the folder that have the name of one in the source, once that is copied into it."""
+def list_replaced(source: str, folder: Target, deadline: float, *, widest: bool = False) -> Iterator[Match]:
+    """The files and links in the folder that have the name of one in the source, once that is copied into it."""
     for top in Target(source, deadline, widest=widest).paths:
-        for path, _ in walk([top], deadline):
-            for into in folder.paths:
-                arrival = os.path.join(into, os.path.relpath(path, os.path.dirname(top)))
-                if os.path.isfile(arrival):
-                    yield os.path.realpath(arrival)
+        for into in folder.paths:
+            if not os.path.lexists(os.path.join(into, os.path.relpath(top, os.path.dirname(top)))):
+                continue
+            for path, _ in walk([top], deadline):
+                arrival = os.path.normpath(os.path.join(into, os.path.relpath(path, os.path.dirname(top))))
+                if os.path.lexists(arrival) and not os.path.isdir(arrival):
+                    real = os.path.realpath(arrival)
+                    yield Match(real, ((arrival, real),) * (real != arrival))
+
+
+def has_other_names(status: os.stat_result) -> bool:
+    return stat.S_ISREG(status.st_mode) and status.st_nlink > 1
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -27,7 +27,7 @@ def measure(subject: str, deadline: float) -> Answer:
     targets = [Target(each, deadline) for each in subjects if isinstance(each, str)]
     roots = [path for target in targets for path in target.paths]
     for source, folder in (each for each in subjects if isinstance(each, list)):
-        roots += list_replaced(source, Target(folder, deadline), deadline)
+        roots += (match.path for match in list_replaced(source, Target(folder, deadline), deadline))
     wiped = [path for target in targets if target.action == WIPE for path in target.paths]
     sizes, repositories = list_files(wiped, deadline, deep=True)
     sizes |= list_files(roots, deadline, deep=False)[0]
