@@ -13,7 +13,6 @@ from approvals.views.diffs import DiffLine, show_diff
 from approvals.views.highlight import show_code, show_name
 from approvals.views.scripts import Script, show_scripts
 from approvals.views.values import (
-    MAX_VALUES,
     Value,
     choose_json_writer,
     is_drawable,
@@ -24,7 +23,7 @@ from approvals.views.values import (
 )
 from core import jsontext
 from core.counts import as_measured
-from risk.sql.counts import COUNTED, list_reached
+from risk.sql.counts import COUNTED, label_targets
 
 # What the usual file tools call the two sides of a replacement.
 _REPLACEMENTS = (("old_string", "new_string"), ("old_str", "new_str"), ("oldText", "newText"))
@@ -73,11 +72,12 @@ def lay_out(approval: ApprovalRequest) -> Layout:
         *_take_file(rest),
     ]
     names = {name: show_name(getattr(approval, name)) for name in ("tool", "environment", "on_behalf_of")}
-    targets = [show_name(target) for target in approval.assessment.targets]
+    targets = list(approval.assessment.targets)
     if any(finding["code"] == COUNTED for finding in approval.findings):
-        targets += map(show_name, list_reached(as_measured(approval.facts))[:MAX_VALUES])
+        targets = label_targets(targets, as_measured(approval.facts))
+    shown = [show_name(target) for target in targets]
     return Layout(
-        blocks, show_values(rest), show_scripts(approval), targets, names, _show_exact(approval, rest)
+        blocks, show_values(rest), show_scripts(approval), shown, names, _show_exact(approval, rest)
     )
 
 

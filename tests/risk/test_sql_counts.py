@@ -6,7 +6,7 @@ import pytest
 from core.counts import as_measured
 from policy import Handling, builtin_policy, load_policy
 from risk import Call, Risk
-from risk.sql.counts import list_reached
+from risk.sql.counts import label_targets
 
 DELETE = "DELETE FROM carts WHERE old"
 PLACE = "database shop on db:5432"
@@ -96,12 +96,49 @@ def test_the_documented_rules_pass_small_changes_and_raise_what_has_no_ceiling()
         assert judge(text, policy, uncounted="it is opaque").requirements.confirm
 
 
+@pytest.mark.parametrize(
+    ("match", "reached", "is_denied"),
+    [
+        ("target: invoices", change("delete", "invoices", 3, "cascade"), True),
+        ("target: invoices", change("delete", "invoices", 0, "cascade"), False),
+        ("target: invoices", change("empty", "invoices", 0, "cascade"), True),
+        ("target: invoices", change("delete", "invoices", 3, "rollback"), True),
+        ("target: invoices, operation: write", change("update", "invoices", 3, "cascade"), True),
+        ("target: invoices, operation: delete", change("update", "invoices", 3, "cascade"), False),
+        ("target: tax.old invoices", change("insert", 'tax."Old Invoices"', 1, "trigger"), True),
+        ("target: invoices", change("delete", "approvals_decision", 1, "cascade"), True),
+    ],
+)
+def test_a_rule_protects_a_table_that_the_statement_does_not_name(match, reached, is_denied):
+    policy = load_policy(f"rules: [{{match: {{{match}}}, handling: deny}}]")
+    verdict = judge(DELETE, policy, changes=[change("delete", "carts", 1), reached])
+    assert verdict.handling is (Handling.DENY if is_denied else Handling.REVIEW)
+
+
+def test_a_rule_protects_a_table_however_the_statement_spells_it():
+    policy = load_policy("rules: [{match: {target: carts}, handling: deny}]")
+    for table in ("public.carts", "carts_2020"):
+        verdict = judge(f"DELETE FROM {table} WHERE old", policy, changes=[change("delete", "carts", 1)])
+        assert verdict.handling is Handling.DENY
+
+
+def test_a_rule_that_allows_by_table_must_name_all_that_change():
+    policy = load_policy("rules: [{match: {target: [carts, lines], risk: high}, handling: allow}]")
+    changes = [change("delete", "carts", 1), change("delete", "lines", 2, "cascade")]
+    assert judge(DELETE, policy, changes=changes).handling is Handling.ALLOW
+    changes.append(change("update", "visits", 1, "cascade"))
+    assert judge(DELETE, policy, changes=changes).handling is Handling.REVIEW
+    assert judge(DELETE, policy, uncounted="counting took too long").handling is Handling.REVIEW
+
+
 def test_cascades_and_triggers_are_named():
     changes = [change("delete", "carts", 2), change("delete", '"Lines"', 6, "cascade")]
     changes += [change("update", "visits", 0, "cascade"), change("insert", "audit", 2, "trigger")]
     triggers = [{"name": "log", "table": "carts"}, {"name": "idle", "table": "visits"}, 7]
     verdict = judge(DELETE, changes=changes, triggers=triggers)
-    assert list_reached(as_measured({"changes": changes})) == ['"Lines" by cascade', "audit by trigger"]
+    targets = [target for step in verdict.steps for target in step.targets]
+    labels = label_targets(targets, as_measured({"changes": changes}))
+    assert labels == ["carts", '"Lines" by cascade', "audit by trigger"]
     assert "adds an estimated 2 rows in audit by trigger." in verdict.findings[0].message
     assert "may fire the trigger log on carts, and is rolled back" in verdict.findings[0].message
 
