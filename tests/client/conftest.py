@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from tests.client.support.inbox import Inbox
+from tests.client.support.shop import ShopServer
 from tests.client.support.workspace import Workspace
 from tests.support.processes import PATIENCE_SECONDS
 from tests.support.server import Server
@@ -57,6 +58,12 @@ def desks(sayso, request):
 def inbox(desks):
     yield (inbox := desks.pop())
     inbox.call("POST", f"/agents/{inbox.agent}/stop", {"reason": "The test is over."})
+
+
+@pytest.fixture(scope="session")
+def shop_server():
+    with ShopServer() as server:
+        yield server
 
 
 @pytest.fixture
