@@ -1,8 +1,11 @@
 """A script that cannot be read waits, whatever git says of it. None of these is run."""
 
 import json
+from pathlib import Path
 
 import pytest
+
+from tests.client.support.workspace import CODING
 
 PADDING = "#" * 100_001 + "\n"
 TEST = "test:\n\trm -rf ~/photos\n"
@@ -43,6 +46,15 @@ def test_the_agent_gains_nothing_by_ignoring_or_committing_it(workspace):
     assert workspace.judge("make test").handling == "review"
     workspace.commit(".gitignore")
     assert workspace.judge("make test").handling == "review"
+
+
+def test_the_documented_rule_trusts_one_workspace(workspace):
+    workspace.write("Makefile", text=PADDING)
+    rule = Path("docs/scripts.md").read_text(encoding="utf-8").split("```yaml")[1].split("```")[0]
+    policy = CODING + rule.replace("\n", "\n  ")
+    assert workspace.judge("make test", policy=policy).handling == "review"
+    policy = CODING + rule.replace("\n", "\n  ").replace("/home/dev/shop", str(workspace.path))
+    assert workspace.judge("make test", policy=policy).handling == "allow"
 
 
 def test_a_file_that_the_client_fails_to_open_waits(workspace):
