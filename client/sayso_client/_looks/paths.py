@@ -14,7 +14,7 @@ from typing import NamedTuple
 from .._counts import Count
 
 # These use os.path because pathlib is slow to import.
-# ruff: noqa: PTH111, PTH114, PTH118, PTH120
+# ruff: noqa: PTH111, PTH112, PTH114, PTH118, PTH120
 
 REMOVE, WIPE, OVERWRITE = "remove", "wipe", "overwrite"
 
