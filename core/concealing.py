@@ -25,6 +25,7 @@ MAX_CUTS = 20
 MAX_WORDS = 100
 
 _LABEL = re.compile(r"⟦(?:typed:)*secret\??:")
+_QUOTED_QUOTE = """'"'"'"""
 _QUOTING = re.compile(r"""'\\{1,2}(')'|'"(')"'|\\(.)""")
 # A word that can be neither a name nor code.
 _ONLY_A_PASSWORD = re.compile(r"(?=.*[!#^])(?:[\w.+/=~%@!#^*?:-]|\$[$%^+=.~:])+")
@@ -252,11 +253,7 @@ class _Index:
         self._exact = {value: name for name, value in reversed(values.items())}
         self._names: dict[str, str] = {}
         for name, value in values.items():
-            # A finding may quote a secret as the shell reads it, or one part of a key that it takes for a path.
-            parts = []
-            if name.startswith(OPENING + Hidden.SECRET):
-                literal = _QUOTING.sub(r"\1\2\3", value)
-                parts = [literal, literal.replace("'", """'"'"'"""), *re.findall(r"[A-Za-z0-9+]{12,}", value)]
+            parts = _list_spellings(value) if name.startswith(OPENING + Hidden.SECRET) else []
             for each in (value, *parts):
                 if len(each) >= MIN_RECURRING:
                     self._names.setdefault(_fold(each), name)
@@ -368,6 +365,14 @@ def map_strings(value: Any, change: Callable[[str], Any], *, shortest_key: int =
 
 def list_placeholders(*values: Any) -> set[str]:
     return {each[0] for each in PLACEHOLDER.finditer(jsontext.dumps(values))}
+
+
+def _list_spellings(secret: str) -> list[str]:
+    """Rating may unquote it and quote it again, or quote one part of a key that it takes for a path."""
+    literal = _QUOTING.sub(r"\1\2\3", secret)
+    inner = [literal, *(literal.replace("'", quote) for quote in (r"'\''", _QUOTED_QUOTE))]
+    requoted = (each.replace("'", _QUOTED_QUOTE) for each in inner)
+    return [*inner, *requoted, *re.findall(r"[A-Za-z0-9+]{12,}", secret)]
 
 
 def _doubt(placeholder: str) -> str:

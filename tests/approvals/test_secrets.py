@@ -255,7 +255,8 @@ def test_a_password_that_may_be_code_is_shown_to_those_who_decide_and_never_kept
     facts = {"cwd": "/srv", "looks": {"file": {"/srv/go.sh": {"text": script}}}}
     call = {
         "command": "docker run -e DB_PASSWORD='a&Winter;24' app; psql 'postgres://app:b|Summer(9@db/shop';"
-        ' mystery --password "Autumn&Leaves"; sh go.sh'
+        ' mystery --password "Autumn&Leaves"; sh go.sh;'
+        r""" ssh web1 "mysql -p'Misty'\\''Dawn7' shop" """
     }
     asked = agent.ask(call, facts=facts, reason="Logs in with a&Winter;24.")
     seen = reviewer.read(asked)
@@ -272,7 +273,7 @@ def test_a_password_that_may_be_code_is_shown_to_those_who_decide_and_never_kept
     forget(clock, seconds=61)
     assert "Winter" not in str(reviewer.read(asked))
     ok(agent.act(asked, "outcome", status="failed", summary="Denied: a&Winter;24"))
-    assert_nowhere(tmp_path, "Winter", "Summer", "Autumn", "Leaves", "Acorns", "Blossom", "Frost")
+    assert_nowhere(tmp_path, "Winter", "Summer", "Autumn", "Leaves", "Acorns", "Blossom", "Frost", "Dawn7")
 
 
 def test_the_record_keeps_what_the_shell_runs_of_a_password(agent, auditor):
