@@ -15,9 +15,11 @@ from django.db.models.expressions import Col
 SHORTEST_COMPRESSED = 2000
 
 if TYPE_CHECKING:
-    Field, TextField = models.Field[Any, Any], models.TextField[str, str]
+    Field = models.Field[Any, Any]
+    TextField = models.TextField[Any, Any]
 else:
-    Field, TextField = models.Field, models.TextField
+    Field = models.Field
+    TextField = models.TextField
 
 
 class CompressedField(Field):
