@@ -1,5 +1,7 @@
+import asyncio
 import os
 import subprocess
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -39,6 +41,8 @@ def django_db_setup(request, django_db_blocker):
     with django_db_blocker.unblock():
         prepare()
         connections.close_all()
+    yield
+    connections.close_all()
 
 
 @pytest.fixture
@@ -50,17 +54,26 @@ def quick_passwords(settings, monkeypatch, request):
 
 
 @pytest.fixture
-def db(django_db_setup, django_db_blocker, quick_passwords):
+def db(django_db_setup, django_db_blocker, quick_passwords, request):
     """An empty database in which transactions really commit, so that threads and servers can share it."""
     with django_db_blocker.unblock():
+        if connection.connection and not connection.is_usable():
+            connection.close()
         empty_tables()
         django_settings.CHECKPOINT_PATH.unlink(missing_ok=True)
         log.start_if_empty()
         cache.clear()
         yield
-        # Django keeps a second connection while Playwright's event loop runs. Left open, it would be dead for
-        # the next browser test once another test had restarted PostgreSQL.
-        connections.close_all()
+        if not can_keep_connection(request):
+            connections.close_all()
+
+
+def can_keep_connection(request):
+    """A new PostgreSQL session costs as much as a small test. But not after a test that may have meddled with it."""
+    with suppress(RuntimeError):
+        asyncio.get_running_loop()
+        return False  # It is Playwright's, and Django keeps a second connection while it runs.
+    return connection.vendor == "postgresql" and not request.node.get_closest_marker("postgresql_only")
 
 
 @pytest.fixture

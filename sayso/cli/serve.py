@@ -6,7 +6,7 @@ from contextlib import ExitStack, suppress
 
 import click
 
-from sayso.startup import prepare, warn_of_misspelt_settings
+from sayso.startup import collecting_seldom, prepare, warn_of_misspelt_settings
 
 SHUTDOWN_SECONDS = 10
 OPEN_FILES = 65_536
@@ -73,6 +73,7 @@ def first_run() -> None:
     click.echo(link)
 
 
+@collecting_seldom()  # Making the link imports every view.
 def _offer_first_run() -> None:
     from django.conf import settings
 

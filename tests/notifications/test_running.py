@@ -34,7 +34,7 @@ def start_process(server_env, smtp, tmp_path):
     with ExitStack() as stack:
 
         def start():
-            process = stack.enter_context(Server(tmp_path, env=env).spawn(*command, log="work.log"))
+            process = Server(tmp_path, env=env).spawn(*command, log="work.log")
             stack.callback(kill_with_children, process)
             return process
 

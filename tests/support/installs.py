@@ -47,5 +47,5 @@ def manage(server, *arguments):
 
 def dump_rows(server):
     """Every row, by Django's own serialiser, which shares no code with Sayso's copying."""
-    rows = yaml.load(manage(server, "dumpdata", "--all", "--format=yaml"), yaml.SafeLoader)
+    rows = yaml.load(manage(server, "dumpdata", "--all", "--format=yaml"), yaml.CSafeLoader)
     return {(row["model"], row["pk"]): row["fields"] for row in rows}

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.processes import free_port
+from tests.support.server import Server
 
 SERVICE_FIXTURES = {"server_env", "browser", "postgresql", "redis_server"}
 # The folders whose tests take longest. Started last, one would leave the other cores idle at the end.
@@ -46,6 +47,7 @@ def pytest_load_initial_conftests(early_config):
 
 
 def pytest_configure(config):
+    Server.may_fork = not config.option.quick  # There, a Popen is what skips the test.
     config.addinivalue_line("markers", "postgresql_only: belongs to the run with --database=postgresql")
     config.addinivalue_line("markers", "exhaustive: a sweep of many cases, which --quick leaves out")
     config.addinivalue_line("markers", "sqlite_only: needs no second run with --database=postgresql")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.forks import Fork, run_fork
 from tests.support.processes import PATIENCE_SECONDS, eventually, free_port
 
 SAYSO = (sys.executable, "-m", "sayso")
@@ -16,6 +17,9 @@ SAYSO = (sys.executable, "-m", "sayso")
 
 class Server:
     """Keeps its state in `folder`, on SQLite, unless `env` says otherwise."""
+
+    may_fork = False
+    """pytest sets it. Benchmarks and scripts/faults start each process afresh."""
 
     def __init__(self, folder, *, env=None, program=SAYSO, options=()):
         self.folder, self.program, self.options = Path(folder), program, options
@@ -44,9 +48,16 @@ class Server:
     def output(self):
         return self.log.read_text()
 
+    @property
+    def _forks(self):
+        """A test that gives a program or options is about how Sayso starts, so it gets a whole start."""
+        return self.may_fork and self.program == SAYSO and not self.options
+
     def spawn(self, *arguments, log):
         with (self.folder / log).open("a") as file:
             fcntl.flock(file, fcntl.LOCK_SH)  # Held until the process and all its children have ended.
+            if self._forks:
+                return Fork(arguments, env=self.env, cwd=self.folder, stdout=file.name, stderr=file.name)
             command = [*self.program, *arguments]
             return subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=file, stderr=file)
 
@@ -83,10 +94,12 @@ class Server:
 
     def run(self, *arguments, input="", check=True):
         """Run a `sayso` command on this server's state."""
-        command = [*self.program, *map(str, arguments)]
-        done = subprocess.run(
-            command, env=self.env, cwd=self.folder, input=input, text=True, capture_output=True
-        )
+        options = {"env": self.env, "cwd": self.folder, "input": input}
+        if self._forks:
+            done = run_fork(arguments, **options)
+        else:
+            command = [*self.program, *map(str, arguments)]
+            done = subprocess.run(command, **options, text=True, capture_output=True)
         assert done.returncode == 0 or not check, done.stderr
         return done
 
