@@ -1,5 +1,6 @@
 """A real server whose disk, database or Redis has stopped doing its job."""
 
+import random
 import resource
 import shutil
 import sqlite3
@@ -82,10 +83,11 @@ def test_room_for_small_writes_alone_is_unhealthy_once_a_call_has_not_fitted(age
 
     monkeypatch.setattr(write_check, "INTERVAL_SECONDS", 0)
     monkeypatch.setattr(write_check, "_has_failed", False)
+    incompressible = " ".join(map(str, random.Random(1).sample(range(10**6), 70_000)))
     rows.query("VACUUM")
     leave_room(64)
     assert health() == 200
-    assert refusal(agent.submit({"text": "x" * 500_000}, tool="note")) == UNAVAILABLE
+    assert refusal(agent.submit({"text": incompressible}, tool="note")) == UNAVAILABLE
     assert health() == 503
     leave_room(1_000_000)
     assert health() == 200
