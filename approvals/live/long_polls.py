@@ -4,10 +4,12 @@ The ordinary view answers at once. If it adds the wait header, this middleware k
 request changes (or, for the audit feed, the log grows) or time runs out, and then asks the view again.
 
 Most of those reads find nothing new, and thousands may fall due together. They take turns on threads of their own,
-so that the others stay free for decisions and for the polls that a decision wakes.
+so that the others stay free for decisions and for the polls that a decision wakes. All threads share one
+interpreter, so those reads also pause for a moment when a decision arrives.
 """
 
 import asyncio
+import math
 import re
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -19,6 +21,8 @@ from audit.follower import Notice
 from core.asgi import Application, Message, Receive, Send
 
 ROUTINE_READS_AT_ONCE = 2
+# Long enough to store a decision and tell its agent.
+PAUSE_SECONDS = 0.05
 _HEADER = "sayso-wait"
 _POLL = re.compile(r"/api/v1/(?:requests|questions)/([0-9a-f-]{36})/?|/api/v1/audit/entries/?")
 _ANY_ENTRY = "any entry"
@@ -64,16 +68,43 @@ class Waiters:
                 del self._events[request_id]
 
 
+class RoutineReads:
+    """The places in which polls are read when nothing has woken them."""
+
+    def __init__(self) -> None:
+        self._places = asyncio.Semaphore(ROUTINE_READS_AT_ONCE)
+        self._paused_until = -math.inf
+
+    def pause(self) -> None:
+        """The reads then get as long as they gave, so that no stream of decisions can starve them."""
+        now = asyncio.get_running_loop().time()
+        if now >= self._paused_until + PAUSE_SECONDS:
+            self._paused_until = now + PAUSE_SECONDS
+
+    async def acquire(self) -> None:
+        await self._places.acquire()
+
+    def release(self) -> None:
+        """A pause only holds back the next in the queue, so a poll that finds a free place does not wait."""
+        loop = asyncio.get_running_loop()
+        if loop.time() < self._paused_until:
+            loop.call_at(self._paused_until, self._places.release)
+        else:
+            self._places.release()
+
+
 class LongPollMiddleware:
-    """Needs the caller's share in the scope, and sets `has_thread` there for a read that has had its turn."""
+    """Needs `share` and `is_person` in the scope, and sets `has_thread` there for a read that has had its turn."""
 
     def __init__(self, app: Application, waiters: Waiters) -> None:
         self._app, self._waiters = app, waiters
-        self._routine = asyncio.Semaphore(ROUTINE_READS_AT_ONCE)
+        self._routine = RoutineReads()
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         match = _POLL.fullmatch(scope["path"]) if scope["query_string"] and scope["method"] == "GET" else None
         if match is None:
+            if scope["method"] == "POST" and scope["is_person"]:
+                self._routine.pause()
             await self._app(scope, receive, send)
             return
         # Watching starts before the first read, or a decision between the two would be missed.
@@ -81,7 +112,7 @@ class LongPollMiddleware:
             gone = asyncio.ensure_future(_until_disconnect(receive))
             gone.add_done_callback(lambda _: changed.set())
             try:
-                answer = await self._poll(scope, changed, gone)
+                answer = await self._poll(scope, changed, gone, is_feed=not match[1])
             finally:
                 gone.cancel()
         with scope["share"].answers.hold(sum(len(message.get("body", b"")) for message in answer)):
@@ -89,7 +120,7 @@ class LongPollMiddleware:
                 await send(message)
 
     async def _poll(
-        self, scope: Message, changed: asyncio.Event, gone: asyncio.Future[None]
+        self, scope: Message, changed: asyncio.Event, gone: asyncio.Future[None], *, is_feed: bool
     ) -> list[Message]:
         clock = asyncio.get_running_loop().time
         started = clock()
@@ -97,6 +128,8 @@ class LongPollMiddleware:
             async with self._turn(scope["share"].polls, unless=changed) as has_thread:
                 if gone.done():
                     return []
+                if changed.is_set() and not is_feed:
+                    self._routine.pause()  # For a decision that came through another process, or Slack.
                 changed.clear()
                 answer = await self._ask({**scope, "has_thread": has_thread})
             seconds, seconds_left = _take_wait_header(answer[0])

@@ -64,7 +64,7 @@ class Caller(NamedTuple):
 
 
 class CallerMiddleware:
-    """Puts the caller's `Share` in the scope. All the keys of an agent have one, as have a person's browsers."""
+    """Puts `share` and `is_person` in the scope. An agent's keys have one share, as have a person's browsers."""
 
     def __init__(self, app: Application, lanes: Lanes) -> None:
         self._app, self._lanes = app, lanes
@@ -72,23 +72,22 @@ class CallerMiddleware:
         self._thread = ThreadPoolExecutor(1, "callers")
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        scope["share"] = await self._find_share(scope)
+        scope["share"], scope["is_person"] = await self._find_share(scope)
         await self._app(scope, receive, send)
 
-    async def _find_share(self, scope: Message) -> Share:
+    async def _find_share(self, scope: Message) -> tuple[Share, bool]:
         address = (scope.get("client") or [""])[0]
         if scope["path"].removesuffix("/") == "/healthz":
-            return self._lanes.health.share_of(address)
+            return self._lanes.health.share_of(address), False
         credential = _read_credential(dict(scope["headers"]))
         caller = await self._identify(credential) if any(credential) else None
         if caller is None:
             # Made-up keys queue apart from the people at the same address who are signing in.
-            return self._lanes.strangers.share_of(
-                f"{address} with a key" if credential.key_digest else address
-            )
+            name = f"{address} with a key" if credential.key_digest else address
+            return self._lanes.strangers.share_of(name), False
         if caller.is_person and scope["method"] == "POST" and _STOP.search(scope["path"]):
-            return self._lanes.stops.share_of(caller.name)
-        return caller.share
+            return self._lanes.stops.share_of(caller.name), True
+        return caller.share, caller.is_person
 
     async def _identify(self, credential: Credential) -> Caller | None:
         caller, until = self._known.get(credential, (None, 0.0))

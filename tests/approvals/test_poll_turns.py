@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import wraps
 from uuid import uuid4
 
-from approvals.live.long_polls import ROUTINE_READS_AT_ONCE, LongPollMiddleware, Waiters
+from approvals.live.long_polls import PAUSE_SECONDS, ROUTINE_READS_AT_ONCE, LongPollMiddleware, Waiters
 from audit.follower import Notice
 from sayso.server.callers import Lanes
 
@@ -25,6 +25,17 @@ async def settle():
         await asyncio.sleep(0)
 
 
+class StoppedClock:
+    def __init__(self):
+        loop = asyncio.get_running_loop()
+        self.now = loop.time()
+        loop.time = lambda: self.now
+
+    async def advance(self, *, pauses):
+        self.now += pauses * PAUSE_SECONDS
+        await settle()
+
+
 class Crowd:
     def __init__(self, size):
         self.lane = Lanes().agents
@@ -35,6 +46,8 @@ class Crowd:
         self.tasks = [asyncio.create_task(self.poll(id)) for id in self.ids]
 
     async def view(self, scope, receive, send):
+        if scope["method"] == "POST":
+            return
         self.read.append(scope["path"].rpartition("/")[2])
         await self.open.wait()
         await send({"headers": []})
@@ -43,6 +56,15 @@ class Crowd:
         scope = {"method": "GET", "path": f"/api/v1/requests/{id}", "query_string": b"wait=60"}
         scope["share"] = self.lane.share_of(caller)
         await self.polls(scope, self.inboxes[id].get, asyncio.Queue().put)
+
+    async def post(self, *, is_person):
+        await self.polls({"method": "POST", "query_string": b"", "is_person": is_person}, None, None)
+
+    async def let_reads_end(self):
+        """Those that start next are held again."""
+        self.open.set()
+        self.open.clear()
+        await settle()
 
     async def finish(self):
         self.open.set()
@@ -86,4 +108,47 @@ async def test_callers_that_leave_the_queue_are_not_read_and_cost_no_places():
     crowd.tasks = [asyncio.create_task(crowd.poll(id)) for id in crowd.ids[:5]]
     await settle()
     assert crowd.read[5:] == crowd.ids[:ROUTINE_READS_AT_ONCE]
+    await crowd.finish()
+
+
+@on_a_loop
+async def test_the_queue_pauses_for_a_persons_write_and_not_for_an_agents():
+    clock, crowd = StoppedClock(), Crowd(20)
+    await settle()
+    await crowd.post(is_person=False)
+    await crowd.let_reads_end()
+    assert len(crowd.read) == 2 * ROUTINE_READS_AT_ONCE
+
+    await crowd.post(is_person=True)
+    await crowd.let_reads_end()
+    assert len(crowd.read) == 2 * ROUTINE_READS_AT_ONCE
+    await clock.advance(pauses=1.1)
+    await crowd.finish()
+    assert crowd.read == crowd.ids
+
+
+@on_a_loop
+async def test_a_woken_poll_is_read_at_once_and_pauses_the_queue():
+    clock, crowd = StoppedClock(), Crowd(20)
+    await settle()
+    for id in crowd.ids[-2:]:
+        crowd.waiters.notify([Notice(1, "request.approved", id, "", "")])
+        await settle()
+        await crowd.let_reads_end()
+    assert crowd.read[ROUTINE_READS_AT_ONCE:] == crowd.ids[-2:]
+    await clock.advance(pauses=1.1)
+    await crowd.finish()
+
+
+@on_a_loop
+async def test_a_stream_of_decisions_leaves_the_queue_half_of_the_time():
+    clock, crowd, moved = StoppedClock(), Crowd(40), []
+    await settle()
+    for _ in range(8):
+        await crowd.post(is_person=True)
+        before = len(crowd.read)
+        await crowd.let_reads_end()
+        moved.append(len(crowd.read) > before)
+        await clock.advance(pauses=0.6)
+    assert moved == [False, False, True, True] * 2
     await crowd.finish()
