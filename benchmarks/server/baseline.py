@@ -21,6 +21,8 @@ from sayso import environment
 database = environment.database(Path(sys.argv[2])) | {"CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": False}
 if "postgresql" in database["ENGINE"]:
     database |= {"ENGINE": "django.db.backends.postgresql", "OPTIONS": {"pool": {"min_size": 10}}}
+else:
+    database |= {"ENGINE": "django.db.backends.sqlite3"}
 
 settings.configure(
     SECRET_KEY="benchmark",

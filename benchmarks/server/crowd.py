@@ -16,7 +16,7 @@ from benchmarks.server.waking import SAMPLES_PER_ROUND, open_page, time_waking
 from benchmarks.server.wire import Line, call_once, connect
 
 PAGES = 200
-WAIT_SECONDS = 60
+WAIT_SECONDS = 45
 # The first caller's wake time is the one that is measured.
 MEMBERS = range(1, CALLERS)
 

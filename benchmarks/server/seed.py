@@ -19,6 +19,7 @@ from accounts.actions.people import add_person  # noqa: E402
 from accounts.models import Role, User  # noqa: E402
 from approvals.models import ApprovalRequest, SearchText  # noqa: E402
 from audit.models import Entry, Payload  # noqa: E402
+from audit.write_check import UNUSED_SEQ  # noqa: E402
 from benchmarks.server.traffic import CALLERS  # noqa: E402
 from core.db import deadlines  # noqa: E402
 
@@ -71,7 +72,8 @@ def fill(status: str, total: int, *, with_entries: bool) -> None:
         )
         _copy_text(model.search_text)
         for entry in Entry.objects.filter(request=str(model.pk)) if with_entries else ():
-            seq = f"{Entry.objects.aggregate(first=Min('seq'))['first'] - count - 1} + n"
+            first = min(Entry.objects.aggregate(first=Min("seq"))["first"], UNUSED_SEQ)
+            seq = f"{first - count - 1} + n"
             _copy(entry, count, seq=seq, request=f"CAST({new_id} AS text)")
             _copy(Payload.objects.get(seq=entry.seq), count, seq=seq)
     if connection.vendor == "postgresql":

@@ -43,8 +43,12 @@ class Stage:
 
     @contextmanager
     def sayso(self) -> Iterator[Sayso]:
-        with self.server() as server:
+        server = self.server()
+        try:
+            server.start()
             yield Sayso(server.process.pid, server.port, self.agents, self.reviewers)
+        finally:
+            server.stop()
 
     @contextmanager
     def baseline(self) -> Iterator[Baseline]:

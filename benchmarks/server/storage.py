@@ -1,5 +1,6 @@
 """The bytes that a call leaves in the database. The hook's own code sends each call and its outcome."""
 
+import asyncio
 import json
 import os
 import sqlite3
@@ -118,14 +119,21 @@ def read_sizes(stage: Stage) -> Counter[str]:
         return Counter(dict(database.execute(_SQLITE_SIZES).fetchall()))
 
 
+def measure_growth(database: str, kind: str) -> Counter[str]:
+    with set_stage(database) as stage, stage.server() as server:
+        before, key = read_sizes(stage), stage.agents[0].split()[-1]
+        with ProcessPoolExecutor(1, get_context("spawn")) as process:
+            process.submit(send_calls, kind, server.url, key, stage.folder / "home").result()
+        return read_sizes(stage) - before
+
+
 async def measure_calls(options: Options) -> list[Result]:
+    # Nothing is timed here, so the kinds run side by side.
+    sizes = await asyncio.gather(
+        *(asyncio.to_thread(measure_growth, options.database, kind) for kind in KINDS)
+    )
     totals = {}
-    for kind in KINDS:
-        with set_stage(options.database) as stage, stage.server() as server:
-            before, key = read_sizes(stage), stage.agents[0].split()[-1]
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                process.submit(send_calls, kind, server.url, key, stage.folder / "home").result()
-            grown = read_sizes(stage) - before
+    for kind, grown in zip(KINDS, sizes, strict=True):
         totals[kind] = grown.total() / CALLS
         print(f"{kind}: {totals[kind]:,.0f} bytes a call")
         for name, size in grown.most_common():
