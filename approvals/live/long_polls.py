@@ -12,8 +12,9 @@ import asyncio
 import math
 import re
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 
 from django.http import HttpResponseBase
 
@@ -33,39 +34,65 @@ def ask_to_wait(response: HttpResponseBase, *, seconds: float, seconds_left: flo
     response[_HEADER] = f"{seconds} {seconds_left}"
 
 
+class Signal:
+    """An event with one waiter, which can end any wait. Racing tasks would cost each poll kilobytes more."""
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self._timeout: asyncio.Timeout | None = None
+
+    def set(self) -> None:
+        self.is_set = True
+        if self._timeout and not self._timeout.expired():
+            self._timeout.reschedule(0)
+
+    async def unless_set(self, wait: Callable[[], Awaitable[object]]) -> bool:
+        """Whether `wait` ran to its end. It is cancelled as soon as this is set."""
+        if self.is_set:
+            return False
+        try:
+            async with asyncio.timeout(None) as self._timeout:
+                await wait()
+        except TimeoutError:
+            return False
+        finally:
+            self._timeout = None
+        return True
+
+
 class Waiters:
     """Listens to the follower, and wakes whoever waits on a request that it names, or on any entry."""
 
     def __init__(self) -> None:
-        self._events: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
+        self._signals: defaultdict[str, set[Signal]] = defaultdict(set)
         self.closing = False
 
     @property
     def is_waiting(self) -> bool:
-        return bool(self._events)
+        return bool(self._signals)
 
     def notify(self, notices: Sequence[Notice]) -> None:
         for subject in {subject for notice in notices for subject in (notice.request, _ANY_ENTRY)}:
-            for event in self._events.get(subject, ()):
-                event.set()
+            for signal in self._signals.get(subject, ()):
+                signal.set()
 
     def close(self) -> None:
         """End every poll now, still pending, so that the server can stop. Callers just ask again."""
         self.closing = True
-        for events in self._events.values():
-            for event in events:
-                event.set()
+        for signals in self._signals.values():
+            for signal in signals:
+                signal.set()
 
     @contextmanager
-    def watch(self, request_id: str) -> Iterator[asyncio.Event]:
-        event = asyncio.Event()
-        self._events[request_id].add(event)
+    def watch(self, request_id: str) -> Iterator[Signal]:
+        signal = Signal()
+        self._signals[request_id].add(signal)
         try:
-            yield event
+            yield signal
         finally:
-            self._events[request_id].discard(event)
-            if not self._events[request_id]:
-                del self._events[request_id]
+            self._signals[request_id].discard(signal)
+            if not self._signals[request_id]:
+                del self._signals[request_id]
 
 
 class RoutineReads:
@@ -81,8 +108,9 @@ class RoutineReads:
         if now >= self._paused_until + PAUSE_SECONDS:
             self._paused_until = now + PAUSE_SECONDS
 
-    async def acquire(self) -> None:
-        await self._places.acquire()
+    async def acquire(self, own: asyncio.Lock) -> None:
+        async with own:  # A caller has one poll in the common queue, however many it holds.
+            await self._places.acquire()
 
     def release(self) -> None:
         """A pause only holds back the next in the queue, so a poll that finds a free place does not wait."""
@@ -120,42 +148,29 @@ class LongPollMiddleware:
                 await send(message)
 
     async def _poll(
-        self, scope: Message, changed: asyncio.Event, gone: asyncio.Future[None], *, is_feed: bool
+        self, scope: Message, changed: Signal, gone: asyncio.Future[None], *, is_feed: bool
     ) -> list[Message]:
         clock = asyncio.get_running_loop().time
         started = clock()
         while True:
-            async with self._turn(scope["share"].polls, unless=changed) as has_thread:
+            has_thread = await changed.unless_set(partial(self._routine.acquire, scope["share"].polls))
+            try:
                 if gone.done():
                     return []
-                if changed.is_set() and not is_feed:
+                if changed.is_set and not is_feed:
                     self._routine.pause()  # For a decision that came through another process, or Slack.
-                changed.clear()
+                changed.is_set = False
                 answer = await self._ask({**scope, "has_thread": has_thread})
+            finally:
+                if has_thread:
+                    self._routine.release()
             seconds, seconds_left = _take_wait_header(answer[0])
             remaining = started + seconds - clock()
             if remaining <= 0 or self._waiters.closing:
                 return answer
             del answer  # Thousands may be waiting, and an answer can be a megabyte.
-            await _wait(changed, min(remaining, seconds_left))
-
-    @asynccontextmanager
-    async def _turn(self, own: asyncio.Lock, *, unless: asyncio.Event) -> AsyncIterator[bool]:
-        async def queue() -> None:
-            async with own:  # A caller has one poll in the common queue, however many it holds.
-                await self._routine.acquire()
-
-        if unless.is_set():
-            yield False
-            return
-        place, woken = asyncio.create_task(queue()), asyncio.create_task(unless.wait())
-        try:
-            await asyncio.wait((place, woken), return_when=asyncio.FIRST_COMPLETED)
-            yield place.done()
-        finally:
-            woken.cancel()
-            if not place.cancel():
-                self._routine.release()
+            # The loop's timers are only good to a millisecond, and waking early would mean asking twice.
+            await changed.unless_set(partial(asyncio.sleep, max(min(remaining, seconds_left), 0) + 0.002))
 
     async def _ask(self, scope: Message) -> list[Message]:
         answer: list[Message] = []
@@ -175,13 +190,6 @@ def _take_wait_header(start: Message) -> tuple[float, float]:
     seconds, seconds_left = dict(start["headers"]).get(name, b"0 0").split()
     start["headers"] = [header for header in start["headers"] if header[0] != name]
     return float(seconds), float(seconds_left)
-
-
-async def _wait(event: asyncio.Event, seconds: float) -> None:
-    # The loop's timers are only good to a millisecond, and waking early would mean asking twice.
-    with suppress(TimeoutError):
-        async with asyncio.timeout(max(seconds, 0) + 0.002):
-            await event.wait()
 
 
 async def _until_disconnect(receive: Receive) -> None:
