@@ -1,8 +1,8 @@
 """Keeps the open pages of one process up to date, and closes those whose person has lost access.
 
 A page is sent the inbox rows that changed, which it shows at once. For everything else (counts, filtered
-lists, the open request) it fetches, after a pause that grows with the number of pages: one reviewer waits for
-nothing, and two hundred cannot swamp the server.
+lists, the open request) it fetches, after a pause that grows with the number of pages and of pending
+requests: one reviewer waits for nothing, and two hundred cannot swamp the server.
 """
 
 import asyncio
@@ -21,11 +21,14 @@ from approvals.cover import list_covered
 from approvals.eligibility import has_inbox
 from approvals.live.updates import Update, read_update
 from audit.follower import Notice
+from core.db.rows import query
 
 # Changes to a person are logged, and act at once. The end of a session is not, and is looked for this often.
 SESSION_CHECK_SECONDS = 1.0
 ROUND_SECONDS_PER_PAGE = 0.0005
 FETCH_MILLISECONDS_PER_PAGE = 200
+# A list reads every pending request, so beyond this many the pause grows in proportion.
+MANY_PENDING = 1000
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +52,7 @@ class Broadcaster:
         self._notices: list[Notice] = []
         self._due = asyncio.Event()
         self._sessions_checked_at = 0.0
+        self._pending = 0
 
     @property
     def is_waiting(self) -> bool:
@@ -87,6 +91,8 @@ class Broadcaster:
         if not (notices or changed):
             return
         update = await database_sync_to_async(read_update)(notices, {page.agent for page in pages})
+        if len(pages) > 1:
+            self._pending = await _count_pending()
         for page in pages:
             if page in self._open:
                 self._tell(page, update, regardless=page in changed)
@@ -115,7 +121,7 @@ class Broadcaster:
     def _tell(self, page: OpenPage, update: Update, *, regardless: bool) -> None:
         rows = update.rows_for(page.person)
         if rows or regardless or update.for_everyone or update.concerns_watcher(page.person, page.agent):
-            pause = round(FETCH_MILLISECONDS_PER_PAGE * (len(self._open) - 1) * random.uniform(0.5, 1.5))
+            pause = choose_pause_milliseconds(pages=len(self._open), pending=self._pending)
             page.outbox.put_nowait({"rows": rows, "pause": pause})
 
     def _close(self, pages: list[OpenPage]) -> None:
@@ -124,8 +130,18 @@ class Broadcaster:
             page.outbox.put_nowait(None)
 
 
+def choose_pause_milliseconds(*, pages: int, pending: int) -> int:
+    each = FETCH_MILLISECONDS_PER_PAGE * max(1, pending / MANY_PENDING)
+    return round(each * (pages - 1) * random.uniform(0.5, 1.5))
+
+
 def _describe_access(person: User) -> tuple[object, ...]:
     return person.roles, person.team_names, {absence.person_id for absence in list_covered(person)}
+
+
+@database_sync_to_async
+def _count_pending() -> int:
+    return int(query("SELECT count(*) FROM approvals_approvalrequest WHERE status = 'pending'")[0][0])
 
 
 @database_sync_to_async

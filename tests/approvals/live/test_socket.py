@@ -7,6 +7,7 @@ from websockets.sync.client import connect
 
 from accounts.actions.people import change_person, set_password
 from approvals.actions.absences import start_absence
+from approvals.live.broadcast import choose_pause_milliseconds
 from tests.support.cast import Bot, Person, ok
 
 
@@ -128,3 +129,9 @@ def test_an_owners_request_goes_to_the_owner_and_the_stand_in_alone(server, agen
         private, shared = laptop.ask(), agent.ask()
         assert heard_until(owners, private) == heard_until(stand_ins, private) == {private["id"]}
         assert heard_until(others, shared) == {shared["id"]}
+
+
+def test_pages_fetch_less_often_when_many_are_open_and_many_requests_are_pending():
+    assert choose_pause_milliseconds(pages=1, pending=5000) == 0
+    assert 1000 <= choose_pause_milliseconds(pages=11, pending=0) <= 3000
+    assert 5000 <= choose_pause_milliseconds(pages=11, pending=5000) <= 15_000
