@@ -10,41 +10,41 @@ from pathlib import Path
 from benchmarks.server.options import Options
 from benchmarks.server.stage import set_stage
 from benchmarks.server.targets import Result, Target
-from benchmarks.server.traffic import CALLERS, HELD, Sayso, make_call
+from benchmarks.server.traffic import HELD, Sayso, make_call
 from benchmarks.server.turns import TURN_SECONDS, Figure, collate, take_round, take_turns
 from benchmarks.server.waking import SAMPLES_PER_ROUND, open_page, time_waking
 from benchmarks.server.wire import Line, call_once, connect
 
 PAGES = 200
 WAIT_SECONDS = 45
-# The first caller's wake time is the one that is measured.
-MEMBERS = range(1, CALLERS)
+ASKING_AT_ONCE = 16
+# The wake time is that of caller 0.
+CALLER = 1
 
 
 class Crowd:
-    """Requests that nobody decides, each with a long poll that is renewed for ever."""
+    """One agent's requests that nobody decides, each with a long poll that is renewed for ever."""
 
     def __init__(self, sayso: Sayso, size: int) -> None:
         self._sayso, self._size = sayso, size
-        self._paths: dict[int, list[str]] = {}
+        self._paths: list[str] = []
         self._renewals = 0
         self.polls: list[asyncio.Task[None]] = []
         self.first_renewed, self._all_renewed = asyncio.Event(), asyncio.Event()
 
     async def ask(self) -> None:
-        async def ask_as(caller: int) -> None:
-            share = range(MEMBERS.index(caller), self._size, len(MEMBERS))
-            self._paths[caller] = [
-                await self._sayso.submit(make_call(HELD, caller), caller, expect="pending") for _ in share
-            ]
+        async def keep_asking(first: int) -> None:
+            for _ in range(first, self._size, ASKING_AT_ONCE):
+                self._paths.append(
+                    await self._sayso.submit(make_call(HELD, CALLER), CALLER, expect="pending")
+                )
 
-        await asyncio.gather(*map(ask_as, MEMBERS))
+        await asyncio.gather(*map(keep_asking, range(ASKING_AT_ONCE)))
 
     async def start_waiting(self, stack: AsyncExitStack) -> None:
         lines = {
-            path: await stack.enter_async_context(connect(self._sayso.port, self._sayso.agents[caller]))
-            for caller, paths in self._paths.items()
-            for path in paths
+            path: await stack.enter_async_context(connect(self._sayso.port, self._sayso.agents[CALLER]))
+            for path in self._paths
         }
         for path, line in lines.items():
             self.polls.append(asyncio.create_task(self._keep_waiting(line, path)))
@@ -58,14 +58,7 @@ class Crowd:
 
     async def _settle(self) -> None:
         """An agent's polls are read in order, so this one is answered once the others are waiting."""
-        port, agents = self._sayso.port, self._sayso.agents
-        await asyncio.gather(
-            *(
-                call_once(port, agents[caller], f"{path}?wait=0", None)
-                for caller, paths in self._paths.items()
-                for path in paths[:1]
-            )
-        )
+        await call_once(self._sayso.port, self._sayso.agents[CALLER], f"{self._paths[0]}?wait=0", None)
 
     async def _keep_waiting(self, line: Line, path: str) -> None:
         while (await line.call(f"{path}?wait={WAIT_SECONDS}"))["status"] == "pending":
@@ -86,8 +79,10 @@ async def compare_idle_with_crowded(options: Options) -> list[Result]:
 
         crowd = Crowd(crowded, options.waiters)
         await crowd.ask()
-        for cookie in stage.browsers:
-            await stack.enter_async_context(open_page(crowded.port, cookie))
+        for cookies in zip(stage.browsers[::2], stage.browsers[1::2], strict=True):
+            await asyncio.gather(
+                *(stack.enter_async_context(open_page(crowded.port, each)) for each in cookies)
+            )
         await crowd.start_waiting(stack)
         _report("all waiting", *await take_turns(measures, options.rounds * SAMPLES_PER_ROUND))
 

@@ -15,7 +15,7 @@ from benchmarks.server.stage import set_stage
 from benchmarks.server.targets import Result
 from benchmarks.server.tracekit import start_tracekit
 from benchmarks.server.traffic import APPROVE, HELD, Sayso, make_call
-from benchmarks.server.turns import Measure, take_turns
+from benchmarks.server.turns import TURN_SECONDS, Measure, take_turns
 from benchmarks.server.wire import call_once, connect, time_milliseconds
 
 SAMPLES_PER_ROUND = 4
@@ -29,6 +29,7 @@ class Page:
         self._port, self._cookie = port, cookie
         self._due = asyncio.Event()
         self._pause_seconds = 0.0
+        self.loaded = asyncio.Event()
         self.rows: asyncio.Queue[tuple[str, float]] = asyncio.Queue()
 
     async def listen(self, socket: ClientConnection) -> None:
@@ -46,6 +47,7 @@ class Page:
             self._due.clear()
             async with connect(self._port, self._cookie) as line:
                 await line.fetch("/", header="Sayso-Part: list")
+            self.loaded.set()
 
 
 @asynccontextmanager
@@ -57,6 +59,7 @@ async def open_page(port: int, cookie: str) -> AsyncIterator[Page]:
     ) as socket:
         tasks = [asyncio.create_task(page.listen(socket)), asyncio.create_task(page.keep_fetching())]
         try:
+            await asyncio.wait_for(page.loaded.wait(), TURN_SECONDS)
             yield page
         finally:
             for task in tasks:
@@ -82,7 +85,7 @@ async def time_waking(sayso: Sayso, *, waits_on: Sayso | None = None) -> float:
 
 async def time_showing(sayso: Sayso, cookie: str, *, waits_on: Sayso) -> float:
     async with open_page(waits_on.port, cookie) as page:
-        await asyncio.sleep(2 * PAUSE_SECONDS)
+        await asyncio.sleep(PAUSE_SECONDS)
         started = time.perf_counter()
         path = await sayso.submit(make_call(HELD, 0), 0, expect="pending")
         while not path.endswith((row := await page.rows.get())[0]):
