@@ -14,7 +14,7 @@ from audit.models import Entry, Payload
 INTERVAL_SECONDS = 1
 UNUSED_SEQ = -1
 # About the room that an ordinary call takes. SQLite writes a whole page for each table and index.
-CALL_BYTES = {"postgresql": 8 * 1024, "sqlite": 128 * 1024}
+CALL_BYTES = {"postgresql": 8 * 1024, "sqlite": 256 * 1024}
 # Full, failing and read-only. No caller can bring these about, and so take a process out of service.
 STORAGE_ERRORS = ("53100", "58030", "25006", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY")
 
