@@ -74,15 +74,14 @@ def read_source_code() -> Iterator[str]:
                 yield source[end - TEXT_BYTES : end].decode(errors="ignore")
 
 
-def send_calls(kind: str, url: str, key: str, home: Path) -> None:
+def send_run(kind: str, texts: dict[int, str], url: str, key: str, home: Path) -> None:
     """Runs in a process of its own, since the hook takes over the signals and keeps notes in the home folder."""
     project, transcript = home / "shop", home / "transcript.jsonl"
-    (project / "src").mkdir(parents=True)
+    (project / "src").mkdir(parents=True, exist_ok=True)
     os.environ.clear()
     os.environ.update(HOME=str(home), SAYSO_API_KEY=key, SAYSO_URL=url, CLAUDE_PROJECT_DIR=str(project))
-    for number, text in zip(range(CALLS), islice(read_source_code(), CALLS), strict=True):
-        if number % CALLS_PER_RUN == 0:
-            session = str(uuid4())
+    session = str(uuid4())
+    for number, text in texts.items():
         call_id, (tool, arguments) = f"toolu_{uuid4().hex}", KINDS[kind](number, text, project)
         content = [{"type": "text", "text": SAID}, {"type": "tool_use", "id": call_id}]
         turns = [
@@ -109,6 +108,13 @@ def _hook(event: dict[str, Any], name: str) -> Hook:
     return Hook(HOSTS["claude-code"], event | {"hook_event_name": name}, None, None)
 
 
+def vacuum(stage: Stage) -> None:
+    """An outcome leaves an old version of its request's row. At an ordinary pace, autovacuum frees that in time."""
+    if stage.postgresql:
+        with psycopg.connect(stage.postgresql.url, autocommit=True) as connection:
+            connection.execute("VACUUM approvals_approvalrequest")
+
+
 def read_sizes(stage: Stage) -> Counter[str]:
     """Whole pages, by table and index, with the room that is still free in them."""
     if stage.postgresql:
@@ -123,7 +129,10 @@ def measure_growth(database: str, kind: str) -> Counter[str]:
     with set_stage(database) as stage, stage.server() as server:
         before, key = read_sizes(stage), stage.agents[0].split()[-1]
         with ProcessPoolExecutor(1, get_context("spawn")) as process:
-            process.submit(send_calls, kind, server.url, key, stage.folder / "home").result()
+            texts = zip(range(CALLS), islice(read_source_code(), CALLS), strict=True)
+            while run := dict(islice(texts, CALLS_PER_RUN)):
+                process.submit(send_run, kind, run, server.url, key, stage.folder / "home").result()
+                vacuum(stage)
         return read_sizes(stage) - before
 
 
