@@ -16,7 +16,7 @@ from benchmarks.server.waking import SAMPLES_PER_ROUND, open_page, time_waking
 from benchmarks.server.wire import Line, call_once, connect
 
 PAGES = 200
-WAIT_SECONDS = 45
+WAIT_SECONDS = 35
 ASKING_AT_ONCE = 16
 # The wake time is that of caller 0.
 CALLER = 1
@@ -84,14 +84,16 @@ async def compare_idle_with_crowded(options: Options) -> list[Result]:
                 *(stack.enter_async_context(open_page(crowded.port, each)) for each in cookies)
             )
         await crowd.start_waiting(stack)
-        _report("all waiting", *await take_turns(measures, options.rounds * SAMPLES_PER_ROUND))
+        samples = options.rounds * SAMPLES_PER_ROUND
+        _report("all waiting", *await take_turns(measures, samples))
 
         async with asyncio.timeout(WAIT_SECONDS + 2 * TURN_SECONDS):
             await crowd.first_renewed.wait()
             renewing, rounds = asyncio.create_task(crowd.finish_renewing()), []
-            while not renewing.done():
+            while not renewing.done() and len(rounds) < 2 * samples:
                 rounds.append(await take_round(measures))
-            await renewing
+            if not renewing.cancel():
+                renewing.result()
         ratio = _report("all renewing", *collate(rounds))
 
         for poll in crowd.polls:

@@ -12,7 +12,6 @@ from benchmarks.server.turns import take_turns
 from benchmarks.server.wire import connect, time_milliseconds
 
 OPEN = 10_000
-SAMPLES_PER_ROUND = 2
 PATIENT = "version: 1\ntiers: {medium: {handling: review, timeout: 12h, escalate_after: 11h}}"
 SEARCHES = {
     "nothing": "needle",
@@ -62,7 +61,7 @@ async def compare_short_with_long(options: Options) -> list[Result]:
         print(f"{OPEN:,} open requests, and {sizes[0]:,} or {sizes[1]:,} past ones")
         for name, measure in measures.items():
             short, long = await take_turns(
-                [partial(measure, *install) for install in installs], options.rounds * SAMPLES_PER_ROUND
+                [partial(measure, *install) for install in installs], options.rounds
             )
             print(f"  {name}: {short.median:.0f} or {long.median:.0f} ms ({long.ratio_to(short):.2f}x)")
     return []
