@@ -5,7 +5,8 @@ collected from the whole call, and then looked for in the text.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 
 from core.placeholders import PLACEHOLDER
 from core.secret_shapes import LABELS, find_secrets, list_labelled_shapes
@@ -37,12 +38,17 @@ _SHAPES = [
 ]
 _LONG_WORD = re.compile(r"[A-Za-z0-9+]{16,}")
 
+Spans = list[tuple[int, int]]
+
 
 class Masker:
     """Masks what looks like a secret, and whatever was one in the values that it was made with."""
 
     def __init__(self, *values: object) -> None:
-        found = set(_collect(values))
+        self._find_by_shape = cache(
+            _find_by_shape
+        )  # What is masked is often what secrets were collected from.
+        found = set(_collect(values, self._find_by_shape))
         found |= {secret.rstrip(".,:!?)`") for secret in found}  # In a sentence, these may not be part of it.
         # A finding that takes a key for a path may quote one part of it.
         parts = {part for secret in found for part in secret.split("/") if not PLAIN_PART.fullmatch(part)}
@@ -53,8 +59,11 @@ class Masker:
         return bool(self._secrets)
 
     def __call__(self, text: str) -> str:
+        spans = [*self._find_by_shape(text), *(self._find_known(text) if self._secrets else ())]
+        if not spans:
+            return text
         hidden = [False] * len(text)
-        for start, end in (*_find_by_shape(text), *self._find_known(text)):
+        for start, end in spans:
             hidden[start:end] = [True] * (end - start)
         return "".join(
             character if not hidden[i] else "" if i and hidden[i - 1] else MASK
@@ -81,7 +90,7 @@ def _find_fragments(secret: str, text: str, cut: int) -> Iterator[tuple[int, int
             yield cut + 1, cut + 1 + length
 
 
-def _collect(values: object) -> Iterator[str]:
+def _collect(values: object, find_by_shape: Callable[[str], Spans]) -> Iterator[str]:
     unread = [(values, False)]
     while unread:
         value, is_secret = unread.pop()
@@ -94,18 +103,16 @@ def _collect(values: object) -> Iterator[str]:
             unread.append((" ".join(word for word in value if isinstance(word, str)), False))
         elif value is not None and not isinstance(value, bool):
             text = str(value)
-            yield from (text[start:end] for start, end in _find_by_shape(text))
+            yield from (text[start:end] for start, end in find_by_shape(text))
             if is_secret:
                 yield text
 
 
-def _find_by_shape(text: str) -> Iterator[tuple[int, int]]:
-    yield from (match.span() for match in PLACEHOLDER.finditer(text))
-    yield from ((start, end) for start, end, *_ in find_secrets(text))
-    for shape in _SHAPES:
-        for match in shape.finditer(text):
-            yield match.span(match.lastgroup or 0)
-    for match in _LONG_WORD.finditer(text):
-        if looks_random(match[0]):
-            yield match.span()
-    yield from find_base64(text, fewest_parts=2)
+def _find_by_shape(text: str) -> Spans:
+    return [
+        *(match.span() for match in PLACEHOLDER.finditer(text)),
+        *((start, end) for start, end, *_ in find_secrets(text)),
+        *(match.span(match.lastgroup or 0) for shape in _SHAPES for match in shape.finditer(text)),
+        *(match.span() for match in _LONG_WORD.finditer(text) if looks_random(match[0])),
+        *find_base64(text, fewest_parts=2),
+    ]
