@@ -1,15 +1,9 @@
+import hashlib
 import re
-import sys
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from importlib import import_module
 from typing import Any, Literal, TypedDict
 
 from . import _json
-
-try:  # Python's own SHA-256, since `hashlib` loads OpenSSL, which slows the hook.
-    _hashes = import_module("_sha2" if sys.version_info >= (3, 12) else "_sha256")
-except ImportError:
-    _hashes = import_module("hashlib")
 
 Facts = Mapping[str, Any]
 
@@ -51,7 +45,7 @@ def check_options(options: Options) -> Options:
 
 
 def digest(*parts: object) -> str:
-    return str(_hashes.sha256(_json.canonical(list(parts)).encode()).hexdigest())
+    return hashlib.sha256(_json.canonical(list(parts)).encode()).hexdigest()
 
 
 def name_run(name: object) -> str:

@@ -230,7 +230,7 @@ def test_a_plain_call_imports_only_these_modules(environment, home):
     allowed = list_imports(
         "-c",
         "import collections.abc, contextlib, datetime, decimal, encodings.ascii, errno, gc, "
-        "importlib, ipaddress, json, runpy, math, signal, socket, typing, urllib.parse",
+        "hashlib, importlib, ipaddress, json, runpy, math, signal, socket, typing, urllib.parse",
     )
     subprocess.run([PROGRAM, "install", "claude-code"], env=environment, check=True, capture_output=True)
     settings = json.loads(Path(home["HOME"], ".claude/settings.json").read_text())
