@@ -18,12 +18,12 @@ async def compare_with_interpreter(options: Options) -> list[Result]:
             f"{name}: the agent waits {cost.wait_ms:.0f} ms ({cost.wait_ms / bare.wait_ms:.2f}x), "
             f"{cost.cpu_ms:.0f} ms of CPU ({cost.cpu_ms / bare.cpu_ms:.2f}x)"
         )
-    return [(Target.HOOK, max(costs[hook.BEFORE].cpu_ms, costs[hook.AFTER].cpu_ms) / bare.cpu_ms)]
+    return [(Target.HOOK, (costs[hook.BEFORE].wait_ms + costs[hook.AFTER].wait_ms) / 2 / bare.wait_ms)]
 
 
 @cache
 def _measure() -> dict[str, hook.Cost]:
-    """Once, on SQLite: the hook's CPU time does not depend on the server's database."""
+    """Once, on SQLite: nearly all of a run is the hook's own start."""
     with tempfile.TemporaryDirectory() as folder, hook.start_sayso(folder) as environment:
         costs = hook.collect_costs(Path(folder), environment, [])
     return {

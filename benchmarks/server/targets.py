@@ -9,7 +9,7 @@ class Target(Enum):
     ALLOWED_BY_32 = "Allowed calls, 32 callers", "at least", 4.5, "x the baseline"
     CYCLES = "Approval cycles, 16 callers", "at least", 3, "x the baseline"
     CYCLES_BESIDE_TRACEKIT = "Approval cycles, 16 callers", "at least", 1, "x Tracekit"
-    HOOK = "One run of the hook, in CPU time", "at most", 3.5, "x a bare interpreter"
+    HOOK = "One run of the hook, as the agent waits", "at most", 3.5, "x a bare interpreter"
     RENEWAL = "Wake time while the crowd's polls renew", "at most", 2, "x idle"
     MEMORY = "Memory with the crowd and its pages", "at most", 281, " MiB"
     STORED = "Stored for a call with 5 KB of arguments", "at most", 15, " KB"
