@@ -11,7 +11,7 @@ from pathlib import Path
 from sayso.cli import main as sayso
 from sayso.startup import prepare
 
-KEPT = ("sayso.sqlite3", "audit.key", "secret.key", "checkpoint")
+KEPT = ("sayso.sqlite3", "audit.key", "secret.key", "checkpoint", "checkpoint.salt")
 
 
 def write_fixtures(folder, data):

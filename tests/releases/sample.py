@@ -9,12 +9,13 @@ from accounts.actions.enrolment import open_enrolment
 from accounts.actions.invitations import invite
 from accounts.actions.second_factors import changing_second_factors
 from accounts.models import Role
-from approvals.actions.decide import approve_request
+from approvals.actions.absences import start_absence
+from approvals.actions.decide import approve_request, ask_agent
 from approvals.actions.decision_records import DecisionInput
 from approvals.actions.policies import activate_policy
 from approvals.actions.standing import Grant
 from approvals.eligibility import Via
-from approvals.models import Channel
+from approvals.models import ApprovalRequest, Channel
 from compliance.actions.erasure import erase_request
 from notifications.actions import Choices, add_destination
 from notifications.models import Kind
@@ -27,6 +28,12 @@ tiers:
 rules:
   - {name: no-mail, match: {tool: send_mail}, handling: deny}
 """
+SUPPORT_POLICY = """
+tools:
+  refund: {sensitive: [iban]}
+rules:
+  - {name: two-teams, match: {tool: refund}, approvers: [{team: ops}, {team: finance}]}
+"""
 EXACT = {"z": 9007199254740993, "a": [None, False, "nul \0, CRLF \r\n, é 🙂"]}
 FIELDS = ("id", "tool", "arguments", "revision", "risk", "status", "cause", "outcome", "created_at")
 
@@ -37,6 +44,7 @@ def fill_database():
     person = Person("sam", *Role, teams=["ops"])
     agent = Bot("deploy-bot", team="ops")
     requests = _make_requests(agent, person)
+    requests |= _make_support_requests(person)
     person.signed_in()
     open_enrolment(policy="default", team="ops", actor=None)
     start_login("laptop", address="192.0.2.1")
@@ -51,8 +59,9 @@ def fill_database():
         "agent_key": agent.secret,
         "person_token": person.secret,
         "secrets": {"password": PASSWORD, "totp": totp, "webhook": signing_secret},
+        "questions": ApprovalRequest.objects.questions().count(),
         "requests": {
-            name: {field: agent.read(each)[field] for field in FIELDS} for name, each in requests.items()
+            name: {field: person.read(each)[field] for field in FIELDS} for name, each in requests.items()
         },
     }
 
@@ -82,4 +91,30 @@ def _make_requests(agent, person):
         ok(agent.redeem(agent.read(requests[name])))
         ok(agent.act(requests[name], "outcome", status="succeeded", cost="0.10"))
     erase_request(UUID(requests["erased"]["id"]), actor=None, reason="Asked to.")
+    return requests
+
+
+def _make_support_requests(person):
+    """Under a policy of their own, with seats, hidden values, a compressed text and questions both ways."""
+    activate_policy(SUPPORT_POLICY, name="support", actor=None)
+    agent, finance = (
+        Bot("support-bot", team="ops", policy="support"),
+        Person("fin", "reviewer", teams=["finance"]),
+    )
+    requests = {
+        "seats": agent.ask({"order": 4711, "iban": "DE89370400440532013000"}, tool="refund", key="seats"),
+        "secret": agent.ask({"command": "PGPASSWORD=made-up-4711 dropdb shop"}, key="secret"),
+        "long": agent.ask({"command": "echo " + "many words " * 300}, attempt="at-submit"),
+        "asked": agent.ask({"command": "rm asked.txt"}),
+    }
+    for approver in (person, finance):
+        ok(approver.approve(requests["seats"], confirm="CONFIRM"))
+    ok(agent.redeem(agent.read(requests["seats"])))
+    ok(person.reject(requests["secret"]))
+    ask_agent(
+        UUID(requests["asked"]["id"]), DecisionInput(person.model, Via(Channel.TOKEN), "Why?"), revision=1
+    )
+    question = ok(agent.post("/questions", {"text": "Which order?"}))
+    ok(person.post(f"/questions/{question['id']}/answer", {"text": "4711"}))
+    start_absence(actor=finance.model, stand_in=person.model, ends_at=None)
     return requests

@@ -78,7 +78,7 @@ def test_its_export_verifies(release, tmp_path):
     done = Server(tmp_path).run(
         "audit", "verify", release.folder / "export.zip", "--key", release.expected["key"]
     )
-    assert f"{len(release.requests)} requests" in done.stdout
+    assert f"{len(release.requests) + release.expected.get('questions', 0)} requests" in done.stdout
 
 
 @pytest.mark.postgresql_only

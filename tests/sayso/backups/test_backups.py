@@ -91,6 +91,7 @@ def test_a_restore_changes_only_what_could_be_used_again(sample, tmp_path):
     (header,) = (json.loads(row["header"]) for row in after.values() if row.get("type") == "log.restored")
     assert header["data"]["checkpoint"] == checkpoint
     assert {model for model, _ in before.keys() - after.keys()} == {
+        "approvals.heldsecrets",
         "sessions.session",
         "accounts.invitation",
         "accounts.devicecode",
