@@ -49,8 +49,13 @@ _LABELLED = [
     rf"(?i)\bbearer {_WORD}",
     r"://[^\s:/?#@\\]*:(?P<value>(?:[\pL\pN_.+=~%@!^*:-]|\$\$)+)@",
 ]
-_IN_URL = r"""://[^\s:/?#@\\\["']*:(?P<value>(?:[^\s@"]|"\w)+(?:@[^\s/?#@"']*)*)@"""
-_PORT = re.compile(r"(?:\d*|port|\$\w+|\$?\{\w+\})(?:[/?#]|['\\]\W)")
+_URL_USER = r"""://[^\s:/?#@\\\["']*:"""
+_IN_URLS = [
+    rf"""{_URL_USER}(?P<value>(?:[^\s@"]|"\w)+(?:@[^\s/?#@"']*)*)@""",
+    # A space does not end a URL that has quotes of its own, or is the whole text.
+    rf"""(?:^|['"])(?:[\w-]+=)?[\w+:]+{_URL_USER}(?P<value>[^\n@"']+(?:@[^\s/?#@"']*)*)@""",
+]
+_PORT = re.compile(r"(?:\d*|port|\$\w+|\$?\{\w+\})(?:[/?#]|['\\]\W)|(?:\d+|port|\$[A-Z_]+|\$?\{\w+\})\W? ")
 _COOKIES = r"""(?i)cookie\\?["']?[ :]+\\?["']?(?:[\w.-]+=[\w.+/=%~:-]*(?:; ?)?)+"""
 _COOKIE = re.compile(r"=([\w.+/=%~:-]+)")
 _PRIVATE_KEY = r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,6}-----(?:[\w+/=\s:,.]|\\[rn]|-\w)+"
@@ -203,7 +208,7 @@ def _find_whole(text: str, start: int, label: str) -> Iterator[Found]:
 
 
 def _find_in_urls(text: str) -> Iterator[Found]:
-    for match in _compile(_IN_URL).finditer(text):
+    for match in (match for pattern in _IN_URLS for match in _compile(pattern).finditer(text)):
         start, end = match.span(match.re.groupindex["value"])
         value = text[start:end]
         is_password = len(value) <= MAX_LENGTH and not _PORT.match(value) and is_one_value(value)
@@ -217,8 +222,9 @@ def _find_in_commands(text: str, may_be_code: bool) -> Iterator[Found]:
             if not variable:  # An assignment has a label, and is found by that.
                 yield from _find_whole(text, start, f"password={text[start - 1]}")
             continue
-        is_doubtful = (may_be_code or not is_certain) and not _is_word(text[start:end])
-        for each in _find_by_name(text[start:end], variable[-60:] or "password"):
+        is_inert = is_certain and not may_be_code
+        is_doubtful = not is_inert and not _is_word(text[start:end])
+        for each in _find_by_name(text[start:end], variable[-60:] or "password", is_inert=is_inert):
             if not is_doubtful or is_one_value(text[start:end], text[start - 1]):
                 yield Found(start + each.start, start + each.end, False, is_doubtful or each.is_doubtful)
 
@@ -229,8 +235,11 @@ def _find_cookies(text: str, start: int, end: int) -> Iterator[Found]:
             yield Found(*cookie.span(1), False)
 
 
-def _find_by_name(text: str, name: str) -> Iterator[Found]:
-    """A whole value is data, so it may hold more than a word in a command may."""
+def _find_by_name(text: str, name: str, *, is_inert: bool = False) -> Iterator[Found]:
+    """A whole value is data, so it may hold more than a word in a command may.
+
+    One that `is_inert` is known not to run, so it is a secret even if it reads like a line of code.
+    """
     if not _SECRET_NAME.search(name) or _NOT_SECRET.search(name):
         return
     start = scheme.end() if (scheme := _SCHEME.match(text)) else 0
@@ -239,8 +248,8 @@ def _find_by_name(text: str, name: str) -> Iterator[Found]:
         yield from _find_cookies(text, 0, len(text))
         return
     is_data = _PASSPHRASE.fullmatch(value) and not _MAY_RUN.search(value)
-    is_whole = is_data or (len(value) <= MAX_LENGTH and is_one_value(value, "'"))
-    if is_whole and _is_secret(value, text[:start] or name, is_quoted=True):
+    is_one = len(value) <= MAX_LENGTH and ((is_inert and " " in value) or is_one_value(value, "'"))
+    if (is_data or is_one) and _is_secret(value, text[:start] or name, is_quoted=True):
         yield Found(start, len(text), False, not is_data)
 
 
@@ -291,7 +300,7 @@ def _token_pattern() -> str:
 @cache
 def _compile_all() -> Any:
     """Most texts hold no secret, and one pass says so."""
-    patterns = (_token_pattern(), _PRIVATE_KEY, _COOKIES, MENTIONS, _IN_URL, *_LABELLED)
+    patterns = (_token_pattern(), _PRIVATE_KEY, _COOKIES, MENTIONS, *_IN_URLS, *_LABELLED)
     return _compile("|".join(f"(?:{re.sub(r'[?]P<[a-z]+>', '?:', each)})" for each in patterns))
 
 

@@ -28,7 +28,17 @@ _REFERENCE = re.compile(
 )
 _NO_VARIABLE = re.compile(r"\\?\$(?!.*(?i:pass|pw|secret|token|key))\w*[a-z].*")
 _NO_IDENTIFIER = re.compile(r"(?=\w*[A-Z])\w*\d")
-_SENTENCE_OF_CODE = re.compile(r"^\s|[;|] |&& |\$\(|`| [-/~+=]|[^\S ]|(?i:password)")
+_SENTENCE_OF_CODE = re.compile(
+    r"""
+    ^\s | ^\W*[;|&]\s  # What stands between two quoted texts.
+    | (?i:password)\W?[=:)}]  # Another label, or a template's field.
+    | (?:[;|]|&&)\ +(?:[a-z_./][\w./-]*|[A-Z_]+)[ (=]  # A further command, and its operands.
+    | \ [-/~+=](?!\ \S)  # An option or a path.
+    | \$\( | ` | [^\S ]
+    """,
+    re.VERBOSE,
+)
+_ABOUT_A_PASSWORD = re.compile(r"(?=.*password)(?:(?:[^\W\d]++|\d++)(?:[ .,:;!?'/()-]++|$))++", re.I)
 _JOINED = re.compile(r"[,+].*[,+]")
 _OPERAND = re.compile(r"(?<=[\s;&|(`<>])[^\s;&|()`<>]+")
 _PUNCTUATION = " ;,&|()[]{}<>`$\\.:?"
@@ -58,7 +68,8 @@ def is_one_value(value: str, quote: str = "") -> bool:
     if _REFERENCE.fullmatch(value) and not is_literal:
         return False
     has_spaces = len(f"-{value}-".split()) > 1
-    return not (_JOINED.fullmatch(value) or (has_spaces and _SENTENCE_OF_CODE.search(value)))
+    is_sentence = has_spaces and (_SENTENCE_OF_CODE.search(value) or _ABOUT_A_PASSWORD.fullmatch(value))
+    return not (is_sentence or _JOINED.fullmatch(value))
 
 
 def cut_before_code(value: str, acted_on: Collection[str]) -> str:

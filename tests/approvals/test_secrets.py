@@ -276,6 +276,15 @@ def test_a_password_that_may_be_code_is_shown_to_those_who_decide_and_never_kept
     assert_nowhere(tmp_path, "Winter", "Summer", "Autumn", "Leaves", "Acorns", "Blossom", "Frost", "Dawn7")
 
 
+def test_a_password_with_spaces_and_punctuation_is_never_kept(agent, reviewer, tmp_path):
+    script = "#!/bin/sh\nexport DB_PASSWORD='Spring$7; Blossom&9'\nrm notes.txt\n"
+    facts = {"cwd": "/srv", "looks": {"file": {"/srv/go.sh": {"text": script}}}}
+    call = {"command": "sh go.sh; psql 'postgres://app:Frost | Hailstone@db/shop' -c 'DROP TABLE t'"}
+    ok(reviewer.approve(asked := agent.ask(call, facts=facts)))
+    assert ok(agent.redeem(asked, facts=facts))["arguments"] == call
+    assert_nowhere(tmp_path, "Spring", "Blossom", "Frost", "Hailstone")
+
+
 def test_the_record_keeps_what_the_shell_runs_of_a_password(agent, auditor):
     asked = agent.ask({"command": f"eval PASSWORD='{PASSWORD};truncate' a.txt"})
     shown = auditor.read(asked)["arguments"]["command"]

@@ -90,9 +90,34 @@ def test_a_password_that_cannot_be_proved_inert_is_found_whole_and_doubted(shape
 
 
 @pytest.mark.parametrize(
+    "shape",
+    [
+        "docker run -e DB_PASSWORD='□' image",
+        "docker run -e 'DB_PASSWORD=□' image",
+        "#!/bin/sh\nexport DB_PASSWORD='□'\nmake",
+        "curl -u 'sam:□' https://a.example",
+        "psql 'postgres://app:□@db/shop'",
+        'docker run -e "DATABASE_URL=postgres://app:□@db/shop" image',
+        "postgres://app:□@db/shop",
+        "ALTER USER sam PASSWORD '□'; DROP TABLE t",
+        '{"password": "□"}',
+    ],
+)
+def test_spaces_and_punctuation_do_not_make_a_password_code(shape):
+    for password in ("Pl7$um; tree&9", "plum | tree", "Plum && Tree 7", "plum - tree", "my Pl7um password"):
+        assert hidden(shape.replace("□", password), may_be_code=True) == shape
+
+
+@pytest.mark.parametrize("shape", ["mysql -p'□' shop", "PGPASSWORD='□' psql"])
+def test_a_password_that_cannot_run_is_found_even_if_it_reads_as_code(shape):
+    assert hidden(shape.replace("□", "correct; horse battery -9")) == shape
+
+
+@pytest.mark.parametrize(
     ("shape", "code"),
     [
         ("eval PASSWORD='□'", "a;reboot"),
+        ("eval PASSWORD='□'", "a; reboot"),
         ("ssh web1 PASSWORD='□'", "a;reboot"),
         ("sshpass ssh -p '□'", "a;reboot"),
         ("PASSWORD='□' sh -c 'eval $PASSWORD'", "a;reboot"),
@@ -133,6 +158,12 @@ def test_what_may_run_is_never_hidden_from_a_reviewer_and_what_does_run_from_nob
         'curl -u "$USER:$PASS" http://localhost:$PORT/@scope',
         "psql postgres://app:${DB_PASS}@db/shop",
         "eval PASSWORD='a; rm -rf ~'",
+        "eval PASSWORD='a && shred notes.txt'",
+        'grep "password="; echo "done"',
+        '{"password": "A password needs 8 letters."}',
+        "password = 'SET PASSWORD TO %(password)s'",
+        "echo 'http://localhost:8000 is run by sam@a.example'",
+        "skopeo copy docker://alpine:latest alpine@sha256:3f2c",
         "true # ; PASSWORD='a\nreboot #'",
         "mysql -p customers",
         "echo reboot | sudo -S sh",
