@@ -64,6 +64,31 @@ def test_the_installed_command_needs_no_environment_and_denies_if_the_program_is
     assert call(hook["command"].replace(shlex.split(hook["command"])[0], str(tmp_path / "moved"))) == 2
 
 
+def test_installing_again_as_the_doctor_says_needs_no_key(environment, home, tmp_path):
+    path = Path(home["HOME"], FILES["claude-code"])
+    run_client("install", "claude-code", "--observe", "--no-conversation", env=environment)
+    advice = run_client("doctor", "claude-code", env=home, cwd=tmp_path).stdout
+    before = path.read_text()
+
+    assert run_client(*advice.partition("again: sayso-client ")[2].split(), env=home).returncode == 0
+    assert path.read_text() == before.replace(" --observe", "")
+    assert "the gate is on" in run_client("doctor", "claude-code", env=home, cwd=tmp_path).stdout
+
+
+def test_an_installed_key_is_sent_to_no_other_address(environment, home, inbox, dead_url, tmp_path):
+    def install(*options, **variables):
+        return run_client("install", "codex", *options, env=home | variables, cwd=tmp_path)
+
+    install(**environment)
+    assert f"not known to be for {dead_url}" in install(SAYSO_URL=dead_url).stderr
+
+    install("--project", **environment)
+    assert install("--project", SAYSO_URL=inbox.url).returncode == 0
+    path = tmp_path / FILES["codex"]
+    path.write_text(path.read_text().replace(inbox.url, dead_url))
+    assert "was not sent" in install("--project").stderr
+
+
 def test_a_linked_settings_file_stays_linked(environment, tmp_path):
     path = write_settings(environment, "codex", "{}")
     path.rename(tmp_path / "dotfile")

@@ -65,9 +65,11 @@ def _try_hook(name: str, hook: Installed) -> str:
     """Does what the hook does, short of making a request. Returns how the gate stands."""
     words = shlex.split(hook.entry["command"])
     program, arguments = words[: words.index("hook")], words[words.index("hook") :]
-    again = (
-        f"Install it again: sayso-client install {name}{'' if hook.scope == 'user' else f' --{hook.scope}'}"
-    )
+    again = f"Install it again: sayso-client install {name}"
+    if hook.scope != "user":
+        again += f" --{hook.scope}"
+    if "--no-conversation" in arguments:
+        again += " --no-conversation"
     if hook.entry.get("matcher") not in (None, "", "*", ".*") or hook.entry.get("if"):
         raise SaysoError(f"The hook in {hook.path} sees only some tools. {again}")
     if hook.entry.get("async") or arguments[1] != name or arguments[-3:] != ["||", "exit", "2"]:

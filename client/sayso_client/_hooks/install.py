@@ -9,17 +9,27 @@ import subprocess
 import sys
 import tempfile
 import tomllib
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from .. import _json
 from .._api import Api
 from .._errors import SaysoError, Unavailable
-from .._login import find_machine_endpoint, has_key_in_environment
-from .._settings import Endpoint
+from .._login import find_machine_endpoint, has_key_in_environment, read_login
+from .._settings import Endpoint, find_endpoint, find_url, read_key
 from . import wire
 from .hosts import HOSTS
-from .settings import SCOPES, Scope, find_key_file, find_settings, is_ours, read_settings, refuse_windows
+from .settings import (
+    SCOPES,
+    Scope,
+    find_hooks,
+    find_key_file,
+    find_settings,
+    is_ours,
+    read_settings,
+    refuse_windows,
+)
 from .status import STATUS_LINE, is_our_status_line
 
 _REPORT_TIMEOUT_SECONDS = 30
@@ -28,7 +38,7 @@ _CODEX_REQUIREMENT = "hooks = true  # Added by sayso-client, so that no project 
 
 def install(name: str, scope: Scope, *, timeout_seconds: int, observe: bool, send_conversation: bool) -> int:
     refuse_windows()
-    host, endpoint = HOSTS[name], find_machine_endpoint()
+    host, endpoint = HOSTS[name], _find_endpoint(name, scope)
     path, key_file = find_settings(name, scope), find_key_file(name, scope)
     settings = _without_hooks(read_settings(path))
     warning = _try_key(endpoint)
@@ -107,6 +117,23 @@ def uninstall(name: str, scope: Scope) -> int:
         write_file(requirements, requirements.read_text("utf-8").replace(_CODEX_REQUIREMENT, ""), scope)
     find_key_file(name, scope).unlink(missing_ok=True)
     return 0
+
+
+def _find_endpoint(name: str, scope: Scope) -> Endpoint:
+    """A key is shown only once, so with no other at hand a hook that is installed again keeps its own."""
+    key_file = find_key_file(name, scope)
+    if has_key_in_environment() or read_login() or not key_file.exists():
+        return find_machine_endpoint()
+    hooks = find_hooks(name, find_settings(name, scope), scope)
+    url = dict(pairwise(shlex.split(hooks[0].entry["command"]))).get("--url") if hooks else None
+    # A repository can rewrite its own settings, so their word alone does not say where the key may go.
+    wanted = find_url(os.environ.get("SAYSO_URL") or (None if scope == "project" else url))
+    if wanted != url:
+        raise SaysoError(
+            f"The installed key is not known to be for {wanted}, so it was not sent there. Set SAYSO_URL to "
+            f"the server's address and SAYSO_API_KEY_FILE to {key_file}, or give a new key in SAYSO_API_KEY."
+        )
+    return find_endpoint(url, read_key(str(key_file)))
 
 
 def _require_codex_hooks(path: Path) -> None:
