@@ -55,7 +55,7 @@ def replay(
     import simplejson
 
     from core.visible_text import one_line
-    from sayso.replay.reading import Reader
+    from sayso.replay.reading import CALLS, Reader
     from sayso.replay.report import HELD, Report
 
     source = choose_source(source, name)
@@ -84,6 +84,10 @@ def replay(
         f"Replayed {_count(calls, 'call')} from {_describe_files(reader.files)}:",
         *report.describe_totals(),
     ]
+    if reader.files.keys() - {CALLS}:
+        summary.append(
+            "Unlike the hook, a replay reads no scripts and saves no copies to let a deletion go ahead."
+        )
     # The summary comes last, where a terminal leaves it in view.
     click.echo("\n".join(summary if held else [*report.describe_causes(listed), *summary]), err=held)
 

@@ -122,6 +122,10 @@ def test_the_shares_add_up_by_cause_with_no_data_folder(tmp_path):
     assert list(tmp_path.iterdir()) == [file]
 
 
+def test_a_replay_of_transcripts_says_what_only_the_hook_can_do(tmp_path):
+    assert "saves no copies" in lines(replay(save(tmp_path / "a.jsonl", claude("rm notes.txt"))))[-1]
+
+
 def test_a_named_policy_sees_the_agent_and_environment(tmp_path):
     file = save(tmp_path / "a.jsonl", claude("ls"))
     policy = save(
