@@ -103,11 +103,12 @@ def test_an_agents_escapes_are_shown_and_not_obeyed(inbox, open_review):
     assert b"\x1b" not in terminal.screen
 
 
-def test_wide_text_is_wrapped_before_the_terminal_does_it(inbox, open_review):
+def test_wide_text_is_wrapped_before_the_terminal_does_it_but_the_link_is_not(inbox, open_review):
     submit(inbox, "Bash", {"command": "rm a"}, reason="語" * 40)
     terminal = open_review(COLUMNS="54")
     terminal.expect("> ")
     assert f"Agent says {'語' * 20}\r\n           ┆ {'語' * 20}\r\n" in terminal.screen.decode()
+    assert f"Page       {inbox.requests()[0]['url']}\r\n" in terminal.screen.decode()
 
 
 def test_an_edit_in_an_editor_leaves_other_values_alone(inbox, open_review, tmp_path):

@@ -36,7 +36,7 @@ def draw_card(request: Request, place: str) -> str:
     if raw.get("title"):
         lines += _draw_field("Tool", request.tool)
     lines += _draw_field("From", where)
-    lines += _draw_field("Page", request.url)
+    lines.append(_draw_link(request.url))
     if claims := [(title, raw[name]) for name, title in _UNVERIFIED.items() if raw.get(name)]:
         lines.append(paint("Unverified, as the agent reports it:", "dim"))
         lines += [line for title, claim in claims for line in _draw_field(title, _describe(claim))]
@@ -66,7 +66,7 @@ def draw_card(request: Request, place: str) -> str:
 
 def draw_question(question: Question, place: str) -> str:
     where = " / ".join(str(question.raw[name]) for name in ("agent", "run") if question.raw.get(name))
-    lines = ["", paint("QUESTION", "bold"), *_draw_field("From", where), *_draw_field("Page", question.url)]
+    lines = ["", paint("QUESTION", "bold"), *_draw_field("From", where), _draw_link(question.url)]
     lines += _draw_field("Status", f"{place}. An answer approves nothing.")
     lines += _draw_field("Agent asks", question.text)
     for number, choice in enumerate(question.choices, 1):
@@ -143,6 +143,11 @@ def _describe_state(request: Request) -> str:
 def _draw_field(title: str, text: str) -> list[str]:
     first, *rest = _wrap(show_plainly(text), first=" " * _LABEL_WIDTH, rest=" " * _LABEL_WIDTH + "│ ")
     return [paint(title.ljust(_LABEL_WIDTH), "dim") + first[_LABEL_WIDTH:], *rest]
+
+
+def _draw_link(url: str) -> str:
+    """It is the server's text, and is left for the terminal to wrap: a bar in it would break the link."""
+    return paint("Page".ljust(_LABEL_WIDTH), "dim") + _flatten(url)
 
 
 def _wrap(text: str, *, first: str, rest: str) -> Iterator[str]:
