@@ -4,7 +4,7 @@ import os
 
 import pytest
 from sayso_client import _looks
-from sayso_client._looks import Looks
+from sayso_client._looks import Looks, file
 
 
 def read(path):
@@ -30,6 +30,11 @@ def test_a_credential_is_not_sent_by_its_name_or_through_a_link(tmp_path, name):
     (tmp_path / name).write_text("TOKEN=hunter2")
     (tmp_path / "run.sh").symlink_to(tmp_path / name)
     assert read(tmp_path / name) == read(tmp_path / "run.sh") == {"error": "it may hold credentials"}
+
+
+@pytest.mark.parametrize(("path", "is_kept_back"), [("/dev/fd/3", True), ("/dev/shm/shop/run.sh", False)])
+def test_a_device_is_kept_back_but_not_a_script_in_shared_memory(path, is_kept_back):
+    assert bool(file.CREDENTIALS.search(path)) is is_kept_back
 
 
 def test_looking_ends_after_so_many_rounds_and_so_much_text(tmp_path):

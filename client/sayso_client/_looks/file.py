@@ -13,7 +13,7 @@ CREDENTIALS = re.compile(
     r"""
     /\.(ssh|aws|gnupg|azure|kube|docker|password-store|oci|secrets?|m2|fly|snowsql|dbt)/
   | /(secrets|keychains|keyrings)/ | /(\.config|\.local/share|application\ support|etc|var/lib)/sayso(-client)?/
-  | /\.config/(gcloud|gh|hub|op|rclone|doctl|sops|stripe|heroku)/ | ^/(private/)?(etc|proc|sys|dev)/
+  | /\.config/(gcloud|gh|hub|op|rclone|doctl|sops|stripe|heroku)/ | ^/(private/)?(etc|proc|sys|dev(?!/shm/))/
   | /[._](netrc|pgpass|my\.cnf|mylogin\.cnf|npmrc|pypirc|git-credentials|vault-token|htpasswd|s3cfg|boto|envrc
          |databrickscfg|yarnrc\.yml|sentryclirc|pg_service\.conf|msmtprc|dockercfg|terraformrc
          |vault[_-]pass[\w.]*|\w+_history|dev\.vars|(ba|z)shrc|z?profile|bash_profile|zshenv)$
