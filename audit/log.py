@@ -3,7 +3,7 @@
 import logging
 import secrets
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ from audit.events import Event
 from audit.merkle import leaf_hash
 from audit.models import Entry, Head, Payload
 from core import jsontext, keys
-from core.db import deadlines, rows
+from core.db import deadlines, lockstep, rows
 from core.errors import LogError, Refusal
 
 BROKEN_SEAL = (
@@ -99,6 +99,7 @@ def check_clock() -> None:
 
 @contextmanager
 def _commit(current: _Transaction) -> Iterator[None]:
+    lockstep.leave()
     refusal = None
     token = _open.set(current)
     try:
@@ -136,6 +137,18 @@ def _savepoint(current: _Transaction) -> Iterator[None]:
         del current.drafts[recorded:]
         raise
     raise refusal
+
+
+def keep_in_a_row(change: Callable[[], lockstep.Result]) -> lockstep.Result:
+    """For a change that runs in lockstep with others, whose entries would otherwise come between its own."""
+    shared = _current()
+    own = _Transaction(unawaited=shared.unawaited)
+    token = _open.set(own)
+    try:
+        return change()
+    finally:
+        _open.reset(token)
+        shared.drafts += own.drafts
 
 
 def record(

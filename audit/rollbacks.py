@@ -11,6 +11,7 @@ import threading
 from contextlib import suppress
 from datetime import datetime
 from functools import cache
+from io import FileIO
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -115,7 +116,7 @@ def _is_later(mark: Mark, other: Mark | None) -> bool:
 
 def _read_file() -> Mark | None:
     """Every write reads it several times, and mostly finds what this process last put there."""
-    with suppress(OSError), _path().open("rb", buffering=0) as file:
+    with suppress(OSError), FileIO(_path()) as file:
         raw, (written, mark) = file.read(FILE_BYTES), _written
         return mark if raw == written else Mark.decode(raw)
     return None

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from risk.calls import Call
@@ -65,6 +65,17 @@ class StepScope:
         phrases += ["while its script stays the same"] if self.script_digest else []
         return " ".join([f"`{self.details if signature <= details else self.signature}`", *phrases])
 
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "signature": self.signature,
+            "details": self.details,
+            "rule": self.rule,
+            "findings": list(map(str, self.findings)),
+            "places": [list(map(str, place)) for place in self.places],
+            # The log holds a digest of this, so a step without a script must be written as it always was.
+            **({"script_digest": self.script_digest} if self.script_digest else {}),
+        }
+
 
 @dataclass(frozen=True, slots=True)
 class GrantScope:
@@ -101,12 +112,12 @@ class GrantScope:
         return {step for step in call.steps if any(own.covers(step) for own in self.steps)}
 
     def to_json(self) -> dict[str, Any]:
-        data = dict(json.loads(json.dumps(asdict(self))))
-        # The log holds a digest of this, so a step without a script must be written as it always was.
-        for step in data["steps"]:
-            if not step["script_digest"]:
-                del step["script_digest"]
-        return data
+        return {
+            "steps": [step.to_json() for step in self.steps],
+            "arguments": dict(self.arguments),
+            "is_plain": self.is_plain,
+            "varying": list(self.varying),
+        }
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:

@@ -32,7 +32,7 @@ def _assemble() -> Any:
     from sayso.server.wsgi_bridge import WSGIBridge
 
     waiters, pages, lanes = Waiters(), Broadcaster(), Lanes()
-    http = BodyLimitMiddleware(LongPollMiddleware(WSGIBridge(views, lanes.threads), waiters))
+    http = BodyLimitMiddleware(LongPollMiddleware(WSGIBridge(views, lanes), waiters))
     router = ProtocolTypeRouter(
         {
             "http": log_requests(CallerMiddleware(http, lanes)),

@@ -1,115 +1,83 @@
-"""Writes that arrive while another is being committed share the next transaction.
+"""The writes of calls that are served in lockstep share one transaction, and one query of each kind.
 
-A commit, with its sync and its turn at the log's head, costs more than the write in it. There is no writer's thread:
-a caller that finds no batch under way runs all that are queued, in order, on its own connection.
-
-A batch never waits for a person's or an agent's lock, and never commits part of a write. Whatever it cannot do is
-handed back, and each caller then runs its write alone, in an ordinary transaction.
+A commit, with its sync and its turn at the log's head, costs more than the write in it. A batch never waits for a
+person's or an agent's lock, and never commits part of a write. What it cannot do is handed back, to run alone.
 """
 
-import threading
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
-from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
-
-from django.db import connection
+from functools import partial
+from typing import Any, cast
 
 from accounts.locks import lock_those_free
 from audit import log
+from core.db import lockstep
+from core.db.lockstep import Job, Result
 from core.errors import Refusal
 
-QUEUE_SECONDS = 1.0
-"""A write that has queued for this long goes alone, so a stuck batch adds little to anybody's deadlines."""
 
-is_heavy: ContextVar[bool] = ContextVar("is_heavy", default=False)
-"""Set while serving a large call, for which no batch should wait."""
-
-Result = TypeVar("Result")
-
-
-@dataclass(frozen=True, slots=True)
-class _Outcome:
-    result: Any = None
-    error: Exception | None = None
-
-
-@dataclass(eq=False, slots=True)
+@dataclass(frozen=True, eq=False, slots=True)
 class _Write:
     change: Callable[[], Any]
     agent_id: int
     people: Collection[int]
-    is_back: bool = False
-    outcome: _Outcome | None = None
-    """Set once the batch has ended, unless it is handed back."""
 
 
-class _ChangeFailed(Exception):
-    pass
-
-
-_queue: list[_Write] = []
-_under_way: list[_Write] = []
-_batch_ended = threading.Condition()
+class _Failed(Exception):
+    def __init__(self, jobs: dict[_Write, Job[Any]]) -> None:
+        self.jobs = jobs
 
 
 def write(change: Callable[[], Result], *, agent_id: int, people: Collection[int] = ()) -> Result:
     """Run `change` in a `log.transaction()`, and return its result once that has committed.
 
-    It may lock only this agent and these people. It may run on another thread, and may be rolled back and run
-    again, so it must leave what it was given as it found it.
+    It may lock only this agent and these people. It may be rolled back and run again, so it must leave what it was
+    given as it found it.
     """
-    own = _Write(change, agent_id, people)
-    if not (connection.in_atomic_block or is_heavy.get()):
-        _join_batch(own)
-    if own.outcome is None:
-        with log.transaction():
-            return change()
-    if own.outcome.error:
-        raise own.outcome.error
-    return cast(Result, own.outcome.result)
+    is_nested = lockstep.get_database().in_atomic_block
+    if not is_nested and (job := lockstep.together(_commit, _Write(change, agent_id, people), last=True)):
+        lockstep.stay()
+        return cast(Result, job.result())
+    with log.transaction():
+        return change()
 
 
-def _join_batch(own: _Write) -> None:
-    with _batch_ended:
-        _queue.append(own)
-        _batch_ended.wait_for(lambda: own.is_back or not _under_way, QUEUE_SECONDS)
-        if own not in _queue:
-            _batch_ended.wait_for(lambda: own.is_back)
-            return
-        if _under_way:
-            _queue.remove(own)
-            return
-        _under_way[:], _queue[:] = _queue, []
-    try:
-        for each, outcome in _commit(_under_way).items():
-            each.outcome = outcome
-    finally:
-        with _batch_ended:
-            for each in _under_way:
-                each.is_back = True
-            _under_way.clear()
-            _batch_ended.notify_all()
+def _commit(batch: list[_Write]) -> list[Job[Any] | None]:
+    """None for each that is handed back. If the commit fails, it may have gone through, so nothing is run again."""
+    trying = batch
+    while trying:
+        people, agents = {id for each in trying for id in each.people}, {each.agent_id for each in trying}
+        try:
+            with log.transaction(), lock_those_free(people, agents) as held:
+                jobs = _run([each for each in trying if held.covers(each.people, each.agent_id)])
+            return [jobs.get(each) for each in batch]
+        except _Failed as failed:
+            if len(batch) == 1:
+                return [*failed.jobs.values()]
+            # Each may have failed only because of another's change, which has now been rolled back.
+            trying = [each for each in trying if each not in failed.jobs]
+    return [None] * len(batch)
 
 
-def _commit(batch: list[_Write]) -> dict[_Write, _Outcome]:
-    """The outcomes of those that are not handed back."""
-    people, agents = {id for each in batch for id in each.people}, {each.agent_id for each in batch}
-    try:
-        with log.transaction(), lock_those_free(people, agents) as held:
-            return {each: _attempt(each) for each in batch if held.covers(each.people, each.agent_id)}
-    except _ChangeFailed as failure:
-        # It may have failed only because of another's change, which has now been rolled back.
-        return {batch[0]: _Outcome(error=cast(Exception, failure.__cause__))} if len(batch) == 1 else {}
-    except Exception as error:
-        # The database or the log has failed. A commit may even have gone through, so nothing is run again.
-        return dict.fromkeys(batch, _Outcome(error=error))
+def _run(writes: list[_Write]) -> dict[_Write, Job[Any]]:
+    jobs: dict[_Write, Job[Any]] = {}
+    for wave in _split_by_agent(writes):
+        jobs |= {each: Job(partial(log.keep_in_a_row, each.change)) for each in wave}
+        lockstep.run(jobs[each] for each in wave)
+        if failed := {each: jobs[each] for each in wave if not _may_commit(jobs[each])}:
+            raise _Failed(failed)
+    return jobs
 
 
-def _attempt(each: _Write) -> _Outcome:
-    try:
-        return _Outcome(each.change())
-    except Exception as error:
-        if isinstance(error, Refusal) and error.commits:
-            return _Outcome(error=error)
-        raise _ChangeFailed from error
+def _split_by_agent(writes: list[_Write]) -> Collection[list[_Write]]:
+    """Every agent's first write, then every agent's second. Each must see those of its agent that came before it."""
+    waves, earlier = defaultdict(list), Counter[int]()
+    for each in writes:
+        waves[earlier[each.agent_id]].append(each)
+        earlier[each.agent_id] += 1
+    return waves.values()
+
+
+def _may_commit(job: Job[Any]) -> bool:
+    return job.error is None or (isinstance(job.error, Refusal) and job.error.commits)

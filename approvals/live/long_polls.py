@@ -3,9 +3,9 @@
 The ordinary view answers at once. If it adds the wait header, this middleware keeps that answer back until the
 request changes (or, for the audit feed, the log grows) or time runs out, and then asks the view again.
 
-Most of those reads find nothing new, and thousands may fall due together. They take turns on threads of their own,
-so that the others stay free for decisions and for the polls that a decision wakes. All threads share one
-interpreter, so those reads also pause for a moment when a decision arrives.
+Most of those reads find nothing new, and thousands may fall due together. Only a few are served at a time, so that
+decisions, and the polls that a decision wakes, do not queue behind them. Those reads also pause for a moment when a
+decision arrives.
 """
 
 import asyncio
@@ -21,7 +21,7 @@ from django.http import HttpResponseBase
 from audit.follower import Notice
 from core.asgi import Application, Message, Receive, Send
 
-ROUTINE_READS_AT_ONCE = 2
+ROUTINE_READS_AT_ONCE = 4
 # Long enough to store a decision and tell its agent.
 PAUSE_SECONDS = 0.05
 _HEADER = "sayso-wait"
@@ -122,7 +122,7 @@ class RoutineReads:
 
 
 class LongPollMiddleware:
-    """Needs `share` and `is_person` in the scope, and sets `has_thread` there for a read that has had its turn."""
+    """Needs `share` and `is_person` in the scope, and sets `is_routine` there for a read that has had its turn."""
 
     def __init__(self, app: Application, waiters: Waiters) -> None:
         self._app, self._waiters = app, waiters
@@ -153,16 +153,16 @@ class LongPollMiddleware:
         clock = asyncio.get_running_loop().time
         started = clock()
         while True:
-            has_thread = await changed.unless_set(partial(self._routine.acquire, scope["share"].polls))
+            is_routine = await changed.unless_set(partial(self._routine.acquire, scope["share"].polls))
             try:
                 if gone.done():
                     return []
                 if changed.is_set and not is_feed:
                     self._routine.pause()  # For a decision that came through another process, or Slack.
                 changed.is_set = False
-                answer = await self._ask({**scope, "has_thread": has_thread})
+                answer = await self._ask({**scope, "is_routine": is_routine})
             finally:
-                if has_thread:
+                if is_routine:
                     self._routine.release()
             seconds, seconds_left = _take_wait_header(answer[0])
             remaining = started + seconds - clock()

@@ -7,6 +7,7 @@ from typing import Self
 from django.conf import settings
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
+from django.db.models.base import ModelState
 from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -308,6 +309,13 @@ class ApprovalRequest(models.Model):
 
     def __str__(self) -> str:
         return f"{self.tool} ({self.pk})"
+
+    def __copy__(self) -> Self:
+        """Django's own goes by way of pickling, and every call is copied several times."""
+        twin, state = self.__new__(type(self)), ModelState()
+        vars(state).update(vars(self._state), fields_cache=dict(self._state.fields_cache))
+        vars(twin).update(vars(self), _state=state)
+        return twin
 
     def get_absolute_url(self) -> str:
         return f"/requests/{self.pk}/"

@@ -2,25 +2,28 @@
 
 The ORM spends several times longer building such a query than the database does answering it. Everything
 else should use the ORM. Conditions are constants in the code; values always go in as parameters.
+
+Jobs that run in lockstep share each statement: see `statements`.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, LiteralString, NamedTuple, TypeVar
-from uuid import UUID
 
-from django.db import DEFAULT_DB_ALIAS, connections, models
+from django.db import DEFAULT_DB_ALIAS, models
 from django.db.models import Model
 from django.db.models.base import ModelState
+
+from core.db import lockstep, statements
+from core.db.statements import placeholders, query
+
+__all__ = ["placeholders", "query"]
 
 Row = TypeVar("Row", bound=Model)
 Keys = tuple[str, ...]
 Values = Mapping[str, object]
-Statement = tuple[str, list[Any]]
 
-ROWS_PER_INSERT = 500
 _TAKEN_AS_IS: dict[type, type] = {
     models.TextField: str,
     models.BooleanField: bool,
@@ -42,12 +45,12 @@ def select(
 
     `related` names foreign keys whose rows come along in the same query, without being locked. The order is then lost.
     """
-    db = connections[DEFAULT_DB_ALIAS]
-    table = _describe(model, db.vendor)
-    sql = table.select(condition, db, lock=lock)
-    joins, joined = _describe_joins(model, related, db.vendor)
+    db = lockstep.get_database()
+    if lock and not db.in_atomic_block:
+        raise RuntimeError("A lock needs a transaction.")
+    sql, table, joined = _describe_select(model, condition, lock, related, db.vendor)
     selected = []
-    for found in _query(db, f"SELECT * FROM ({sql}) AS found {joins}" if joins else sql, values):
+    for found in query(sql, *values):
         selected.append(row := table.build(found, db))
         for key, other, start in joined:
             if found[start] is not None:
@@ -72,33 +75,22 @@ def get(model: type[Row], id: int) -> Row:
     return row
 
 
-def query(sql: str, *values: object) -> list[tuple[Any, ...]]:
-    return _query(connections[DEFAULT_DB_ALIAS], sql, values)
-
-
-def placeholders(values: Sequence[object]) -> LiteralString:
-    """For an IN list, which must not be empty."""
-    return ", ".join(["%s"] * len(values))
-
-
 def insert(row: Model) -> None:
     """An id that the database makes up is not read back."""
-    db: Any = connections[DEFAULT_DB_ALIAS]
-    db.run_prepared(*_insert(db, type(row), [vars(row)]))
+    statements.write([_insert(type(row), [vars(row)])])
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
 
 
 def update(row: Model, names: Iterable[str], *, adding: Mapping[type[Model], Sequence[Values]] = {}) -> None:
     """`adding` holds new rows for other tables, which go in the same round trip."""
-    db: Any = connections[DEFAULT_DB_ALIAS]
-    together = []
-    for model, new in adding.items():
-        batches = (new[start : start + ROWS_PER_INSERT] for start in range(0, len(new), ROWS_PER_INSERT))
-        *earlier, last = (_insert(db, model, batch) for batch in batches)
-        for statement in earlier:
-            db.run_prepared(*statement)
-        together.append(last)
-    _run_together(db, [*together, _update(db, row, names)])
+    db = lockstep.get_database()
+    form, fields = _describe_update(type(row), tuple(names), db.vendor)
+    change = statements.Write(form, [_prepare(vars(row), fields, db)])
+    statements.write([*(_insert(model, new) for model, new in adding.items()), change])
+
+
+_Saved = list[tuple[str, type | None, Callable[[Any, Any], Any]]]
+"""For each column: its attribute, the type that needs no conversion, and how to convert any other."""
 
 
 class _Table(NamedTuple):
@@ -107,20 +99,14 @@ class _Table(NamedTuple):
     fields: list[str]
     columns: str
     converters: list[tuple[int, Callable[..., Any], Any]]
-    inserted: list[Any]
-    insert: str
-
-    def select(self, condition: str, db: Any, *, lock: Lock | None) -> str:
-        if lock and not db.in_atomic_block:
-            raise RuntimeError("A lock needs a transaction.")
-        # On SQLite the transaction already holds the only write lock.
-        suffix = lock.value if lock and db.vendor == "postgresql" else ""
-        return f"SELECT {self.columns} FROM {self.name} WHERE {condition}{suffix}"
+    insert: statements.Insert
+    inserted: _Saved
 
     def build(self, values: Sequence[object], db: Any) -> Any:
         own = list(values[: len(self.fields)])
         for index, convert, column in self.converters:
-            own[index] = convert(own[index], column, db)
+            if own[index] is not None:
+                own[index] = convert(own[index], column, db)
         # As unpickling makes one. `from_db` sets each field through its descriptor, and sends two signals.
         row, state = self.model.__new__(self.model), ModelState()
         state.adding, state.db = False, DEFAULT_DB_ALIAS
@@ -130,82 +116,66 @@ class _Table(NamedTuple):
 
 @cache
 def _describe(model: type[Model], vendor: str) -> _Table:
-    db, meta = connections[DEFAULT_DB_ALIAS], model._meta
+    db, meta = lockstep.get_database(), model._meta
     columns: list[Any] = [field.get_col(meta.db_table) for field in meta.concrete_fields]
-    inserted = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    inserted: list[Any] = [field for field in meta.concrete_fields if field is not meta.auto_field]
     return _Table(
         model,
-        name=f'"{meta.db_table}"',
+        name=meta.db_table,
         fields=[field.attname for field in meta.concrete_fields],
-        columns=_list_columns(meta.concrete_fields),
+        columns=", ".join(f'"{field.column}"' for field in meta.concrete_fields),
         converters=[
             (index, convert, column)
             for index, column in enumerate(columns)
             for convert in (*db.ops.get_db_converters(column), *column.get_db_converters(db))
         ],
-        inserted=inserted,
-        insert=f'INSERT INTO "{meta.db_table}" ({_list_columns(inserted)}) VALUES ',
+        insert=statements.Insert(meta.db_table, tuple(field.column for field in inserted)),
+        inserted=_describe_saved(inserted),
     )
 
 
-@cache
-def _describe_joins(
-    model: type[Model], related: Keys, vendor: str
-) -> tuple[str, list[tuple[Any, _Table, int]]]:
-    """The SQL, and for each key its table and the column at which that starts."""
-    joins, joined, start = [], [], len(model._meta.concrete_fields)
+@lru_cache(maxsize=1024)
+def _describe_select(
+    model: type[Model], condition: str, lock: Lock | None, related: Keys, vendor: str
+) -> tuple[str, _Table, list[tuple[Any, _Table, int]]]:
+    """The SQL, the model's table, and for each key its table and the column at which that starts."""
+    table = _describe(model, vendor)
+    # On SQLite the transaction already holds the only write lock.
+    suffix = lock.value if lock and vendor == "postgresql" else ""
+    sql = f'SELECT {table.columns} FROM "{table.name}" WHERE {condition}{suffix}'
+    joins, joined, start = [], [], len(table.fields)
     for name in related:
         key: Any = model._meta.get_field(name)
         other = _describe(key.related_model, vendor)
         joins.append(
-            f'LEFT JOIN (SELECT {other.columns} FROM {other.name}) AS "{name}" ON "{name}".id = found.{key.column}'
+            f'LEFT JOIN (SELECT {other.columns} FROM "{other.name}") AS "{name}" ON "{name}".id = found.{key.column}'
         )
         joined.append((key, other, start))
         start += len(other.fields)
-    return " ".join(joins), joined
+    return f"SELECT * FROM ({sql}) AS found {' '.join(joins)}" if joins else sql, table, joined
 
 
-def _list_columns(fields: Iterable[Any]) -> str:
-    return ", ".join(f'"{field.column}"' for field in fields)
+@cache
+def _describe_update(model: type[Model], names: Keys, vendor: str) -> tuple[statements.Update, _Saved]:
+    db, meta = lockstep.get_database(), model._meta
+    fields: list[Any] = [*map(meta.get_field, names), meta.pk]
+    columns = tuple(field.column for field in fields[:-1])
+    form = statements.Update(meta.db_table, columns, tuple(field.cast_db_type(db) for field in fields))
+    return form, _describe_saved(fields)
 
 
-def _query(db: Any, sql: str, values: Sequence[object]) -> list[tuple[Any, ...]]:
-    return list(db.run_prepared(sql, [_adapt(value, db) for value in values]))
+def _describe_saved(fields: Iterable[Any]) -> _Saved:
+    return [(field.attname, _TAKEN_AS_IS.get(type(field)), field.get_db_prep_save) for field in fields]
 
 
-def _run_together(db: Any, writes: list[Statement]) -> None:
-    if db.vendor == "postgresql" and len(writes) > 1:
-        *others, last = (sql for sql, _ in writes)
-        named = ", ".join(f"write{index} AS ({sql})" for index, sql in enumerate(others))
-        writes = [(f"WITH {named} {last}", [value for _, values in writes for value in values])]
-    for sql, values in writes:
-        db.run_prepared(sql, values)
-
-
-def _insert(db: Any, model: type[Model], rows: Sequence[Values]) -> Statement:
+def _insert(model: type[Model], rows: Sequence[Values]) -> statements.Write:
+    db = lockstep.get_database()
     table = _describe(model, db.vendor)
-    sql = table.insert + ", ".join([f"({placeholders(table.inserted)})"] * len(rows))
-    return sql, [value for row in rows for value in _prepare(row, table.inserted, db)]
+    return statements.Write(table.insert, [_prepare(row, table.inserted, db) for row in rows])
 
 
-def _update(db: Any, row: Model, names: Iterable[str]) -> Statement:
-    meta = row._meta
-    fields: list[Any] = [meta.get_field(name) for name in names]
-    changes = ", ".join(f'"{field.column}" = %s' for field in fields)
-    sql = f'UPDATE "{meta.db_table}" SET {changes} WHERE id = %s'
-    return sql, _prepare(vars(row), [*fields, meta.pk], db)
-
-
-def _prepare(row: Values, fields: Iterable[Any], db: Any) -> list[Any]:
+def _prepare(row: Values, fields: _Saved, db: Any) -> list[Any]:
     return [
-        value
-        if (value := row[field.attname]) is None or type(value) is _TAKEN_AS_IS.get(type(field))
-        else field.get_db_prep_save(value, db)
-        for field in fields
+        value if (value := row[name]) is None or type(value) is as_is else convert(value, db)
+        for name, as_is, convert in fields
     ]
-
-
-def _adapt(value: object, db: Any) -> Any:
-    if isinstance(value, datetime):
-        return db.ops.adapt_datetimefield_value(value)
-    return value.hex if isinstance(value, UUID) else value

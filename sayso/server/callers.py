@@ -37,14 +37,20 @@ class Lanes:
         person_required = max(1, settings.THREADS // 3)
         for_agents = max(1, settings.THREADS - person_required)
         quota = 64 * settings.MAX_BODY_BYTES
-        self.agents = Lane(threads=for_agents, threads_each=_most_of(for_agents), quota_bytes=quota)
-        self.people = Lane(threads=person_required, threads_each=_most_of(person_required), quota_bytes=quota)
+        self.agents = Lane(
+            threads=for_agents, threads_each=_most_of(for_agents), quota_bytes=quota, places=32
+        )
+        self.people = Lane(
+            threads=person_required, threads_each=_most_of(person_required), quota_bytes=quota, places=16
+        )
         self.stops = Lane(threads=1, threads_each=1, quota_bytes=quota)
         self.strangers = Lane(threads=2, threads_each=2, quota_bytes=quota // 4, pooled=True)
         self.health = Lane(threads=1, threads_each=1, quota_bytes=settings.MAX_BODY_BYTES, pooled=True)
-        self.threads = ROUTINE_READS_AT_ONCE + sum(
-            lane.threads for lane in (self.agents, self.people, self.stops, self.strangers, self.health)
+        # For the routine reads of long polls. They have queued fairly already, and count as one caller.
+        self.polls = Lane(
+            threads=2, threads_each=ROUTINE_READS_AT_ONCE, quota_bytes=0, places=ROUTINE_READS_AT_ONCE
         )
+        self.threads = sum(lane.threads for lane in vars(self).values())
 
 
 def _most_of(threads: int) -> int:
@@ -64,7 +70,7 @@ class Caller(NamedTuple):
 
 
 class CallerMiddleware:
-    """Puts `share` and `is_person` in the scope. An agent's keys have one share, as have a person's browsers."""
+    """Puts `share`, `is_person` and `has_key` in the scope. All of a caller's keys and browsers have one share."""
 
     def __init__(self, app: Application, lanes: Lanes) -> None:
         self._app, self._lanes = app, lanes
@@ -72,14 +78,15 @@ class CallerMiddleware:
         self._thread = ThreadPoolExecutor(1, "callers")
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        scope["share"], scope["is_person"] = await self._find_share(scope)
+        credential = _read_credential(dict(scope["headers"]))
+        scope["has_key"] = bool(credential.key_digest)
+        scope["share"], scope["is_person"] = await self._find_share(scope, credential)
         await self._app(scope, receive, send)
 
-    async def _find_share(self, scope: Message) -> tuple[Share, bool]:
+    async def _find_share(self, scope: Message, credential: Credential) -> tuple[Share, bool]:
         address = (scope.get("client") or [""])[0]
         if scope["path"].removesuffix("/") == "/healthz":
             return self._lanes.health.share_of(address), False
-        credential = _read_credential(dict(scope["headers"]))
         caller = await self._identify(credential) if any(credential) else None
         if caller is None:
             # Made-up keys queue apart from the people at the same address who are signing in.

@@ -24,6 +24,9 @@ from sayso import schedule
 from sayso.monitoring import logs
 from sayso.startup import check_state, collecting_seldom
 
+# The calls of one round hold thousands of objects at once, and free them all. Python's own figure is 700.
+OBJECTS_PER_COLLECTION = 5000
+
 logger = logging.getLogger(__name__)
 
 
@@ -51,6 +54,7 @@ class LifespanMiddleware:
         _when_told_to_stop(self._waiters.close)
         _stop_with_parent()
         gc.freeze()  # What has been loaded by now stays for good, and every full collection would walk it.
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
         await send({"type": "lifespan.startup.complete"})
 
         await receive()

@@ -1,7 +1,8 @@
 """Runs the views as WSGI on a fixed pool of threads, each call within its caller's share.
 
 Handing work between the event loop and a thread costs as much as a query. General adapters do it for each part
-of the request and of the answer; here an answer that is not streamed takes one trip.
+of the request and of the answer; here an answer that is not streamed takes one trip. Small calls on the path of every
+tool call go to the `express` thread instead, and share their trip.
 
 No thread waits for a reader. A streamed answer is made a piece at a time, on whichever thread is free, so it must
 hold no transaction or cursor between its chunks.
@@ -10,87 +11,45 @@ hold no transaction or cursor between its chunks.
 import asyncio
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
-from contextvars import copy_context
-from io import BytesIO
 from typing import Any
 
-from a2wsgi.wsgi import build_environ
-
-from approvals.actions import batches
 from core.asgi import Message, Receive, Send
+from sayso.server import express
 from sayso.server.body_limits import Refused
-from sayso.server.quotas import Busy, Share
+from sayso.server.callers import Lanes
+from sayso.server.exchange import PIECE_BYTES, Exchange
+from sayso.server.quotas import Busy, Share, Turn
 
 HEAVY_BODY_BYTES = 8 * 1024
-PIECE_BYTES = 64 * 1024
-PIECE_SECONDS = 0.1
 # Beside a thread that is rating a long script, any other waits this long after each query. Python's own is 5 ms.
 SWITCH_SECONDS = 0.001
-
-
-class Exchange:
-    """One request's passage through the views. Its methods run on a thread."""
-
-    def __init__(self, views: Any, scope: Any, body: bytes) -> None:
-        self._views, self._scope, self._body = views, scope, body
-        self._response: Any = None
-        self._chunks: Iterator[bytes] = iter(())
-        self.context = copy_context()
-        self.head: Message = {}
-
-    @property
-    def has_more(self) -> bool:
-        return self._response is not None
-
-    def begin(self) -> bytes:
-        stream: Any = BytesIO(self._body)
-        response = self._response = self._views(build_environ(self._scope, stream), self._start_response)
-        if response.streaming:
-            self._chunks = iter(response)
-            return self.read()
-        self.close()
-        return bytes(response.content)
-
-    def read(self) -> bytes:
-        piece, deadline = bytearray(), time.monotonic() + PIECE_SECONDS
-        for chunk in self._chunks:
-            piece += chunk
-            if len(piece) >= PIECE_BYTES or time.monotonic() > deadline:
-                break
-        else:
-            self.close()
-        return bytes(piece)
-
-    def close(self) -> None:
-        response, self._response = self._response, None
-        response.close()
-
-    def _start_response(self, status: str, headers: list[tuple[str, str]]) -> None:
-        encoded = [(name.lower().encode(), value.strip().encode("latin-1")) for name, value in headers]
-        self.head = {"type": "http.response.start", "status": int(status[:3]), "headers": encoded}
 
 
 class WSGIBridge:
     """`receive` must give the whole body at once, as `BodyLimitMiddleware` sees to."""
 
-    def __init__(self, views: Any, threads: int) -> None:
-        self._views, self._pool = views, ThreadPoolExecutor(threads, "view")
+    def __init__(self, views: Any, lanes: Lanes) -> None:
+        self._views, self._pool = views, ThreadPoolExecutor(lanes.threads, "view")
+        self._express, self._polls = express.Express(), lanes.polls.share_of("")
         sys.setswitchinterval(SWITCH_SECONDS)
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
         body, share = (await receive()).get("body", b""), scope["share"]
         exchange, is_heavy = Exchange(self._views, scope, body), len(body) > HEAVY_BODY_BYTES
-        exchange.context.run(batches.is_heavy.set, is_heavy)
         try:
-            async with nullcontext() if scope.get("has_thread") else share.turn(heavy=is_heavy):
+            async with Turn(self._polls if scope.get("is_routine") else share) as turn:
                 if share.answers.is_exceeded:
                     raise Refused(
                         429, "rate_limited", "Too many of your answers are unread. Read them first."
                     )
-                piece = await self._run(exchange, exchange.begin, share)
+                if is_heavy or (piece := await self._try_express(exchange, scope, turn)) is None:
+                    exchange = Exchange(
+                        self._views, scope, body
+                    )  # A withdrawn call may still be using its own.
+                    await turn.take_thread(heavy=is_heavy)
+                    piece = await self._run(exchange, exchange.begin, share)
             await send(exchange.head)
             await _send_piece(piece, share, send, more=exchange.has_more)
             if exchange.has_more:
@@ -107,11 +66,25 @@ class WSGIBridge:
                     self._pool, exchange.context.run, exchange.close
                 )
 
+    async def _try_express(self, exchange: Exchange, scope: Message, turn: Turn) -> bytes | None:
+        share: Share = scope["share"]
+        is_hot = scope["has_key"] and express.ROUTES.fullmatch(f"{scope['method']} {scope['path']}")
+        if not (is_hot and share.lane.places) or share.is_heavy:
+            return None
+        await turn.take_place()
+        job = await self._express.run(exchange.answer_in_round)
+        turn.give_back_last()
+        if job is None:
+            return None
+        share.charge(job.cpu_seconds)
+        return job.result()
+
     async def _stream(self, exchange: Exchange, share: Share, receive: Receive, send: Send) -> None:
         gone = asyncio.ensure_future(receive())  # After the body, the only message is a disconnect.
         try:
             while exchange.has_more and not gone.done():
-                async with share.turn(heavy=True):
+                async with Turn(share) as turn:
+                    await turn.take_thread(heavy=True)
                     piece = await self._run(exchange, exchange.read, share)
                 await _send_piece(piece, share, send, more=exchange.has_more)
         finally:

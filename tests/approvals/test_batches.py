@@ -1,29 +1,25 @@
-"""Calls that queue behind a write are committed together."""
+"""Calls that are served in lockstep are committed together."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 
 import pytest
-from django.db import OperationalError, connections
+from django.db import DatabaseError, OperationalError, connection, connections
 from django.utils import timezone
 
-from accounts.locks import lock_agent
 from accounts.models import Key
 from approvals.actions import batches
 from approvals.models import ApprovalRequest, SearchText
 from audit import log
 from compliance.verification.live import verify_live
+from core.db import lockstep
+from core.db.lockstep import Job, Left
 from tests.approvals.checks import LOW, OTHER, row
 from tests.support.cast import Bot, ok, refusal
 from tests.support.database import history, logged
-from tests.support.processes import PATIENCE_SECONDS, eventually
 
 
 @pytest.fixture(autouse=True)
-def sound_record(db, monkeypatch):
-    monkeypatch.setattr(batches, "QUEUE_SECONDS", PATIENCE_SECONDS)
+def sound_record(db):
     yield
     assert verify_live().problem == ""
 
@@ -33,58 +29,18 @@ def other(db):
     return Bot("other")
 
 
-@pytest.fixture
-def start():
-    def run(job):
-        try:
-            return job()
-        finally:
-            connections.close_all()
-
-    with ThreadPoolExecutor(10) as pool:
-        yield partial(pool.submit, run)
+def run(*works):
+    jobs = [Job(work) for work in works]
+    lockstep.run(jobs)
+    return jobs
 
 
-@pytest.fixture
-def while_held(start):
-    """Runs `hold` on another connection, and keeps it from returning until the block ends."""
-
-    @contextmanager
-    def held(hold):
-        began, released = threading.Event(), threading.Event()
-        holder = start(partial(hold, lambda: (began.set(), released.wait())))
-        try:
-            assert began.wait(PATIENCE_SECONDS)
-            yield
-        finally:
-            released.set()
-            holder.result()
-
-    return held
-
-
-@pytest.fixture
-def queue_up(start, while_held):
-    """Makes the jobs one batch, in their order, and returns their futures."""
-    first = Bot("first").model
-
-    def run(*jobs):
-        futures = []
-        Key.objects.update(
-            last_used_at=timezone.now()
-        )  # Or each would wait for SQLite to note its first use.
-        with while_held(partial(batches.write, agent_id=first.pk)):
-            for job in jobs:
-                futures.append(start(job))
-                eventually(lambda: len(batches._queue) == len(futures))
-        return futures
-
-    return run
-
-
-@pytest.fixture
-def together(queue_up):
-    return lambda *jobs: [future.result() for future in queue_up(*jobs)]
+def together(*works):
+    """As the server does it: whatever leaves the batch starts afresh, alone."""
+    jobs = run(*works)
+    return [
+        work() if isinstance(job.error, Left) else job.result() for work, job in zip(works, jobs, strict=True)
+    ]
 
 
 def count_commits(since):
@@ -92,7 +48,7 @@ def count_commits(since):
     return len({entry.time for entry in logged()[since:]})
 
 
-def test_submits_decisions_redemptions_and_outcomes_share_a_commit(agent, other, reviewer, together):
+def test_submits_decisions_redemptions_and_outcomes_share_a_commit(agent, other, reviewer):
     waiting, approved = agent.ask(), ok(reviewer.approve(other.ask()))
     ran, before = agent.ask(LOW, attempt="an attempt"), len(logged())
     answers = together(
@@ -110,7 +66,7 @@ def test_submits_decisions_redemptions_and_outcomes_share_a_commit(agent, other,
     assert count_commits(before) == 1
 
 
-def test_a_write_sees_those_before_it_and_a_logged_refusal_keeps_the_batch(agent, reviewer, together):
+def test_a_write_sees_those_before_it_and_a_logged_refusal_keeps_the_batch(agent, reviewer):
     request = agent.ask()
     before = len(logged())
     *_, won, lost, first, repeat = together(
@@ -124,7 +80,7 @@ def test_a_write_sees_those_before_it_and_a_logged_refusal_keeps_the_batch(agent
     assert count_commits(before) == 1
 
 
-def test_a_refusal_after_a_partial_write_leaves_nothing_and_touches_no_other(agent, other, together):
+def test_a_refusal_after_a_partial_write_leaves_nothing_and_touches_no_other(agent, other):
     earlier, refused, later = together(
         partial(other.submit, LOW, attempt="an attempt"),
         partial(agent.submit, unless_held=True),
@@ -139,16 +95,22 @@ def test_a_refusal_after_a_partial_write_leaves_nothing_and_touches_no_other(age
     assert (ApprovalRequest.objects.count(), SearchText.objects.count()) == (2, 2)
 
 
-def test_a_failed_query_touches_no_other(agent, other, queue_up):
+def test_a_failed_query_touches_no_other(
+    agent,
+    other,
+):
     def fail():
         connections["default"].cursor().execute("SELECT * FROM no_such_table")
 
-    sound, failed = queue_up(other.submit, partial(batches.write, fail, agent_id=agent.model.pk))
-    assert history(ok(sound.result())) == ["submitted"]
-    assert "no_such_table" in str(failed.exception())
+    def write():
+        with pytest.raises(DatabaseError, match="no_such_table"):
+            batches.write(fail, agent_id=agent.model.pk)
+
+    sound, _ = together(other.submit, write)
+    assert history(ok(sound)) == ["submitted"]
 
 
-def test_nobody_proceeds_and_nothing_is_run_again_if_the_commit_fails(agent, other, together, monkeypatch):
+def test_nobody_proceeds_and_nothing_is_run_again_if_the_commit_fails(agent, other, monkeypatch):
     appends = []
 
     def fail(drafts, **options):
@@ -161,7 +123,7 @@ def test_nobody_proceeds_and_nothing_is_run_again_if_the_commit_fails(agent, oth
     assert (appends, ApprovalRequest.objects.count()) == ([6], 0)
 
 
-def test_an_allowed_call_does_not_keep_a_held_one_from_waking_reviewers(agent, other, together, monkeypatch):
+def test_an_allowed_call_does_not_keep_a_held_one_from_waking_reviewers(agent, other, monkeypatch):
     wakeups = []
     monkeypatch.setattr("audit.wakeup.publish", lambda: wakeups.append("wakeup"))
     together(agent.submit, partial(other.submit, LOW, attempt="an attempt"))
@@ -169,20 +131,58 @@ def test_an_allowed_call_does_not_keep_a_held_one_from_waking_reviewers(agent, o
 
 
 @pytest.mark.postgresql_only
-def test_a_locked_agent_holds_up_only_its_own_calls(agent, other, while_held, queue_up):
-    @log.transaction()
-    def hold_agent(wait):
-        lock_agent(agent.model.pk)
-        wait()
+def test_a_locked_agent_holds_up_only_its_own_calls(agent, other):
+    with connection.copy().cursor() as holder:
+        holder.execute(
+            "BEGIN; SELECT 1 FROM accounts_agent WHERE id = %s FOR NO KEY UPDATE", [agent.model.pk]
+        )
+        held_up, free = run(agent.submit, other.submit)
+        holder.db.close()
+    assert isinstance(held_up.error, Left)
+    assert list(ApprovalRequest.objects.all()) == [row(ok(free.result()))]
 
-    with while_held(hold_agent):
-        held_up, free = queue_up(agent.submit, other.submit)
-        assert (row(ok(free.result())).status, held_up.done()) == ("pending", False)
-    assert row(ok(held_up.result())).status == "pending"
+
+def test_a_refusal_leaves_the_others_in_one_commit(agent, other):
+    third, before = Bot("third"), len(logged())
+    first, refused, last = run(other.submit, partial(agent.submit, unless_held=True), third.submit)
+    assert isinstance(refused.error, Left)
+    assert [history(ok(each.result())) for each in (first, last)] == [["submitted"]] * 2
+    assert count_commits(before) == 1
 
 
-@pytest.mark.postgresql_only
-def test_a_write_does_not_wait_long_for_a_stuck_batch(agent, other, while_held, monkeypatch):
-    monkeypatch.setattr(batches, "QUEUE_SECONDS", 0.01)
-    with while_held(partial(batches.write, agent_id=agent.model.pk)):
-        assert row(other.ask()).status == "pending"
+def test_an_edit_leaves_before_it_changes_anything(agent, other, reviewer):
+    request = agent.ask()
+    edit, _ = run(partial(reviewer.edit, request, OTHER), other.submit)
+    assert (type(edit.error), history(request)) == (Left, ["submitted"])
+
+
+def test_each_call_meets_its_own_stop_cooldown_key_and_instructions(reviewer, supervisor):
+    stopped, cooling, repeating, steered, plain = bots = [Bot(f"bot-{n}", team="ops") for n in range(5)]
+    ok(supervisor.post("/agents/bot-0/stop"))
+    ok(reviewer.reject(cooling.ask()))
+    earlier = repeating.ask(key="k", run="r")
+    for text in ("First.", "Second."):
+        ok(supervisor.post("/agents/bot-3/runs/r/steer", {"text": text}))
+    answers = together(*(partial(each.submit, key="k", run="r") for each in bots))
+    stopped, cooling, repeating, steered, plain = map(ok, answers)
+    assert (stopped["cause"], cooling["cause"], repeating["id"]) == ("stopped", "repeat", earlier["id"])
+    assert [each["text"] for each in steered["instructions"]] == ["First.", "Second."]
+    assert (plain["agent"], plain["status"], plain["instructions"]) == ("bot-4", "pending", [])
+
+
+def test_more_calls_take_no_more_queries_and_keep_their_entries_in_a_row(reviewer):
+    def count_queries(bots):
+        queries = []
+        with connection.execute_wrapper(lambda run, sql, *rest: queries.append(sql) or run(sql, *rest)):
+            asked = [ok(each) for each in together(*(each.submit for each in bots))]
+            together(*(partial(reviewer.approve, each) for each in asked))
+            together(*(partial(bot.redeem, each) for bot, each in zip(bots, asked, strict=True)))
+            ran = together(*(partial(each.submit, LOW, attempt="an attempt") for each in bots))
+        assert [row(each).status for each in [*asked, *map(ok, ran)]] == ["redeemed"] * 2 * len(bots)
+        last = logged()[-3 * len(bots) :]
+        assert [each.request for each in last] == [ok(each)["id"] for each in ran for _ in range(3)]
+        return sum(connection.vendor != "sqlite" or not sql.startswith("UPDATE") for sql in queries)
+
+    bots = [Bot(f"bot-{n}", team="ops") for n in range(9)]
+    Key.objects.update(last_used_at=timezone.now())
+    assert 20 < count_queries(bots[:2]) == count_queries(bots[2:])

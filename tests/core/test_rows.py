@@ -9,6 +9,7 @@ from approvals.models import ApprovalRequest, Decision
 from audit import log
 from audit.models import Entry, Head
 from core.db import rows
+from core.db.statements import ROWS_PER_STATEMENT
 from tests.support.cast import ok
 
 
@@ -22,7 +23,7 @@ def test_plain_sql_reads_what_the_orm_reads(agent, reviewer):
 
 def test_more_rows_than_fit_one_statement_are_all_inserted(db):
     with log.transaction():
-        for number in range(2 * rows.ROWS_PER_INSERT + 1):
+        for number in range(2 * ROWS_PER_STATEMENT + 1):
             log.record("test.counted", actor="system", data={"number": number})
     assert [entry.decoded.data["number"] for entry in Entry.objects.order_by("seq")] == list(range(1001))
 

@@ -2,7 +2,9 @@
 
 from typing import Any, cast
 
+from django.http import HttpRequest, HttpResponseBase
 from rest_framework.exceptions import APIException
+from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.authentication import authenticated_recently
@@ -25,6 +27,15 @@ class CallerView(APIView):
     @property
     def caller(self) -> User | Agent:
         return cast(User | Agent, self.request.user)
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        """DRF's view, request and response refer to each other, and would keep the call until a garbage collection."""
+        response: Any = super().dispatch(request, *args, **kwargs)
+        if isinstance(response, Response):
+            rendered: Any = response.render()
+            for links in (rendered.renderer_context, self.request.parser_context or {}, vars(self)):
+                links.clear()
+        return cast(HttpResponseBase, response)
 
     def read_body(self, body: type[StrictSerializer]) -> dict[str, Any]:
         """For a route under one request. If that is not the caller's to see, a bad body is 404 too."""

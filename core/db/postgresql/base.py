@@ -17,7 +17,7 @@ from psycopg.pq import TransactionStatus
 from core.db import deadlines
 from core.db.postgresql.connection import Connection
 
-KEPT_CURSORS = 64
+KEPT_CURSORS = 100  # As many as psycopg keeps prepared.
 LOCK_POLL_SECONDS = 0.1
 
 BEGIN = (

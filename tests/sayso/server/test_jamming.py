@@ -135,6 +135,24 @@ def test_an_agent_with_many_calls_and_keys_takes_only_its_share(site, padding, a
     assert call(site, "dana", "/agents/busy/resume", {}).status_code == 200
 
 
+def test_calls_in_the_round_of_a_slow_one_are_answered_and_stored_once(site):
+    hold, rated, runs = site.folder / "hold", site.folder / "rated", [f"beside-{n}" for n in range(12)]
+    hold.touch()
+    rated.write_text("")
+    with ThreadPoolExecutor(13) as pool:
+        calls = [pool.submit(call, site, "calm", "/requests", LS | {"run": run}) for run in runs]
+        slow = pool.submit(call, site, "busy", "/requests", {"tool": "slow"})
+        try:
+            eventually(rated.read_text)
+            assert [each.result().status_code for each in calls] == [201] * len(runs)
+            assert_others_are_served(site)
+        finally:
+            hold.unlink()
+    assert (slow.result().status_code, rated.read_text()) == (201, "x")
+    stored = [each["run"] for each in call(site, "calm", "/requests?limit=200").json()["results"]]
+    assert sorted(run for run in stored if run in runs) == sorted(runs)
+
+
 def test_strangers_bodies_are_bounded_and_given_up_on(site, connect):
     start = head("POST /", Content_Length=8 * MEBIBYTE, Authorization="Bearer made-up")
     peers = [connect(start + bytes(8 * MEBIBYTE - 1)) for _ in range(6)]

@@ -1,0 +1,159 @@
+"""Runs several jobs on one thread and one connection, so that what they all ask for is done once.
+
+A job is ordinary code, in a greenlet. It runs until it calls `together`, and waits there while the others catch up.
+Then one call serves all who asked for the same thing. Jobs switch nowhere else, so they need no locks, but a job must
+not hold a thread's lock across a query.
+
+Anywhere else, `together` is a plain call with a list of one.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from contextvars import ContextVar, copy_context
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+from django.db import DEFAULT_DB_ALIAS, connections
+from greenlet import greenlet
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Left(BaseException):
+    """Ends a job that has committed nothing, and must start afresh elsewhere. No view can catch it."""
+
+
+class _Need(NamedTuple):
+    serve: Callable[[list[Any]], Sequence[Any]]
+    kind: Hashable
+    is_last: bool
+
+
+class Job(Generic[Result]):
+    def __init__(self, work: Callable[[], Result]) -> None:
+        self.error: Exception | Left | None = None
+        self.cpu_seconds = 0.0
+        self.may_leave = True
+        self.is_withdrawn = False
+        self.db = connections[DEFAULT_DB_ALIAS]
+        self.depth = len(self.db.atomic_blocks)
+        self.greenlet = greenlet(self._run)
+        self.greenlet.gr_context = copy_context()
+        self._work = work
+
+    def result(self) -> Result:
+        if self.error:
+            raise self.error
+        return self._result
+
+    def _run(self) -> None:
+        _job.set(self)
+        try:
+            self._result = self._work()
+        except (Exception, Left) as error:
+            self.error = error
+        finally:
+            _job.set(None)  # Or it could be freed only by the collector.
+
+
+_job: ContextVar[Job[Any] | None] = ContextVar("job", default=None)
+
+
+class Lockstep:
+    """Start jobs, and then `finish`. Other threads may read the attributes, and call `withdraw`."""
+
+    def __init__(self) -> None:
+        self.moved_at = time.monotonic()
+        self.is_finishing = False
+        self._jobs: list[Job[Any]] = []
+        self._running: Job[Any] | None = None
+        self._waiting: dict[_Need, list[tuple[Job[Any], Any]]] = {}
+        self._deciding = threading.Lock()
+
+    def start(self, job: Job[Any]) -> None:
+        self._jobs.append(job)
+        self._resume(job, job.greenlet.switch)
+
+    def advance(self) -> None:
+        """Until every job has ended or waits for its last step."""
+        while need := next((each for each in self._waiting if not each.is_last), None):
+            self._serve(need)
+
+    def finish(self) -> None:
+        self.advance()
+        with self._deciding:
+            self.is_finishing = True
+        while self._waiting:
+            self._serve(next(iter(self._waiting)))
+            self.advance()
+
+    def withdraw(self) -> None:
+        """Mark all the jobs but the one that is running, unless it is too late. They will take no further step."""
+        with self._deciding:
+            for job in () if self.is_finishing else self._jobs:
+                job.is_withdrawn |= job is not self._running
+
+    def _serve(self, need: _Need) -> None:
+        waiting = {}
+        for job, item in self._waiting.pop(need):
+            if job.is_withdrawn:
+                self._resume(job, job.greenlet.throw, Left())
+            else:
+                waiting[job] = item
+        try:
+            results = need.serve(list(waiting.values())) if waiting else ()
+        except Exception as error:
+            for job in waiting:
+                self._resume(job, job.greenlet.throw, error)
+        else:
+            for job, result in zip(waiting, results, strict=True):
+                self._resume(job, job.greenlet.switch, result)
+
+    def _resume(self, job: Job[Any], switch: Callable[..., Any], *given: object) -> None:
+        self._running, self.moved_at, started = job, time.monotonic(), time.thread_time()
+        asked = switch(*given)
+        job.cpu_seconds += time.thread_time() - started
+        self._running, self.moved_at = None, time.monotonic()
+        if not job.greenlet.dead:
+            need, item = asked
+            self._waiting.setdefault(need, []).append((job, item))
+
+
+def run(jobs: Iterable[Job[Any]]) -> None:
+    step = Lockstep()
+    for job in jobs:
+        step.start(job)
+    step.finish()
+
+
+def together(
+    serve: Callable[[list[Item]], Sequence[Result]], item: Item, *, kind: Hashable = None, last: bool = False
+) -> Result:
+    """`serve` gets the items of all who wait with the same `kind`, and returns a result for each.
+
+    If it raises, they all do. A `last` step is taken when nothing else is left to do, and only it may commit.
+    """
+    job = _job.get()
+    # A savepoint that stayed open while others ran would roll their changes back with its own.
+    if job is None or len(job.db.atomic_blocks) > job.depth:
+        return serve([item])[0]
+    return cast(Result, cast(greenlet, job.greenlet.parent).switch(_Need(serve, kind, last), item))
+
+
+def get_database() -> Any:
+    """This thread's connection. Django's own look-up takes as long as a small query."""
+    job = _job.get()
+    return job.db if job else connections[DEFAULT_DB_ALIAS]
+
+
+def leave() -> None:
+    """Before a transaction of one's own, which could keep all the others waiting for a lock."""
+    if (job := _job.get()) and job.may_leave:
+        raise Left
+
+
+def stay() -> None:
+    """After a commit. To start afresh now would be to do it twice."""
+    if job := _job.get():
+        job.may_leave = False

@@ -1,0 +1,99 @@
+"""One thread that serves the routes on every tool call's path, in rounds, and so commits their writes in batches.
+
+Threads that take turns at one interpreter spend as long changing places as working. A round is every call that is
+queued, run in lockstep. If a round stalls, the calls behind the slow step go to ordinary threads.
+"""
+
+import asyncio
+import re
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import close_old_connections
+
+from core.db.lockstep import Job, Left, Lockstep, Result
+
+ROUTES = re.compile(
+    r"POST /api/v1/requests(/[0-9a-f-]{36}/(decisions|redeem|outcome))?/?|GET /api/v1/requests/[0-9a-f-]{36}/?"
+)
+STALL_SECONDS = 0.1
+"""For one step, such as a query or the rating of one call."""
+COMMIT_STALL_SECONDS = 1.0
+"""Longer, since a slow disk is what batches are for."""
+
+
+@dataclass(slots=True)
+class _Call:
+    work: Callable[[], Any]
+    served: asyncio.Future[Job[Any] | None]
+    job: Job[Any] | None = None
+
+    def end(self, job: Job[Any] | None) -> None:
+        if not self.served.done():
+            self.served.set_result(job)
+
+
+class Express:
+    """Its callers bound the size of a round."""
+
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, "express")
+        self._queue: deque[_Call] = deque()
+        self._watch: asyncio.TimerHandle | None = None
+        self._is_stalled = False
+
+    async def run(self, work: Callable[[], Result]) -> Job[Result] | None:
+        """None if the work has committed nothing, and must be done afresh on another thread."""
+        if self._is_stalled:
+            return None
+        call = _Call(work, asyncio.get_running_loop().create_future())
+        self._queue.append(call)
+        if self._watch is None:
+            self._begin_round()
+        return await call.served
+
+    def _begin_round(self) -> None:
+        loop, step, calls = asyncio.get_running_loop(), Lockstep(), list[_Call]()
+        self._watch = loop.call_later(STALL_SECONDS, self._check, step, calls)
+        serving = loop.run_in_executor(self._thread, self._serve, step, calls)
+        serving.add_done_callback(lambda _: self._end_round(calls))
+
+    def _serve(self, step: Lockstep, calls: list[_Call]) -> None:
+        """On the thread. Calls can join until all that is left is the commit."""
+        close_old_connections()
+        while self._queue:
+            for call in self._take_queued():
+                call.job = Job(call.work)
+                calls.append(call)
+                step.start(call.job)
+            step.advance()
+        step.finish()
+
+    def _end_round(self, calls: list[_Call]) -> None:
+        for call in calls:
+            call.end(call.job if call.job and not isinstance(call.job.error, Left) else None)
+        if self._watch:
+            self._watch.cancel()
+        self._watch, self._is_stalled = None, False
+        if self._queue:
+            self._begin_round()
+
+    def _check(self, step: Lockstep, calls: list[_Call]) -> None:
+        self._watch = asyncio.get_running_loop().call_later(STALL_SECONDS, self._check, step, calls)
+        if time.monotonic() - step.moved_at >= (COMMIT_STALL_SECONDS if step.is_finishing else STALL_SECONDS):
+            self._is_stalled = True
+            step.withdraw()
+            for call in [*self._take_queued(), *calls]:
+                if call.job is None or call.job.is_withdrawn:
+                    call.end(None)
+
+    def _take_queued(self) -> Iterator[_Call]:
+        """Both threads may be taking at once."""
+        with suppress(IndexError):
+            while True:
+                yield self._queue.popleft()
