@@ -18,7 +18,7 @@ _ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=Fal
 _DECODER = json.JSONDecoder()
 
 
-@lru_cache(maxsize=16)  # One write formats the same few moments a dozen times.
+@lru_cache(maxsize=256)  # Each write of a batch formats the same few moments a dozen times.
 def format_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 

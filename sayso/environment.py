@@ -158,11 +158,10 @@ def database(default_file: Path) -> dict[str, Any]:
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",
             "timeout": deadlines.LOCK_SECONDS,
-            # Each of some twenty threads has a cache, which any other's write makes useless, so 512 KiB will do.
             "init_command": (
                 # Of a new file. In pages of 4 KiB, a row of just over 2 KiB leaves half of its page empty.
                 "PRAGMA page_size=8192; "
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON; PRAGMA cache_size=-512"
+                "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON"
             ),
         },
     }

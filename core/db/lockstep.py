@@ -14,7 +14,7 @@ from contextvars import ContextVar, copy_context
 from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 from django.db import DEFAULT_DB_ALIAS, connections
-from greenlet import greenlet
+from greenlet import getcurrent, greenlet
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,33 +31,48 @@ class _Need(NamedTuple):
 
 
 class Job(Generic[Result]):
+    """It runs in a copy of its maker's context."""
+
     def __init__(self, work: Callable[[], Result]) -> None:
         self.error: Exception | Left | None = None
         self.cpu_seconds = 0.0
-        self.may_leave = True
-        self.is_withdrawn = False
-        self.db = connections[DEFAULT_DB_ALIAS]
+        self.may_leave, self.is_withdrawn = True, False
+        self.db = get_database()
         self.depth = len(self.db.atomic_blocks)
-        self.greenlet = greenlet(self._run)
-        self.greenlet.gr_context = copy_context()
-        self._work = work
+        self._work, self._context = work, copy_context()
+        self._context.run(_job.set, self)
 
     def result(self) -> Result:
         if self.error:
             raise self.error
         return self._result
 
-    def _run(self) -> None:
-        _job.set(self)
+    def run(self) -> None:
         try:
-            self._result = self._work()
+            self._result = self._context.run(self._work)
         except (Exception, Left) as error:
             self.error = error
-        finally:
-            _job.set(None)  # Or it could be freed only by the collector.
+        del self._context  # It refers to the job, which only the collector could then free.
+
+
+class _Idle(threading.local):
+    """Greenlets are used again, since each new one has the system map memory for it."""
+
+    def __init__(self) -> None:
+        self.greenlets: list[greenlet] = []
 
 
 _job: ContextVar[Job[Any] | None] = ContextVar("job", default=None)
+_idle = _Idle()
+
+
+def _run_jobs() -> None:
+    while True:
+        _switch_back(None).run()
+
+
+def _switch_back(need: object) -> Any:
+    return cast(greenlet, getcurrent().parent).switch(need)
 
 
 class Lockstep:
@@ -66,14 +81,18 @@ class Lockstep:
     def __init__(self) -> None:
         self.moved_at = time.monotonic()
         self.is_finishing = False
-        self._jobs: list[Job[Any]] = []
+        self._greenlets: dict[Job[Any], greenlet] = {}
         self._running: Job[Any] | None = None
         self._waiting: dict[_Need, list[tuple[Job[Any], Any]]] = {}
         self._deciding = threading.Lock()
 
     def start(self, job: Job[Any]) -> None:
-        self._jobs.append(job)
-        self._resume(job, job.greenlet.switch)
+        if not _idle.greenlets:
+            _idle.greenlets.append(new := greenlet(_run_jobs))
+            new.switch()
+        self._greenlets[job] = _idle.greenlets.pop()
+        self._greenlets[job].parent = getcurrent()
+        self._resume(job, job)
 
     def advance(self) -> None:
         """Until every job has ended or waits for its last step."""
@@ -91,31 +110,34 @@ class Lockstep:
     def withdraw(self) -> None:
         """Mark all the jobs but the one that is running, unless it is too late. They will take no further step."""
         with self._deciding:
-            for job in () if self.is_finishing else self._jobs:
+            for job in () if self.is_finishing else list(self._greenlets):
                 job.is_withdrawn |= job is not self._running
 
     def _serve(self, need: _Need) -> None:
         waiting = {}
         for job, item in self._waiting.pop(need):
             if job.is_withdrawn:
-                self._resume(job, job.greenlet.throw, Left())
+                self._resume(job, error=Left())
             else:
                 waiting[job] = item
         try:
             results = need.serve(list(waiting.values())) if waiting else ()
         except Exception as error:
             for job in waiting:
-                self._resume(job, job.greenlet.throw, error)
+                self._resume(job, error=error)
         else:
             for job, result in zip(waiting, results, strict=True):
-                self._resume(job, job.greenlet.switch, result)
+                self._resume(job, result)
 
-    def _resume(self, job: Job[Any], switch: Callable[..., Any], *given: object) -> None:
+    def _resume(self, job: Job[Any], given: object = None, *, error: BaseException | None = None) -> None:
         self._running, self.moved_at, started = job, time.monotonic(), time.thread_time()
-        asked = switch(*given)
+        runner = self._greenlets[job]
+        asked = runner.throw(error) if error else runner.switch(given)
         job.cpu_seconds += time.thread_time() - started
         self._running, self.moved_at = None, time.monotonic()
-        if not job.greenlet.dead:
+        if asked is None:
+            _idle.greenlets.append(runner)
+        else:
             need, item = asked
             self._waiting.setdefault(need, []).append((job, item))
 
@@ -138,7 +160,7 @@ def together(
     # A savepoint that stayed open while others ran would roll their changes back with its own.
     if job is None or len(job.db.atomic_blocks) > job.depth:
         return serve([item])[0]
-    return cast(Result, cast(greenlet, job.greenlet.parent).switch(_Need(serve, kind, last), item))
+    return cast(Result, _switch_back((_Need(serve, kind, last), item)))
 
 
 def get_database() -> Any:

@@ -165,7 +165,14 @@ def _describe_update(model: type[Model], names: Keys, vendor: str) -> tuple[stat
 
 
 def _describe_saved(fields: Iterable[Any]) -> _Saved:
-    return [(field.attname, _TAKEN_AS_IS.get(type(field)), field.get_db_prep_save) for field in fields]
+    return [
+        (
+            field.attname,
+            _TAKEN_AS_IS.get(type(field)),
+            statements.adapt if isinstance(field, models.DateTimeField) else field.get_db_prep_save,
+        )
+        for field in fields
+    ]
 
 
 def _insert(model: type[Model], rows: Sequence[Values]) -> statements.Write:

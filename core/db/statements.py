@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, LiteralString, NamedTuple
 from uuid import UUID
@@ -54,9 +54,20 @@ def placeholders(values: Sequence[object]) -> LiteralString:
     return ", ".join(["%s"] * len(values))
 
 
+def adapt(value: object, db: Any) -> object:
+    """An id or an aware time as Django stores it, without the checks that take it ten times as long."""
+    if db.vendor == "sqlite":
+        if isinstance(value, datetime):
+            return str(value.astimezone(UTC).replace(tzinfo=None))
+        if isinstance(value, UUID):
+            return value.hex
+    return value
+
+
 def query(sql: str, *values: object) -> Found:
     """In lockstep it must be a SELECT that takes no lock, and each value must have its column's type."""
-    return lockstep.together(_query_all, (sql, tuple(map(_adapt, values))), kind=sql)
+    db = lockstep.get_database()
+    return lockstep.together(_query_all, (sql, tuple([adapt(value, db) for value in values])), kind=sql)
 
 
 def write(writes: list[Write]) -> None:
@@ -136,9 +147,3 @@ def _join(writes: list[Statement]) -> Statement:
 
 def _quote(columns: Sequence[str]) -> str:
     return ", ".join(f'"{column}"' for column in columns)
-
-
-def _adapt(value: object) -> Any:
-    if isinstance(value, datetime):
-        return lockstep.get_database().ops.adapt_datetimefield_value(value)
-    return value.hex if isinstance(value, UUID) and lockstep.get_database().vendor == "sqlite" else value

@@ -16,7 +16,7 @@ from typing import Any
 
 from django.db import close_old_connections
 
-from core.db.lockstep import Job, Left, Lockstep, Result
+from core.db.lockstep import Job, Left, Lockstep, Result, get_database
 
 ROUTES = re.compile(
     r"POST /api/v1/requests(/[0-9a-f-]{36}/(decisions|redeem|outcome))?/?|GET /api/v1/requests/[0-9a-f-]{36}/?"
@@ -38,11 +38,16 @@ class _Call:
             self.served.set_result(job)
 
 
+def _keep_more_pages() -> None:
+    """On SQLite. This thread does most of the writing, so its cache stays valid."""
+    get_database().cache_kib = 4096
+
+
 class Express:
     """Its callers bound the size of a round."""
 
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, "express")
+        self._thread = ThreadPoolExecutor(1, "express", _keep_more_pages)
         self._queue: deque[_Call] = deque()
         self._watch: asyncio.TimerHandle | None = None
         self._is_stalled = False

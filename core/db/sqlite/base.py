@@ -11,6 +11,13 @@ class PlainCursor(base.SQLiteCursorWrapper):
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
+    cache_kib = 512
+    """Each of some twenty threads has a cache, which any other's write makes useless."""
+
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        self.connection.execute(f"PRAGMA cache_size = -{self.cache_kib}")
+
     def run_prepared(self, sql: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         """The driver keeps recent statements prepared."""
         if self.connection is None:
