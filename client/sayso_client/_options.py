@@ -1,4 +1,3 @@
-import hashlib
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
@@ -45,6 +44,8 @@ def check_options(options: Options) -> Options:
 
 
 def digest(*parts: object) -> str:
+    import hashlib  # It loads OpenSSL, which the hook's run after a call can mostly do without.
+
     return hashlib.sha256(_json.canonical(list(parts)).encode()).hexdigest()
 
 

@@ -230,7 +230,7 @@ def test_a_plain_call_imports_only_these_modules(environment, home):
     allowed = list_imports(
         "-c",
         "import collections.abc, contextlib, datetime, decimal, encodings.ascii, errno, gc, "
-        "hashlib, importlib, ipaddress, json, runpy, math, signal, socket, typing, urllib.parse",
+        "hashlib, importlib, ipaddress, json, runpy, math, signal, socket, typing, urllib.parse, zlib",
     )
     subprocess.run([PROGRAM, "install", "claude-code"], env=environment, check=True, capture_output=True)
     settings = json.loads(Path(home["HOME"], ".claude/settings.json").read_text())
@@ -238,6 +238,7 @@ def test_a_plain_call_imports_only_these_modules(environment, home):
     for after in (False, True):
         imported = list_imports(*installed, event=describe("claude-code", "ls", after=after))
         assert "sayso_client._hooks.wire" in imported
+        assert not (after and "hashlib" in imported)
         assert {name for name in imported - allowed if not name.startswith("sayso_client")} == set()
 
 

@@ -3,6 +3,7 @@
 import sys
 from contextlib import suppress
 from typing import Any
+from zlib import crc32
 
 from .. import _json
 from .._api import Api
@@ -193,10 +194,14 @@ class Hook:
         return self.api._replace(retry_seconds=0, timeout_seconds=1)
 
     def _name_call(self, arguments: Any) -> str:
-        return self._name_tool_in_session(self.tool) + digest(self.event.get("tool_use_id") or arguments)
+        """For a file's name. A short id stands for itself, since a digest would cost a tenth of this run."""
+        call_id = self.event.get("tool_use_id")
+        is_short = isinstance(call_id, str) and call_id.isascii() and 0 < len(call_id) <= 60
+        own = str(call_id).encode().hex() if is_short else digest(call_id or arguments)
+        return self._name_tool_in_session(self.tool) + own
 
     def _name_tool_in_session(self, tool: str) -> str:
-        return digest(self.event.get(self.host.session_field), tool)[:32]
+        return f"{crc32(_json.dumps([self.event.get(self.host.session_field), tool]).encode()):08x}"
 
 
 def _compose_note(request: Request, *, with_decision: bool) -> str:
