@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.server.options import Options
 from benchmarks.server.stage import set_stage
 from benchmarks.server.targets import Result, Target
-from benchmarks.server.traffic import HELD, Sayso, make_call
+from benchmarks.server.traffic import CALLERS, HELD, Sayso, make_call
 from benchmarks.server.turns import TURN_SECONDS, Figure, collate, take_round, take_turns
 from benchmarks.server.waking import SAMPLES_PER_ROUND, open_page, time_waking
 from benchmarks.server.wire import Line, call_once, connect
@@ -19,32 +19,33 @@ PAGES = 200
 WAIT_SECONDS = 35
 ASKING_AT_ONCE = 16
 # The wake time is that of caller 0.
-CALLER = 1
+CROWD = range(1, CALLERS)
 
 
 class Crowd:
-    """One agent's requests that nobody decides, each with a long poll that is renewed for ever."""
+    """Many agents' requests that nobody decides, each with a long poll that is renewed for ever."""
 
     def __init__(self, sayso: Sayso, size: int) -> None:
         self._sayso, self._size = sayso, size
-        self._paths: list[str] = []
+        self._keys: dict[str, str] = {}
+        """By each request's path."""
         self._renewals = 0
         self.polls: list[asyncio.Task[None]] = []
         self.first_renewed, self._all_renewed = asyncio.Event(), asyncio.Event()
 
     async def ask(self) -> None:
         async def keep_asking(first: int) -> None:
-            for _ in range(first, self._size, ASKING_AT_ONCE):
-                self._paths.append(
-                    await self._sayso.submit(make_call(HELD, CALLER), CALLER, expect="pending")
-                )
+            for number in range(first, self._size, ASKING_AT_ONCE):
+                caller = CROWD[number % len(CROWD)]
+                path = await self._sayso.submit(make_call(HELD, caller), caller, expect="pending")
+                self._keys[path] = self._sayso.agents[caller]
 
         await asyncio.gather(*map(keep_asking, range(ASKING_AT_ONCE)))
 
     async def start_waiting(self, stack: AsyncExitStack) -> None:
         lines = {
-            path: await stack.enter_async_context(connect(self._sayso.port, self._sayso.agents[CALLER]))
-            for path in self._paths
+            path: await stack.enter_async_context(connect(self._sayso.port, key))
+            for path, key in self._keys.items()
         }
         for path, line in lines.items():
             self.polls.append(asyncio.create_task(self._keep_waiting(line, path)))
@@ -57,8 +58,9 @@ class Crowd:
         await self._settle()
 
     async def _settle(self) -> None:
-        """An agent's polls are read in order, so this one is answered once the others are waiting."""
-        await call_once(self._sayso.port, self._sayso.agents[CALLER], f"{self._paths[0]}?wait=0", None)
+        """An agent's polls are read in order, so these are answered once the others are waiting."""
+        for key, path in {key: path for path, key in self._keys.items()}.items():
+            await call_once(self._sayso.port, key, f"{path}?wait=0", None)
 
     async def _keep_waiting(self, line: Line, path: str) -> None:
         while (await line.call(f"{path}?wait={WAIT_SECONDS}"))["status"] == "pending":
