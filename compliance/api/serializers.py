@@ -60,16 +60,18 @@ class EntriesQuerySerializer(FilterQuerySerializer):
     format = StrictChoiceField(["sayso", "ocsf"], required=False, help_text="Needs `after`.")
 
 
+class FlagField(StrictChoiceField):
+    def __init__(self, help_text: str) -> None:
+        super().__init__(["true", "false", "1", "0"], required=False, help_text=help_text)
+
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(data) in ("true", "1")
+
+
 class ExportQuerySerializer(RequestFilterSerializer):
-    without_content = StrictChoiceField(
-        ["true", "false", "1", "0"], required=False, help_text="Leave every payload out."
-    )
-    with_sensitive = StrictChoiceField(
-        ["true", "false", "1", "0"], required=False, help_text="Add the values that policies call sensitive."
-    )
-    allow_altered = StrictChoiceField(
-        ["true", "false", "1", "0"], required=False, help_text="Finish the zip even if it will not verify."
-    )
+    without_content = FlagField("Leave every payload out.")
+    with_sensitive = FlagField("Add the values that policies call sensitive.")
+    allow_altered = FlagField("Finish the zip even if it will not verify.")
 
 
 class ErasureSerializer(StrictSerializer):

@@ -80,12 +80,12 @@ class ExportView(AuditorView):
         If an entry was altered, the answer is 409 `log_altered`, or a download that has begun breaks off.
         """
         query = ExportQuerySerializer.read(request.query_params)
-        content = query.get("without_content") not in ("true", "1")
-        with_sensitive = query.get("with_sensitive") in ("true", "1")
+        content = not query.get("without_content")
+        with_sensitive = query.get("with_sensitive", False)
         ensure_logged(filter := build_filter(query, zone=UTC))
         evidence = ExportBuilder(filter, content=content, with_sensitive=with_sensitive, actor=self.person)
         response = download(evidence)
-        if query.get("allow_altered") not in ("true", "1"):
+        if not query.get("allow_altered"):
             response.streaming_content = _make_start(_stop_if_altered(evidence))
         return response
 
