@@ -56,9 +56,13 @@ class AgentThrottle(BaseThrottle):
 
     def allow_request(self, request: "Request", view: "APIView") -> bool:
         caller: object = request.user
+        if not isinstance(caller, Agent):
+            return True
         limit: int = settings.MAX_CALLS_PER_MINUTE
-        block = max(1, limit // BLOCKS_IN_A_LIMIT)
-        return not isinstance(caller, Agent) or take_place(caller.actor, block) <= limit
+        scope = request.META.get("asgi.scope", {})  # A call that leaves its batch comes here twice.
+        if "place_in_minute" not in scope:
+            scope["place_in_minute"] = take_place(caller.actor, max(1, limit // BLOCKS_IN_A_LIMIT))
+        return bool(scope["place_in_minute"] <= limit)
 
     def wait(self) -> int:
         return seconds_to_next_window()

@@ -22,6 +22,7 @@ class _Write:
     change: Callable[[], Any]
     agent_id: int
     people: Collection[int]
+    caller: Job[Any] | None
 
 
 class _Failed(Exception):
@@ -35,15 +36,19 @@ def write(change: Callable[[], Result], *, agent_id: int, people: Collection[int
     It may lock only this agent and these people. It may be rolled back and run again, so it must leave what it was
     given as it found it.
     """
-    is_nested = lockstep.get_database().in_atomic_block
-    if not is_nested and (job := lockstep.together(_commit, _Write(change, agent_id, people), last=True)):
-        lockstep.stay()
+    own, is_nested = (
+        _Write(change, agent_id, people, lockstep.get_job()),
+        lockstep.get_database().in_atomic_block,
+    )
+    if not is_nested and (job := lockstep.together(_write_batch, own, last=True)):
+        if _may_commit(job):
+            lockstep.stay()
         return cast(Result, job.result())
-    with log.transaction():
+    with log.transaction():  # A caller in lockstep leaves here, and comes back on a thread of its own.
         return change()
 
 
-def _commit(batch: list[_Write]) -> list[Job[Any] | None]:
+def _write_batch(batch: list[_Write]) -> list[Job[Any] | None]:
     """None for each that is handed back. If the commit fails, it may have gone through, so nothing is run again."""
     trying = batch
     while trying:
@@ -56,14 +61,16 @@ def _commit(batch: list[_Write]) -> list[Job[Any] | None]:
             if len(batch) == 1:
                 return [*failed.jobs.values()]
             # Each may have failed only because of another's change, which has now been rolled back.
-            trying = [each for each in trying if each not in failed.jobs]
+            # Its agent's other writes go with it, so that one agent costs the rest one more try at most.
+            refused = {each.agent_id for each in failed.jobs}
+            trying = [each for each in trying if each.agent_id not in refused]
     return [None] * len(batch)
 
 
 def _run(writes: list[_Write]) -> dict[_Write, Job[Any]]:
     jobs: dict[_Write, Job[Any]] = {}
     for wave in _split_by_agent(writes):
-        jobs |= {each: Job(partial(log.keep_in_a_row, each.change)) for each in wave}
+        jobs |= {each: Job(partial(log.keep_in_a_row, each.change), payer=each.caller) for each in wave}
         lockstep.run(jobs[each] for each in wave)
         if failed := {each: jobs[each] for each in wave if not _may_commit(jobs[each])}:
             raise _Failed(failed)

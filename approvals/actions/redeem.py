@@ -58,7 +58,12 @@ def redeem_request(
     """Returns only if the caller may run this call now. Every other result is an error, and is logged."""
     # Judged before the locks, and again under them only if it was approved or its agent moved meanwhile.
     seen = find_request(request_id, agent)
-    early = _recheck(seen, facts, open_values(seen)) if seen.status == Status.APPROVED else None
+    may_run = seen.status == Status.APPROVED or bool(seen.attempt_digest)
+    early = _recheck(seen, facts, open_values(seen)) if may_run else None
+
+    def recheck_now(approval: ApprovalRequest, concealer: Concealer) -> Recheck | None:
+        is_current = early and early.judgement.name == approval.agent.policy
+        return early if is_current else _recheck(approval, facts, concealer)
 
     def redeem() -> ApprovalRequest:
         approval, now = lock_request(request_id, agent)
@@ -68,12 +73,13 @@ def redeem_request(
             settle(approval, Status.CANCELLED, Cause.RESTORED, now)  # Only a backup is without them.
             approval.save_progress()
         same_call = exact is not None and tool == exact.tool and jsontext.same(arguments, exact.arguments)
-        if same_call and is_replay(approval, attempt, now) and _may_replay_with(approval, facts, concealer):
-            return approval
+        if same_call and is_replay(approval, attempt, now):
+            same_facts = jsontext.same(as_measured(facts), as_measured(concealer.restore(approval.facts)))
+            if same_facts or ((recheck := recheck_now(approval, concealer)) and recheck.facts_hold):
+                return approval
         usable = approval.status == Status.APPROVED and same_call
         if usable:
-            is_current = early and early.judgement.name == approval.agent.policy
-            recheck = early if is_current else _recheck(approval, facts, concealer)
+            recheck = recheck_now(approval, concealer)
             if recheck and not _cancel_if_void(approval, now, recheck):
                 mark_redeemed(approval, attempt, now, conceal_as(approval.facts, facts, concealer))
             approval.save_progress()
@@ -102,13 +108,6 @@ def is_replay(approval: ApprovalRequest, attempt: str, now: datetime) -> bool:
         return False
     log.check_head()  # A replay appends nothing, and an older copy of the database may lack what closed it.
     return True
-
-
-def _may_replay_with(approval: ApprovalRequest, facts: dict[str, Any], concealer: Concealer) -> bool:
-    if jsontext.same(as_measured(facts), as_measured(concealer.restore(approval.facts))):
-        return True
-    recheck = _recheck(approval, facts, concealer)
-    return recheck is not None and recheck.facts_hold
 
 
 def _recheck(stored: ApprovalRequest, facts: dict[str, Any], concealer: Concealer) -> Recheck | None:

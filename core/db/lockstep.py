@@ -31,12 +31,12 @@ class _Need(NamedTuple):
 
 
 class Job(Generic[Result]):
-    """It runs in a copy of its maker's context."""
+    """It runs in a copy of its maker's context. Its time counts as the `payer`'s, if it is part of another job."""
 
-    def __init__(self, work: Callable[[], Result]) -> None:
+    def __init__(self, work: Callable[[], Result], *, payer: "Job[Any] | None" = None) -> None:
         self.error: Exception | Left | None = None
-        self.cpu_seconds = 0.0
-        self.may_leave, self.is_withdrawn = True, False
+        self.cpu_seconds, self.payer = 0.0, payer
+        self.may_leave, self.is_withdrawn, self.has_ended = True, False, False
         self.db = get_database()
         self.depth = len(self.db.atomic_blocks)
         self._work, self._context = work, copy_context()
@@ -52,6 +52,7 @@ class Job(Generic[Result]):
             self._result = self._context.run(self._work)
         except (Exception, Left) as error:
             self.error = error
+        self.has_ended = True
         del self._context  # It refers to the job, which only the collector could then free.
 
 
@@ -133,9 +134,9 @@ class Lockstep:
         self._running, self.moved_at, started = job, time.monotonic(), time.thread_time()
         runner = self._greenlets[job]
         asked = runner.throw(error) if error else runner.switch(given)
-        job.cpu_seconds += time.thread_time() - started
+        (job.payer or job).cpu_seconds += time.thread_time() - started
         self._running, self.moved_at = None, time.monotonic()
-        if asked is None:
+        if job.has_ended:
             _idle.greenlets.append(runner)
         else:
             need, item = asked
@@ -161,6 +162,10 @@ def together(
     if job is None or len(job.db.atomic_blocks) > job.depth:
         return serve([item])[0]
     return cast(Result, _switch_back((_Need(serve, kind, last), item)))
+
+
+def get_job() -> Job[Any] | None:
+    return _job.get()
 
 
 def get_database() -> Any:

@@ -160,8 +160,10 @@ def _describe_update(model: type[Model], names: Keys, vendor: str) -> tuple[stat
     db, meta = lockstep.get_database(), model._meta
     fields: list[Any] = [*map(meta.get_field, names), meta.pk]
     columns = tuple(field.column for field in fields[:-1])
-    form = statements.Update(meta.db_table, columns, tuple(field.cast_db_type(db) for field in fields))
-    return form, _describe_saved(fields)
+    types = tuple(
+        field.cast_db_type(db).partition("(")[0] for field in fields
+    )  # A cast to a length would cut.
+    return statements.Update(meta.db_table, columns, types), _describe_saved(fields)
 
 
 def _describe_saved(fields: Iterable[Any]) -> _Saved:

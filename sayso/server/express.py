@@ -12,11 +12,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, cast
 
 from django.db import close_old_connections
 
 from core.db.lockstep import Job, Left, Lockstep, Result, get_database
+from sayso.server.quotas import Share
 
 ROUTES = re.compile(
     r"POST /api/v1/requests(/[0-9a-f-]{36}/(decisions|redeem|outcome))?/?|GET /api/v1/requests/[0-9a-f-]{36}/?"
@@ -25,6 +27,8 @@ STALL_SECONDS = 0.1
 """For one step, such as a query or the rating of one call."""
 COMMIT_STALL_SECONDS = 1.0
 """Longer, since a slow disk is what batches are for."""
+WEIGHT = 5
+"""Time in a round counts this many times against its caller, since all the round's other calls wait for it."""
 
 
 @dataclass(slots=True)
@@ -36,6 +40,11 @@ class _Call:
     def end(self, job: Job[Any] | None) -> None:
         if not self.served.done():
             self.served.set_result(job)
+
+
+def _answer(calls: list[_Call]) -> None:
+    for call in calls:
+        call.end(call.job)
 
 
 def _keep_more_pages() -> None:
@@ -52,7 +61,7 @@ class Express:
         self._watch: asyncio.TimerHandle | None = None
         self._is_stalled = False
 
-    async def run(self, work: Callable[[], Result]) -> Job[Result] | None:
+    async def run(self, work: Callable[[], Result], share: Share) -> Result | None:
         """None if the work has committed nothing, and must be done afresh on another thread."""
         if self._is_stalled:
             return None
@@ -60,16 +69,19 @@ class Express:
         self._queue.append(call)
         if self._watch is None:
             self._begin_round()
-        return await call.served
+        if (job := await call.served) is None:
+            return None
+        share.charge(WEIGHT * job.cpu_seconds)
+        return None if isinstance(job.error, Left) else cast(Result, job.result())
 
     def _begin_round(self) -> None:
         loop, step, calls = asyncio.get_running_loop(), Lockstep(), list[_Call]()
         self._watch = loop.call_later(STALL_SECONDS, self._check, step, calls)
-        serving = loop.run_in_executor(self._thread, self._serve, step, calls)
-        serving.add_done_callback(lambda _: self._end_round(calls))
+        serving = loop.run_in_executor(self._thread, self._serve, step, calls, loop)
+        serving.add_done_callback(partial(self._end_round, calls))
 
-    def _serve(self, step: Lockstep, calls: list[_Call]) -> None:
-        """On the thread. Calls can join until all that is left is the commit."""
+    def _serve(self, step: Lockstep, calls: list[_Call], loop: asyncio.AbstractEventLoop) -> None:
+        """On the thread. Calls can join until all that is left is the commit, for which only its own calls wait."""
         close_old_connections()
         while self._queue:
             for call in self._take_queued():
@@ -77,11 +89,16 @@ class Express:
                 calls.append(call)
                 step.start(call.job)
             step.advance()
+        if 0 < len(ended := [call for call in calls if call.job and call.job.has_ended]) < len(calls):
+            loop.call_soon_threadsafe(_answer, ended)
         step.finish()
 
-    def _end_round(self, calls: list[_Call]) -> None:
-        for call in calls:
-            call.end(call.job if call.job and not isinstance(call.job.error, Left) else None)
+    def _end_round(self, calls: list[_Call], serving: asyncio.Future[None]) -> None:
+        if error := serving.exception():
+            for call in [*calls, *self._take_queued()]:
+                if not call.served.done():
+                    call.served.set_exception(error)
+        _answer(calls)
         if self._watch:
             self._watch.cancel()
         self._watch, self._is_stalled = None, False

@@ -72,12 +72,9 @@ class WSGIBridge:
         if not (is_hot and share.lane.places) or share.is_heavy:
             return None
         await turn.take_place()
-        job = await self._express.run(exchange.answer_in_round)
+        answer = await self._express.run(exchange.answer_in_round, share)
         turn.give_back_last()
-        if job is None:
-            return None
-        share.charge(job.cpu_seconds)
-        return job.result()
+        return answer
 
     async def _stream(self, exchange: Exchange, share: Share, receive: Receive, send: Send) -> None:
         gone = asyncio.ensure_future(receive())  # After the body, the only message is a disconnect.

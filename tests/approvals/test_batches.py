@@ -1,5 +1,6 @@
 """Calls that are served in lockstep are committed together."""
 
+import time
 from functools import partial
 
 import pytest
@@ -7,7 +8,7 @@ from django.db import DatabaseError, OperationalError, connection, connections
 from django.utils import timezone
 
 from accounts.models import Key
-from approvals.actions import batches
+from approvals.actions import batches, redeem
 from approvals.models import ApprovalRequest, SearchText
 from audit import log
 from compliance.verification.live import verify_live
@@ -186,3 +187,31 @@ def test_more_calls_take_no_more_queries_and_keep_their_entries_in_a_row(reviewe
     bots = [Bot(f"bot-{n}", team="ops") for n in range(9)]
     Key.objects.update(last_used_at=timezone.now())
     assert 20 < count_queries(bots[:2]) == count_queries(bots[2:])
+
+
+def test_a_changes_time_is_its_callers(agent, other):
+    def spend():
+        until = time.thread_time() + 0.02
+        while time.thread_time() < until:
+            pass
+
+    costly, _ = run(partial(batches.write, spend, agent_id=agent.model.pk), other.submit)
+    assert costly.cpu_seconds >= 0.02
+
+
+def test_an_agents_many_refusals_cost_the_others_one_more_try(agent, other):
+    tries = []
+    change = partial(batches.write, partial(tries.append, "try"), agent_id=other.model.pk)
+    *refused, _ = together(*[partial(agent.submit, unless_held=True)] * 5, change)
+    assert ({refusal(each) for each in refused}, tries) == ({(409, "would_be_held")}, ["try"] * 2)
+
+
+def test_a_replay_with_other_facts_is_rated_before_the_lock(agent, reviewer, monkeypatch):
+    request = ok(reviewer.approve(agent.ask()))
+    ok(agent.redeem(request, attempt="an attempt"))
+    in_transaction, judge = [], redeem.judge
+    monkeypatch.setattr(
+        redeem, "judge", lambda *a: in_transaction.append(connection.in_atomic_block) or judge(*a)
+    )
+    again = agent.redeem(request, attempt="an attempt", facts={"rows": 1})
+    assert (refusal(again), in_transaction) == ((409, "already_redeemed"), [False])
