@@ -12,8 +12,8 @@ from approvals.actions import batches, redeem
 from approvals.models import ApprovalRequest, SearchText
 from audit import log
 from compliance.verification.live import verify_live
-from core.db import lockstep
-from core.db.lockstep import Job, Left
+from core.db.lockstep import Left
+from tests.approvals.batching import run, together
 from tests.approvals.checks import LOW, OTHER, row
 from tests.support.cast import Bot, ok, refusal
 from tests.support.database import history, logged
@@ -28,20 +28,6 @@ def sound_record(db):
 @pytest.fixture
 def other(db):
     return Bot("other")
-
-
-def run(*works):
-    jobs = [Job(work) for work in works]
-    lockstep.run(jobs)
-    return jobs
-
-
-def together(*works):
-    """As the server does it: whatever leaves the batch starts afresh, alone."""
-    jobs = run(*works)
-    return [
-        work() if isinstance(job.error, Left) else job.result() for work, job in zip(works, jobs, strict=True)
-    ]
 
 
 def count_commits(since):
