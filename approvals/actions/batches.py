@@ -36,10 +36,8 @@ def write(change: Callable[[], Result], *, agent_id: int, people: Collection[int
     It may lock only this agent and these people. It may be rolled back and run again, so it must leave what it was
     given as it found it.
     """
-    own, is_nested = (
-        _Write(change, agent_id, people, lockstep.get_job()),
-        lockstep.get_database().in_atomic_block,
-    )
+    own = _Write(change, agent_id, people, lockstep.get_job())
+    is_nested = lockstep.get_database().in_atomic_block
     if not is_nested and (job := lockstep.together(_write_batch, own, last=True)):
         if _may_commit(job):
             lockstep.stay()

@@ -69,7 +69,7 @@ class Share:
         self.polls = asyncio.Lock()
         self.own = asyncio.Semaphore(calls_at_once)
         # Python computes on one thread at a time. A second heavy call would gain nothing, and slow everyone else.
-        self.heavy = asyncio.Lock()
+        self.heavy = asyncio.Semaphore(1)
         self._heavy_until = 0.0
 
     @property
@@ -85,7 +85,7 @@ class Turn:
     """What one call holds of its caller's share. All its waits together have one deadline."""
 
     def __init__(self, share: Share) -> None:
-        self._share, self._held = share, list[asyncio.Semaphore | asyncio.Lock]()
+        self._share, self._held = share, list[asyncio.Semaphore]()
         self._deadline = time.monotonic() + QUEUE_SECONDS
 
     async def __aenter__(self) -> Self:
@@ -107,11 +107,10 @@ class Turn:
     def give_back_last(self) -> None:
         self._held.pop().release()
 
-    async def _take(self, place: asyncio.Semaphore | asyncio.Lock) -> None:
+    async def _take(self, place: asyncio.Semaphore) -> None:
+        limit = asyncio.timeout(self._deadline - time.monotonic()) if place.locked() else nullcontext()
         try:
-            async with (
-                asyncio.timeout(self._deadline - time.monotonic()) if place.locked() else nullcontext()
-            ):
+            async with limit:
                 await place.acquire()
         except TimeoutError:
             raise Busy from None

@@ -45,9 +45,8 @@ class WSGIBridge:
                         429, "rate_limited", "Too many of your answers are unread. Read them first."
                     )
                 if is_heavy or (piece := await self._try_express(exchange, scope, turn)) is None:
-                    exchange = Exchange(
-                        self._views, scope, body
-                    )  # A withdrawn call may still be using its own.
+                    # A withdrawn call may still be writing to the first.
+                    exchange = Exchange(self._views, scope, body)
                     await turn.take_thread(heavy=is_heavy)
                     piece = await self._run(exchange, exchange.begin, share)
             await send(exchange.head)
