@@ -91,6 +91,7 @@ class Lockstep:
         if not _idle.greenlets:
             _idle.greenlets.append(new := greenlet(_run_jobs))
             new.switch()
+        self._running = job  # So that it is not withdrawn before it has begun.
         self._greenlets[job] = _idle.greenlets.pop()
         self._greenlets[job].parent = getcurrent()
         self._resume(job, job)
@@ -115,24 +116,22 @@ class Lockstep:
                 job.is_withdrawn |= job is not self._running
 
     def _serve(self, need: _Need) -> None:
-        waiting = {}
-        for job, item in self._waiting.pop(need):
-            if job.is_withdrawn:
-                self._resume(job, error=Left())
-            else:
-                waiting[job] = item
+        waiting = self._waiting.pop(need)
+        items = {job: item for job, item in waiting if not job.is_withdrawn}
         try:
-            results = need.serve(list(waiting.values())) if waiting else ()
+            results = dict(zip(items, need.serve(list(items.values())) if items else (), strict=True))
         except Exception as error:
-            for job in waiting:
+            for job, _ in waiting:
                 self._resume(job, error=error)
         else:
-            for job, result in zip(waiting, results, strict=True):
-                self._resume(job, result)
+            for job, _ in waiting:
+                self._resume(job, results.get(job))
 
     def _resume(self, job: Job[Any], given: object = None, *, error: BaseException | None = None) -> None:
-        self._running, self.moved_at, started = job, time.monotonic(), time.thread_time()
-        runner = self._greenlets[job]
+        with self._deciding:
+            self._running, self.moved_at = job, time.monotonic()
+        runner, started = self._greenlets[job], time.thread_time()
+        error = Left() if job.is_withdrawn else error
         asked = runner.throw(error) if error else runner.switch(given)
         (job.payer or job).cpu_seconds += time.thread_time() - started
         self._running, self.moved_at = None, time.monotonic()

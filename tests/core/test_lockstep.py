@@ -61,6 +61,19 @@ def test_withdrawn_jobs_take_no_last_step_but_the_one_that_is_running_does():
     assert (type(waiting.error), running.result(), commit) == (Left, 4, [[2]])
 
 
+def test_a_withdrawn_job_does_no_more_work():
+    step, query, worked = Lockstep(), Doubler(), []
+
+    def work(number):
+        worked.append(lockstep.together(query, number))
+        step.withdraw()
+
+    for job in (jobs := [Job(partial(work, 1)), Job(partial(work, 2))]):
+        step.start(job)
+    step.finish()
+    assert (worked, type(jobs[1].error)) == ([2], Left)
+
+
 def test_nothing_is_withdrawn_once_the_last_step_has_begun():
     step = Lockstep()
 
