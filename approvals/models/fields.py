@@ -1,13 +1,9 @@
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
 
 from core import jsontext
 from core.db.compression import CompressedField
 from core.db.lookups import IContains
-
-REMEMBERED = 128
-LONGEST_REMEMBERED = 4000
 
 
 class JSONTextField(CompressedField):
@@ -46,8 +42,6 @@ class DataclassField(JSONTextField, Generic[Value]):
         super().__init__(default=value_type)
         self.value_type = value_type
         self._defaults = value_type().to_json()
-        # Requests share a few requirements, and one that waits is read at each of its steps.
-        self._read_again = lru_cache(REMEMBERED)(self._read)
 
     if TYPE_CHECKING:
 
@@ -59,12 +53,7 @@ class DataclassField(JSONTextField, Generic[Value]):
         return JSONTextField(default=dict)
 
     def from_db_value(self, value: str | None, *_: object) -> Value | None:
-        if value is None:
-            return None
-        return (self._read_again if len(value) < LONGEST_REMEMBERED else self._read)(value)
-
-    def _read(self, text: str) -> Value:
-        return self.value_type.from_json(jsontext.loads(text))
+        return None if value is None else self.value_type.from_json(jsontext.loads(value))
 
     def get_prep_value(self, value: Value) -> str:
         members = value.to_json().items()
