@@ -82,10 +82,7 @@ def test_a_refusal_after_a_partial_write_leaves_nothing_and_touches_no_other(age
     assert (ApprovalRequest.objects.count(), SearchText.objects.count()) == (2, 2)
 
 
-def test_a_failed_query_touches_no_other(
-    agent,
-    other,
-):
+def test_a_failed_query_touches_no_other(agent, other):
     def fail():
         connections["default"].cursor().execute("SELECT * FROM no_such_table")
 
@@ -127,6 +124,7 @@ def test_a_locked_agent_holds_up_only_its_own_calls(agent, other):
         holder.db.close()
     assert isinstance(held_up.error, Left)
     assert list(ApprovalRequest.objects.all()) == [row(ok(free.result()))]
+    assert [row(each).status for each in (ok(free.result()), agent.ask())] == ["pending"] * 2
 
 
 def test_a_refusal_leaves_the_others_in_one_commit(agent, other):

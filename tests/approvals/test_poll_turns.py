@@ -1,23 +1,12 @@
 """The order in which long polls reach the view, which here answers only when the test lets it."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
-from functools import wraps
 from uuid import uuid4
 
 from approvals.live.long_polls import PAUSE_SECONDS, ROUTINE_READS_AT_ONCE, LongPollMiddleware, Waiters
 from audit.follower import Notice
 from sayso.server.callers import Lanes
-
-
-def on_a_loop(test):
-    # Playwright keeps a loop running in the main thread.
-    @wraps(test)
-    def run():
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(asyncio.run, asyncio.wait_for(test(), 30)).result()
-
-    return run
+from tests.support.loops import on_a_loop
 
 
 async def settle():

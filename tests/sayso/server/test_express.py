@@ -3,7 +3,6 @@
 import asyncio
 import json
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.core.wsgi import get_wsgi_application
@@ -16,18 +15,13 @@ from sayso.server.callers import Lanes
 from sayso.server.express import Express
 from sayso.server.wsgi_bridge import WSGIBridge
 from tests.support.cast import MEDIUM, Bot
+from tests.support.loops import on_a_loop
 from tests.support.processes import PATIENCE_SECONDS
 
 
 @pytest.fixture(autouse=True)
 def patient(db, monkeypatch):
     monkeypatch.setattr(express, "STALL_SECONDS", PATIENCE_SECONDS)
-
-
-def on_a_loop(main):
-    """On another thread, since Playwright may have a loop running on this one."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, asyncio.wait_for(main(), PATIENCE_SECONDS)).result()
 
 
 async def in_one_round(runner, *calls):
@@ -46,6 +40,7 @@ def test_a_read_does_not_wait_for_its_rounds_commit():
         synced.wait(PATIENCE_SECONDS)
         return items
 
+    @on_a_loop
     async def main():
         runner, share = Express(), Lanes().agents.share_of("bot")
         write, read = await in_one_round(
@@ -57,7 +52,32 @@ def test_a_read_does_not_wait_for_its_rounds_commit():
         synced.set()
         return *answered, await write
 
-    assert on_a_loop(main) == ("read", False, "written")
+    assert main() == ("read", False, "written")
+
+
+def test_a_call_does_not_wait_long_for_a_stuck_commit(monkeypatch):
+    monkeypatch.setattr(express, "STALL_SECONDS", 0.01)
+    monkeypatch.setattr(express, "COMMIT_STALL_SECONDS", 0.01)
+    began, synced = threading.Event(), threading.Event()
+
+    def commit(items):
+        began.set()
+        synced.wait(PATIENCE_SECONDS)
+        return items
+
+    @on_a_loop
+    async def main():
+        runner, share = Express(), Lanes().agents.share_of("bot")
+        stuck = asyncio.create_task(
+            runner.run(lambda: lockstep.together(commit, "written", last=True), share)
+        )
+        await asyncio.sleep(0)
+        began.wait(PATIENCE_SECONDS)  # This holds the loop, so no stall is seen before the commit.
+        behind = await runner.run(lambda: "served in a round", share), stuck.done()
+        synced.set()
+        return *behind, await stuck
+
+    assert main() == (None, False, "written")
 
 
 def test_a_round_that_breaks_fails_its_calls_and_not_the_next(monkeypatch):
@@ -67,6 +87,7 @@ def test_a_round_that_breaks_fails_its_calls_and_not_the_next(monkeypatch):
         if error := errors.pop():
             raise error
 
+    @on_a_loop
     async def main():
         runner, share = Express(), Lanes().agents.share_of("bot")
         with pytest.raises(OSError, match="cannot be closed"):
@@ -74,12 +95,13 @@ def test_a_round_that_breaks_fails_its_calls_and_not_the_next(monkeypatch):
         return await runner.run(lambda: "second", share)
 
     monkeypatch.setattr(express, "close_old_connections", fail_once)
-    assert on_a_loop(main) == "second"
+    assert main() == "second"
 
 
 def test_a_call_that_leaves_its_batch_is_answered_and_counted_once(agent, settings):
     settings.MAX_CALLS_PER_MINUTE, other = 1, Bot("other")
 
+    @on_a_loop
     async def main():
         bridge = WSGIBridge(get_wsgi_application(), lanes := Lanes())
 
@@ -99,5 +121,5 @@ def test_a_call_that_leaves_its_batch_is_answered_and_counted_once(agent, settin
             threads.submit(connections.close_all).result()
         return statuses
 
-    assert on_a_loop(main) == [409, 201]
+    assert main() == [409, 201]
     assert ApprovalRequest.objects.get().agent == other.model
